@@ -1,0 +1,92 @@
+// Package diagnose turns the evidence in a result into findings.
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+type findings []result.Finding
+
+func (f *findings) add(code result.Code, format string, args ...any) {
+	*f = append(*f, result.Finding{Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+func (f findings) has(code result.Code) bool {
+	return slices.ContainsFunc(f, func(x result.Finding) bool { return x.Code == code })
+}
+
+// Findings lists what stands in the recommendation's way first, then what the
+// runs and the profile show.
+func Findings(r *result.Result) []result.Finding {
+	var f findings
+	if r.Recommendation != nil {
+		f = slices.Clone(r.Recommendation.Obstacles)
+	}
+	for _, run := range r.Runs {
+		f.run(run, r.Profile)
+	}
+	f.ceiling(r.Profile)
+	f.replica(r.Profile)
+	return f
+}
+
+func (f *findings) ceiling(p profile.Profile) {
+	c := p.Ceiling
+	switch {
+	case c == nil || c.Source == profile.Assumed:
+	case c.Cause == profile.DatabaseConnections && !f.has(result.ConnectionLimit):
+		f.add(result.ConnectionLimit, "Throughput stops at %s with %s: %s. Keep max under that, shrink each replica's pool, or add a pooler.",
+			c.RPS, units.Count(c.Replicas, "replica"), c.Explain())
+	case c.Cause == profile.UnknownCause && !f.has(result.DownstreamBottleneck):
+		f.add(result.DownstreamBottleneck, "Throughput stops at %s with %s, though no dependency was at a CPU or connection limit. Look for a lock, a disk or a service that the replicas share.",
+			c.RPS, units.Count(c.Replicas, "replica"))
+	case c.Cause != profile.DatabaseConnections && !f.has(result.DownstreamBottleneck):
+		f.add(result.DownstreamBottleneck, "Throughput stops at %s with %s: %s. For more, give it more CPU or ask less of it; more replicas will not help.",
+			c.RPS, units.Count(c.Replicas, "replica"), c.Explain())
+	}
+}
+
+func (f *findings) replica(p profile.Profile) {
+	if p.Capacity != nil {
+		if flaw := p.Flaw(profile.CPU); flaw != "" {
+			f.add(result.CPUNotASignal, "A CPU target would not follow the load: %s. Scale on request rate or concurrency.", flaw)
+		}
+	}
+	if w := p.Warmup; w != nil && w.Source == profile.Measured && p.Warming() >= 1 {
+		f.add(result.ReadyBeforeUseful, "A new replica is ready after %s but misses the SLO until %s. Warm it before its readiness path answers, or ramp its traffic up.",
+			w.Ready, w.Useful)
+	}
+}
+
+func (f *findings) run(r result.Run, p profile.Profile) {
+	name := fmt.Sprintf("%s (%s settings)", r.Load, r.Config)
+	if r.Void != "" {
+		f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", name, r.Void)
+		return
+	}
+	// One reversal is a fleet that rose for a load that demand rounds away.
+	if r.Reversals >= 3 {
+		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Widen the dead band (%s) or lengthen the scale-in window (%s).",
+			name, r.Reversals, r.Settings.Tolerance, r.Settings.ScaleInWindow)
+	}
+	if r.Verdict == result.Passed {
+		return
+	}
+	needed, desired := 0, 0
+	for _, t := range r.Timeline {
+		needed, desired = max(needed, t.Needed), max(desired, t.Desired)
+	}
+	switch {
+	case needed > r.Settings.Max && desired == r.Settings.Max && (p.Ceiling == nil || r.Settings.Max < p.Ceiling.Replicas):
+		f.add(result.MaxReached, "On %s the fleet stopped at its max of %d while the load needed %d, and %s of requests were bad. Raise max if the dependencies allow it.",
+			name, r.Settings.Max, needed, r.Bad)
+	case r.Verdict == result.Failed && r.Reaction != nil && needed <= desired && len(r.Breaches) > 0:
+		f.add(result.SpikeOutrunsScaling, "On %s the first added replica was useful after %s, and the SLO was breached for %s. Raise min, lower the target, or start faster.",
+			name, *r.Reaction, r.Breach)
+	}
+}

@@ -1,0 +1,92 @@
+package live
+
+import (
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// Metrics is the harness's own state, for Prometheus to scrape.
+type Metrics struct {
+	http.Handler
+
+	fleet    atomic.Pointer[targets.Fleet]
+	requests map[loadgen.Outcome]prometheus.Counter
+	latency  prometheus.Histogram
+	signals  *prometheus.GaugeVec
+	stage    *prometheus.GaugeVec
+}
+
+// NewMetrics returns metrics in a registry of their own.
+func NewMetrics() *Metrics {
+	registry := prometheus.NewRegistry()
+	metric := promauto.With(registry)
+	m := &Metrics{
+		Handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		requests: map[loadgen.Outcome]prometheus.Counter{},
+		latency: metric.NewHistogram(prometheus.HistogramOpts{
+			Name: "setpoint_request_duration_seconds", Help: "Latency from the scheduled time. A failure counts as the timeout.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 1.5, 28),
+		}),
+		signals: metric.NewGaugeVec(prometheus.GaugeOpts{Name: "setpoint_signal", Help: "Mean over the ready replicas, during a load."}, []string{"signal"}),
+		stage:   metric.NewGaugeVec(prometheus.GaugeOpts{Name: "setpoint_stage", Help: "1 for the stage that is running."}, []string{"stage"}),
+	}
+	requests := metric.NewCounterVec(prometheus.CounterOpts{Name: "setpoint_requests_total", Help: "Scheduled requests by outcome."}, []string{"outcome"})
+	for _, o := range []loadgen.Outcome{loadgen.Good, loadgen.Late, loadgen.Failed, loadgen.Unsent} {
+		m.requests[o] = requests.WithLabelValues(string(o))
+	}
+	for state, counts := range map[string]func(targets.Life) bool{
+		"desired": func(targets.Life) bool { return true },
+		"ready":   func(l targets.Life) bool { return !l.Ready.IsZero() },
+	} {
+		opts := prometheus.GaugeOpts{Name: "setpoint_replicas", Help: "Replicas by state.", ConstLabels: prometheus.Labels{"state": state}}
+		metric.NewGaugeFunc(opts, func() float64 { return m.replicas(counts) })
+	}
+	return m
+}
+
+// Stage names what the harness is doing.
+func (m *Metrics) Stage(name string) {
+	m.stage.Reset()
+	m.stage.WithLabelValues(name).Set(1)
+}
+
+func (m *Metrics) replicas(counts func(targets.Life) bool) (n float64) {
+	if fleet := m.fleet.Load(); fleet != nil {
+		for _, l := range fleet.Lives() {
+			if l.Left.IsZero() && counts(l) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+func (m *Metrics) request(o loadgen.Outcome, latency time.Duration) {
+	m.requests[o].Inc()
+	if o != loadgen.Unsent { // most of those are left out on purpose, at full stretch
+		m.latency.Observe(latency.Seconds())
+	}
+}
+
+func (m *Metrics) observe(w loadgen.Window, ready []controller.Replica) {
+	sums, counts := map[profile.Signal]float64{}, map[profile.Signal]float64{}
+	for _, r := range ready {
+		sums[profile.RPS], counts[profile.RPS] = float64(w.OfferedRate()), float64(len(ready))
+		for signal, v := range r.Readings {
+			sums[signal], counts[signal] = sums[signal]+v, counts[signal]+1
+		}
+	}
+	for signal, sum := range sums {
+		m.signals.WithLabelValues(string(signal)).Set(sum / counts[signal])
+	}
+}

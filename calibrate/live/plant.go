@@ -1,0 +1,134 @@
+package live
+
+import (
+	"context"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// Step is how often a live plant is observed.
+const Step = time.Second
+
+// usageSpan is sure to hold two readings of a replica's usage.
+const usageSpan = 2500 * time.Millisecond
+
+// Plant is the fleet under one load. It implements loop.Plant.
+type Plant struct {
+	rig          *Rig
+	attack       *loadgen.Attack
+	end, now     time.Duration
+	provisioning time.Duration
+	// usage has the machine's state at each step, to tell a full host from a slow service.
+	usage []targets.Usage
+}
+
+// Settle starts a fleet of this size and warms it at a rate.
+func (r *Rig) Settle(ctx context.Context, replicas int, rate units.Rate, warming time.Duration) error {
+	if err := r.Resize(ctx, replicas); err != nil {
+		return err
+	}
+	_, err := r.Trial(ctx, measure.Plan{Rate: rate, Duration: warming})
+	return err
+}
+
+// Play starts a load on the fleet as it is. New replicas launch after provisioning.
+func (r *Rig) Play(ctx context.Context, shape loadgen.Shape, provisioning time.Duration) *Plant {
+	attack := r.generator.Start(ctx, loadgen.Plan{Shape: shape, Interval: Step}, r.Picker(r.scenario.Balance))
+	return &Plant{rig: r, attack: attack, end: shape.Duration(), provisioning: provisioning}
+}
+
+// Advance implements loop.Plant.
+func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
+	// The margin lets the requests due at the end of the step be counted in it.
+	const margin = 5 * time.Millisecond
+	if p.now += Step; p.now >= p.end || !sleepUntil(ctx, p.attack.Began.Add(p.now+margin)) {
+		return loop.Seen{}, false
+	}
+	now := time.Now()
+	w := p.attack.Peek(p.now-Step, p.now)
+	usage := p.rig.Usage(targets.Span{From: now.Add(-usageSpan), To: now})
+	p.usage = append(p.usage, targets.Usage{HostBusy: usage.HostBusy, HostOurs: usage.HostOurs})
+
+	seen := loop.Seen{T: p.now, Observation: controller.Observation{Offered: new(w.OfferedRate())}}
+	for _, r := range usage.Replicas {
+		seen.Replicas = append(seen.Replicas, p.replica(r, now))
+	}
+	// Concurrency is counted at the balancer, and shared out over the ready replicas.
+	var ready []controller.Replica
+	for _, r := range seen.Replicas {
+		if r.Ready {
+			ready = append(ready, r)
+		}
+	}
+	for _, r := range ready {
+		r.Readings[profile.Concurrency] = w.Concurrency() / float64(len(ready))
+	}
+	p.rig.metrics.observe(w, ready)
+	return seen, true
+}
+
+func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Replica {
+	r := controller.Replica{Ready: !u.Ready.IsZero(), Readings: map[profile.Signal]float64{}}
+	switch {
+	case r.Ready && u.Ready.Before(p.attack.Began):
+		r.Age = loop.Never // a run starts settled
+	case !u.Launched.IsZero():
+		r.Age = now.Sub(u.Launched)
+	}
+	if request := p.rig.scenario.Fleet.Service.CPURequest; u.CPU != nil && request > 0 {
+		r.Readings[profile.CPU] = 100 * float64(*u.CPU/request)
+	}
+	for selector, v := range u.Metrics {
+		r.Readings[profile.Scraped(selector)] = v
+	}
+	return r
+}
+
+// Scale implements loop.Plant.
+func (p *Plant) Scale(replicas int) {
+	p.rig.replicas = replicas
+	p.rig.Scale(replicas, p.provisioning)
+}
+
+// Finish implements loop.Plant.
+func (p *Plant) Finish() loop.History {
+	h := loop.History{Windows: p.attack.Wait()}
+	since := func(t time.Time) time.Duration {
+		if t.IsZero() {
+			return loop.Never
+		}
+		return t.Sub(p.attack.Began)
+	}
+	for _, l := range p.rig.Lives() {
+		if since(l.Left) > 0 {
+			h.Lives = append(h.Lives, loop.Life{
+				Ordered: since(l.Ordered), Launched: since(l.Launched), Ready: since(l.Ready), Left: since(l.Left), Replacement: l.Replacement,
+			})
+		}
+	}
+	p.rig.metrics.signals.Reset()
+	return h
+}
+
+// Void says how the harness or the host was behind most of a run's bad requests,
+// and is empty if it was not.
+func (p *Plant) Void(windows []loadgen.Window) (evidence string) {
+	var bad, spoiled int
+	for i, w := range windows[:min(len(windows), len(p.usage))] {
+		bad += w.Bad()
+		if void := measure.Void(w, p.usage[i], p.rig.scenario.SLO, 0); void != "" && w.Bad() > 0 {
+			spoiled, evidence = spoiled+w.Bad(), void
+		}
+	}
+	if 2*spoiled <= bad {
+		return ""
+	}
+	return evidence
+}

@@ -1,0 +1,167 @@
+// Package live joins a real fleet to the generator: as a bench for measuring,
+// and as a plant for the control loop.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/scenarios"
+	"github.com/setpoint/setpoint/targets"
+	"github.com/setpoint/setpoint/targets/docker"
+	"github.com/setpoint/setpoint/targets/process"
+)
+
+// Rig is a running fleet and the generator that loads it.
+type Rig struct {
+	*targets.Fleet
+	scenario  *scenarios.Scenario
+	generator *loadgen.Generator
+	metrics   *Metrics
+
+	processes  *process.Backend
+	containers *docker.Backend // nil until a program needs it
+	replicas   int
+}
+
+// Options are what a rig needs beside its scenario.
+type Options struct {
+	Seed    uint64
+	Metrics *Metrics
+	// Abort is called if a dependency dies.
+	Abort    func(error)
+	Progress func(string)
+}
+
+// Start brings up the dependencies, and no replica yet.
+func Start(ctx context.Context, s *scenarios.Scenario, o Options) (*Rig, error) {
+	r := &Rig{scenario: s, generator: loadgen.New(s.Traffic, o.Seed), metrics: o.Metrics, processes: process.New()}
+	r.generator.Watch = o.Metrics.request
+	fleet, err := targets.Start(ctx, *s.Fleet, targets.Options{Backends: r.backend, Seed: o.Seed, Abort: o.Abort, Progress: o.Progress})
+	if err != nil {
+		return nil, errors.Join(err, r.closeBackends())
+	}
+	r.Fleet = fleet
+	o.Metrics.fleet.Store(fleet)
+	return r, nil
+}
+
+func (r *Rig) backend(ctx context.Context, p targets.Program) (targets.Backend, error) {
+	if !p.InContainer() {
+		return r.processes, nil
+	}
+	if r.containers == nil {
+		engine, err := docker.Connect(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%w: start one, or give the scenario only commands so that it runs as local processes", err)
+		}
+		if r.containers, err = engine.Open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r.containers, nil
+}
+
+// Close removes everything that was started.
+func (r *Rig) Close() error {
+	r.generator.Close()
+	return errors.Join(r.Fleet.Close(), r.closeBackends())
+}
+
+func (r *Rig) closeBackends() error {
+	if r.containers != nil {
+		return errors.Join(r.containers.Close(), r.processes.Close())
+	}
+	return r.processes.Close()
+}
+
+// Resize implements measure.Bench.
+func (r *Rig) Resize(ctx context.Context, replicas int) error {
+	r.replicas = replicas
+	r.Scale(replicas, 0)
+	return r.Await(ctx)
+}
+
+// Try starts one replica and sends it each request once.
+func (r *Rig) Try(ctx context.Context) error {
+	if err := r.Resize(ctx, 1); err != nil {
+		return err
+	}
+	addr, done, ok := r.Picker(targets.Random)()
+	if !ok {
+		return r.Crashes()[0]
+	}
+	defer done()
+	return r.generator.Try(ctx, addr)
+}
+
+// Idle implements measure.Bench. It also waits out what a replica still has queued
+// from clients that gave up, by asking each until its answers stop getting quicker.
+func (r *Rig) Idle(ctx context.Context) time.Duration {
+	slowest := time.Microsecond
+	pick := r.Picker(targets.RoundRobin)
+	for range r.replicas {
+		addr, done, ok := pick()
+		if !ok {
+			break
+		}
+		before, took := r.generator.Time(ctx, addr), r.generator.Time(ctx, addr)
+		for took < before/2 && ctx.Err() == nil {
+			before, took = took, r.generator.Time(ctx, addr)
+		}
+		done()
+		slowest = max(slowest, min(before, took))
+	}
+	return slowest
+}
+
+// Trial implements measure.Bench.
+func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
+	balance := r.scenario.Balance
+	if plan.InFlight > 0 {
+		balance = targets.LeastRequests
+	}
+	crashes := len(r.Crashes())
+	attack := r.generator.Start(ctx, loadgen.Plan{
+		Shape: loadgen.Steady(plan.Rate, plan.Duration), Interval: measure.Interval, InFlight: plan.InFlight,
+	}, r.Picker(balance))
+	if plan.Enough != nil {
+		r.stopWhenEnough(ctx, attack, plan)
+	}
+	t := measure.Trial{Began: attack.Began, Windows: attack.Wait()}
+	all := loadgen.Merge(t.Windows)
+	t.Usage = r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(all.Length)})
+	if len(r.Crashes()) > crashes {
+		_ = r.Await(ctx) // if a replacement fails to start, the next trial shows it
+	}
+	if all.Failed > 0 {
+		r.Idle(ctx)
+	}
+	return t, context.Cause(ctx)
+}
+
+func (r *Rig) stopWhenEnough(ctx context.Context, attack *loadgen.Attack, plan measure.Plan) {
+	var settled []loadgen.Window
+	for end := measure.Interval; end+r.scenario.Traffic.Latency < plan.Duration; end += measure.Interval {
+		if !sleepUntil(ctx, attack.Began.Add(end+r.scenario.Traffic.Latency)) {
+			return
+		}
+		if settled = append(settled, attack.Peek(end-measure.Interval, end)); plan.Enough(settled) {
+			attack.Stop()
+			return
+		}
+	}
+}
+
+func sleepUntil(ctx context.Context, t time.Time) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(time.Until(t)):
+		return true
+	}
+}

@@ -1,0 +1,130 @@
+// Package measure finds a service's profile by trials on a bench.
+package measure
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// Bench is a fleet that trials can be run on.
+type Bench interface {
+	// Resize returns once exactly this many replicas are ready.
+	Resize(ctx context.Context, replicas int) error
+	// Idle is how long a lone request takes.
+	Idle(ctx context.Context) time.Duration
+	// Trial returns once the fleet's queues have drained again.
+	Trial(ctx context.Context, plan Plan) (Trial, error)
+}
+
+// Interval is the length of a trial's windows.
+const Interval = 250 * time.Millisecond
+
+// Plan is a steady rate for a time.
+type Plan struct {
+	Rate     units.Rate
+	Duration time.Duration
+	// InFlight, if set, keeps a queue of this many spread evenly over the replicas,
+	// and leaves the rest of the rate unsent. That holds a fleet at full stretch
+	// without driving it into timeouts.
+	InFlight int
+	// Enough, if set, can end the trial early. It is given the windows whose
+	// requests are all known to be good or bad.
+	Enough func(settled []loadgen.Window) bool
+}
+
+// Trial is what a plan found.
+type Trial struct {
+	Began   time.Time
+	Windows []loadgen.Window
+	Usage   targets.Usage
+}
+
+// Measurer adds to a profile as it goes, so that an interrupted one keeps its findings.
+type Measurer struct {
+	Bench    Bench
+	Profile  *profile.Profile
+	SLO      profile.SLO
+	Timeout  time.Duration
+	Effort   Effort
+	Progress func(format string, args ...any)
+	// CPULimit is a replica's, and MaxReplicas the scenario's. Each may be zero.
+	CPULimit    units.Cores
+	MaxReplicas int
+	// FreeMemory bounds the size of a fleet.
+	FreeMemory units.Bytes
+
+	idle time.Duration
+	// single is the latest trial of one warm replica at full stretch.
+	single *stretch
+	// seasoning is how long the first replica took under load to reach its full speed.
+	seasoning time.Duration
+}
+
+// HarnessError says that the generator or the host was the limit, not the service.
+type HarnessError struct{ Evidence string }
+
+func (e *HarnessError) Error() string {
+	return "the harness, not the service, was the limit: " + e.Evidence +
+		". Give a replica less CPU (service.cpu in Docker, or fewer workers), stop other work on this machine, or use a larger one"
+}
+
+// hostFull is the share of the machine's CPU at which programs wait for a core.
+const hostFull = 0.93
+
+// Void says how the generator or the host spoiled a trial or a run, and is empty
+// if neither did. It matters only when the service seemed to fall short.
+func Void(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cores) string {
+	switch {
+	case w.Failures[loadgen.OutOfSockets] > 0:
+		return loadgen.OutOfSockets
+	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), 0.02):
+		return fmt.Sprintf("the generator sent %s of %s late", units.Of(w.Lagged, w.Offered-w.Unsent), w.OfferedRate())
+	// A fleet that hardly uses CPU is not held back by a lack of it.
+	case u.HostBusy > hostFull && u.HostOurs > 0.25 && !atQuota(u.Replicas, cpuLimit):
+		return fmt.Sprintf("the machine's CPU was %s busy at %s", u.HostBusy, w.OfferedRate())
+	}
+	return ""
+}
+
+// atQuota reports whether every replica got all the CPU that it is allowed.
+func atQuota(replicas []targets.ReplicaUsage, limit units.Cores) bool {
+	for _, r := range replicas {
+		if limit == 0 || r.CPU == nil || *r.CPU < 0.95*limit || *r.CPU > 1.1*limit {
+			return false
+		}
+	}
+	return len(replicas) > 0
+}
+
+// trial runs a plan until the harness does not spoil it, or has done so three times.
+func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
+	for attempt := 1; ; attempt++ {
+		t, err := m.Bench.Trial(ctx, plan)
+		if err != nil {
+			return t, err
+		}
+		all := loadgen.Merge(t.Windows)
+		void := Void(all, t.Usage, m.SLO, m.CPULimit)
+		switch {
+		case void == "" || m.met(all):
+			return t, nil
+		case attempt == 3:
+			return t, &HarnessError{void}
+		}
+		m.Progress("repeating a trial, because %s", void)
+	}
+}
+
+func (m *Measurer) met(w loadgen.Window) bool { return m.SLO.Met(w.BadShare(), w.FailedShare()) }
+
+// lasting stretches a time so that a slow service gets as many requests in it as
+// one that takes 40 a second.
+func lasting(d time.Duration, rate units.Rate) time.Duration {
+	return units.Times(d, max(1, 40/float64(rate))).Round(Interval)
+}

@@ -1,0 +1,63 @@
+package measure
+
+import (
+	"slices"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// ceiling reads the rate, the replica count and the cause from the fleets, the
+// last of which showed that more replicas do not help.
+func ceiling(fleets []profile.Fleet) *profile.Ceiling {
+	last := fleets[len(fleets)-1]
+	sound := slices.DeleteFunc(slices.Clone(fleets), func(f profile.Fleet) bool { return f.Refused })
+	best := profile.Scaling{Fleets: sound}.Largest()
+	first := sound[slices.IndexFunc(sound, func(f profile.Fleet) bool { return f.Saturation >= 0.93*best.Saturation })]
+
+	c := &profile.Ceiling{Source: profile.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: profile.UnknownCause}
+	for _, f := range []profile.Fleet{first, best, last} {
+		if c.Evidence = outOfCPU(f); c.Evidence != nil && !f.Refused {
+			if c.Cause = profile.DependencyCPU; c.Evidence.ConnectionLimit > 0 {
+				c.Cause = profile.DatabaseCPU
+			}
+			return c
+		}
+	}
+	if c.Evidence = outOfConnections(last); c.Evidence != nil {
+		c.Cause = profile.DatabaseConnections
+	}
+	return c
+}
+
+func outOfCPU(f profile.Fleet) *profile.Dependency {
+	return find(f, func(d profile.Dependency) bool { return d.CPULimit > 0 && d.CPU >= 0.93*d.CPULimit })
+}
+
+func outOfConnections(f profile.Fleet) *profile.Dependency {
+	return find(f, func(d profile.Dependency) bool { return d.Connections != nil && *d.Connections >= d.ConnectionLimit })
+}
+
+func find(f profile.Fleet, atLimit func(profile.Dependency) bool) *profile.Dependency {
+	if i := slices.IndexFunc(f.Dependencies, atLimit); i >= 0 {
+		return &f.Dependencies[i]
+	}
+	return nil
+}
+
+// connections takes a replica's pool to be the most that it was seen to hold.
+// Pools grow when the database is slow, so every fleet is looked at.
+func connections(fleets []profile.Fleet) (tightest *profile.Connections) {
+	for _, f := range fleets {
+		for _, d := range f.Dependencies {
+			if d.Connections == nil || *d.Connections == 0 {
+				continue
+			}
+			c := profile.Connections{Dependency: d.Name, Limit: d.ConnectionLimit, PerReplica: units.Ceil(float64(*d.Connections) / float64(f.Replicas))}
+			if tightest == nil || c.Limit*tightest.PerReplica < tightest.Limit*c.PerReplica {
+				tightest = &c
+			}
+		}
+	}
+	return tightest
+}

@@ -1,0 +1,64 @@
+package measure
+
+import (
+	"errors"
+	"time"
+)
+
+// Effort trades time for narrower answers. Its times are for a service that
+// takes 40 requests a second or more; a slower one gets as many requests.
+type Effort struct {
+	Name string
+	// Saturation is the length of a trial at full stretch, of one replica or a fleet.
+	Saturation time.Duration
+	// Trials near capacity each last for Trial.
+	Trials int
+	Trial  time.Duration
+	Soak   time.Duration
+	// Starts is how many cold starts are timed.
+	Starts int
+	// Load is the time that a live load is given, unless a slow start-up needs more.
+	Load time.Duration
+}
+
+// The efforts.
+var (
+	Quick    = Effort{"quick", 4 * time.Second, 6, 5 * time.Second, 15 * time.Second, 3, 45 * time.Second}
+	Normal   = Effort{"normal", 7 * time.Second, 8, 7 * time.Second, time.Minute, 5, 2 * time.Minute}
+	Thorough = Effort{"thorough", 15 * time.Second, 12, 15 * time.Second, 3 * time.Minute, 9, 15 * time.Minute}
+)
+
+// ParseEffort finds an effort by its name.
+func ParseEffort(name string) (Effort, error) {
+	for _, e := range []Effort{Quick, Normal, Thorough} {
+		if e.Name == name {
+			return e, nil
+		}
+	}
+	return Effort{}, errors.New("want quick, normal or thorough")
+}
+
+// Part is one of the things that can be measured.
+type Part string
+
+// The parts, in the order that they are measured.
+const (
+	Capacity Part = "capacity"
+	Warmup   Part = "warmup"
+	Scaling  Part = "scaling"
+)
+
+// Parts lists them all.
+func Parts() []Part { return []Part{Capacity, Warmup, Scaling} }
+
+// Estimate is roughly how long a part takes on a service that starts in a few seconds.
+func (e Effort) Estimate(p Part) time.Duration {
+	switch p {
+	case Capacity:
+		return 12*time.Second + 3*e.Saturation + time.Duration(e.Trials)*e.Trial + e.Soak + e.Trial
+	case Warmup:
+		return time.Duration(e.Starts) * 7 * time.Second
+	default:
+		return 4 * (e.Saturation + 5*time.Second)
+	}
+}

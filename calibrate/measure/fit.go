@@ -1,0 +1,204 @@
+package measure
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// The fit weighs each possible capacity c by how well a curve through it explains
+// all the trials. With saturation μ, the crowding at a rate λ is h = λ/(μ−λ), and
+//
+//	latency(λ)  = idle + (SLO − idle) · (h(λ)/h(c))^k
+//	failures(λ) = allowed · (h(λ)/h(c))^k
+//
+// k is 1 for a simple queue. It is left free, as is the size of the noise, and a
+// trial counts for less the further it is from c, because no real service follows
+// the curve all the way.
+
+// evidence is the trials of one search.
+type evidence struct {
+	slo     profile.SLO
+	timeout time.Duration
+
+	saturation      units.Rate
+	saturationError float64 // relative
+	trials          []observed
+}
+
+type observed struct {
+	rate, requests, failed float64
+	latency                float64 // seconds, at the SLO's percentile
+}
+
+func (e *evidence) add(w loadgen.Window) {
+	e.trials = append(e.trials, observed{
+		rate: float64(w.OfferedRate()), requests: float64(w.Offered), failed: float64(w.Failed + w.Unsent),
+		latency: w.Latency(e.slo.Quantile()).Seconds(),
+	})
+}
+
+// choice is one value of an unknown, and how likely it was before the trials.
+type choice struct{ value, prior float64 }
+
+var (
+	steepness = []choice{{0.6, 0.1}, {0.8, 0.2}, {1, 0.3}, {1.3, 0.2}, {1.8, 0.13}, {2.8, 0.07}}
+	noise     = []choice{{0.6, 0.3}, {1, 0.5}, {1.8, 0.2}}
+)
+
+// saturations allows for the error of the measured one, and for a service that
+// completes more when it is not overloaded.
+func (e *evidence) saturations() (all []choice) {
+	for _, z := range []float64{-2.4, -1.2, 0, 1.2, 2.4} {
+		all = append(all, choice{float64(e.saturation) * math.Exp(z*e.saturationError), math.Exp(-z * z / 3)})
+	}
+	for _, more := range []float64{1.08, 1.2, 1.4, 1.8} {
+		all = append(all, choice{float64(e.saturation) * more, 0.01})
+	}
+	return all
+}
+
+// crowding is log h for a trial. A short trial cannot build the queue that a rate
+// near μ would in the end, so the gap to μ is softened by the trial's own chance
+// spread. That ratio of spread to gap is also how noisy its tail is.
+func (o observed) crowding(saturation float64) (logH, wildness float64) {
+	spread := 1.6 * saturation / math.Sqrt(o.requests)
+	gap := saturation - o.rate
+	soft := (gap + math.Hypot(gap, 2*spread)) / 2
+	return math.Log(o.rate / soft), min(spread/soft, 0.6)
+}
+
+// estimate is the chance of each capacity, in rising order of capacity.
+type estimate []choice
+
+// fit takes the lower of the capacities that latency and failures allow.
+func (e *evidence) fit() estimate {
+	byLatency := e.weigh(e.latencyLikelihood())
+	var failed float64
+	for _, o := range e.trials {
+		// Timeouts in a trial that was too slow anyway say nothing new.
+		if o.latency <= float64(e.slo.Latency) || o.latency >= 0.98*e.timeout.Seconds() {
+			failed += o.failed
+		}
+	}
+	if failed < 3 {
+		return byLatency
+	}
+	return lower(byLatency, e.weigh(e.failureLikelihood))
+}
+
+// likelihood is the log likelihood of a trial that is x, in log h, above capacity.
+type likelihood func(o observed, x, wildness, k, noise float64) float64
+
+func (e *evidence) weigh(like likelihood) estimate {
+	var all estimate
+	best := math.Inf(-1)
+	logH, wildness := make([]float64, len(e.trials)), make([]float64, len(e.trials))
+	for _, mu := range e.saturations() {
+		for i, o := range e.trials {
+			logH[i], wildness[i] = o.crowding(mu.value)
+		}
+		for u := -4.5; u <= 5; u += 0.1 { // log h(c): from 1% of saturation to over 99%
+			load := 1 / (1 + math.Exp(-u))
+			total := math.Inf(-1)
+			for _, k := range steepness {
+				for _, s := range noise {
+					var sum float64
+					for i, o := range e.trials {
+						sum += like(o, logH[i]-u, wildness[i], k.value, s.value)
+					}
+					total = logSum(total, sum+math.Log(k.prior*s.prior))
+				}
+			}
+			total += math.Log(mu.prior) + math.Log(load*(1-load))/2
+			all, best = append(all, choice{mu.value * load, total}), max(best, total)
+		}
+	}
+	for i := range all {
+		all[i].prior = math.Exp(all[i].prior - best)
+	}
+	return all.normalised()
+}
+
+func logSum(a, b float64) float64 { return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b))) }
+
+// latencyLikelihood has heavy tails, so that one stray trial cannot decide the answer.
+func (e *evidence) latencyLikelihood() likelihood {
+	limit := float64(e.slo.Latency)
+	idle := 0.95 * limit
+	for _, o := range e.trials {
+		idle = min(idle, 0.9*o.latency)
+	}
+	tail := float64(e.slo.AllowedBad())
+	return func(o observed, x, wildness, k, noise float64) float64 {
+		queued := (limit - idle) * math.Exp(k*x)
+		share := queued / (idle + queued)
+		burst, sampling, misfit := 1.7*noise*k*share*wildness, 0.3/math.Sqrt(o.requests*tail), 0.2*share*x
+		variance := burst*burst + sampling*sampling + misfit*misfit + 0.05*0.05
+		miss := math.Log(o.latency / min(idle+queued, e.timeout.Seconds()))
+		const freedom = 4
+		return -math.Log(variance)/2 - (freedom+1)/2.*math.Log1p(miss*miss/variance/freedom)
+	}
+}
+
+// failureLikelihood is binomial, discounted because failures come in bursts. Its
+// floor lets a stray failure at low load be just that.
+func (e *evidence) failureLikelihood(o observed, x, _, k, noise float64) float64 {
+	allowed := max(float64(e.slo.Errors), 1e-4)
+	p := min(allowed*(0.1+0.9*math.Exp(2*k*x)), 0.9)
+	seen := o.failed / o.requests
+	var deviance float64
+	if seen > 0 {
+		deviance += seen * math.Log(seen/p)
+	}
+	if seen < 1 {
+		deviance += (1 - seen) * math.Log((1-seen)/(1-p))
+	}
+	bursts := 5*noise*noise + 0.04*x*x*o.requests*p
+	return -math.Log(bursts)/2 - 2.5*math.Log1p(o.requests*deviance/bursts/2)
+}
+
+func (e estimate) normalised() estimate {
+	slices.SortFunc(e, func(a, b choice) int { return cmp.Compare(a.value, b.value) })
+	var total float64
+	for _, c := range e {
+		total += c.prior
+	}
+	for i := range e {
+		e[i].prior /= total
+	}
+	return e
+}
+
+// lower is the estimate of the smaller of two independent capacities.
+func lower(a, b estimate) estimate {
+	var out estimate
+	for _, pair := range [][2]estimate{{a, b}, {b, a}} {
+		above, other := 1.0, pair[1]
+		for _, c := range pair[0] {
+			for ; len(other) > 0 && other[0].value < c.value; other = other[1:] {
+				above -= other[0].prior
+			}
+			out = append(out, choice{c.value, c.prior * max(above, 0)})
+		}
+	}
+	return out.normalised()
+}
+
+func (e estimate) quantile(q float64) units.Rate {
+	for _, c := range e {
+		if q -= c.prior; q <= 0 {
+			return units.Rate(c.value)
+		}
+	}
+	return units.Rate(e[len(e)-1].value)
+}
+
+func (e estimate) capacity() profile.Capacity {
+	return profile.Capacity{Source: profile.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.05), High: e.quantile(0.95)}
+}

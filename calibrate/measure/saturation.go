@@ -1,0 +1,125 @@
+package measure
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// stretch is a trial with more offered than the fleet was expected to serve.
+type stretch struct {
+	Trial
+	// steady leaves out the first windows, in which the queue fills.
+	steady []loadgen.Window
+	served units.Rate
+	// full is false when the fleet served nearly all of it after all.
+	full bool
+	// refused marks a fleet that wanted more connections than its database has.
+	refused bool
+}
+
+// overload is how much more is offered than the fleet is expected to serve.
+const overload = 1.5
+
+// stretchPlan keeps a queue deep enough never to run dry, and too short to time out.
+func (m *Measurer) stretchPlan(replicas int, expected units.Rate, d time.Duration) Plan {
+	wait := max(min(m.Timeout/3, 2*m.SLO.Latency.Duration()), 2*m.idle)
+	return Plan{Rate: overload * expected, Duration: d, InFlight: max(12*replicas, units.Ceil(expected.Count(wait)))}
+}
+
+// stretch returns the trial too when its error is a HarnessError.
+func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rate, d time.Duration) (stretch, error) {
+	filling := max(2*m.idle, Interval).Round(Interval)
+	t, err := m.trial(ctx, m.stretchPlan(replicas, expected, filling+d))
+	s := stretch{Trial: t}
+	if skip := int(filling / Interval); skip < len(t.Windows) {
+		s.steady = t.Windows[skip:]
+		sum := loadgen.Merge(s.steady)
+		s.served, s.full = sum.ServedRate(), float64(sum.Served) < 0.85*float64(sum.Offered)
+	}
+	return s, err
+}
+
+// saturate doubles the load on one replica until it falls behind, and goes on as steady.
+func (m *Measurer) saturate(ctx context.Context) ([]stretch, error) {
+	if err := m.Bench.Resize(ctx, 1); err != nil {
+		return nil, err
+	}
+	m.idle = m.Bench.Idle(ctx)
+	expected := min(20, units.Per(1, m.idle))
+	for {
+		s, err := m.stretch(ctx, 1, expected, max(time.Second, expected.Time(12)).Round(Interval))
+		if err != nil {
+			return nil, err
+		}
+		if s.full {
+			return m.steady(ctx, max(s.served, expected/2))
+		}
+		expected *= 2
+	}
+}
+
+// steady holds one replica at full stretch until it stops getting faster, and
+// returns the trials at its full speed.
+func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, error) {
+	const patience = 12
+	var last stretch
+	for n := 1; ; n++ {
+		s, err := m.stretch(ctx, 1, expected, lasting(m.Effort.Saturation, expected))
+		if err != nil {
+			return nil, err
+		}
+		if s.served == 0 {
+			return nil, m.unreachable(loadgen.Merge(s.Windows))
+		}
+		m.Progress("one replica completes %s at full stretch", s.served)
+		if s.full && last.full && (!faster(s, last) || n >= patience) {
+			m.Profile.Saturation, _ = saturation([]stretch{last, s})
+			m.recordStretch(s)
+			return []stretch{last, s}, nil
+		}
+		if last.Windows != nil {
+			m.seasoning += loadgen.Merge(last.Windows).Length
+		}
+		last, expected = s, s.served
+	}
+}
+
+// faster reports whether a trial completed more than another beyond chance.
+func faster(a, b stretch) bool {
+	_, errA := saturation([]stretch{a})
+	_, errB := saturation([]stretch{b})
+	return float64(a.served/b.served) > 1+max(0.04, 1.5*math.Hypot(errA, errB))
+}
+
+func (m *Measurer) recordStretch(s stretch) {
+	m.single = &s
+	p := m.usagePoint(s.Trial, s.served)
+	p.Saturated = true
+	m.Profile.Curve = append(m.Profile.Curve, p)
+}
+
+// saturation pools trials into a rate and its relative standard error. The error
+// is the larger of that between half seconds and that between the trials, which
+// shows a machine that drifts.
+func saturation(trials []stretch) (rate units.Rate, relative float64) {
+	var blocks, wholes []float64
+	for _, s := range trials {
+		wholes = append(wholes, float64(s.served))
+		for block := range slices.Chunk(s.steady, max(2, len(s.steady)/16)) {
+			blocks = append(blocks, float64(loadgen.Merge(block).ServedRate()))
+		}
+	}
+	mean := stat.Mean(wholes, nil)
+	spread := stat.StdErr(stat.StdDev(blocks, nil), float64(len(blocks)))
+	if len(wholes) > 1 {
+		spread = max(spread, stat.StdErr(stat.StdDev(wholes, nil), float64(len(wholes))))
+	}
+	return units.Rate(mean), max(spread/mean, 0.005)
+}

@@ -1,0 +1,143 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// The largest fleets tried, with and without a limit in the scenario.
+const (
+	mostReplicas    = 64
+	defaultReplicas = 16
+)
+
+// Scaling measures the saturation of ever larger fleets, until more replicas stop
+// helping or the machine or the scenario allows no more.
+func (m *Measurer) Scaling(ctx context.Context) error {
+	p := m.Profile
+	p.Scaling, p.Ceiling, p.Connections = nil, nil, nil
+	if m.single == nil {
+		if _, err := m.saturate(ctx); err != nil {
+			return err
+		}
+	}
+	last := fleetOf(1, *m.single)
+	last.Saturation = p.Saturation
+	usage := m.single.Usage
+	p.Scaling = &profile.Scaling{Source: profile.Measured, Fleets: []profile.Fleet{last}}
+
+	for p.Scaling.End == "" {
+		n, end := m.nextSize(last.Replicas, usage)
+		if p.Scaling.End = end; end != "" {
+			break
+		}
+		s, err := m.fleet(ctx, n, last)
+		if _, void := errors.AsType[*HarnessError](err); void {
+			p.Scaling.End = profile.EndHost
+			break
+		} else if err != nil {
+			return err
+		}
+		f := fleetOf(n, s)
+		m.Progress("%d replicas complete %s", n, f.Saturation)
+		p.Scaling.Fleets = append(p.Scaling.Fleets, f)
+		if m.stalled(last, f) {
+			p.Scaling.End = profile.EndCeiling
+		}
+		last, usage = f, s.Usage
+	}
+	// With a dependency flat out, a larger fleet is not needed to know that it would not help.
+	if outOfCPU(last) != nil {
+		p.Scaling.End = profile.EndCeiling
+	}
+	if p.Scaling.End == profile.EndCeiling {
+		p.Ceiling = ceiling(p.Scaling.Fleets)
+	}
+	p.Connections = connections(p.Scaling.Fleets)
+	return nil
+}
+
+// nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits.
+func (m *Measurer) nextSize(last int, u targets.Usage) (int, profile.ScalingEnd) {
+	limit := min(cmp.Or(m.MaxReplicas, defaultReplicas), mostReplicas)
+	if last >= limit {
+		return 0, profile.EndLimit
+	}
+	n := min(limit, last+min(last, 2*(last/8+1)))
+	// A replica's CPU is used only if the dependencies keep up, so fleets somewhat
+	// over this estimate are still worth a trial.
+	for ; n > last; n-- {
+		cpuFits := float64(u.HostOurs)*float64(n)/float64(last) < 1.25
+		memoryFits := len(u.Replicas) == 0 || units.Bytes(n)*u.Replicas[0].Memory <= m.FreeMemory*3/4
+		if cpuFits && memoryFits {
+			return n, ""
+		}
+	}
+	return 0, profile.EndHost
+}
+
+// fleet stretches n replicas until they are warm: as fast as their number
+// promises, held back by a dependency, or no longer gaining.
+func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretch, error) {
+	// Replicas that open their pools at once fail to start on a full database.
+	startErr := m.Bench.Resize(ctx, n)
+	if _, failed := errors.AsType[*targets.StartError](startErr); startErr != nil && !failed {
+		return stretch{}, startErr
+	}
+	expected := last.Saturation * units.Rate(n) / units.Rate(last.Replicas)
+	warming := max(time.Second, m.Profile.Warming().Duration()).Round(Interval)
+	if _, err := m.Bench.Trial(ctx, m.stretchPlan(n, expected, warming)); err != nil {
+		return stretch{}, err
+	}
+	const patience = 6
+	var before stretch
+	for spent, repeats := warming, 0; ; {
+		s, err := m.stretch(ctx, n, expected, lasting(m.Effort.Saturation, expected))
+		f := fleetOf(n, s)
+		switch _, void := errors.AsType[*HarnessError](err); {
+		case err != nil && !void:
+			return s, err
+		case outOfConnections(f) != nil && (startErr != nil || m.failing(f)):
+			s.refused = true
+			return s, nil
+		case startErr != nil:
+			return s, startErr
+		case outOfCPU(f) != nil:
+			return s, nil
+		case void || s.served >= 0.95*expected:
+			return s, err
+		}
+		if spent += loadgen.Merge(s.Windows).Length; spent > m.seasoning {
+			if repeats++; repeats > 1 && !faster(s, before) || repeats == patience {
+				return s, nil
+			}
+		}
+		before = s
+	}
+}
+
+func fleetOf(n int, s stretch) profile.Fleet {
+	sum := loadgen.Merge(s.steady)
+	return profile.Fleet{
+		Replicas: n, Saturation: s.served, Failed: new(units.Of(sum.Failed, sum.Offered-sum.Unsent)), Refused: s.refused,
+		HostCPU: s.Usage.HostOurs, Dependencies: s.Usage.Dependencies,
+	}
+}
+
+// failing reports whether a fleet fails more of its overload than one replica did.
+func (m *Measurer) failing(f profile.Fleet) bool {
+	return *f.Failed > *m.Profile.Scaling.Fleets[0].Failed+m.SLO.Errors
+}
+
+// stalled reports whether the added replicas brought under a quarter of their worth.
+func (m *Measurer) stalled(before, after profile.Fleet) bool {
+	worth := m.Profile.Saturation * units.Rate(after.Replicas-before.Replicas)
+	return after.Refused || after.Saturation-before.Saturation < worth/4
+}

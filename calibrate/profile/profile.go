@@ -1,0 +1,153 @@
+// Package profile is what is known about a service: plain data, and readings
+// taken from it. What is unknown is absent, never zero.
+package profile
+
+import "github.com/setpoint/setpoint/internal/units"
+
+// Source says how a figure came to be known.
+type Source string
+
+// The sources of a figure.
+const (
+	Measured Source = "measured"
+	Assumed  Source = "assumed"
+)
+
+// Profile describes one service at one SLO.
+type Profile struct {
+	Capacity   *Capacity  `json:"capacity,omitempty"`
+	Saturation units.Rate `json:"saturationRps,omitzero"`
+	// AtCapacity is the soak that confirmed the low end of capacity.
+	AtCapacity *Point `json:"atCapacity,omitempty"`
+	// Curve holds the trials of one warm replica, in the order they ran.
+	Curve      []Point     `json:"curve,omitempty"`
+	CPURequest units.Cores `json:"cpuRequestCores,omitzero"`
+	Warmup     *Warmup     `json:"warmup,omitempty"`
+	Scaling    *Scaling    `json:"scaling,omitempty"`
+	// Ceiling is absent when no measured fleet reached one.
+	Ceiling     *Ceiling     `json:"ceiling,omitempty"`
+	Connections *Connections `json:"connections,omitempty"`
+}
+
+// Capacity is the highest steady rate at which one warm replica meets the SLO,
+// with its 90% interval.
+type Capacity struct {
+	Source Source     `json:"source"`
+	RPS    units.Rate `json:"rps"`
+	Low    units.Rate `json:"low"`
+	High   units.Rate `json:"high"`
+}
+
+// Point is one replica under one steady rate.
+type Point struct {
+	Rate     units.Rate    `json:"rps"`
+	Duration units.Seconds `json:"seconds,omitzero"`
+	Requests int           `json:"requests,omitzero"`
+	// Saturated marks a trial that kept the replica's queue full. Its rate is
+	// what the replica completed, and it has no latency or shares.
+	Saturated bool `json:"saturated,omitzero"`
+	// Latency is at the SLO's percentile, with failures counted as timeouts.
+	Latency     units.Seconds      `json:"latencySeconds,omitzero"`
+	Median      units.Seconds      `json:"medianSeconds,omitzero"`
+	Bad         *units.Share       `json:"badShare,omitempty"`
+	Failed      *units.Share       `json:"failedShare,omitempty"`
+	CPU         units.Cores        `json:"cpuCores,omitzero"`
+	Memory      units.Bytes        `json:"memoryBytes,omitzero"`
+	Connections *int               `json:"connections,omitempty"`
+	Signals     map[Signal]float64 `json:"signals,omitempty"`
+}
+
+// Warmup gives the median times from launch over several cold starts.
+type Warmup struct {
+	Source  Source        `json:"source"`
+	Started units.Seconds `json:"startedSeconds,omitzero"`
+	Ready   units.Seconds `json:"readySeconds"`
+	Useful  units.Seconds `json:"usefulSeconds"`
+	// UsefulLow and UsefulHigh are the quickest and the slowest start.
+	UsefulLow  units.Seconds `json:"usefulLowSeconds"`
+	UsefulHigh units.Seconds `json:"usefulHighSeconds"`
+	// Rate is the share of load that each new replica was given.
+	Rate   units.Rate  `json:"rps,omitzero"`
+	Starts []ColdStart `json:"starts,omitempty"`
+}
+
+// ColdStart is one replica's way from launch to useful.
+type ColdStart struct {
+	Started units.Seconds `json:"startedSeconds"`
+	Ready   units.Seconds `json:"readySeconds"`
+	Useful  units.Seconds `json:"usefulSeconds"`
+	Latency []Latency     `json:"latency"`
+}
+
+// Latency is the latency at the SLO's percentile of requests sent at T.
+type Latency struct {
+	T     units.Seconds `json:"t"`
+	Value units.Seconds `json:"seconds"`
+}
+
+// Scaling is saturation by replica count, in rising order.
+type Scaling struct {
+	Source Source  `json:"source"`
+	Fleets []Fleet `json:"fleets"`
+	// End says why no larger fleet was measured.
+	End ScalingEnd `json:"end,omitzero"`
+}
+
+// ScalingEnd is the reason that the search for a ceiling stopped.
+type ScalingEnd string
+
+// The ends of that search.
+const (
+	EndCeiling ScalingEnd = "ceiling"
+	EndHost    ScalingEnd = "host"  // this machine could run no more
+	EndLimit   ScalingEnd = "limit" // the largest fleet that the scenario or the search allows
+)
+
+// Fleet is a number of replicas under more load than they can serve.
+type Fleet struct {
+	Replicas   int          `json:"replicas"`
+	Saturation units.Rate   `json:"saturationRps"`
+	Failed     *units.Share `json:"failedShare,omitempty"`
+	// Refused marks a fleet that wanted more connections than its database has.
+	Refused      bool         `json:"refused,omitzero"`
+	HostCPU      units.Share  `json:"hostCpuShare,omitzero"`
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+}
+
+// Dependency is what one dependency used during a trial.
+type Dependency struct {
+	Name     string      `json:"name"`
+	CPU      units.Cores `json:"cpuCores,omitzero"`
+	CPULimit units.Cores `json:"cpuLimitCores,omitzero"`
+	// ConnectionLimit is set for PostgreSQL, less the slots it keeps for superusers.
+	ConnectionLimit int  `json:"connectionLimit,omitzero"`
+	Connections     *int `json:"connections,omitempty"`
+}
+
+// Ceiling is where more replicas stop helping.
+type Ceiling struct {
+	Source   Source     `json:"source"`
+	RPS      units.Rate `json:"rps"`
+	Replicas int        `json:"replicas"`
+	Cause    Cause      `json:"cause"`
+	// Evidence is the dependency at its limit, when the cause is known.
+	Evidence *Dependency `json:"evidence,omitempty"`
+}
+
+// Cause is what sets a ceiling.
+type Cause string
+
+// The causes of a ceiling.
+const (
+	DatabaseCPU         Cause = "database-cpu"
+	DatabaseConnections Cause = "database-connections"
+	DependencyCPU       Cause = "dependency-cpu"
+	UnknownCause        Cause = "unknown"
+)
+
+// Connections describes the database that has room for the fewest replicas.
+type Connections struct {
+	Dependency string `json:"dependency"`
+	PerReplica int    `json:"perReplica"`
+	Limit      int    `json:"limit"`
+}

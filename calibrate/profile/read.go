@@ -1,0 +1,152 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// SignalAt is what a signal reads on a replica that serves this rate. It is
+// unknown when the signal was not measured.
+func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
+	if s == RPS {
+		return float64(rate), true
+	}
+	var knots []knot
+	for _, point := range p.Curve {
+		if v, ok := point.Signals[s]; ok {
+			knots = append(knots, knot{float64(point.Rate), v, 1})
+		}
+	}
+	if len(knots) == 0 {
+		return 0, false
+	}
+	return interpolate(rising(knots), float64(rate)), true
+}
+
+// Flaw says why a measured signal would be a poor one to scale on, and is
+// empty when it has none.
+func (p Profile) Flaw(s Signal) string {
+	full, known := p.SignalAt(s, p.Capacity.Low)
+	half, _ := p.SignalAt(s, p.Capacity.Low/2)
+	switch {
+	case !known:
+		return ""
+	case s == CPU && full < 25:
+		return fmt.Sprintf("a replica at capacity (%s) uses only %s of its CPU request", p.Capacity.Low, s.Format(full))
+	case full <= 1.3*half:
+		return fmt.Sprintf("%s reads %s at half of capacity and only %s at capacity", s, s.Format(half), s.Format(full))
+	}
+	return ""
+}
+
+// FleetCapacity is the rate that n replicas serve at the SLO: the low end of
+// capacity, discounted as saturation was on a fleet of that size. Past the
+// largest measured fleet it stays flat after a ceiling, and otherwise goes on
+// in proportion.
+func (p Profile) FleetCapacity(n int) units.Rate {
+	worth := float64(n)
+	single := max(p.Saturation, p.Capacity.Low)
+	if p.Scaling != nil && len(p.Scaling.Fleets) > 0 {
+		var knots []knot
+		for _, f := range p.Scaling.Fleets {
+			if !f.Refused {
+				knots = append(knots, knot{x: float64(f.Replicas), y: float64(f.Saturation)})
+			}
+		}
+		single = units.Rate(interpolate(knots, 1))
+		served := interpolate(knots, float64(n))
+		if last := knots[len(knots)-1]; float64(n) > last.x && p.Scaling.End != EndCeiling {
+			served *= float64(n) / last.x
+		}
+		worth = min(worth, served/float64(single))
+	}
+	if p.Ceiling != nil {
+		worth = min(worth, float64(p.Ceiling.RPS/single))
+	}
+	return units.Rate(worth) * p.Capacity.Low
+}
+
+// BestCapacity is the most that any fleet of up to n replicas serves at the SLO.
+func (p Profile) BestCapacity(n int) (best units.Rate) {
+	for size := 1; size <= n; size++ {
+		best = max(best, p.FleetCapacity(size))
+	}
+	return best
+}
+
+// Startup is the longest time seen from launch to useful, and zero when unknown.
+func (p Profile) Startup() time.Duration {
+	if p.Warmup == nil {
+		return 0
+	}
+	return p.Warmup.UsefulHigh.Duration()
+}
+
+// Room is the most replicas whose pools fit, with a quarter more of them running
+// during a rolling deploy.
+func (c Connections) Room() int { return c.Limit / c.PerReplica * 4 / 5 }
+
+// Largest is the fleet that completed the most.
+func (s Scaling) Largest() Fleet {
+	return slices.MaxFunc(s.Fleets, func(a, b Fleet) int { return cmp.Compare(a.Saturation, b.Saturation) })
+}
+
+// Warming is the usual time from ready to useful, and zero when unknown.
+func (p Profile) Warming() units.Seconds {
+	if p.Warmup == nil {
+		return 0
+	}
+	return max(0, p.Warmup.Useful-p.Warmup.Ready)
+}
+
+// Explain names the cause with its evidence.
+func (c Ceiling) Explain() string {
+	d := c.Evidence
+	switch {
+	case c.Source == Assumed:
+		return "as typed in"
+	case d == nil:
+		return "cause unknown: no dependency was at a CPU or connection limit"
+	case c.Cause == DatabaseConnections && d.Connections != nil:
+		return fmt.Sprintf("database %s is out of connections (%d of %d)", d.Name, *d.Connections, d.ConnectionLimit)
+	case c.Cause == DatabaseCPU:
+		return fmt.Sprintf("database %s is out of CPU (%s of %s)", d.Name, d.CPU, d.CPULimit)
+	default:
+		return fmt.Sprintf("%s is out of CPU (%s of %s)", d.Name, d.CPU, d.CPULimit)
+	}
+}
+
+type knot struct{ x, y, weight float64 }
+
+// rising sorts the knots and averages neighbours until no y falls, which is
+// isotonic regression: noise between trials must not make a signal dip.
+func rising(knots []knot) []knot {
+	slices.SortFunc(knots, func(a, b knot) int { return cmp.Compare(a.x, b.x) })
+	var out []knot
+	for _, k := range knots {
+		for len(out) > 0 && (out[len(out)-1].y > k.y || out[len(out)-1].x == k.x) {
+			prev := out[len(out)-1]
+			w := prev.weight + k.weight
+			k = knot{(prev.x*prev.weight + k.x*k.weight) / w, (prev.y*prev.weight + k.y*k.weight) / w, w}
+			out = out[:len(out)-1]
+		}
+		out = append(out, k)
+	}
+	return out
+}
+
+// interpolate joins the origin and the knots with lines, and is flat after them.
+func interpolate(knots []knot, x float64) float64 {
+	var prev knot
+	for _, k := range knots {
+		if x <= k.x && k.x > prev.x {
+			return prev.y + (k.y-prev.y)*(x-prev.x)/(k.x-prev.x)
+		}
+		prev = k
+	}
+	return prev.y
+}

@@ -1,0 +1,60 @@
+package result
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// FileName is the name of the result in an output folder.
+const FileName = "result.json"
+
+// Read opens a result file, or the one in a folder.
+func Read(path string) (*Result, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, FileName)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var r Result
+	err = json.Unmarshal(data, &r)
+	switch {
+	case r.Version > Version:
+		return nil, fmt.Errorf("%s has format version %d, and this Setpoint reads up to %d: upgrade Setpoint", path, r.Version, Version)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a Setpoint result: %w", path, err)
+	case r.Version < 1:
+		return nil, fmt.Errorf("%s is not a Setpoint result: it has no version", path)
+	}
+	if fault := r.fault(); fault != "" {
+		return nil, fmt.Errorf("%s is damaged: %s", path, fault)
+	}
+	return &r, nil
+}
+
+// fault names what no run of Setpoint would have written.
+func (r *Result) fault() string {
+	c, s := r.Profile.Capacity, r.Profile.Scaling
+	switch {
+	case r.SLO.Latency <= 0:
+		return "it has no SLO"
+	case c != nil && (c.Low <= 0 || c.RPS < c.Low || c.High < c.RPS):
+		return "its capacity is not within its own interval"
+	case s != nil && (len(s.Fleets) == 0 || s.Fleets[0].Saturation <= 0):
+		return "its scaling has no first fleet"
+	}
+	return ""
+}
+
+// JSON is the content of the result's file.
+func (r *Result) JSON() ([]byte, error) {
+	out := *r
+	// Readers can loop over these lists without a test for null.
+	out.Runs = append([]Run{}, r.Runs...)
+	out.Findings = append([]Finding{}, r.Findings...)
+	data, err := json.MarshalIndent(out, "", "  ")
+	return append(data, '\n'), err
+}

@@ -1,0 +1,168 @@
+package result
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Run is one load against one controller. Its times are the seconds that
+// passed, except in Reaction and Settling, which a rehearsal converts to true ones.
+type Run struct {
+	Load      string     `json:"load"`
+	Mode      Mode       `json:"mode"`
+	Config    Config     `json:"config"`
+	Settings  Settings   `json:"settings"`
+	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+
+	Expect  Expect  `json:"expect"`
+	Verdict Verdict `json:"verdict"`
+	// Why explains a verdict other than passed.
+	Why       string `json:"why,omitzero"`
+	Held      bool   `json:"held"`
+	Recovered bool   `json:"recovered"`
+	// Void says how the harness or the host, not the service, spoiled the run.
+	Void string `json:"void,omitzero"`
+
+	Duration units.Seconds `json:"durationSeconds"`
+	Requests int           `json:"requests"`
+	Bad      units.Share   `json:"badShare"`
+	Failed   units.Share   `json:"failedShare"`
+	Failures []Failure     `json:"failures,omitempty"`
+	Crashes  int           `json:"crashes,omitzero"`
+
+	Breach         units.Seconds  `json:"breachSeconds"`
+	Breaches       []Span         `json:"breaches,omitempty"`
+	Reaction       *units.Seconds `json:"reactionSeconds,omitempty"`
+	ReactionParts  *Parts         `json:"reactionParts,omitempty"`
+	Settling       *units.Seconds `json:"settlingSeconds,omitempty"`
+	Reversals      int            `json:"reversals"`
+	ReplicaSeconds units.Seconds  `json:"replicaSeconds"`
+	Elasticity     Elasticity     `json:"elasticity"`
+
+	Timeline  []Tick     `json:"timeline"`
+	Decisions []Decision `json:"decisions"`
+}
+
+// Mode says what a load ran against.
+type Mode string
+
+// Live is a run against real replicas.
+const Live Mode = "live"
+
+// Config says whose settings a run used.
+type Config string
+
+// The configs.
+const (
+	Current     Config = "current"
+	Recommended Config = "recommended"
+)
+
+// Expect is what a load asks of the fleet.
+type Expect string
+
+// The expectations.
+const (
+	Hold    Expect = "hold"
+	Recover Expect = "recover"
+)
+
+// Verdict says whether a load did what it expects.
+type Verdict string
+
+// The verdicts.
+const (
+	Passed       Verdict = "passed"
+	Failed       Verdict = "failed"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// Rehearsal says how a load was cut down to fit the machine.
+type Rehearsal struct {
+	// Speed is how many times faster the shape and the controller's clock ran.
+	Speed float64 `json:"speed"`
+	// Shortened is the further factor by which the shape alone was cut.
+	Shortened float64 `json:"shortened"`
+	// Size is the share of the true rates and replica bounds that was used.
+	Size units.Share `json:"size"`
+	// Capped is the most replicas that the machine could hold, if the run reached it.
+	Capped       int           `json:"cappedReplicas,omitzero"`
+	TrueDuration units.Seconds `json:"trueSeconds"`
+	TruePeak     units.Rate    `json:"truePeakRps"`
+}
+
+// Describe says what was scaled in a rehearsal that lasted this long.
+func (r Rehearsal) Describe(lasted units.Seconds) string {
+	var parts []string
+	if r.Speed > 1 || r.Shortened > 1 {
+		parts = append(parts, fmt.Sprintf("%s played in %s", r.TrueDuration, lasted))
+	}
+	if r.Speed > 1 {
+		parts = append(parts, fmt.Sprintf("controller clock %s× faster", units.Number(r.Speed)))
+	}
+	if r.Size < 1 {
+		parts = append(parts, fmt.Sprintf("rates and bounds at %s of a %s peak", r.Size, r.TruePeak))
+	}
+	if r.Capped > 0 {
+		parts = append(parts, "no more than "+units.Count(r.Capped, "replica"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Failure counts the requests that failed in one way.
+type Failure struct {
+	Cause string `json:"cause"`
+	Count int    `json:"count"`
+}
+
+// Span is a stretch of a run.
+type Span struct {
+	Start units.Seconds `json:"start"`
+	End   units.Seconds `json:"end"`
+}
+
+// Parts splits a reaction time.
+type Parts struct {
+	Detecting    units.Seconds `json:"detectingSeconds"`
+	Provisioning units.Seconds `json:"provisioningSeconds"`
+	Booting      units.Seconds `json:"bootingSeconds"`
+	Warming      units.Seconds `json:"warmingSeconds"`
+}
+
+// Total is the sum of the parts.
+func (p Parts) Total() units.Seconds { return p.Detecting + p.Provisioning + p.Booting + p.Warming }
+
+// Elasticity holds the SPEC Research Group's measures of how supply followed demand.
+type Elasticity struct {
+	// Under and Over are the mean numbers of replicas short and in excess.
+	Under     float64     `json:"underReplicas"`
+	Over      float64     `json:"overReplicas"`
+	TimeUnder units.Share `json:"underShare"`
+	TimeOver  units.Share `json:"overShare"`
+	// Jitter is the changes in supply less those in demand, a second.
+	Jitter float64 `json:"jitter"`
+}
+
+// Tick is one step of a run, from T to the next tick. Replica counts are those in its middle.
+type Tick struct {
+	T       units.Seconds `json:"t"`
+	Offered units.Rate    `json:"offered"`
+	Served  units.Rate    `json:"served"`
+	Needed  int           `json:"needed"`
+	Desired int           `json:"desired"`
+	Ready   int           `json:"ready"`
+	Useful  int           `json:"useful"`
+	// Latency is at the SLO's percentile, with failures counted as timeouts.
+	Latency units.Seconds `json:"latencySeconds,omitzero"`
+	Bad     *units.Share  `json:"badShare,omitempty"`
+}
+
+// Decision is one of the controller's answers, whether or not it changed anything.
+type Decision struct {
+	T      units.Seconds `json:"t"`
+	From   int           `json:"from"`
+	To     int           `json:"to"`
+	Reason string        `json:"reason"`
+}

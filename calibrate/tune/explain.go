@@ -1,0 +1,106 @@
+package tune
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// sheet collects the lines of the arithmetic.
+type sheet []result.Step
+
+func (s *sheet) add(name, value, format string, args ...any) {
+	*s = append(*s, result.Step{Name: name, Value: value, Working: fmt.Sprintf(format, args...)})
+}
+
+func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.Step) {
+	var steps sheet
+	by := result.SetBy{
+		Target:  pr.explainTarget(&steps, pl, s),
+		Min:     "limits.minReplicas",
+		Warmup:  "the slowest time from launch to useful",
+		ScaleIn: "the autoscaler's own window, which outlasts the reaction time",
+	}
+	switch {
+	case pl.min > pr.Limits.MinReplicas:
+		by.Min = fmt.Sprintf("holds sharp rises up to %s more cheaply than a lower target", units.Rate(pl.min)*pr.size.each)
+	case pl.min < pr.Limits.MinReplicas:
+		by.Min = pr.size.bound.name
+	}
+	steps.add("Min", strconv.Itoa(pl.min), "%s; the everyday loads then average %s replicas", by.Min, units.Number(pl.cost))
+	by.Max = pr.explainMax(&steps, pl, s)
+	if pr.profile.Warmup == nil {
+		by.Warmup = "unknown, assumed zero"
+	}
+	if s.ScaleInWindow > units.InSeconds(pr.Autoscaler.ScaleInWindow) {
+		by.ScaleIn = "the reaction time: no sooner than a replica could be had back"
+	}
+	return by, steps
+}
+
+func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string {
+	a, c := pr.Autoscaler, pr.profile.Capacity
+	if c.Source == profile.Measured {
+		steps.add("Capacity", c.Low.String(), "the low end of the measured %s to %s", c.Low, c.High)
+	} else {
+		steps.add("Capacity", c.Low.String(), "assumed, as typed in")
+	}
+	if pr.size.each < c.Low*0.999 {
+		steps.add("Capacity in a fleet", pr.size.each.String(), "%s × %s, since %d replicas complete less than %d times what one does",
+			c.Low, units.Number(float64(pr.size.each/c.Low)), pr.size.need, pr.size.need)
+	}
+	reaction := units.InSeconds(pr.reaction)
+	steps.add("Reaction time, at worst", reaction.String(), "%s to detect (window, period and sustain) + %s provisioning + %s from launch to useful",
+		units.InSeconds(a.Detection()), units.InSeconds(a.Provisioning), units.InSeconds(pr.profile.Startup()))
+
+	w := pl.worst
+	surge := fmt.Sprintf("a %s surge", pr.Surge)
+	if pr.reaction < surgeTime {
+		surge = fmt.Sprintf("%s of %s over %s", units.Share(w.surge-1), surge, units.InSeconds(surgeTime))
+	}
+	growth := fmt.Sprintf("%s growing from %s to %s", w.load, w.from, w.to)
+	cause := surge
+	switch {
+	case w.load != "" && w.surge == 1:
+		cause = growth
+	case w.load != "":
+		cause = fmt.Sprintf("%s, on top of %s", surge, growth)
+	}
+	steps.add("Load that arrives meanwhile", "×"+units.Number(w.factor()), "%s", cause)
+	steps.add("Most for a replica before it", pl.top.String(), "%s ÷ %s", pr.size.each, units.Number(w.factor()))
+	top, _ := pr.profile.SignalAt(s.Signal, pl.top)
+	if s.Signal != profile.RPS {
+		steps.add(fmt.Sprintf("%s at that rate", s.Signal), s.Signal.Format(top), "read from the profile's curve")
+	}
+	steps.add("Target", s.Signal.Format(s.Target), "%s ÷ %s for the dead band, rounded down", s.Signal.Format(top), units.Number(float64(1+a.Tolerance)))
+
+	if w.load == "" || w.surge > 1 && w.to < 1.05*w.from {
+		cause = fmt.Sprintf("a %s surge", pr.Surge)
+	} else {
+		cause = w.load
+	}
+	return fmt.Sprintf("room for %s during a %s reaction", cause, reaction)
+}
+
+func (pr problem) explainMax(steps *sheet, pl plan, s result.Settings) string {
+	wanted := pr.atTarget(pr.size.peak, pl)
+	steps.add("Replicas for the peak", strconv.Itoa(wanted), "%s peaks at %s ÷ %s a replica, rounded up",
+		pr.size.peakLoad.Name, pr.peakText(pr.size), units.Rate(pr.target(profile.RPS, pl)))
+	for _, b := range bounds(pr.profile, pr.Limits) {
+		if b.working != "" {
+			steps.add("Allowed by "+b.name, strconv.Itoa(b.replicas), "%s", b.working)
+		}
+	}
+	by := fmt.Sprintf("the peak of %s at the target", pr.size.peak)
+	switch {
+	case s.Max >= pr.size.bound.replicas && wanted >= pr.size.bound.replicas:
+		by = pr.size.bound.name
+	case s.Max > wanted:
+		by = "min, which already covers the peak"
+	}
+	steps.add("Max", strconv.Itoa(s.Max), "the least of these, and no less than min; they serve %s at the SLO", pr.profile.BestCapacity(s.Max))
+	return by
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/targets/docker"
+	"github.com/setpoint/setpoint/targets/process"
+)
+
+func cleanCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "clean",
+		Short:   "Remove what a killed run left",
+		Long:    "Remove the containers, networks, built images and scratch folders of runs on this\nmachine that have ended. A run that is still going keeps its own.",
+		Example: "  setpoint clean",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			folders, foldersErr := process.Clean()
+			var removed docker.Removed
+			engine, err := docker.Connect(cmd.Context())
+			if err != nil {
+				cmd.PrintErrf("Only folders were looked for: %v.\n", err)
+				err = nil
+			} else {
+				removed, err = engine.Clean(cmd.Context())
+			}
+			_, _ = fmt.Fprintf(cmd.OutOrStdout(), "Removed %s, %s, %s and %s.\n", units.Count(removed.Containers, "container"),
+				units.Count(removed.Networks, "network"), units.Count(removed.Images, "image"), units.Count(folders, "folder"))
+			if err = errors.Join(foldersErr, err); err != nil {
+				return exitError{inconclusive, err}
+			}
+			return nil
+		},
+	}
+}

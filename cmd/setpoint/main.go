@@ -1,0 +1,81 @@
+// Setpoint measures a service under load and recommends its autoscaler's settings.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/reports"
+)
+
+func main() {
+	// A closed pipe must not end a run before it has cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(int(code))
+}
+
+// exitCode is the program's answer to a script.
+type exitCode int
+
+const (
+	fine         exitCode = 0
+	failed       exitCode = 1
+	badInput     exitCode = 2
+	inconclusive exitCode = 3
+)
+
+// exitError ends the program with a code. Any other error is bad input.
+type exitError struct {
+	code exitCode
+	// cause is nil when the summary has said all there is to say.
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) exitCode {
+	root := &cobra.Command{
+		Use:   "setpoint",
+		Short: "Measure a service under load and recommend its autoscaler's settings",
+		Long: `Setpoint measures a service under load and recommends its autoscaler's settings.
+
+Exit codes: 0 fine; 1 a load did not do what it expects, or no setting can;
+2 bad input; 3 could not measure, or inconclusive.`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(demoCommand(), calibrateCommand(), measureCommand(), runCommand(), reportCommand(), cleanCommand(), sampleCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return fine
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok {
+		exit = exitError{badInput, err}
+	}
+	if exit.cause != nil {
+		_, _ = fmt.Fprintln(stderr, "setpoint:", reports.Plain(exit.cause.Error()))
+	}
+	return exit.code
+}
+
+// oneArgument names what is missing, which cobra's own check does not.
+func oneArgument(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("usage: %s", cmd.UseLine())
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/reports"
+)
+
+// output is where a result and its reports go.
+type output struct {
+	dir  string
+	json bool
+}
+
+func (o *output) register(cmd *cobra.Command, dir, usage string) {
+	cmd.Flags().StringVarP(&o.dir, "output", "o", dir, usage)
+	cmd.Flags().BoolVar(&o.json, "json", false, "print the result, and only that, on standard output")
+}
+
+// check finds out now, not after minutes of measuring, that nothing can be written.
+func (o *output) check() error {
+	err := os.MkdirAll(o.dir, 0o755)
+	if err == nil {
+		var probe *os.File
+		if probe, err = os.CreateTemp(o.dir, ".probe-"); err == nil {
+			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the output folder cannot be written to: %w", err)
+	}
+	return nil
+}
+
+// previousName keeps the result that a newer one replaced.
+const previousName = "result.previous.json"
+
+// save writes a result and its reports. A partial result never replaces another:
+// it goes into a folder of its own.
+func (o *output) save(cmd *cobra.Command, r *result.Result) error {
+	data, err := r.JSON()
+	if err != nil {
+		return err
+	}
+	switch earlier, err := os.ReadFile(filepath.Join(o.dir, result.FileName)); {
+	case errors.Is(err, fs.ErrNotExist):
+	case r.Partial:
+		if o.dir, err = os.MkdirTemp(o.dir, r.Created.Format("partial-20060102-150405-")); err != nil {
+			return err
+		}
+		if err := os.Chmod(o.dir, 0o755); err != nil {
+			return err
+		}
+	case err != nil:
+		return err
+	default:
+		if err := renameio.WriteFile(filepath.Join(o.dir, previousName), earlier, 0o644); err != nil {
+			return err
+		}
+	}
+	if err := renameio.WriteFile(filepath.Join(o.dir, result.FileName), data, 0o644); err != nil {
+		return err
+	}
+	return o.draw(cmd, r)
+}
+
+// draw writes the reports, and prints the summary or the result.
+func (o *output) draw(cmd *cobra.Command, r *result.Result) error {
+	page, err := reports.Write(o.dir, r)
+	if err != nil {
+		return err
+	}
+	summaryTo := cmd.OutOrStdout()
+	if o.json {
+		data, err := r.JSON()
+		if err != nil {
+			return err
+		}
+		if _, err := cmd.OutOrStdout().Write(data); err != nil {
+			return err
+		}
+		summaryTo = cmd.ErrOrStderr()
+	}
+	_, err = fmt.Fprintf(summaryTo, "\n%s\nReport: %s\n", reports.Summary(r), page)
+	return err
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+)
+
+func reportCommand() *cobra.Command {
+	var o output
+	cmd := &cobra.Command{
+		Use:     "report RESULT",
+		Short:   "Draw the reports again from a result.json",
+		Example: "  setpoint report setpoint-out/result.json",
+		Args:    oneArgument,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := result.Read(args[0])
+			if err != nil {
+				return err
+			}
+			if o.dir == "" {
+				o.dir = filepath.Dir(args[0])
+				if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+					o.dir = args[0]
+				}
+			}
+			if err := o.check(); err != nil {
+				return err
+			}
+			return o.draw(cmd, r)
+		},
+	}
+	o.register(cmd, "", "the output folder (default: the result's own)")
+	return cmd
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/calibrate"
+	"github.com/setpoint/setpoint/calibrate/live"
+	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// stageFlags are those of every command that starts a fleet.
+type stageFlags struct {
+	output
+	effort  string
+	speed   float64
+	seed    uint64
+	metrics string
+}
+
+func (f *stageFlags) register(cmd *cobra.Command, effort measure.Effort) {
+	f.output.register(cmd, "setpoint-out", "the output folder")
+	cmd.Flags().StringVar(&f.effort, "effort", effort.Name, "time against precision: quick, normal or thorough")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "fix the arrivals, the mix and the balancing (default: a new seed, kept in the result)")
+	cmd.Flags().StringVar(&f.metrics, "metrics", "", "serve the harness's own /metrics on this `port` of loopback, or on host:port")
+}
+
+func (f *stageFlags) registerSpeed(cmd *cobra.Command) {
+	cmd.Flags().Float64Var(&f.speed, "speed", 0, "play loads this many times faster; 1 is true time (default: fit each to the effort)")
+}
+
+// stage is one of the calibrate package's.
+type stage func(context.Context, *scenarios.Scenario, calibrate.Options) (*result.Result, error)
+
+// fromFile runs a stage on the scenario that the command names.
+func (f *stageFlags) fromFile(do stage, judged result.Config) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := scenarios.Read(args[0], os.LookupEnv)
+		if err != nil {
+			return err
+		}
+		return f.perform(cmd, s, do, judged)
+	}
+}
+
+// perform runs a stage and saves what it found. The exit code follows the runs of
+// the judged config.
+func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage, judged result.Config) error {
+	o, err := f.options(cmd)
+	if err != nil {
+		return err
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	if f.metrics != "" {
+		stop, err := serveMetrics(f.metrics, o)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	o.Earlier, _ = result.Read(f.dir) // none, or none that can be added to
+
+	r, stageErr := do(cmd.Context(), s, o)
+	if _, ok := errors.AsType[calibrate.InputError](stageErr); ok {
+		return stageErr
+	}
+	// A run that found nothing has nothing to keep.
+	if stageErr == nil || len(r.Profile.Curve) > 0 || r.Profile.Capacity != nil || len(r.Findings) > 0 {
+		if err := f.save(cmd, r); err != nil {
+			return exitError{inconclusive, errors.Join(stageErr, err)}
+		}
+	}
+	if code := codeOf(r.Verdict(judged), stageErr); code != fine {
+		return exitError{code, stageErr}
+	}
+	return nil
+}
+
+func (f *stageFlags) options(cmd *cobra.Command) (o calibrate.Options, err error) {
+	if o.Effort, err = measure.ParseEffort(f.effort); err != nil {
+		return o, fmt.Errorf("--effort is %q: %w", f.effort, err)
+	}
+	if o.Speed = f.speed; cmd.Flags().Changed("speed") && !(f.speed >= 1 && f.speed <= 1e5) {
+		return o, fmt.Errorf("--speed is %v: want 1 (true time) to 100000", f.speed)
+	}
+	if o.Seed = f.seed; !cmd.Flags().Changed("seed") {
+		o.Seed = rand.Uint64N(1e6) // short enough to type again
+	}
+	o.Progress, o.Metrics = newProgress(cmd.ErrOrStderr(), time.Now), live.NewMetrics()
+	return o, nil
+}
+
+func codeOf(verdict result.Verdict, err error) exitCode {
+	answer, refused := errors.AsType[*loadgen.AnswerError](err)
+	_, unreachable := errors.AsType[*measure.UnreachableError](err)
+	switch {
+	case refused && answer.Mistaken():
+		return badInput
+	case unreachable, err == nil && verdict == result.Failed:
+		return failed
+	case err != nil, verdict == result.Inconclusive:
+		return inconclusive
+	}
+	return fine
+}
+
+func serveMetrics(addr string, o calibrate.Options) (stop func(), err error) {
+	if port := strings.TrimPrefix(addr, ":"); !strings.Contains(port, ":") {
+		addr = "127.0.0.1:" + port
+	}
+	l, err := net.Listen("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics: %w", err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", o.Metrics)
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(l) }() // until it is closed
+	o.Progress.Say("serving http://" + l.Addr().String() + "/metrics")
+	return func() { _ = server.Close() }, nil
+}

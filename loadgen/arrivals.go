@@ -1,0 +1,45 @@
+package loadgen
+
+import (
+	"iter"
+	"math/rand/v2"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Arrivals is how requests are spread in time.
+type Arrivals string
+
+// The kinds of arrivals. Even pacing flatters a service, so Poisson is the default.
+const (
+	Poisson Arrivals = "poisson"
+	Even    Arrivals = "even"
+)
+
+// Schedule yields the time of each request. One is due whenever the integral of
+// the rate has grown by a gap: 1 for even arrivals, and exponential with mean 1
+// for Poisson.
+func (a Arrivals) Schedule(shape Shape, rng *rand.Rand) iter.Seq[time.Duration] {
+	gap := rng.ExpFloat64
+	if a == Even {
+		gap = func() float64 { return 1 }
+	}
+	const slice = 10 * time.Millisecond // within which the rate counts as steady
+	return func(yield func(time.Duration) bool) {
+		owed := gap()
+		if a == Even {
+			owed /= 2
+		}
+		for start, end := time.Duration(0), shape.Duration(); start < end; start += slice {
+			length := min(slice, end-start)
+			expected := shape.Rate(start + length/2).Count(length)
+			for ; owed < expected; owed += gap() {
+				if !yield(min(end-1, start+units.Times(length, owed/expected))) {
+					return
+				}
+			}
+			owed -= expected
+		}
+	}
+}

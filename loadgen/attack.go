@@ -1,0 +1,225 @@
+package loadgen
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+)
+
+// Attack is a plan being sent.
+type Attack struct {
+	// Began is time zero of the shape and of the windows.
+	Began time.Time
+
+	traffic Traffic
+	pick    Pick
+	choose  func() *Request
+	next    func() (time.Duration, bool)
+	pacing  context.Context
+	stop    context.CancelFunc
+	done    chan struct{}
+
+	// A request in flight holds a slot. The pacer takes one from free and fills
+	// it, a Vegeta worker takes it from due, and its result frees it.
+	flights   []flight
+	free, due chan int
+
+	mu     sync.Mutex
+	ledger ledger
+}
+
+type flight struct {
+	scheduled time.Duration
+	request   *Request
+	addr      string
+	done      func()
+}
+
+// Start begins an attack. When ctx ends, so do the requests in flight.
+func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
+	slots := min(cmp.Or(plan.InFlight, MaxInFlight), MaxInFlight)
+	// Each attack has its own stream, so one that is cut short shifts no other.
+	rng := rand.New(rand.NewPCG(g.rng.Uint64(), 0))
+	next, release := iter.Pull(g.traffic.Arrivals.Schedule(plan.Shape, rng))
+	a := &Attack{
+		traffic: g.traffic, pick: pick, choose: chooser(g.traffic.Mix, rng), next: next,
+		done:    make(chan struct{}),
+		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
+		ledger: ledger{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch},
+	}
+	for slot := range slots {
+		a.free <- slot
+	}
+	a.pacing, a.stop = context.WithCancel(ctx)
+
+	attacker := vegeta.NewAttacker(
+		vegeta.Client(g.client(ctx, g.traffic.Timeout)),
+		vegeta.MaxWorkers(uint64(slots)),
+		vegeta.MaxBody(0),
+	)
+	a.Began = time.Now()
+	results := attacker.Attack(a.target, pacer{a}, 0, "")
+	go func() {
+		defer close(a.done)
+		defer release()
+		defer a.stop()
+		for r := range results {
+			a.land(r)
+		}
+	}()
+	return a
+}
+
+// pacer does its own waiting, since Vegeta's sleep cannot be interrupted, and
+// settles the arrivals that are not to be sent, since Vegeta sends one request
+// for every answer.
+type pacer struct{ *Attack }
+
+func (pacer) Rate(time.Duration) float64 { return 0 } // Vegeta never asks
+
+func (p pacer) Pace(time.Duration, uint64) (wait time.Duration, stop bool) {
+	for {
+		at, more := p.next()
+		if !more {
+			p.until(p.ledger.end)
+			return 0, true
+		}
+		if !p.until(at) {
+			return 0, true
+		}
+		if p.launch(at) {
+			return 0, false
+		}
+	}
+}
+
+// until waits for a moment of the attack, and reports false if it is stopped first.
+func (a *Attack) until(t time.Duration) bool {
+	if wait := t - time.Since(a.Began); wait > 0 {
+		timer := time.NewTimer(wait)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-a.pacing.Done():
+			return false
+		}
+	}
+	return a.pacing.Err() == nil
+}
+
+// launch readies the request due at a time, and reports whether there is one to send.
+func (a *Attack) launch(at time.Duration) bool {
+	request := a.choose()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.ledger.window(at).Offered++
+	if len(a.free) == 0 {
+		a.ledger.settle(at, Unsent, 0, "")
+		return false
+	}
+	addr, done, ok := a.pick()
+	if !ok {
+		a.ledger.settle(at, Failed, 0, "no ready replica")
+		return false
+	}
+	slot := <-a.free
+	a.flights[slot] = flight{at, request, addr, done}
+	a.ledger.move(time.Since(a.Began), +1)
+	a.due <- slot
+	return true
+}
+
+// target hands Vegeta the slot as the URL's fragment, which is never sent and
+// comes back in the result.
+func (a *Attack) target(t *vegeta.Target) error {
+	slot := <-a.due
+	f := a.flights[slot]
+	*t = vegeta.Target{
+		Method: f.request.Method, Header: f.request.Header, Body: f.request.Body,
+		URL: "http://" + f.addr + f.request.Path + "#" + strconv.Itoa(slot),
+	}
+	return nil
+}
+
+func (a *Attack) land(r *vegeta.Result) {
+	slot, _ := strconv.Atoi(r.URL[strings.LastIndexByte(r.URL, '#')+1:])
+	f := a.flights[slot]
+	f.done()
+	sent := r.Timestamp.Sub(a.Began)
+	ended := sent + r.Latency
+	latency := ended - f.scheduled
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.free <- slot
+	a.ledger.move(time.Since(a.Began), -1)
+	if sent-f.scheduled > a.traffic.noticeableLag() {
+		a.ledger.window(f.scheduled).Lagged++
+	}
+	if r.Code == 0 || !f.request.Accepts(int(r.Code)) {
+		a.ledger.settle(f.scheduled, Failed, latency, cause(r, a.traffic.Timeout))
+		return
+	}
+	a.ledger.serve(ended)
+	outcome := Good
+	if latency > a.traffic.Latency {
+		outcome = Late
+	}
+	a.ledger.settle(f.scheduled, outcome, latency, "")
+}
+
+// noticeableLag is the delay in sending that takes a real bite out of the SLO.
+// Timers themselves are good to a millisecond or two.
+func (t Traffic) noticeableLag() time.Duration { return max(t.Latency/4, 3*time.Millisecond) }
+
+// cause names a failure in few enough ways to count, and never by its URL.
+func cause(r *vegeta.Result, timeout time.Duration) string {
+	switch {
+	case r.Code != 0:
+		return "status " + strconv.Itoa(int(r.Code))
+	case r.Latency >= timeout:
+		return "timed out"
+	case strings.Contains(r.Error, "connection refused"):
+		return "connection refused"
+	case strings.Contains(r.Error, "too many open files"), strings.Contains(r.Error, "assign requested address"):
+		return OutOfSockets
+	default:
+		return "connection broken"
+	}
+}
+
+// OutOfSockets is the cause of a failure that is the generator's own.
+const OutOfSockets = "the generator ran out of sockets"
+
+// Stop schedules no more requests, and lets those in flight end.
+func (a *Attack) Stop() {
+	a.stop()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.ledger.cut = time.Since(a.Began)
+}
+
+// Peek merges the windows from one time to another as they stand, with their
+// requests perhaps still in flight.
+func (a *Attack) Peek(from, to time.Duration) Window {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.ledger.move(time.Since(a.Began), 0)
+	a.ledger.window(to - 1)
+	return Merge(a.ledger.windows[from/a.ledger.interval : a.ledger.index(to-1)+1])
+}
+
+// Wait returns the windows once every request has ended.
+func (a *Attack) Wait() []Window {
+	<-a.done
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.ledger.close()
+}

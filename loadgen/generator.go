@@ -1,0 +1,82 @@
+package loadgen
+
+import (
+	"context"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"time"
+)
+
+// MaxInFlight bounds the generator's memory and sockets when a target hangs.
+const MaxInFlight = 4096
+
+// Pick names the replica for the next request, as host:port, and a function to
+// call when that request ends. It reports false when no replica is ready.
+type Pick func() (addr string, done func(), ok bool)
+
+// Traffic is what stays the same from one attack to the next.
+type Traffic struct {
+	Mix      []Request
+	Arrivals Arrivals
+	// Latency is the slowest that a good answer can be.
+	Latency time.Duration
+	Timeout time.Duration
+}
+
+// Plan is one attack.
+type Plan struct {
+	Shape Shape
+	// Interval is the length of each window.
+	Interval time.Duration
+	// InFlight is the most requests open at once, if lower than MaxInFlight. Any
+	// others that fall due are counted as unsent, and never sent late.
+	InFlight int
+}
+
+// Generator runs attacks one after another over one pool of connections.
+type Generator struct {
+	// Watch, if set, is told of every request as it ends.
+	Watch func(Outcome, time.Duration)
+
+	traffic   Traffic
+	rng       *rand.Rand
+	transport *http.Transport
+}
+
+// New returns a generator whose arrivals and choice of requests follow from the seed.
+func New(traffic Traffic, seed uint64) *Generator {
+	return &Generator{
+		traffic: traffic,
+		rng:     rand.New(rand.NewPCG(seed, 0)),
+		// No proxy is set: load goes to the replica that was picked and nowhere else.
+		transport: &http.Transport{
+			DialContext:         (&net.Dialer{Timeout: traffic.Timeout}).DialContext,
+			MaxIdleConnsPerHost: MaxInFlight,
+			IdleConnTimeout:     30 * time.Second,
+			DisableCompression:  true,
+		},
+	}
+}
+
+// Close drops the idle connections.
+func (g *Generator) Close() { g.transport.CloseIdleConnections() }
+
+// client never follows a redirect, and gives up its requests when ctx ends.
+func (g *Generator) client(ctx context.Context, timeout time.Duration) *http.Client {
+	return &http.Client{
+		Transport:     bound{ctx, g.transport},
+		Timeout:       timeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// bound gives Vegeta's requests the context that they lack.
+type bound struct {
+	ctx  context.Context
+	next http.RoundTripper
+}
+
+func (b bound) RoundTrip(r *http.Request) (*http.Response, error) {
+	return b.next.RoundTrip(r.WithContext(b.ctx))
+}

@@ -1,0 +1,67 @@
+package loadgen
+
+import "time"
+
+// ledger books the events of an attack into windows.
+type ledger struct {
+	interval, end, timeout time.Duration
+	watch                  func(Outcome, time.Duration)
+
+	windows  []Window
+	cut      time.Duration // when the attack was stopped, if it was
+	inFlight int
+	moved    time.Duration // up to when Busy is booked
+}
+
+func (l *ledger) index(t time.Duration) int { return int(min(t, l.end-1) / l.interval) }
+
+func (l *ledger) window(t time.Duration) *Window {
+	for i := len(l.windows); i <= l.index(t); i++ {
+		start := time.Duration(i) * l.interval
+		l.windows = append(l.windows, Window{Start: start, Length: min(l.interval, l.end-start)})
+	}
+	return &l.windows[l.index(t)]
+}
+
+// settle books an outcome. A request without its answer counts as taking the
+// whole timeout, so that quick rejections never improve a percentile.
+func (l *ledger) settle(scheduled time.Duration, o Outcome, latency time.Duration, cause string) {
+	if o == Failed || o == Unsent {
+		latency = max(latency, l.timeout)
+	}
+	w := l.window(scheduled)
+	w.Record(o, latency)
+	if o == Failed {
+		w.fail(cause, 1)
+	}
+	if l.watch != nil {
+		l.watch(o, latency)
+	}
+}
+
+func (l *ledger) serve(t time.Duration) {
+	if t < l.end {
+		l.window(t).Served++
+	}
+}
+
+// move books the time in flight up to now, then changes the number in flight.
+func (l *ledger) move(now time.Duration, by int) {
+	for now = min(now, l.end); l.moved < now; {
+		w := l.window(l.moved)
+		upTo := min(now, w.Start+w.Length)
+		w.Busy += time.Duration(l.inFlight) * (upTo - l.moved)
+		l.moved = upTo
+	}
+	l.inFlight += by
+}
+
+// close returns the windows. Those of a stopped attack end with the last whole one.
+func (l *ledger) close() []Window {
+	if l.cut > 0 && l.cut < l.end {
+		l.window(l.cut)
+		return l.windows[:l.index(l.cut)]
+	}
+	l.window(l.end - 1)
+	return l.windows
+}

@@ -1,0 +1,41 @@
+package loadgen
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sort"
+)
+
+// Request is one kind of request in the mix.
+type Request struct {
+	Method string
+	// Path starts with a slash and may have a query.
+	Path   string
+	Header http.Header
+	Body   []byte
+	// Expect lists the good statuses. When it is empty, any 2xx is good.
+	Expect []int
+	Weight float64
+}
+
+func (r Request) String() string { return r.Method + " " + r.Path }
+
+// Accepts reports whether the status is an expected one.
+func (r Request) Accepts(status int) bool {
+	if len(r.Expect) == 0 {
+		return status/100 == 2
+	}
+	return slices.Contains(r.Expect, status)
+}
+
+// chooser returns a function that draws requests by weight.
+func chooser(mix []Request, rng *rand.Rand) func() *Request {
+	upTo := make([]float64, len(mix))
+	var total float64
+	for i, r := range mix {
+		total += r.Weight
+		upTo[i] = total
+	}
+	return func() *Request { return &mix[sort.SearchFloat64s(upTo, rng.Float64()*total)] }
+}

@@ -1,0 +1,115 @@
+package loadgen
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	vegeta "github.com/tsenart/vegeta/v12/lib"
+)
+
+// AnswerError is a request that did not get an answer it expects.
+type AnswerError struct {
+	Request Request
+	// Status is zero when there was no answer, and Answer then says why.
+	Status int
+	Answer string
+}
+
+func (e *AnswerError) Error() string {
+	expected := "any 2xx"
+	if len(e.Request.Expect) > 0 {
+		expected = strings.Trim(fmt.Sprint(e.Request.Expect), "[]")
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "a request did not get the status it expects (%s)\n\n> %s\n", expected, e.Request)
+	for _, name := range slices.Sorted(maps.Keys(e.Request.Header)) {
+		fmt.Fprintf(&b, "> %s: %s\n", name, strings.Join(e.Request.Header[name], ", "))
+	}
+	if len(e.Request.Body) > 0 {
+		fmt.Fprintf(&b, "> (a body of %d bytes)\n", len(e.Request.Body))
+	}
+	fmt.Fprintf(&b, "\n< %s\n", strings.ReplaceAll(strings.TrimSpace(e.Answer), "\n", "\n< "))
+	if e.Mistaken() {
+		b.WriteString("\nCorrect the request in the scenario, or list this status under its `expect`.")
+	}
+	return strings.TrimSpace(b.String())
+}
+
+// Mistaken reports whether the answer points at the request, not at the service.
+func (e *AnswerError) Mistaken() bool {
+	return e.Status > 0 && e.Status < 500 && e.Status != http.StatusTooManyRequests
+}
+
+// Try sends each request of the mix once, so that load is never measured
+// against an error page.
+func (g *Generator) Try(ctx context.Context, addr string) error {
+	const attempts = 3 // a service's own failure may be a stray one
+	for _, r := range g.traffic.Mix {
+		err := g.try(ctx, addr, r)
+		for n := 1; n < attempts && err != nil && !err.Mistaken(); n++ {
+			err = g.try(ctx, addr, r)
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Time sends the mix's most common request alone, and says how long it took to
+// be answered in any way.
+func (g *Generator) Time(ctx context.Context, addr string) time.Duration {
+	began := time.Now()
+	_ = g.try(ctx, addr, slices.MaxFunc(g.traffic.Mix, func(a, b Request) int { return cmp.Compare(a.Weight, b.Weight) }))
+	return time.Since(began)
+}
+
+func (g *Generator) try(ctx context.Context, addr string, r Request) *AnswerError {
+	target := vegeta.Target{Method: r.Method, URL: "http://" + addr + r.Path, Header: r.Header, Body: r.Body}
+	req, err := target.Request()
+	if err != nil {
+		return &AnswerError{Request: r, Answer: "not sent: " + err.Error()}
+	}
+	// A cold replica's first answers are often slower than the timeout.
+	resp, err := g.client(ctx, max(g.traffic.Timeout, 15*time.Second)).Do(req)
+	if err != nil {
+		return &AnswerError{Request: r, Answer: "no answer: " + err.Error()}
+	}
+	defer func() { _ = resp.Body.Close() }()
+	if r.Accepts(resp.StatusCode) {
+		if _, err := io.Copy(io.Discard, resp.Body); err != nil {
+			return &AnswerError{Request: r, Answer: "the answer broke off: " + err.Error()}
+		}
+		return nil
+	}
+	answer := strconv.Itoa(resp.StatusCode) + " " + http.StatusText(resp.StatusCode) + "\n"
+	if to := resp.Header.Get("Location"); to != "" {
+		answer += "Location: " + to + "\n"
+	}
+	return &AnswerError{Request: r, Status: resp.StatusCode, Answer: answer + excerpt(resp.Body)}
+}
+
+// excerpt cuts a long body between words, since half a secret could not be
+// recognised and hidden.
+func excerpt(body io.Reader) string {
+	const limit = 1024
+	data, _ := io.ReadAll(io.LimitReader(body, limit))
+	text := string(data)
+	if len(data) == limit {
+		between := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"<>`, r) }
+		text = text[:strings.LastIndexFunc(text, between)+1] + " …"
+	}
+	return text
+}

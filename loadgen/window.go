@@ -1,0 +1,128 @@
+package loadgen
+
+import (
+	"time"
+
+	"github.com/DataDog/sketches-go/ddsketch"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Outcome is what became of a scheduled request.
+type Outcome string
+
+// The outcomes. All but Good are bad.
+const (
+	Good   Outcome = "good"
+	Late   Outcome = "late"   // the expected answer, after the SLO's latency
+	Failed Outcome = "failed" // another answer, none in time, or no replica to go to
+	Unsent Outcome = "unsent" // too many were in flight already
+)
+
+// Window is the record of one interval.
+type Window struct {
+	Start, Length time.Duration
+
+	// Offered counts the requests scheduled in the window. Once they have all
+	// ended, the four outcomes add up to it.
+	Offered                    int
+	Good, Late, Failed, Unsent int
+	// Lagged counts those that the generator itself sent noticeably late.
+	Lagged int
+	// Failures counts Failed by cause.
+	Failures map[string]int
+
+	// Served counts the expected answers that arrived in the window, whenever
+	// they were scheduled.
+	Served int
+	// Busy is the time that all requests together spent in flight in the window.
+	Busy time.Duration
+
+	latency *ddsketch.DDSketch
+}
+
+// Record counts the end of a request that was scheduled in the window.
+func (w *Window) Record(o Outcome, latency time.Duration) {
+	switch o {
+	case Good:
+		w.Good++
+	case Late:
+		w.Late++
+	case Failed:
+		w.Failed++
+	case Unsent:
+		w.Unsent++
+	}
+	_ = w.sketch().Add(latency.Seconds()) // fails only for NaN and the like
+}
+
+func (w *Window) fail(cause string, n int) {
+	if w.Failures == nil {
+		w.Failures = map[string]int{}
+	}
+	w.Failures[cause] += n
+}
+
+func (w *Window) sketch() *ddsketch.DDSketch {
+	if w.latency == nil {
+		w.latency, _ = ddsketch.NewDefaultDDSketch(0.01) // fails only for an accuracy outside (0, 1)
+	}
+	return w.latency
+}
+
+// Merge joins consecutive windows into one.
+func Merge(windows []Window) Window {
+	var sum Window
+	for i, w := range windows {
+		if i == 0 {
+			sum.Start = w.Start
+		}
+		sum.Length += w.Length
+		sum.Offered += w.Offered
+		sum.Good += w.Good
+		sum.Late += w.Late
+		sum.Failed += w.Failed
+		sum.Unsent += w.Unsent
+		sum.Lagged += w.Lagged
+		sum.Served += w.Served
+		sum.Busy += w.Busy
+		for cause, n := range w.Failures {
+			sum.fail(cause, n)
+		}
+		if w.latency != nil {
+			_ = sum.sketch().MergeWith(w.latency) // fails only for unlike accuracies
+		}
+	}
+	return sum
+}
+
+// Bad counts the requests that are not good. It is final as soon as the SLO's
+// latency has passed, even with some still in flight.
+func (w Window) Bad() int { return w.Offered - w.Good }
+
+// BadShare is the share of offered requests that were bad.
+func (w Window) BadShare() units.Share { return units.Of(w.Bad(), w.Offered) }
+
+// FailedShare is the share of offered requests that never got their answer.
+func (w Window) FailedShare() units.Share { return units.Of(w.Failed+w.Unsent, w.Offered) }
+
+// OfferedRate is the rate at which requests were scheduled.
+func (w Window) OfferedRate() units.Rate { return units.Per(w.Offered, w.Length) }
+
+// ServedRate is the rate at which expected answers arrived.
+func (w Window) ServedRate() units.Rate { return units.Per(w.Served, w.Length) }
+
+// Concurrency is the mean number of requests in flight.
+func (w Window) Concurrency() float64 { return float64(w.Busy) / float64(w.Length) }
+
+// Latency is a quantile of latency to within 1%, and zero for an empty window.
+func (w Window) Latency(quantile float64) time.Duration {
+	if w.latency == nil {
+		return 0
+	}
+	// The sketch rounds a rank down, which would understate a small window's tail.
+	n := w.latency.GetCount()
+	rank := float64(units.Ceil(quantile*n)) - 0.5
+	v, _ := w.latency.GetValueAtQuantile(min(1, max(0, rank/max(1, n-1))))
+	return units.Seconds(v).Duration()
+}

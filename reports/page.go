@@ -1,0 +1,119 @@
+package reports
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"html/template"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot/vg"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/plots"
+)
+
+//go:embed page.html page.css
+var pageFiles embed.FS
+
+var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
+	"answer": answerOf, "settingFacts": settingFacts, "profileFacts": profileFacts, "runFacts": runFacts,
+	"notes": notes, "loadName": loadName, "runName": runName, "changes": changes, "settings": settingsText,
+	"optional": optional, "number": units.Number, "scenario": scenarioText,
+}).ParseFS(pageFiles, "page.html", "page.css"))
+
+// pageData is what the template is given.
+type pageData struct {
+	*result.Result
+	figures figures
+}
+
+// inline is a figure drawn for a desk and for a phone, where the first would be
+// too small to read.
+type inline struct {
+	Title        string
+	Wide, Narrow template.HTML
+}
+
+// Figure is nil when the result has none of that name.
+func (d pageData) Figure(name string) *inline {
+	f, ok := d.figures[name]
+	if !ok {
+		return nil
+	}
+	at := func(width vg.Length) template.HTML {
+		svg := f.SVG(width, false)
+		return template.HTML(svg[bytes.Index(svg, []byte("<svg")):]) // the canvas has escaped all its text
+	}
+	return &inline{f.Title, at(plots.Wide), at(plots.Narrow)}
+}
+
+func page(r *result.Result, all figures) ([]byte, error) {
+	var out bytes.Buffer
+	err := pageTemplate.Execute(&out, pageData{r, all})
+	return out.Bytes(), err
+}
+
+func runFacts(run result.Run) []fact {
+	requests := "of " + units.Count(run.Requests, "request")
+	for _, f := range run.Failures {
+		requests += fmt.Sprintf("; %s: %d", f.Cause, f.Count)
+	}
+	facts := []fact{
+		{Name: "Bad", Value: run.Bad.String(), Detail: requests},
+		{Name: "In breach", Value: run.Breach.String(), Detail: "of " + run.Duration.String()},
+	}
+	if p := run.ReactionParts; p != nil {
+		facts = append(facts, fact{Name: "Reaction", Value: optional(run.Reaction), Detail: fmt.Sprintf(
+			"detecting %s, provisioning %s (assumed), booting %s, warming %s (from the profile)", p.Detecting, p.Provisioning, p.Booting, p.Warming)})
+	}
+	if run.Settling != nil {
+		facts = append(facts, fact{Name: "Settling", Value: run.Settling.String(), Detail: "until useful replicas met demand"})
+	}
+	e := run.Elasticity
+	facts = append(facts,
+		fact{Name: "Reversals", Value: strconv.Itoa(run.Reversals), Detail: fmt.Sprintf("beyond those of demand; jitter %.1f a minute", 60*e.Jitter)},
+		fact{Name: "Short of demand", Value: e.TimeUnder.String(), Detail: fmt.Sprintf("of the time; %.2f replicas on average", e.Under)},
+		fact{Name: "Over demand", Value: e.TimeOver.String(), Detail: fmt.Sprintf("of the time; %.2f replicas on average", e.Over)},
+		fact{Name: "Replica-seconds", Value: units.Number(float64(run.ReplicaSeconds))},
+	)
+	if run.Crashes > 0 {
+		facts = append(facts, fact{Name: "Crashes", Value: strconv.Itoa(run.Crashes), Detail: "replicas that had to be replaced"})
+	}
+	return facts
+}
+
+// changes are the decisions that changed the count. result.json has the rest.
+func changes(run result.Run) []result.Decision {
+	return slices.DeleteFunc(slices.Clone(run.Decisions), func(d result.Decision) bool { return d.From == d.To })
+}
+
+// scenarioText is the settings as a scenario's autoscaler block.
+func scenarioText(s result.Settings) string {
+	signal := string(s.Signal)
+	if _, scraped := s.Signal.Selector(); scraped {
+		signal = strconv.Quote(signal)
+	}
+	lines := []string{"autoscaler:"}
+	add := func(key string, v any) { lines = append(lines, fmt.Sprintf("  %s: %v", key, v)) }
+	add("signal", signal)
+	add("target", strconv.FormatFloat(s.Target, 'f', -1, 64))
+	add("min", s.Min)
+	add("max", s.Max)
+	add("warmup", s.Warmup.Duration())
+	add("period", s.Period.Duration())
+	add("window", s.Window.Duration())
+	add("tolerance", s.Tolerance)
+	add("sustain", s.Sustain.Duration())
+	add("scaleOutCooldown", s.ScaleOutCooldown.Duration())
+	add("scaleInCooldown", s.ScaleInCooldown.Duration())
+	add("scaleInWindow", s.ScaleInWindow.Duration())
+	add("scaleInStep", s.ScaleInStep)
+	if s.Provisioning > 0 {
+		add("provisioning", s.Provisioning.Duration())
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,74 @@
+// Package reports draws a result as terminal text, a page and plots. It computes nothing.
+package reports
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/reports/plots"
+)
+
+// figures holds a result's figures by the names of their files.
+type figures map[string]plots.Figure
+
+func figuresOf(r *result.Result) figures {
+	all := figures{}
+	for name, draw := range map[string]func(*result.Result) (plots.Figure, bool){"capacity": plots.Capacity, "scaling": plots.Scaling, "warmup": plots.Warmup} {
+		if f, ok := draw(r); ok {
+			all[name] = f
+		}
+	}
+	for i, run := range r.Runs {
+		if f, ok := plots.Run(r, run); ok {
+			all[runName(i, run)] = f
+		}
+	}
+	return all
+}
+
+var (
+	unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
+	ownPlot      = regexp.MustCompile(`^(capacity|scaling|warmup|load-\d+[a-z0-9-]*)\.svg$`)
+)
+
+// runName is safe as a file name and as an anchor, whatever the load is called.
+func runName(i int, run result.Run) string {
+	slug := unsafeInName.ReplaceAllString(strings.ToLower(run.Load), "-")
+	return strings.TrimRight(fmt.Sprintf("load-%d-%.40s", i+1, strings.TrimLeft(slug, "-")), "-")
+}
+
+// Write puts report.html and plots/ in a folder, and returns the page's path.
+func Write(dir string, r *result.Result) (string, error) {
+	all := figuresOf(r)
+	html, err := page(r, all)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "report.html")
+	return path, errors.Join(renameio.WriteFile(path, html, 0o644), writePlots(filepath.Join(dir, "plots"), all))
+}
+
+func writePlots(dir string, all figures) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	// A plot of an earlier result must not pass for one of this.
+	earlier, err := os.ReadDir(dir)
+	errs := []error{err}
+	for _, e := range earlier {
+		if ownPlot.MatchString(e.Name()) {
+			errs = append(errs, os.Remove(filepath.Join(dir, e.Name())))
+		}
+	}
+	for name, f := range all {
+		errs = append(errs, os.WriteFile(filepath.Join(dir, name+".svg"), f.SVG(plots.Wide, true), 0o644))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,199 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// What the terminal and the page both say is worded once, here.
+
+// Plain makes foreign text safe for a terminal, by dropping control characters
+// other than line ends and tabs.
+func Plain(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, s)
+}
+
+// fact is a named figure, and what a reader needs beside it.
+type fact struct {
+	Name, Value, Detail string
+	Source              profile.Source
+}
+
+// answer is the first thing said.
+type answer struct {
+	Headline, Detail string
+	// Verdict is empty when nothing was tried.
+	Verdict result.Verdict
+}
+
+func answerOf(r *result.Result) answer {
+	rec := r.Recommendation
+	config := result.Recommended
+	if n := len(r.Runs); n > 0 {
+		config = r.Runs[n-1].Config
+	}
+	a := answer{Detail: trialText(r, config)}
+	if a.Detail != "" {
+		a.Verdict = r.Verdict(config)
+	}
+	switch {
+	case r.Partial:
+		return answer{"Partial result: the run did not finish", r.Stopped, result.Inconclusive}
+	case config == result.Current:
+		last := r.Runs[len(r.Runs)-1]
+		a.Headline = "Current settings: " + settingsText(last.Settings)
+		if scaled := last.Rehearsal; scaled != nil && (scaled.Size < 1 || scaled.Capped > 0) {
+			a.Headline = "Current settings: " + targetsText(last.Settings) // its bounds are not the scenario's
+		}
+	case rec != nil && !rec.Feasible:
+		a.Headline, a.Verdict = "No setting serves every load", result.Failed
+		a.Detail = strings.TrimSpace("The findings say why. The least bad: " + settingsText(rec.Settings) + ". " + a.Detail)
+	case rec != nil && a.Verdict == result.Failed:
+		a.Headline = "These settings failed when tried live: " + settingsText(rec.Settings)
+	case rec != nil:
+		a.Headline = "Recommended: " + settingsText(rec.Settings)
+		a.Detail = cmp.Or(a.Detail, "Worked out from the profile, and not tried live.")
+	case r.Profile.Capacity != nil:
+		c := r.Profile.Capacity
+		a.Headline = fmt.Sprintf("Capacity: %s a replica; plan on %s", c.RPS, c.Low)
+	default:
+		a.Headline = fmt.Sprintf("Saturation: %s a replica", r.Profile.Saturation)
+	}
+	return a
+}
+
+func targetsText(s result.Settings) string {
+	var parts []string
+	for _, t := range append([]result.Target{{Signal: s.Signal, Value: s.Target}}, s.Also...) {
+		parts = append(parts, fmt.Sprintf("%s target %s", t.Signal, t.Signal.Format(t.Value)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func settingsText(s result.Settings) string {
+	return fmt.Sprintf("%s, min %d, max %d, warm-up %s", targetsText(s), s.Min, s.Max, s.Warmup)
+}
+
+// trialText says how one config's runs went, and is empty if it has none.
+func trialText(r *result.Result, config result.Config) string {
+	var tried int
+	var problems, rehearsed []string
+	for _, run := range r.Runs {
+		if run.Config != config {
+			continue
+		}
+		tried++
+		if run.Verdict != result.Passed {
+			problems = append(problems, fmt.Sprintf("%s (%s): %s.", run.Load, run.Verdict, run.Why))
+		} else if run.Rehearsal != nil {
+			rehearsed = append(rehearsed, run.Load)
+		}
+	}
+	if tried == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("Tried live: %d of %s did what was expected", tried-len(problems), units.Count(tried, "load"))
+	if len(rehearsed) > 0 {
+		text += " (" + strings.Join(rehearsed, ", ") + " only in rehearsal)"
+	}
+	return strings.Join(slices.Insert(problems, 0, text+"."), " ")
+}
+
+func settingFacts(rec *result.Recommendation) []fact {
+	return []fact{
+		{Name: "Target", Value: rec.Signal.Format(rec.Target) + " " + string(rec.Signal), Detail: rec.SetBy.Target},
+		{Name: "Min", Value: strconv.Itoa(rec.Min), Detail: rec.SetBy.Min},
+		{Name: "Max", Value: strconv.Itoa(rec.Max), Detail: rec.SetBy.Max},
+		{Name: "Warm-up", Value: rec.Warmup.String(), Detail: rec.SetBy.Warmup},
+		{Name: "Scale-in", Value: fmt.Sprintf("after %s", rec.ScaleInWindow), Detail: fmt.Sprintf("%s; %d at a time", rec.SetBy.ScaleIn, rec.ScaleInStep)},
+	}
+}
+
+func profileFacts(p profile.Profile) (facts []fact) {
+	source := profile.Measured
+	if c := p.Capacity; c != nil {
+		f := fact{Name: "Capacity", Value: c.RPS.String(), Detail: "a replica", Source: c.Source}
+		if source = c.Source; source == profile.Measured {
+			f.Detail += fmt.Sprintf("; 90%% interval %s to %s", c.Low, c.High)
+		}
+		facts = append(facts, f)
+	}
+	if at := p.AtCapacity; at != nil {
+		facts = append(facts, fact{"At " + p.Capacity.Low.String(), "CPU " + cpuText(*at), usageText(*at), source})
+	}
+	if p.Saturation > 0 {
+		facts = append(facts, fact{"Saturation", p.Saturation.String(), "the most that a replica completes at any latency", source})
+	}
+	if w := p.Warmup; w != nil {
+		f := fact{"Useful after", w.Useful.String(), fmt.Sprintf("ready after %s", w.Ready), w.Source}
+		if len(w.Starts) > 0 {
+			f.Detail += fmt.Sprintf("; %s to %s over %s", w.UsefulLow, w.UsefulHigh, units.Count(len(w.Starts), "start"))
+		}
+		facts = append(facts, f)
+	}
+	if c := p.Ceiling; c != nil {
+		facts = append(facts, fact{"Ceiling", c.RPS.String(), fmt.Sprintf("at %s: %s", units.Count(c.Replicas, "replica"), c.Explain()), c.Source})
+	} else if s := p.Scaling; s != nil {
+		why := map[profile.ScalingEnd]string{profile.EndHost: "; this machine can run no more", profile.EndLimit: "; no larger fleet was tried"}[s.End]
+		facts = append(facts, fact{"Ceiling", "at least " + s.Largest().Saturation.String(), "not reached with " + units.Count(s.Largest().Replicas, "replica") + why, s.Source})
+	}
+	return facts
+}
+
+func cpuText(p profile.Point) string {
+	if p.CPU == 0 {
+		return "unknown"
+	}
+	return p.CPU.String()
+}
+
+func usageText(p profile.Point) string {
+	var parts []string
+	if v, ok := p.Signals[profile.CPU]; ok {
+		parts = append(parts, profile.CPU.Format(v)+" of its request")
+	}
+	if p.Memory > 0 {
+		parts = append(parts, p.Memory.String())
+	}
+	if p.Connections != nil {
+		parts = append(parts, units.Count(*p.Connections, "database connection"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// optional shows a time that may be absent.
+func optional(s *units.Seconds) string {
+	if s == nil {
+		return "–"
+	}
+	return s.String()
+}
+
+// loadName says whose settings a run had only where a result has both.
+func loadName(r *result.Result, run result.Run) string {
+	if slices.ContainsFunc(r.Runs, func(other result.Run) bool { return other.Config != run.Config }) {
+		return fmt.Sprintf("%s (%s)", run.Load, run.Config)
+	}
+	return run.Load
+}
+
+// notes are the result's own, then the recommendation's.
+func notes(r *result.Result) []string {
+	if r.Recommendation == nil {
+		return r.Notes
+	}
+	return slices.Concat(r.Notes, r.Recommendation.Caveats)
+}

@@ -1,0 +1,220 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// Load is a shape, and what it expects of the fleet.
+type Load struct {
+	Name   string
+	Shape  loadgen.Shape
+	Expect result.Expect
+	// Everyday marks normal traffic, which sets the cost and must hold a surge.
+	Everyday bool
+}
+
+// relativeLoad is a load whose rates may be multiples of a capacity not yet known.
+type relativeLoad func(capacity units.Rate) Load
+
+// HasLoads reports whether the file has loads of its own.
+func (s *Scenario) HasLoads() bool { return len(s.loads) > 0 }
+
+// Loads gives the file's loads for a replica of this capacity.
+func (s *Scenario) Loads(capacity units.Rate) (loads []Load) {
+	for _, l := range s.loads {
+		loads = append(loads, l(capacity))
+	}
+	return loads
+}
+
+// DefaultLoads is a step, a spike and a day that reach peak. The first two last
+// long enough for the autoscaler to scale out and start to scale in, given the
+// time that a replica takes from launch to useful.
+func (s *Scenario) DefaultLoads(peak units.Rate, startup time.Duration) []Load {
+	a := s.Autoscaler
+	reaction := a.Detection() + a.Provisioning + startup
+	lead, rise := 5*a.Period, min(a.Period, 10*time.Second)
+	// A breach is judged in windows of 5 s, so recovery needs a few to show.
+	hold := max(18*a.Period, 3*reaction, 15*time.Second).Round(time.Second)
+	duration := lead + hold + a.Window + max(a.ScaleInWindow, reaction).Round(time.Second) + 2*a.ScaleInCooldown
+	return []Load{
+		{"step", loadgen.Step(peak/2, peak, lead, hold, duration), result.Recover, false},
+		{"spike", loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), result.Recover, false},
+		{"day", loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, result.Hold, true},
+	}
+}
+
+// level is a rate, or a multiple of one replica's capacity.
+type level struct {
+	rate  units.Rate
+	times float64
+}
+
+func parseLevel(text string) (level, error) {
+	if times, ok := units.ParseMultiple(text); ok && times <= 10_000 {
+		return level{times: times}, nil
+	}
+	if rate, err := units.ParseRate(text); err == nil && rate <= 1e7 {
+		return level{rate: rate}, nil
+	}
+	return level{}, errors.New("want a rate with its unit, such as 100/s or 6000/min, or a multiple of one replica's capacity, such as 3x (up to 10000k/s or 10000x)")
+}
+
+func (l level) at(capacity units.Rate) units.Rate { return l.rate + units.Rate(l.times)*capacity }
+
+// below reports whether l is lower than other whatever the capacity.
+func (l level) below(other level) bool {
+	return l != other && l.rate <= other.rate && l.times <= other.times
+}
+
+type loadFile struct {
+	Name    label         `yaml:"name"`
+	Step    *stepFile     `yaml:"step"`
+	Spike   *spikeFile    `yaml:"spike"`
+	Diurnal *diurnalFile  `yaml:"diurnal"`
+	Expect  result.Expect `yaml:"expect"`
+}
+
+type stepFile struct {
+	From level `yaml:"from"`
+	To   level `yaml:"to"`
+	timingFile
+}
+
+type spikeFile struct {
+	Base level          `yaml:"base"`
+	Peak level          `yaml:"peak"`
+	Rise *time.Duration `yaml:"rise"`
+	timingFile
+}
+
+type timingFile struct {
+	At       time.Duration `yaml:"at"`
+	Hold     time.Duration `yaml:"hold"`
+	Duration time.Duration `yaml:"duration"`
+}
+
+type diurnalFile struct {
+	Trough level         `yaml:"trough"`
+	Peak   level         `yaml:"peak"`
+	Period time.Duration `yaml:"period"`
+}
+
+type relativeShape func(capacity units.Rate) loadgen.Shape
+
+func (d *decoder) loads(files []loadFile) (loads []relativeLoad) {
+	const maxLoads = 100
+	if len(files) > maxLoads {
+		d.bad("loads", "want at most %d loads", maxLoads)
+		return nil
+	}
+	taken := map[label]bool{}
+	for i, f := range files {
+		path := index("loads", i)
+		var kind label
+		var shapes []relativeShape
+		if f.Step != nil {
+			kind, shapes = "step", append(shapes, d.step(path+".step", *f.Step))
+		}
+		if f.Spike != nil {
+			kind, shapes = "spike", append(shapes, d.spike(path+".spike", *f.Spike))
+		}
+		if f.Diurnal != nil {
+			kind, shapes = "day", append(shapes, d.diurnal(path+".diurnal", *f.Diurnal))
+		}
+		if len(shapes) != 1 {
+			d.report(d.line(path), "%s has %d shapes: want one of step, spike or diurnal", path, len(shapes))
+			continue
+		}
+		name := cmp.Or(f.Name, kind)
+		if taken[name] && f.Name != "" {
+			d.bad(path+".name", "want a name that no other load has")
+		} else if taken[name] {
+			name = label(fmt.Sprintf("%s %d", kind, i+1))
+		}
+		taken[name] = true
+		loads = append(loads, func(capacity units.Rate) Load {
+			return Load{string(name), shapes[0](capacity), cmp.Or(f.Expect, result.Hold), f.Diurnal != nil}
+		})
+	}
+	return loads
+}
+
+// rates checks the two rates of a shape.
+func (d *decoder) rates(path, firstKey, secondKey string, first, second level, rising bool) {
+	for _, key := range []string{firstKey, secondKey} {
+		if !d.has(child(path, key)) {
+			d.missing(child(path, key), "a rate, such as 100/s or 3x")
+			return
+		}
+	}
+	if first == (level{}) && second == (level{}) {
+		d.bad(child(path, secondKey), "want a rate above zero")
+	} else if rising && second.below(first) {
+		d.bad(child(path, secondKey), "want at least %s (%s)", firstKey, d.written(child(path, firstKey)))
+	}
+}
+
+// span checks a time that must be at least a second when it is given.
+func (d *decoder) span(path string, given, fallback time.Duration) time.Duration {
+	if !d.has(path) {
+		return fallback
+	}
+	if given < time.Second {
+		d.bad(path, "want at least 1s")
+	}
+	return given
+}
+
+// timing fills in a step's or a spike's times. The rest of the duration after
+// the rise is shared out by held.
+func (d *decoder) timing(path string, f timingFile, rise time.Duration, held float64) timingFile {
+	f.Duration = d.span(path+".duration", f.Duration, max(15*time.Minute, 2*(f.At+rise+f.Hold)))
+	// A run starts settled at its first rate, so a rise at zero would be no rise.
+	f.At = d.span(path+".at", f.At, f.Duration/5)
+	left := f.Duration - f.At - rise
+	f.Hold = d.span(path+".hold", f.Hold, units.Times(left, held))
+	if left <= 0 || f.Hold > left {
+		d.bad(path+".duration", "want time for the peak, which starts after %s", units.InSeconds(f.At+rise).String()+holdText(f.Hold))
+	}
+	return f
+}
+
+func holdText(hold time.Duration) string {
+	if hold <= 0 {
+		return ""
+	}
+	return " and holds for " + units.InSeconds(hold).String()
+}
+
+func (d *decoder) step(path string, f stepFile) relativeShape {
+	d.rates(path, "from", "to", f.From, f.To, false)
+	t := d.timing(path, f.timingFile, 0, 1)
+	return func(c units.Rate) loadgen.Shape {
+		return loadgen.Step(f.From.at(c), f.To.at(c), t.At, t.Hold, t.Duration)
+	}
+}
+
+func (d *decoder) spike(path string, f spikeFile) relativeShape {
+	d.rates(path, "base", "peak", f.Base, f.Peak, true)
+	rise := valueOr(f.Rise, 10*time.Second)
+	t := d.timing(path, f.timingFile, rise, 1./3)
+	return func(c units.Rate) loadgen.Shape {
+		return loadgen.Spike(f.Base.at(c), f.Peak.at(c), t.At, rise, t.Hold, t.Duration)
+	}
+}
+
+func (d *decoder) diurnal(path string, f diurnalFile) relativeShape {
+	d.rates(path, "trough", "peak", f.Trough, f.Peak, true)
+	period := d.span(path+".period", f.Period, 24*time.Hour)
+	return func(c units.Rate) loadgen.Shape {
+		return loadgen.Diurnal{Trough: f.Trough.at(c), Crest: f.Peak.at(c), Period: period}
+	}
+}

@@ -1,0 +1,92 @@
+package scenarios
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// profileFile is a profile typed in, or the path of a result that has one.
+type profileFile struct {
+	Path       string
+	Capacity   units.Rate            `yaml:"capacity"`
+	Saturation units.Rate            `yaml:"saturation"`
+	CPU        units.Share           `yaml:"cpu"`
+	Ready      time.Duration         `yaml:"ready"`
+	Useful     time.Duration         `yaml:"useful"`
+	Ceiling    units.Rate            `yaml:"ceiling"`
+	Scaling    map[string]units.Rate `yaml:"scaling"`
+}
+
+func (p *profileFile) short() any { return &p.Path }
+
+func (d *decoder) profile(f profileFile, s *Scenario) *result.Result {
+	if f.Path == "" {
+		return &result.Result{Profile: d.typedProfile(f)}
+	}
+	r, err := result.Read(d.resolve(f.Path))
+	switch {
+	case err != nil:
+		d.bad("profile", "want a result.json: %s", d.secrets.Hide(cause(err).Error()))
+	case r.Profile.Capacity == nil:
+		d.bad("profile", "want a result that has a capacity; `setpoint measure` makes one")
+	case r.SLO.String() != s.SLO.String():
+		d.bad("profile", "its capacity is for %s: want one measured at this scenario's SLO", r.SLO)
+	}
+	return r
+}
+
+func (d *decoder) typedProfile(f profileFile) profile.Profile {
+	if !d.has("profile.capacity") {
+		d.missing("profile.capacity", "the rate that one replica serves at the SLO, such as 400/s")
+	} else if f.Capacity == 0 {
+		d.bad("profile.capacity", "want a rate above zero")
+	}
+	for key, rate := range map[string]units.Rate{"profile.saturation": f.Saturation, "profile.ceiling": f.Ceiling} {
+		if d.has(key) && rate < f.Capacity {
+			d.bad(key, "want at least profile.capacity (%s)", d.written("profile.capacity"))
+		}
+	}
+	if d.has("profile.useful") && f.Useful < f.Ready {
+		d.bad("profile.useful", "want at least profile.ready (%s)", d.written("profile.ready"))
+	}
+	p := profile.Profile{
+		Capacity:   &profile.Capacity{Source: profile.Assumed, RPS: f.Capacity, Low: f.Capacity, High: f.Capacity},
+		Saturation: f.Saturation,
+		Scaling:    d.typedScaling(f.Scaling),
+	}
+	if f.CPU > 0 {
+		p.Curve = []profile.Point{{Rate: f.Capacity, Signals: map[profile.Signal]float64{profile.CPU: float64(f.CPU) * 100}}}
+	}
+	if d.has("profile.ready") || d.has("profile.useful") {
+		useful := units.InSeconds(max(f.Ready, f.Useful))
+		ready := units.InSeconds(cmp.Or(f.Ready, f.Useful))
+		p.Warmup = &profile.Warmup{Source: profile.Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful}
+	}
+	if f.Ceiling > 0 && f.Capacity > 0 {
+		replicas := units.Ceil(float64(f.Ceiling / max(f.Saturation, f.Capacity)))
+		p.Ceiling = &profile.Ceiling{Source: profile.Assumed, RPS: f.Ceiling, Replicas: replicas, Cause: profile.UnknownCause}
+	}
+	return p
+}
+
+func (d *decoder) typedScaling(byCount map[string]units.Rate) *profile.Scaling {
+	if len(byCount) == 0 {
+		return nil
+	}
+	s := &profile.Scaling{Source: profile.Assumed}
+	for _, count := range slices.Sorted(maps.Keys(byCount)) {
+		n, err := between(1, 10_000)(count)
+		if err != nil || byCount[count] == 0 {
+			d.bad(child("profile.scaling", count), "want a replica count and its saturation, such as 4: 1900/s")
+		}
+		s.Fleets = append(s.Fleets, profile.Fleet{Replicas: n, Saturation: byCount[count]})
+	}
+	slices.SortFunc(s.Fleets, func(a, b profile.Fleet) int { return cmp.Compare(a.Replicas, b.Replicas) })
+	return s
+}

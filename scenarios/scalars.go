@@ -1,0 +1,169 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/mattn/go-shellwords"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
+)
+
+type (
+	// label is a name for reports. Variables in it stay as they are written.
+	label string
+	// argv is a command: a list, or one line that is split as a shell would.
+	argv []string
+
+	percentile  float64
+	weight      float64
+	replicas    int
+	port        int
+	status      int
+	connections int
+	platform    string
+)
+
+// parsers reads each type that is written as one value. An error says what is
+// allowed, and never repeats the text.
+var parsers = map[reflect.Type]func(string) (reflect.Value, error){}
+
+func parse[T any](read func(string) (T, error)) {
+	parsers[reflect.TypeFor[T]()] = func(text string) (reflect.Value, error) {
+		v, err := read(text)
+		return reflect.ValueOf(v), err
+	}
+}
+
+func init() {
+	parse(func(text string) (string, error) { return text, nil })
+	parse(parseLabel)
+	parse(parseArgv)
+	parse(parsePercentile)
+	parse(parseWeight)
+	parse(parseLevel)
+	parse(parseSignal)
+	parse(units.ParseRate)
+	parse(units.ParseShare)
+	parse(units.ParseCores)
+	parse(units.ParseBytes)
+	parse[time.Duration](units.ParseDuration)
+	parse(between[replicas](1, 10_000))
+	parse(between[port](1, 65535))
+	parse(between[status](200, 599))
+	parse(between[connections](5, 10_000))
+	parse(oneOf[platform]("builtin"))
+	parse(oneOf(loadgen.Poisson, loadgen.Even))
+	parse(oneOf(targets.Random, targets.RoundRobin, targets.LeastRequests))
+	parse(oneOf(result.Hold, result.Recover))
+}
+
+func isScalar(t reflect.Type) bool { return parsers[t] != nil }
+
+func (d *decoder) scalar(path string, n *yaml.Node, v reflect.Value) {
+	if n.Kind != yaml.ScalarNode {
+		d.bad(path, "want a single value")
+		return
+	}
+	// A command is split first, so that a variable's value stays one argument.
+	text, ok := n.Value, true
+	if t := v.Type(); t != reflect.TypeFor[label]() && t != reflect.TypeFor[argv]() {
+		if text, ok = d.expand(path, text); !ok {
+			return
+		}
+	}
+	parsed, err := parsers[v.Type()](text)
+	if err != nil {
+		d.bad(path, "%v", err)
+		return
+	}
+	v.Set(parsed)
+	if words, ok := parsed.Interface().(argv); ok {
+		for i, word := range words {
+			words[i], _ = d.expand(path, word)
+		}
+	}
+}
+
+func parseLabel(text string) (label, error) {
+	if text = strings.TrimSpace(text); text == "" || len(text) > 200 || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("want one line of up to 200 characters")
+	}
+	return label(text), nil
+}
+
+func parseArgv(text string) (argv, error) {
+	parser := new(shellwords.Parser)
+	words, err := parser.Parse(text)
+	if err != nil || parser.Position >= 0 {
+		return nil, errors.New(`want a list such as [./shop, --port, "${PORT}"]; for pipes, && or redirection, [sh, -c, "..."]`)
+	}
+	return words, nil
+}
+
+func parsePercentile(text string) (percentile, error) {
+	v, err := strconv.ParseFloat(strings.Trim(text, "pP% "), 64)
+	if err != nil || !(v >= 50 && v <= 99.99) {
+		return 0, errors.New("want 50 to 99.99, such as 95")
+	}
+	return percentile(v), nil
+}
+
+func parseWeight(text string) (weight, error) {
+	v, ok := positive(text)
+	if !ok {
+		return 0, errors.New("want a number above 0")
+	}
+	return weight(v), nil
+}
+
+func positive(text string) (float64, bool) {
+	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return v, err == nil && v > 0 && v < math.MaxInt64
+}
+
+func parseSignal(text string) (profile.Signal, error) {
+	signal := profile.Signal(text)
+	if selector, scraped := signal.Selector(); scraped {
+		selector = strings.TrimSpace(selector)
+		_, err := targets.ParseSelector(selector)
+		return profile.Scraped(selector), err
+	}
+	signal, err := oneOf(profile.RPS, profile.CPU, profile.Concurrency)(text)
+	if err != nil {
+		return "", fmt.Errorf("%w, or metric:NAME for one scraped from the replicas", err)
+	}
+	return signal, nil
+}
+
+func between[T ~int](least, most T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		v, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil || T(v) < least || T(v) > most {
+			return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
+		}
+		return T(v), nil
+	}
+}
+
+func oneOf[T ~string](allowed ...T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		v := T(strings.ToLower(strings.TrimSpace(text)))
+		if !slices.Contains(allowed, v) {
+			return "", fmt.Errorf("want %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", " or "))
+		}
+		return v, nil
+	}
+}

@@ -1,0 +1,190 @@
+// Package scenarios turns a scenario file into a fleet, traffic, loads and a
+// controller's config, or into errors that say where the file is wrong.
+package scenarios
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// Scenario is a checked scenario file with its defaults filled in.
+type Scenario struct {
+	Name string
+	// Fleet is nil in a scenario that has only a profile.
+	Fleet   *targets.Spec
+	Traffic loadgen.Traffic
+	Balance targets.Balance
+	SLO     profile.SLO
+	Surge   units.Share
+
+	Autoscaler Autoscaler
+	Limits     Limits
+	// Known is the profile that the file gives or points at, if any.
+	Known *result.Result
+	// Secrets are the values that came from the environment.
+	Secrets Secrets
+
+	loads []relativeLoad
+}
+
+// Limits bound what may be recommended.
+type Limits struct {
+	MinReplicas int
+	// MaxReplicas is zero when there is no limit.
+	MaxReplicas int
+}
+
+// file is a scenario as it is written.
+type file struct {
+	Name         label                     `yaml:"name"`
+	Service      *serviceFile              `yaml:"service"`
+	Dependencies map[string]dependencyFile `yaml:"dependencies"`
+	Setup        argv                      `yaml:"setup"`
+	Requests     []requestFile             `yaml:"requests"`
+	SLO          sloFile                   `yaml:"slo"`
+	Arrivals     loadgen.Arrivals          `yaml:"arrivals"`
+	Balance      targets.Balance           `yaml:"balance"`
+	Timeout      time.Duration             `yaml:"timeout"`
+	Surge        *units.Share              `yaml:"surge"`
+	Loads        []loadFile                `yaml:"loads"`
+	Autoscaler   autoscalerFile            `yaml:"autoscaler"`
+	Limits       limitsFile                `yaml:"limits"`
+	Profile      *profileFile              `yaml:"profile"`
+}
+
+type sloFile struct {
+	Latency    time.Duration  `yaml:"latency"`
+	Percentile percentile     `yaml:"percentile"`
+	Errors     *units.Share   `yaml:"errors"`
+	MaxBreach  *time.Duration `yaml:"maxBreach"`
+}
+
+type limitsFile struct {
+	MinReplicas replicas `yaml:"minReplicas"`
+	MaxReplicas replicas `yaml:"maxReplicas"`
+}
+
+// Env looks up a variable, as os.LookupEnv does.
+type Env func(name string) (string, bool)
+
+// Read opens a scenario file.
+func Read(path string, env Env) (*Scenario, error) {
+	data, err := readFile(path, maxFile)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data, env)
+}
+
+// Parse reads a scenario as if it were the file at path.
+func Parse(path string, data []byte, env Env) (*Scenario, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	d := newDecoder(path, dir, env)
+	var f file
+	if d.document(data, &f); d.err() != nil {
+		return nil, d.err()
+	}
+	s := d.scenario(f)
+	if d.err() != nil {
+		return nil, d.err()
+	}
+	return s, nil
+}
+
+func (d *decoder) scenario(f file) *Scenario {
+	s := &Scenario{
+		Name:    cmp.Or(string(f.Name), strings.TrimSuffix(filepath.Base(d.file), filepath.Ext(d.file))),
+		SLO:     d.slo(f.SLO),
+		Balance: cmp.Or(f.Balance, targets.Random),
+		Surge:   valueOr(f.Surge, 0.3),
+		Limits:  d.limits(f.Limits),
+		Secrets: d.secrets,
+		loads:   d.loads(f.Loads),
+	}
+	s.Traffic = loadgen.Traffic{
+		Mix:      d.requests(f.Requests),
+		Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson),
+		Latency:  f.SLO.Latency,
+		Timeout:  cmp.Or(f.Timeout, 10*f.SLO.Latency),
+	}
+	if d.has("timeout") && f.Timeout <= f.SLO.Latency {
+		d.bad("timeout", "want more than slo.latency (%s)", d.written("slo.latency"))
+	}
+	if s.Surge > 10 {
+		d.bad("surge", "want 0%% to 1000%%")
+	}
+	if f.Service == nil && f.Profile == nil {
+		d.missing("service", "an image, a build or a command to run, unless the scenario has a profile")
+	}
+	if f.Service != nil {
+		s.Fleet = d.fleet(f)
+		s.Fleet.Drain = s.Traffic.Timeout
+	}
+	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
+	if f.Profile != nil {
+		s.Known = d.profile(*f.Profile, s)
+	}
+	return s
+}
+
+func (d *decoder) slo(f sloFile) profile.SLO {
+	if !d.has("slo.latency") {
+		d.missing("slo.latency", "the slowest good answer, such as 250ms")
+	} else if f.Latency < time.Millisecond || f.Latency > 5*time.Minute {
+		d.bad("slo.latency", "want 1ms to 5m")
+	}
+	slo := profile.SLO{
+		Latency:    units.InSeconds(f.Latency),
+		Percentile: float64(cmp.Or(f.Percentile, 95)),
+		Errors:     valueOr(f.Errors, 0.01),
+		MaxBreach:  units.InSeconds(valueOr(f.MaxBreach, 30*time.Second)),
+	}
+	if slo.Errors > 0.5 {
+		d.bad("slo.errors", "want 0%% to 50%%")
+	}
+	return slo
+}
+
+func (d *decoder) limits(f limitsFile) Limits {
+	l := Limits{MinReplicas: int(cmp.Or(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas)}
+	if l.MaxReplicas > 0 && l.MinReplicas > l.MaxReplicas {
+		if d.has("limits.minReplicas") {
+			d.bad("limits.minReplicas", "want at most limits.maxReplicas (%s)", d.written("limits.maxReplicas"))
+		}
+		l.MinReplicas = l.MaxReplicas
+	}
+	return l
+}
+
+// Fingerprint changes with anything that a measured profile depends on.
+func (s *Scenario) Fingerprint() string {
+	if s.Fleet == nil {
+		return ""
+	}
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode([]any{ // plain data, which always encodes
+		s.Fleet.Service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors,
+	})
+	return hex.EncodeToString(hash.Sum(nil)[:6])
+}
+
+func valueOr[T any](v *T, fallback T) T {
+	if v == nil {
+		return fallback
+	}
+	return *v
+}

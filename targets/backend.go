@@ -1,0 +1,49 @@
+package targets
+
+import (
+	"context"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Backend is a way to run programs.
+type Backend interface {
+	// Prepare does once what must not count in a replica's start-up: building,
+	// pulling, finding the executable. It returns the program to launch.
+	Prepare(ctx context.Context, p Program) (Program, error)
+	// Launch starts a program without waiting for it to be ready.
+	Launch(ctx context.Context, p Program) (Instance, error)
+	// Cores is how much CPU the back end's programs share.
+	Cores() units.Cores
+	// Close removes whatever the back end made.
+	Close() error
+}
+
+// Instance is a running program.
+type Instance interface {
+	// Addr is the host:port at which the harness reaches it, if it listens.
+	Addr() string
+	// Sample waits for the next reading of its usage, about one a second.
+	Sample(ctx context.Context) (Sample, error)
+	// LimitCPU returns errors.ErrUnsupported where CPU cannot be limited.
+	LimitCPU(ctx context.Context, limit units.Cores) error
+	// Exited is closed when the program has ended. Exit is then nil only for status 0.
+	Exited() <-chan struct{}
+	Exit() error
+	// Logs is the end of its output.
+	Logs() string
+	// Stop asks it to end, kills it after the grace period, and removes it.
+	Stop(grace time.Duration) error
+}
+
+// Sample is one reading of an instance's usage.
+type Sample struct {
+	At time.Time
+	// CPU is all that it has used since it started.
+	CPU    time.Duration
+	Memory units.Bytes
+}
+
+// Backends returns the back end that runs a program, opening it on first use.
+type Backends func(ctx context.Context, p Program) (Backend, error)

@@ -1,0 +1,133 @@
+// Package docker runs programs in containers, through Testcontainers, on a
+// network of their own.
+package docker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	stdlog "log"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/log"
+	"github.com/testcontainers/testcontainers-go/network"
+
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// Labels on everything that a back end makes.
+const (
+	ownerLabel = "setpoint.owner"
+	runLabel   = "setpoint.run"
+)
+
+// PublishedEnv, set to 1, sends traffic through published ports even where
+// containers can be reached directly.
+const PublishedEnv = "SETPOINT_PUBLISHED_PORTS"
+
+// Engine is a Docker engine that answers.
+type Engine struct {
+	provider *testcontainers.DockerProvider
+	client   client.APIClient
+	cores    units.Cores
+}
+
+// ErrNoEngine wraps every failure to connect.
+var ErrNoEngine = errors.New("no Docker engine answers")
+
+var configure = sync.OnceFunc(func() {
+	log.SetDefault(stdlog.New(io.Discard, "", 0))
+	// Ryuk needs a registry and listens on every interface. Labels and Clean do its job.
+	_ = os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true")
+})
+
+// Connect finds the engine as Testcontainers does.
+func Connect(ctx context.Context) (e *Engine, err error) {
+	configure()
+	defer func() {
+		if cause := recover(); cause != nil { // Testcontainers panics on malformed settings
+			e, err = nil, fmt.Errorf("%w: %v", ErrNoEngine, cause)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if err := checkDockerHost(ctx); err != nil {
+		return nil, fmt.Errorf("%w at DOCKER_HOST: %w", ErrNoEngine, err)
+	}
+	provider, err := testcontainers.NewDockerProvider()
+	if err != nil {
+		return nil, ErrNoEngine // its own text names only the last place it looked
+	}
+	info, err := provider.Client().Info(ctx, client.InfoOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNoEngine, err)
+	}
+	return &Engine{provider, provider.Client(), units.Cores(info.Info.NCPU)}, nil
+}
+
+// checkDockerHost keeps Testcontainers from quietly using another engine than
+// the one that was named.
+func checkDockerHost(ctx context.Context) error {
+	host := os.Getenv(client.EnvOverrideHost)
+	if host == "" {
+		return nil
+	}
+	u, err := url.Parse(host)
+	if err != nil || u.Scheme != "unix" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+		return errors.New("the engine must be on this machine, because ports are published on its loopback only")
+	}
+	c, err := client.New(client.FromEnv)
+	if err == nil {
+		defer func() { _ = c.Close() }()
+		_, err = c.Ping(ctx, client.PingOptions{})
+	}
+	if err != nil {
+		return errors.New("it cannot be reached") // the client's text would show the variable's value
+	}
+	return nil
+}
+
+// Backend implements targets.Backend.
+type Backend struct {
+	*Engine
+	labels  map[string]string
+	network *testcontainers.DockerNetwork
+	// direct is whether containers' own addresses can be reached from here,
+	// which saves a proxy's latency and CPU on every request.
+	direct bool
+}
+
+// Open removes what killed runs left, and makes this run's network.
+func (e *Engine) Open(ctx context.Context) (*Backend, error) {
+	_, _ = e.Clean(ctx) // another run may be cleaning too, and neither depends on it
+	b := &Backend{Engine: e, labels: map[string]string{ownerLabel: string(targets.Self()), runLabel: strings.ToLower(rand.Text())}}
+	var err error
+	if b.network, err = network.New(context.WithoutCancel(ctx), network.WithLabels(b.labels)); err != nil {
+		return nil, fmt.Errorf("creating a Docker network: %w", err)
+	}
+	// Trying an address instead could reach some other host that has it.
+	_, err = net.InterfaceByName("br-" + b.network.ID[:12])
+	b.direct = err == nil && os.Getenv(PublishedEnv) != "1"
+	return b, nil
+}
+
+// Cores implements targets.Backend.
+func (b *Backend) Cores() units.Cores { return b.cores }
+
+// Close implements targets.Backend.
+func (b *Backend) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	_, err := b.remove(ctx, func(labels map[string]string) bool { return labels[runLabel] == b.labels[runLabel] })
+	return err
+}

@@ -1,0 +1,112 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/moby/moby/api/pkg/authconfig"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/setpoint/setpoint/targets"
+)
+
+// The PostgreSQL images: the official one, and the one from `make images`.
+const (
+	officialPostgres = "postgres:17"
+	builtPostgres    = "setpoint-postgres"
+)
+
+// PostgresImage names an image that is here already, or else pulls the official one.
+func (e *Engine) PostgresImage(ctx context.Context) (string, error) {
+	for _, image := range []string{officialPostgres, builtPostgres} {
+		if _, err := e.client.ImageInspect(ctx, image); err == nil {
+			return image, nil
+		}
+	}
+	if err := e.pull(ctx, officialPostgres); err != nil {
+		return "", fmt.Errorf("%w\nwith no registry, `make images` builds one from Debian's packages", err)
+	}
+	return officialPostgres, nil
+}
+
+// pull tries once, where Testcontainers would retry for a quarter of an hour.
+func (e *Engine) pull(ctx context.Context, image string) error {
+	var options client.ImagePullOptions
+	if _, login, err := testcontainers.DockerImageAuth(ctx, image); err == nil {
+		options.RegistryAuth, _ = authconfig.Encode(login)
+	}
+	progress, err := e.client.ImagePull(ctx, image, options)
+	if err == nil {
+		err = progress.Wait(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("image %s is not on this machine and could not be pulled: %w", image, err)
+	}
+	return nil
+}
+
+// Prepare implements targets.Backend.
+func (b *Backend) Prepare(ctx context.Context, p targets.Program) (_ targets.Program, err error) {
+	switch {
+	case p.Build != "":
+		p.Image, err = b.build(ctx, p.Build)
+		p.Build = ""
+	case p.Image == targets.PostgresImage:
+		p.Image, err = b.PostgresImage(ctx)
+	default:
+		if _, missing := b.client.ImageInspect(ctx, p.Image); missing != nil {
+			err = b.pull(ctx, p.Image)
+		}
+	}
+	if err != nil {
+		return p, err
+	}
+	image, err := b.client.ImageInspect(ctx, p.Image)
+	if err != nil {
+		return p, err
+	}
+	// By its id, the image stays the same even if its tag moves during the run.
+	p.Image = image.ID
+	if p.Port == 0 && image.Config != nil {
+		p.Port = lowestTCP(slices.Collect(maps.Keys(image.Config.ExposedPorts)))
+	}
+	return p, nil
+}
+
+func lowestTCP(exposed []string) (lowest int) {
+	for _, spec := range exposed {
+		if port, err := strconv.Atoi(strings.TrimSuffix(spec, "/tcp")); err == nil {
+			lowest = min(port, cmp.Or(lowest, port))
+		}
+	}
+	return lowest
+}
+
+// build takes a folder with a Dockerfile, or the Dockerfile itself.
+func (b *Backend) build(ctx context.Context, path string) (string, error) {
+	var output targets.Tail
+	from := testcontainers.FromDockerfile{
+		Context: path, Repo: "setpoint-build", Tag: strings.ToLower(rand.Text()), BuildLogWriter: &output,
+		BuildOptionsModifier: func(o *client.ImageBuildOptions) { o.Labels, o.ForceRemove = maps.Clone(b.labels), true },
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		from.Context, from.Dockerfile = filepath.Split(path)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	tag, err := b.provider.BuildImage(ctx, &testcontainers.ContainerRequest{FromDockerfile: from})
+	if err != nil {
+		return "", fmt.Errorf("%w\n%s", err, &output)
+	}
+	return tag, nil
+}

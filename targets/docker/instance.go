@@ -1,0 +1,110 @@
+package docker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// instance is a container.
+type instance struct {
+	client    client.APIClient
+	container testcontainers.Container
+	id, addr  string
+
+	exited chan struct{}
+	exit   error
+
+	stats *json.Decoder
+	// skew turns the engine's clock into ours. They differ under Docker Desktop.
+	skew time.Duration
+}
+
+func watch(api client.APIClient, c testcontainers.Container) *instance {
+	in := &instance{client: api, container: c, id: c.GetContainerID(), exited: make(chan struct{})}
+	go func() {
+		defer close(in.exited)
+		ctx := context.Background() // the wait ends with the container
+		wait := api.ContainerWait(ctx, in.id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
+		select {
+		case err := <-wait.Error:
+			in.exit = fmt.Errorf("the Docker engine was lost: %w", err)
+		case result := <-wait.Result:
+			if state, err := c.State(ctx); err == nil && state.OOMKilled {
+				in.exit = errors.New("killed for exceeding its memory limit")
+			} else if result.StatusCode != 0 {
+				in.exit = fmt.Errorf("exit status %d", result.StatusCode)
+			}
+		}
+	}()
+	return in
+}
+
+func (in *instance) Addr() string            { return in.addr }
+func (in *instance) Exited() <-chan struct{} { return in.exited }
+func (in *instance) Exit() error             { return in.exit }
+
+// Sample reads a stream, because a single request would wait for the engine's
+// next collection anyway. The stream ends with the context of the first call.
+func (in *instance) Sample(ctx context.Context) (targets.Sample, error) {
+	first := in.stats == nil
+	if first {
+		stream, err := in.client.ContainerStats(ctx, in.id, client.ContainerStatsOptions{Stream: true})
+		if err != nil {
+			return targets.Sample{}, err
+		}
+		in.stats = json.NewDecoder(stream.Body)
+	}
+	var s container.StatsResponse
+	if err := in.stats.Decode(&s); err != nil {
+		return targets.Sample{}, err
+	}
+	if s.Read.IsZero() {
+		return targets.Sample{}, errors.New("the container has stopped")
+	}
+	if first {
+		in.skew = time.Since(s.Read)
+	}
+	// The working set, as Kubernetes counts it, under either version of cgroups.
+	inactive := max(s.MemoryStats.Stats["total_inactive_file"], s.MemoryStats.Stats["inactive_file"])
+	return targets.Sample{
+		At:     s.Read.Add(in.skew),
+		CPU:    time.Duration(s.CPUStats.CPUUsage.TotalUsage),
+		Memory: units.Bytes(s.MemoryStats.Usage) - units.Bytes(inactive),
+	}, nil
+}
+
+func (in *instance) LimitCPU(ctx context.Context, limit units.Cores) error {
+	_, err := in.client.ContainerUpdate(ctx, in.id, client.ContainerUpdateOptions{Resources: &container.Resources{NanoCPUs: nanoCPUs(limit)}})
+	return err
+}
+
+func (in *instance) Logs() string {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	logs, err := in.client.ContainerLogs(ctx, in.id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(targets.LogLines)})
+	if err != nil {
+		return "(its logs could not be read)"
+	}
+	defer func() { _ = logs.Close() }()
+	var tail targets.Tail
+	_, _ = stdcopy.StdCopy(&tail, &tail, logs) // whatever arrived is worth showing
+	return tail.String()
+}
+
+func (in *instance) Stop(grace time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), grace+time.Minute)
+	defer cancel()
+	return in.container.Terminate(ctx, testcontainers.StopTimeout(grace))
+}

@@ -1,0 +1,198 @@
+package targets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// defaultPort is for a service whose scenario and image name none.
+const defaultPort = 8080
+
+// Fleet is a service's replicas and the dependencies that they share.
+type Fleet struct {
+	spec     Spec
+	backends Backends
+	abort    func(error)
+
+	service      Program // prepared, and pointed at its dependencies
+	backend      Backend // the service's
+	dependencies []*dependency
+	host         hostMeter
+
+	ctx    context.Context // ends at Close
+	cancel context.CancelFunc
+	tasks  sync.WaitGroup
+
+	mu           sync.Mutex
+	changed      chan struct{} // closed and renewed at each change
+	rng          *rand.Rand
+	desired      []*replica
+	serving      []*replica
+	running      int // the desired replicas, and those still draining or stopping
+	lives        []*Life
+	crashes      []error
+	startFailure error // since the last Scale
+}
+
+// Options are what a fleet needs from its caller.
+type Options struct {
+	Backends Backends
+	Seed     uint64
+	// Abort is called if a dependency dies.
+	Abort func(error)
+	// Progress is told of each slow step of Start.
+	Progress func(string)
+}
+
+// Start brings up the dependencies, runs setup, and returns a fleet of no
+// replicas. The caller closes the back ends, whether or not Start succeeds.
+func Start(ctx context.Context, spec Spec, o Options) (*Fleet, error) {
+	f := &Fleet{spec: spec, backends: o.Backends, abort: o.Abort, changed: make(chan struct{}), rng: rand.New(rand.NewPCG(o.Seed, 1))}
+	f.ctx, f.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	if err := f.start(ctx, o.Progress); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	f.tasks.Go(func() { every(f.ctx, f.host.read) })
+	return f, nil
+}
+
+func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
+	if f.backend, err = f.backends(ctx, f.spec.Service); err != nil {
+		return err
+	}
+	if f.spec.Service.Build != "" {
+		progress("building the service's image")
+	}
+	if f.service, err = f.backend.Prepare(ctx, f.spec.Service); err != nil {
+		return fmt.Errorf("service: %w", err)
+	}
+	f.service.Port = cmp.Or(f.service.Port, defaultPort)
+	for _, p := range f.spec.Dependencies {
+		progress("starting " + p.Name)
+		if err := f.startDependency(ctx, p); err != nil {
+			return err
+		}
+	}
+	f.service = f.wired(f.service)
+	if len(f.spec.Setup) > 0 {
+		progress("running setup")
+		if err := f.runSetup(ctx); err != nil {
+			return err
+		}
+	}
+	for _, d := range f.dependencies {
+		if err := d.limit(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Cores is how much CPU the fleet has to share.
+func (f *Fleet) Cores() units.Cores { return f.backend.Cores() }
+
+// Scale sets the number of replicas and returns at once. New ones launch after
+// the delay. Those not yet ready go first, then the newest.
+func (f *Fleet) Scale(n int, delay time.Duration) {
+	f.change(func() {
+		f.startFailure = nil
+		for len(f.desired) < n {
+			ctx, retire := context.WithCancel(f.ctx)
+			r := &replica{retire: retire, life: f.newLife(), scraped: map[string]*scraped{}}
+			for _, s := range f.spec.Selectors {
+				r.scraped[s.text] = new(scraped)
+			}
+			f.desired = append(f.desired, r)
+			f.running++
+			f.tasks.Go(func() { f.keep(ctx, r, delay) })
+		}
+		for len(f.desired) > n {
+			i := len(f.desired) - 1
+			for j, r := range f.desired {
+				if r.life.Ready.IsZero() {
+					i = j
+				}
+			}
+			r := f.desired[i]
+			f.desired = slices.Delete(f.desired, i, i+1)
+			f.withdraw(r)
+			r.life.Left = time.Now()
+			r.retire()
+		}
+	})
+}
+
+// Await waits until every desired replica is ready and all others are gone. It
+// fails as soon as one fails to start.
+func (f *Fleet) Await(ctx context.Context) error {
+	for {
+		f.mu.Lock()
+		settled := len(f.serving) == len(f.desired) && f.running == len(f.desired)
+		failure, changed := f.startFailure, f.changed
+		f.mu.Unlock()
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case settled:
+			return nil
+		case failure != nil:
+			return failure
+		}
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		}
+	}
+}
+
+// Lives lists every start of a replica so far, in the order they were ordered.
+func (f *Fleet) Lives() []Life {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	lives := make([]Life, len(f.lives))
+	for i, l := range f.lives {
+		lives[i] = *l
+	}
+	return lives
+}
+
+// Crashes lists the replicas that died or failed to start, and were replaced.
+func (f *Fleet) Crashes() []error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.crashes)
+}
+
+// Close stops the replicas, then the dependencies.
+func (f *Fleet) Close() error {
+	f.cancel()
+	f.Scale(0, 0)
+	f.tasks.Wait()
+	var errs []error
+	for _, d := range slices.Backward(f.dependencies) {
+		errs = append(errs, d.instance.Stop(time.Second))
+	}
+	return errors.Join(errs...)
+}
+
+func (f *Fleet) change(do func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	do()
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+func (f *Fleet) newLife() *Life {
+	l := &Life{Ordered: time.Now()}
+	f.lives = append(f.lives, l)
+	return l
+}

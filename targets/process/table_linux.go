@@ -1,0 +1,24 @@
+package process
+
+import (
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// readRows counts the CPU of ended children with their parent, so that a server
+// that forks for each request does not look idle.
+func readRows() (map[int]row, error) {
+	const tick = 10 * time.Millisecond
+	procs, err := procfs.AllProcs()
+	rows := map[int]row{}
+	for _, p := range procs {
+		if s, err := p.Stat(); err == nil {
+			ticks := int(s.UTime+s.STime) + s.CUTime + s.CSTime
+			rows[p.PID] = row{s.PPID, time.Duration(ticks) * tick, units.Bytes(s.ResidentMemory())}
+		}
+	}
+	return rows, err
+}

@@ -1,0 +1,23 @@
+//go:build !linux
+
+package process
+
+import (
+	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+func readRows() (map[int]row, error) {
+	procs, err := process.Processes()
+	rows := map[int]row{}
+	for _, p := range procs {
+		parent, parentErr := p.Ppid()
+		times, timesErr := p.Times()
+		memory, memoryErr := p.MemoryInfo()
+		if parentErr == nil && timesErr == nil && memoryErr == nil {
+			rows[int(p.Pid)] = row{int(parent), units.Seconds(times.User + times.System).Duration(), units.Bytes(memory.RSS)}
+		}
+	}
+	return rows, err
+}

@@ -1,0 +1,116 @@
+package targets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// StartError is a program that never turned ready, or ended when it should not have.
+type StartError struct {
+	Program string
+	Problem string
+	// LastProbe is the last answer to the readiness check, if it was made.
+	LastProbe string
+	Logs      string
+}
+
+func (e *StartError) Error() string {
+	text := e.Program + " " + e.Problem
+	if e.LastProbe != "" {
+		text += "\nlast readiness check: " + e.LastProbe
+	}
+	if e.Logs == "" {
+		return text + "\nit logged nothing"
+	}
+	return text + "\nlast log lines:\n  " + strings.ReplaceAll(e.Logs, "\n", "\n  ")
+}
+
+// probe returns nil once a program is ready, and otherwise says what it found.
+type probe func(ctx context.Context) error
+
+// awaitReady probes at a twentieth of the time so far, which bounds both the
+// error in the measured start-up and the load on a booting program.
+func awaitReady(ctx context.Context, p Program, in Instance, check probe) error {
+	began := time.Now()
+	for {
+		attempt, cancel := context.WithTimeout(ctx, 5*time.Second)
+		last := check(attempt)
+		cancel()
+		if last == nil {
+			return nil
+		}
+		if time.Since(began) > p.ReadyTimeout {
+			problem := fmt.Sprintf("was not ready after %s (its readyTimeout)", units.InSeconds(p.ReadyTimeout))
+			return &StartError{p.Name, problem, last.Error(), in.Logs()}
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-in.Exited():
+			return &StartError{p.Name, "ended before it was ready: " + exitText(in), last.Error(), in.Logs()}
+		case <-time.After(min(max(time.Since(began)/20, 20*time.Millisecond), 500*time.Millisecond)):
+		}
+	}
+}
+
+func exitText(in Instance) string { return cmp.Or(in.Exit(), errors.New("exit status 0")).Error() }
+
+// direct makes the harness's own requests: through no proxy, after no redirect.
+var direct = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true, DisableCompression: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// httpProbe takes 2xx and 3xx as ready, as Kubernetes does. With no path it
+// takes any answer to / that is not a server error.
+func httpProbe(addr, path string) probe {
+	firstBad := http.StatusBadRequest
+	if path == "" {
+		path, firstBad = "/", http.StatusInternalServerError
+	}
+	return func(ctx context.Context) error {
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+path, nil)
+		if err != nil {
+			return err
+		}
+		resp, err := direct.Do(req)
+		if err != nil {
+			return fmt.Errorf("GET %s: %w", path, errors.Unwrap(err))
+		}
+		defer func() { _ = resp.Body.Close() }()
+		if resp.StatusCode >= firstBad {
+			return fmt.Errorf("GET %s answered %s", path, resp.Status)
+		}
+		return nil
+	}
+}
+
+// portProbe waits a moment on the connection, because Docker's proxy accepts
+// for a container that is not listening yet and then hangs up.
+func portProbe(addr string) probe {
+	return func(ctx context.Context) error {
+		if addr == "" {
+			return nil
+		}
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = conn.Close() }()
+		_ = conn.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
+		if _, err := io.ReadFull(conn, make([]byte, 1)); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			return fmt.Errorf("its port hung up: %w", err)
+		}
+		return nil
+	}
+}

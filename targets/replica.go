@@ -1,0 +1,125 @@
+package targets
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+// grace is how long a drained replica has to end before it is killed.
+const grace = 10 * time.Second
+
+// Life holds the moments of one start of a replica. Those not reached are zero.
+type Life struct {
+	Ordered, Launched, Started, Ready time.Time
+	// Left is when it was scaled in or crashed.
+	Left time.Time
+	// Replacement marks a start that followed a crash, not a scale-out.
+	Replacement bool
+}
+
+// replica is a place in the fleet. If its instance dies, another takes the place.
+type replica struct {
+	retire   context.CancelFunc
+	inFlight atomic.Int64
+	meter    meter
+	scraped  map[string]*scraped
+
+	// The fleet's lock guards these.
+	life *Life
+	addr string
+}
+
+// keep runs a replica until ctx ends.
+func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
+	defer f.change(func() { f.running-- })
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay):
+		}
+		err := f.serve(ctx, r)
+		f.change(func() {
+			if ctx.Err() != nil {
+				return
+			}
+			f.withdraw(r)
+			if r.life.Ready.IsZero() {
+				f.startFailure = err
+			}
+			f.crashes = append(f.crashes, err)
+			r.life.Left = time.Now()
+			r.life = f.newLife()
+			r.life.Replacement = true
+		})
+		delay = time.Second
+	}
+}
+
+// serve takes one instance from launch to its end.
+func (f *Fleet) serve(ctx context.Context, r *replica) error {
+	f.change(func() { r.life.Launched = time.Now() })
+	in, err := launch(ctx, f.backend, f.service)
+	if err != nil {
+		return err
+	}
+	patience := time.Duration(0)
+	defer func() { _ = in.Stop(patience) }() // the back end's Close tries again
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	f.change(func() { r.life.Started = time.Now() })
+	f.tasks.Go(func() { r.meter.follow(watching, in) })
+
+	if err := awaitReady(ctx, f.service, in, httpProbe(in.Addr(), f.service.Ready)); err != nil {
+		return err
+	}
+	f.change(func() {
+		if ctx.Err() == nil {
+			r.addr, r.life.Ready = in.Addr(), time.Now()
+			f.serving = append(f.serving, r)
+		}
+	})
+	if len(f.spec.Selectors) > 0 {
+		f.tasks.Go(func() { every(watching, func() { f.scrapeInto(watching, r, in.Addr()) }) })
+	}
+
+	select {
+	case <-in.Exited():
+		f.change(func() { f.withdraw(r) })
+		return &StartError{Program: "a replica", Problem: "crashed: " + exitText(in), Logs: in.Logs()}
+	case <-ctx.Done():
+	}
+	for began := time.Now(); r.inFlight.Load() > 0 && time.Since(began) < f.spec.Drain; {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if patience = grace; f.ctx.Err() != nil {
+		patience = time.Second // the run is over, and nothing is measured by waiting
+	}
+	return nil
+}
+
+func (f *Fleet) scrapeInto(ctx context.Context, r *replica, addr string) {
+	all, err := scrape(ctx, addr, f.spec.MetricsPath)
+	if err != nil {
+		return // a missing reading, which readers allow for
+	}
+	for _, s := range f.spec.Selectors {
+		if v, counter, found := s.read(all); found {
+			r.scraped[s.text].record(time.Now(), v, counter)
+		}
+	}
+}
+
+// launch is never interrupted, because an engine goes on creating a container
+// after its client has gone, and nobody would then remove it.
+func launch(ctx context.Context, b Backend, p Program) (Instance, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
+	defer cancel()
+	in, err := b.Launch(ctx, p)
+	if err != nil {
+		return nil, fmt.Errorf("%s could not be started: %w", p.Name, err)
+	}
+	return in, nil
+}

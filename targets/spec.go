@@ -1,0 +1,105 @@
+// Package targets runs a fleet: replicas that start, turn ready, drain and
+// stop, with their dependencies and what they all use.
+package targets
+
+import (
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Spec is everything that a fleet runs.
+type Spec struct {
+	Service Program
+	// Dependencies start once, in this order.
+	Dependencies []Program
+	// Setup runs once, as the service would but with this command.
+	Setup []string
+	// MetricsPath is scraped on every replica for Selectors, if there are any.
+	MetricsPath string
+	Selectors   []Selector
+	// Drain is the longest that a leaving replica's requests are waited for.
+	Drain time.Duration
+}
+
+// Program is a service or a dependency. With an Image or a Build it runs in a
+// container, and otherwise as a local process.
+type Program struct {
+	Name         string
+	Image, Build string
+	// Command replaces an image's entry point, and Args its arguments.
+	Command, Args []string
+	Env           map[string]string
+	// Dir is the working directory of a local process.
+	Dir string
+	// Port is where a container listens. A local process is given a free one.
+	Port int
+	// Ready is the path that answers 2xx or 3xx once the program can serve.
+	Ready        string
+	ReadyTimeout time.Duration
+
+	CPURequest, CPULimit units.Cores
+	Memory               units.Bytes
+
+	Postgres *Postgres
+}
+
+// Postgres makes a dependency a PostgreSQL server.
+type Postgres struct {
+	User, Password, Database string
+	MaxConnections           int
+	// Init lists the SQL files that psql runs on the new database.
+	Init []string
+}
+
+// PostgresImage as a program's Image leaves the choice of image to the back end.
+const PostgresImage = "(postgres)"
+
+// InContainer reports whether the program needs Docker.
+func (p Program) InContainer() bool { return p.Image != "" || p.Build != "" }
+
+// WithPort gives the program its port, in ${PORT} and in its environment.
+func (p Program) WithPort(port int) Program {
+	text := strconv.Itoa(port)
+	p = p.rewritten(strings.NewReplacer("${PORT}", text).Replace)
+	if _, set := p.Env["PORT"]; !set {
+		p.Env["PORT"] = text
+	}
+	return p
+}
+
+// reaching points the program at a dependency. Local processes have no names
+// to resolve, so for them the name is also replaced where it is a URL's host.
+func (p Program) reaching(name, addr string) Program {
+	host, port, _ := net.SplitHostPort(addr)
+	p = p.rewritten(strings.NewReplacer("${"+name+".host}", host, "${"+name+".port}", port).Replace)
+	if host == name {
+		return p
+	}
+	quoted := regexp.QuoteMeta(name)
+	inURL := regexp.MustCompile(`(://(?:[^/\s]*@)?)` + quoted + `(?::\d+)?([/?\s]|$)`)
+	withPort := regexp.MustCompile(`(^|=)` + quoted + `:\d+($)`)
+	return p.rewritten(func(s string) string {
+		to := "${1}" + addr + "${2}"
+		return withPort.ReplaceAllString(inURL.ReplaceAllString(s, to), to)
+	})
+}
+
+func (p Program) rewritten(change func(string) string) Program {
+	all := func(in []string) (out []string) {
+		for _, s := range in {
+			out = append(out, change(s))
+		}
+		return out
+	}
+	env := map[string]string{}
+	for k, v := range p.Env {
+		env[k] = change(v)
+	}
+	p.Command, p.Args, p.Env = all(p.Command), all(p.Args), env
+	return p
+}

@@ -1,0 +1,131 @@
+package targets
+
+import (
+	"context"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/cpu"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Span is a stretch of the wall clock. Usage is read about once a second, so a
+// span needs a little over two seconds to be sure of a rate.
+type Span struct{ From, To time.Time }
+
+// Usage is what everything used during a span.
+type Usage struct {
+	// Replicas has one entry for each desired replica.
+	Replicas     []ReplicaUsage
+	Dependencies []profile.Dependency
+	// HostBusy is the share of the machine's CPU in use by anyone, and HostOurs
+	// the share in use by the fleet and the harness.
+	HostBusy, HostOurs units.Share
+}
+
+// ReplicaUsage is one replica's state now, and its usage during a span.
+type ReplicaUsage struct {
+	Life
+	// CPU is nil when it was not read. CPUSpan is the part of the span that it covers.
+	CPU     *units.Cores
+	CPUSpan Span
+	Memory  units.Bytes
+	// Metrics is keyed by selector, and lacks those that were not read.
+	Metrics map[string]float64
+}
+
+// meter follows one instance's usage.
+type meter struct{ cpu, memory series }
+
+func (m *meter) follow(ctx context.Context, in Instance) {
+	for {
+		s, err := in.Sample(ctx)
+		if err != nil {
+			return // its readings are missing from now on, which readers allow for
+		}
+		m.cpu.add(s.At, s.CPU.Seconds())
+		m.memory.add(s.At, float64(s.Memory))
+	}
+}
+
+// every calls f now and once a second until ctx ends.
+func every(ctx context.Context, f func()) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		f()
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// hostMeter follows the CPU seconds of the machine, a core, and of this process.
+type hostMeter struct{ busy, own series }
+
+func (h *hostMeter) read() {
+	now := time.Now()
+	if cores, err := cpu.Times(true); err == nil && len(cores) > 0 {
+		var busy float64
+		for _, t := range cores {
+			busy += t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
+		}
+		h.busy.add(now, busy/float64(len(cores)))
+	}
+	var own syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) == nil {
+		h.own.add(now, time.Duration(own.Utime.Nano()+own.Stime.Nano()).Seconds())
+	}
+}
+
+// Usage reads the meters.
+func (f *Fleet) Usage(span Span) Usage {
+	var u Usage
+	var fleet units.Cores
+	f.mu.Lock()
+	for _, r := range f.desired {
+		ru := r.usage(span)
+		if ru.CPU != nil {
+			fleet += *ru.CPU
+		}
+		u.Replicas = append(u.Replicas, ru)
+	}
+	f.mu.Unlock()
+	for _, d := range f.dependencies {
+		du := d.usage(span)
+		fleet += du.CPU
+		u.Dependencies = append(u.Dependencies, du)
+	}
+
+	// The engine may have fewer cores than the host, in a virtual machine, and
+	// the harness may have fewer than the host shows, under a quota.
+	own, _ := f.host.own.rate(span)
+	allowed := units.Cores(runtime.GOMAXPROCS(0))
+	u.HostOurs = units.Share(max(fleet/f.backend.Cores(), (fleet+units.Cores(own))/max(allowed, f.backend.Cores())))
+	u.HostBusy = u.HostOurs
+	if busy, ok := f.host.busy.rate(span); ok {
+		u.HostBusy = max(u.HostBusy, units.Share(min(1, busy)))
+	}
+	return u
+}
+
+func (r *replica) usage(span Span) ReplicaUsage {
+	u := ReplicaUsage{Life: *r.life, Metrics: map[string]float64{}}
+	if v, ok := r.meter.cpu.rate(span); ok {
+		in := r.meter.cpu.within(span)
+		u.CPU, u.CPUSpan = new(units.Cores(v)), Span{in[0].at, in[len(in)-1].at}
+	}
+	memory, _ := r.meter.memory.peak(span)
+	u.Memory = units.Bytes(memory)
+	for selector, s := range r.scraped {
+		if v, ok := s.read(span); ok {
+			u.Metrics[selector] = v
+		}
+	}
+	return u
+}
