@@ -114,7 +114,7 @@ func trialText(r *result.Result, config result.Config) string {
 
 func settingFacts(rec *result.Recommendation) []fact {
 	return []fact{
-		{Name: "Target", Value: rec.Signal.Format(rec.Target) + " " + string(rec.Signal), Detail: rec.SetBy.Target},
+		{Name: "Target", Value: rec.Signal.Format(rec.Target), Detail: fmt.Sprintf("%s a replica: %s", rec.Signal, rec.SetBy.Target)},
 		{Name: "Min", Value: strconv.Itoa(rec.Min), Detail: rec.SetBy.Min},
 		{Name: "Max", Value: strconv.Itoa(rec.Max), Detail: rec.SetBy.Max},
 		{Name: "Warm-up", Value: rec.Warmup.String(), Detail: rec.SetBy.Warmup},
@@ -138,7 +138,7 @@ func profileFacts(p profile.Profile) (facts []fact) {
 		facts = append(facts, fact{"Saturation", p.Saturation.String(), "the most that a replica completes at any latency", source})
 	}
 	if w := p.Warmup; w != nil {
-		f := fact{"Useful after", w.Useful.String(), fmt.Sprintf("ready after %s", w.Ready), w.Source}
+		f := fact{"Start-up", w.Useful.String(), fmt.Sprintf("to useful; ready after %s", w.Ready), w.Source}
 		if len(w.Starts) > 0 {
 			f.Detail += fmt.Sprintf("; %s to %s over %s", w.UsefulLow, w.UsefulHigh, units.Count(len(w.Starts), "start"))
 		}

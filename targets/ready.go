@@ -42,12 +42,26 @@ type probe func(ctx context.Context) error
 // error in the measured start-up and the load on a booting program.
 func awaitReady(ctx context.Context, p Program, in Instance, check probe) error {
 	began := time.Now()
+	// The address of a container that has ended does not refuse a probe: it hangs.
+	alive, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		select {
+		case <-in.Exited():
+			stop()
+		case <-alive.Done():
+		}
+	}()
+	var last error
 	for {
-		attempt, cancel := context.WithTimeout(ctx, 5*time.Second)
-		last := check(attempt)
+		attempt, cancel := context.WithTimeout(alive, 5*time.Second)
+		err := check(attempt)
 		cancel()
-		if last == nil {
+		if err == nil {
 			return nil
+		}
+		if last == nil || alive.Err() == nil {
+			last = err
 		}
 		if time.Since(began) > p.ReadyTimeout {
 			problem := fmt.Sprintf("was not ready after %s (its readyTimeout)", units.InSeconds(p.ReadyTimeout))

@@ -79,8 +79,8 @@ func (m *Measurer) search(ctx context.Context, e *evidence) error {
 	if _, err := m.open(ctx, e, 0.5*e.saturation, lasting(m.Effort.Trial*3/5, e.saturation)); err != nil {
 		return err
 	}
-	// Trials a little under capacity tell more than those at it, whose tails are wild.
-	aims := []float64{0.2, 0.5, 0.05, 0.5}
+	// Each trial aims at the estimate so far, and every third a little under it.
+	aims := []float64{0.5, 0.5, 0.2}
 	for i := range m.Effort.Trials {
 		rate := e.fit().quantile(aims[i%len(aims)])
 		if _, err := m.open(ctx, e, rate, m.lasting(m.Effort.Trial, rate)); err != nil {

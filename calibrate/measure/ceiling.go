@@ -13,7 +13,7 @@ func ceiling(fleets []profile.Fleet) *profile.Ceiling {
 	last := fleets[len(fleets)-1]
 	sound := slices.DeleteFunc(slices.Clone(fleets), func(f profile.Fleet) bool { return f.Refused })
 	best := profile.Scaling{Fleets: sound}.Largest()
-	first := sound[slices.IndexFunc(sound, func(f profile.Fleet) bool { return f.Saturation >= 0.93*best.Saturation })]
+	first := sound[slices.IndexFunc(sound, func(f profile.Fleet) bool { return f.Saturation >= near*best.Saturation })]
 
 	c := &profile.Ceiling{Source: profile.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: profile.UnknownCause}
 	for _, f := range []profile.Fleet{first, best, last} {
@@ -30,8 +30,20 @@ func ceiling(fleets []profile.Fleet) *profile.Ceiling {
 	return c
 }
 
+// kneeSize is the fleet that should just reach the ceiling.
+func kneeSize(fleets []profile.Fleet) int {
+	c, last := ceiling(fleets), fleets[len(fleets)-1]
+	if pools := connections(fleets); last.Refused && pools != nil && c.Cause == profile.DatabaseConnections {
+		return min(pools.Limit/pools.PerReplica, last.Replicas)
+	}
+	return min(c.Replicas, units.Ceil(near*float64(c.RPS/fleets[0].Saturation)))
+}
+
+// near is the share of a limit that counts as reaching it, given a trial's noise.
+const near = 0.93
+
 func outOfCPU(f profile.Fleet) *profile.Dependency {
-	return find(f, func(d profile.Dependency) bool { return d.CPULimit > 0 && d.CPU >= 0.93*d.CPULimit })
+	return find(f, func(d profile.Dependency) bool { return d.CPULimit > 0 && d.CPU >= near*d.CPULimit })
 }
 
 func outOfConnections(f profile.Fleet) *profile.Dependency {

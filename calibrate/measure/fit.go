@@ -19,7 +19,8 @@ import (
 //
 // k is 1 for a simple queue. It is left free, as is the size of the noise, and a
 // trial counts for less the further it is from c, because no real service follows
-// the curve all the way.
+// the curve all the way. The constants were set on simulated queues with known
+// capacities, so that the answer is centred and the interval holds it.
 
 // evidence is the trials of one search.
 type evidence struct {
@@ -58,16 +59,17 @@ func (e *evidence) saturations() (all []choice) {
 		all = append(all, choice{float64(e.saturation) * math.Exp(z*e.saturationError), math.Exp(-z * z / 3)})
 	}
 	for _, more := range []float64{1.08, 1.2, 1.4, 1.8} {
-		all = append(all, choice{float64(e.saturation) * more, 0.01})
+		all = append(all, choice{float64(e.saturation) * more, 0.003})
 	}
 	return all
 }
 
 // crowding is log h for a trial. A short trial cannot build the queue that a rate
 // near μ would in the end, so the gap to μ is softened by the trial's own chance
-// spread. That ratio of spread to gap is also how noisy its tail is.
-func (o observed) crowding(saturation float64) (logH, wildness float64) {
-	spread := 1.6 * saturation / math.Sqrt(o.requests)
+// spread, and by more for a rarer tail. The ratio of spread to gap is also how
+// noisy the trial is.
+func (o observed) crowding(saturation, tail float64) (logH, wildness float64) {
+	spread := 2.4 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation / math.Sqrt(o.requests)
 	gap := saturation - o.rate
 	soft := (gap + math.Hypot(gap, 2*spread)) / 2
 	return math.Log(o.rate / soft), min(spread/soft, 0.6)
@@ -101,7 +103,7 @@ func (e *evidence) weigh(like likelihood) estimate {
 	logH, wildness := make([]float64, len(e.trials)), make([]float64, len(e.trials))
 	for _, mu := range e.saturations() {
 		for i, o := range e.trials {
-			logH[i], wildness[i] = o.crowding(mu.value)
+			logH[i], wildness[i] = o.crowding(mu.value, float64(e.slo.AllowedBad()))
 		}
 		for u := -4.5; u <= 5; u += 0.1 { // log h(c): from 1% of saturation to over 99%
 			load := 1 / (1 + math.Exp(-u))
@@ -138,7 +140,7 @@ func (e *evidence) latencyLikelihood() likelihood {
 	return func(o observed, x, wildness, k, noise float64) float64 {
 		queued := (limit - idle) * math.Exp(k*x)
 		share := queued / (idle + queued)
-		burst, sampling, misfit := 1.7*noise*k*share*wildness, 0.3/math.Sqrt(o.requests*tail), 0.2*share*x
+		burst, sampling, misfit := noise*k*share*wildness, 0.3/math.Sqrt(o.requests*tail), 0.3*share*x
 		variance := burst*burst + sampling*sampling + misfit*misfit + 0.05*0.05
 		miss := math.Log(o.latency / min(idle+queued, e.timeout.Seconds()))
 		const freedom = 4

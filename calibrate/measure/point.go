@@ -32,9 +32,9 @@ func (m *Measurer) usagePoint(t Trial, rate units.Rate) profile.Point {
 			continue
 		}
 		// CPU is read over a part of the trial, which by chance had more or fewer
-		// requests than the whole.
+		// requests than the whole. That matters only while the replica has time to spare.
 		p.CPU = *r.CPU
-		if part := servedIn(t, r.CPUSpan); part > 0 {
+		if part := servedIn(t, r.CPUSpan); part > 0 && rate < 0.7*m.Profile.Saturation {
 			p.CPU *= units.Cores(min(max(all.ServedRate()/part, 0.5), 2))
 		}
 		if request := m.Profile.CPURequest; request > 0 {

@@ -46,27 +46,32 @@ func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rat
 	return s, err
 }
 
-// saturate doubles the load on one replica until it falls behind, and goes on as steady.
+// saturate finds the most that one replica completes, and returns the trials at
+// its full speed.
 func (m *Measurer) saturate(ctx context.Context) ([]stretch, error) {
 	if err := m.Bench.Resize(ctx, 1); err != nil {
 		return nil, err
 	}
 	m.idle = m.Bench.Idle(ctx)
-	expected := min(20, units.Per(1, m.idle))
-	for {
+	expected, err := m.climb(ctx, min(20, units.Per(1, m.idle)))
+	if err != nil {
+		return nil, err
+	}
+	return m.steady(ctx, expected)
+}
+
+// climb doubles the load in short trials until the replica falls behind, and
+// returns roughly what it then served.
+func (m *Measurer) climb(ctx context.Context, expected units.Rate) (units.Rate, error) {
+	for ; ; expected *= 2 {
 		s, err := m.stretch(ctx, 1, expected, max(time.Second, expected.Time(12)).Round(Interval))
-		if err != nil {
-			return nil, err
+		if err != nil || s.full {
+			return max(s.served, expected/2), err
 		}
-		if s.full {
-			return m.steady(ctx, max(s.served, expected/2))
-		}
-		expected *= 2
 	}
 }
 
-// steady holds one replica at full stretch until it stops getting faster, and
-// returns the trials at its full speed.
+// steady holds one replica at full stretch until it stops getting faster.
 func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, error) {
 	const patience = 12
 	var last stretch
@@ -78,16 +83,20 @@ func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, 
 		if s.served == 0 {
 			return nil, m.unreachable(loadgen.Merge(s.Windows))
 		}
-		m.Progress("one replica completes %s at full stretch", s.served)
+		if s.full {
+			m.Progress("one replica completes %s at full stretch", s.served)
+		}
 		if s.full && last.full && (!faster(s, last) || n >= patience) {
 			m.Profile.Saturation, _ = saturation([]stretch{last, s})
 			m.recordStretch(s)
 			return []stretch{last, s}, nil
 		}
-		if last.Windows != nil {
-			m.seasoning += loadgen.Merge(last.Windows).Length
+		m.seasoning += loadgen.Merge(last.Windows).Length
+		if last, expected = s, s.served; !s.full { // it was still cold when it fell behind
+			if expected, err = m.climb(ctx, overload*expected); err != nil {
+				return nil, err
+			}
 		}
-		last, expected = s, s.served
 	}
 }
 

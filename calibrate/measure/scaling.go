@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -38,30 +39,59 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 		if p.Scaling.End = end; end != "" {
 			break
 		}
-		s, err := m.fleet(ctx, n, last)
+		var err error
+		usage, err = m.addFleet(ctx, n, len(p.Scaling.Fleets))
 		if _, void := errors.AsType[*HarnessError](err); void {
 			p.Scaling.End = profile.EndHost
 			break
 		} else if err != nil {
 			return err
 		}
-		f := fleetOf(n, s)
-		m.Progress("%d replicas complete %s", n, f.Saturation)
-		p.Scaling.Fleets = append(p.Scaling.Fleets, f)
+		f := p.Scaling.Fleets[len(p.Scaling.Fleets)-1]
 		if m.stalled(last, f) {
 			p.Scaling.End = profile.EndCeiling
 		}
-		last, usage = f, s.Usage
+		last = f
 	}
 	// With a dependency flat out, a larger fleet is not needed to know that it would not help.
 	if outOfCPU(last) != nil {
 		p.Scaling.End = profile.EndCeiling
 	}
 	if p.Scaling.End == profile.EndCeiling {
+		if err := m.knee(ctx); err != nil {
+			return err
+		}
 		p.Ceiling = ceiling(p.Scaling.Fleets)
 	}
 	p.Connections = connections(p.Scaling.Fleets)
 	return nil
+}
+
+// knee adds the fleet that should just reach the ceiling, if the steps passed over
+// it. Otherwise max would be too high, and the fleets before it underrated.
+func (m *Measurer) knee(ctx context.Context) error {
+	s := m.Profile.Scaling
+	n := kneeSize(s.Fleets)
+	at, measured := slices.BinarySearchFunc(s.Fleets, n, func(f profile.Fleet, n int) int { return cmp.Compare(f.Replicas, n) })
+	if measured || at == 0 {
+		return nil
+	}
+	_, err := m.addFleet(ctx, n, at)
+	if _, void := errors.AsType[*HarnessError](err); void {
+		return nil // the ceiling stands without it
+	}
+	return err
+}
+
+// addFleet measures n replicas, and puts them at a place among the fleets.
+func (m *Measurer) addFleet(ctx context.Context, n, at int) (targets.Usage, error) {
+	fleets := &m.Profile.Scaling.Fleets
+	s, err := m.fleet(ctx, n, (*fleets)[at-1])
+	if err == nil {
+		m.Progress("%d replicas complete %s", n, s.served)
+		*fleets = slices.Insert(*fleets, at, fleetOf(n, s))
+	}
+	return s.Usage, err
 }
 
 // nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits.

@@ -22,7 +22,7 @@ func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.St
 		Target:  pr.explainTarget(&steps, pl, s),
 		Min:     "limits.minReplicas",
 		Warmup:  "the slowest time from launch to useful",
-		ScaleIn: "the autoscaler's own window, which outlasts the reaction time",
+		ScaleIn: "the autoscaler's own window",
 	}
 	switch {
 	case pl.min > pr.Limits.MinReplicas:
@@ -36,7 +36,7 @@ func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.St
 		by.Warmup = "unknown, assumed zero"
 	}
 	if s.ScaleInWindow > units.InSeconds(pr.Autoscaler.ScaleInWindow) {
-		by.ScaleIn = "the reaction time: no sooner than a replica could be had back"
+		by.ScaleIn = "the reaction time, which it takes to get one back"
 	}
 	return by, steps
 }
@@ -59,7 +59,7 @@ func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string
 	w := pl.worst
 	surge := fmt.Sprintf("a %s surge", pr.Surge)
 	if pr.reaction < surgeTime {
-		surge = fmt.Sprintf("%s of %s over %s", units.Share(w.surge-1), surge, units.InSeconds(surgeTime))
+		surge = fmt.Sprintf("the first %s of %s that takes %s", reaction, surge, units.InSeconds(surgeTime))
 	}
 	growth := fmt.Sprintf("%s growing from %s to %s", w.load, w.from, w.to)
 	cause := surge
@@ -82,7 +82,7 @@ func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string
 	} else {
 		cause = w.load
 	}
-	return fmt.Sprintf("room for %s during a %s reaction", cause, reaction)
+	return fmt.Sprintf("room for %s during a reaction of %s", cause, reaction)
 }
 
 func (pr problem) explainMax(steps *sheet, pl plan, s result.Settings) string {

@@ -34,7 +34,8 @@ func bounds(p profile.Profile, limits scenarios.Limits) (all []bound) {
 	if c := p.Connections; c != nil {
 		all = append(all, bound{
 			c.Room(), result.ConnectionLimit, "the connection limit",
-			fmt.Sprintf("%d connections on %s ÷ %d seen a replica ÷ 1.25 for a rolling deploy", c.Limit, c.Dependency, c.PerReplica),
+			fmt.Sprintf("%d connections on %s hold %d pools of the %d seen, and a rolling deploy runs a quarter more replicas",
+				c.Limit, c.Dependency, c.Limit/c.PerReplica, c.PerReplica),
 			connectionAdvice,
 		})
 	}

@@ -120,7 +120,7 @@ func (pr problem) caveats(pl plan, c controller.Config) (all []string) {
 		all = append(all, "Start-up time is unknown and was assumed to be zero, so the target may be too high: give profile.useful, or measure it.")
 	}
 	if pr.Autoscaler.Provisioning == 0 {
-		all = append(all, "Provisioning was assumed to take no time. If production schedules, pulls or boots before launch, set autoscaler.provisioning.")
+		all = append(all, "Scheduling, image pull and VM boot were assumed to take no time: set autoscaler.provisioning.")
 	}
 	switch {
 	case p.Ceiling != nil:
@@ -133,7 +133,7 @@ func (pr problem) caveats(pl plan, c controller.Config) (all []string) {
 		all = append(all, fmt.Sprintf("Min (%d) is near the %d that the peak needs, so autoscaling saves little: only running replicas hold a sharp rise.", pl.min, pr.size.need))
 	}
 	if !pr.HasLoads() {
-		all = append(all, "The loads are defaults, sized to this machine. Min and max fit your traffic only once the scenario has your own loads.")
+		all = append(all, "The loads are defaults, sized to this machine: give your own for a min and max that fit them.")
 	}
 	return all
 }

@@ -45,7 +45,7 @@ func Run(r *result.Result, run result.Run) (Figure, bool) {
 	}
 	rate.line("offered", offered, draw.LineStyle{Color: grey, Width: 2.6})
 	rate.line("served", served, draw.LineStyle{Color: blue, Width: 1.1})
-	replicas.steps("desired", desired, draw.LineStyle{Color: orange, Width: 2.6}, nil)
+	replicas.steps("desired", desired, draw.LineStyle{Color: amber, Width: 4}, nil)
 	replicas.steps("ready", ready, solid(blue), nil)
 	sloLevel(latency, r.SLO)
 	latency.line("", slow, solid(blue))

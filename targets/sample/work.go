@@ -25,7 +25,7 @@ func price(item int) uint64 { return 100 + churn(uint64(item), priceSteps)%9900 
 
 // cache holds a recommendation for each segment of visitors. A miss costs
 // several requests' CPU, so a new replica is ready before it is useful.
-type cache [32]struct {
+type cache [24]struct {
 	once sync.Once
 	item uint64
 }
@@ -33,7 +33,7 @@ type cache [32]struct {
 func (c *cache) forVisitor() uint64 {
 	segment := rand.IntN(len(c))
 	entry := &c[segment]
-	entry.once.Do(func() { entry.item = churn(uint64(segment), 6*priceSteps) % items })
+	entry.once.Do(func() { entry.item = churn(uint64(segment), 4*priceSteps) % items })
 	return entry.item
 }
 
