@@ -106,7 +106,7 @@ func scenarioText(s result.Settings) string {
 	add("warmup", s.Warmup.Duration())
 	add("period", s.Period.Duration())
 	add("window", s.Window.Duration())
-	add("tolerance", s.Tolerance)
+	add("tolerance", fmt.Sprintf("%.6g%%", 100*float64(s.Tolerance)))
 	add("sustain", s.Sustain.Duration())
 	add("scaleOutCooldown", s.ScaleOutCooldown.Duration())
 	add("scaleInCooldown", s.ScaleInCooldown.Duration())

@@ -63,6 +63,8 @@ func answerOf(r *result.Result) answer {
 		a.Detail = strings.TrimSpace("The findings say why. The least bad: " + settingsText(rec.Settings) + ". " + a.Detail)
 	case rec != nil && a.Verdict == result.Failed:
 		a.Headline = "These settings failed when tried live: " + settingsText(rec.Settings)
+	case rec != nil && a.Verdict == result.Inconclusive:
+		a.Headline = "Recommended, but unconfirmed: " + settingsText(rec.Settings)
 	case rec != nil:
 		a.Headline = "Recommended: " + settingsText(rec.Settings)
 		a.Detail = cmp.Or(a.Detail, "Worked out from the profile, and not tried live.")

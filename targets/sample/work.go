@@ -62,7 +62,10 @@ func (b *budget) spend(work func()) {
 		earned := units.Times(now.Sub(b.checked), float64(b.cores))
 		b.credit = min(b.credit+earned-(used-b.used), units.Times(period, float64(b.cores)))
 		b.checked, b.used = now, used
-		time.Sleep(units.Times(-b.credit, 1/float64(b.cores)))
+		if b.credit < 0 {
+			// Waking for every request would itself use a tenth of the budget.
+			time.Sleep(units.Times(-b.credit, 1/float64(b.cores)) + period/2)
+		}
 	}
 	work()
 }

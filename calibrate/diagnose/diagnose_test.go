@@ -1,0 +1,54 @@
+package diagnose_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/setpoint/setpoint/calibrate/diagnose"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+func healthy() *result.Result {
+	return &result.Result{
+		Profile: profile.Profile{
+			Capacity: &profile.Capacity{Low: 100},
+			Curve:    []profile.Point{{Rate: 100, Signals: map[profile.Signal]float64{profile.CPU: 80}}},
+			Warmup:   &profile.Warmup{Source: profile.Measured, Ready: 2, Useful: 2.5},
+		},
+		Runs: []result.Run{{
+			Load: "step", Verdict: result.Passed, Reversals: 1, Reaction: new(units.Seconds(12)), Settings: result.Settings{Max: 5},
+			Breaches: []result.Span{{Start: 5, End: 20}}, Timeline: []result.Tick{{Needed: 4, Desired: 5}},
+		}},
+	}
+}
+
+func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
+	if got := diagnose.Findings(healthy()); len(got) > 0 {
+		t.Fatalf("a healthy result has %v", got)
+	}
+	ceiling := func(cause profile.Cause) *profile.Ceiling {
+		db := &profile.Dependency{Name: "db", CPU: 0.49, CPULimit: 0.5, Connections: new(57), ConnectionLimit: 57}
+		return &profile.Ceiling{Source: profile.Measured, RPS: 900, Replicas: 9, Cause: cause, Evidence: db}
+	}
+	for code, c := range map[result.Code]struct {
+		spoil    func(*result.Result)
+		evidence string
+	}{
+		result.CPUNotASignal:        {func(r *result.Result) { r.Profile.Curve[0].Signals[profile.CPU] = 7 }, "only 7%"},
+		result.ReadyBeforeUseful:    {func(r *result.Result) { r.Profile.Warmup.Useful = 9 }, "until 9 s"},
+		result.DownstreamBottleneck: {func(r *result.Result) { r.Profile.Ceiling = ceiling(profile.DatabaseCPU) }, "490m of 500m"},
+		result.ConnectionLimit:      {func(r *result.Result) { r.Profile.Ceiling = ceiling(profile.DatabaseConnections) }, "57 of 57"},
+		result.Oscillation:          {func(r *result.Result) { r.Runs[0].Reversals = 6 }, "6 times"},
+		result.SpikeOutrunsScaling:  {func(r *result.Result) { r.Runs[0].Verdict = result.Failed }, "after 12 s"},
+		result.MaxReached:           {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Timeline[0].Needed = result.Failed, 8 }, "needed 8"},
+		result.HarnessSaturated:     {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Void = result.Inconclusive, "CPU was 99% busy" }, "99% busy"},
+	} {
+		r := healthy()
+		c.spoil(r)
+		if got := diagnose.Findings(r); len(got) != 1 || got[0].Code != code || !strings.Contains(got[0].Message, c.evidence) {
+			t.Errorf("want %s with %q, got %v", code, c.evidence, got)
+		}
+	}
+}

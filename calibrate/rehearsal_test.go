@@ -1,0 +1,75 @@
+package calibrate
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+func TestStaging(t *testing.T) {
+	for name, c := range map[string]struct {
+		useful, load string
+		speed        float64
+		want         string
+		peak         units.Rate
+		max          int
+	}{
+		"a short load runs as it is":      {"2s", "step: {from: 100/s, to: 300/s, duration: 3m}", 0, "", 300, 40},
+		"a longer one is sped up":         {"2s", "step: {from: 100/s, to: 300/s, duration: 10m}", 0, "10 min played in 2 min, controller clock 5× faster", 300, 40},
+		"the period stays a second":       {"2s", "diurnal: {trough: 100/s, peak: 300/s}", 0, "24 h played in 2 min, controller clock 10× faster", 300, 40},
+		"a window keeps its requests":     {"2s", "diurnal: {trough: 10/s, peak: 50/s}", 0, "24 h played in 2 min, controller clock 2× faster", 50, 40},
+		"a slow start gets more time":     {"46s", "diurnal: {trough: 100/s, peak: 300/s}", 0, "24 h played in 10 min, controller clock 10× faster", 300, 40},
+		"speed 1 is true time":            {"2s", "diurnal: {trough: 100/s, peak: 300/s}", 1, "", 300, 40},
+		"a speed past the period's limit": {"2s", "diurnal: {trough: 100/s, peak: 300/s}", 240, "24 h played in 6 min, controller clock 10× faster", 300, 40},
+		"too much for the machine":        {"2s", "step: {from: 1000/s, to: 2000/s, duration: 1m}", 1, "rates and bounds at 25% of a 2,000/s peak", 500, 10},
+	} {
+		s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 1s}\nprofile: {capacity: 100/s, useful: "+c.useful+"}\nloads: [{"+c.load+"}]"), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		j := &job{Options: Options{Effort: measure.Normal, Speed: c.speed}, scenario: s, result: s.Known}
+		config := controller.Config{Targets: []result.Target{{Signal: profile.RPS, Value: 70}}, Min: 2, Max: 40, Pacing: s.Autoscaler.Pacing}
+		got := j.stageLoad(s.Loads(100)[0], config, room{replicas: 48, rate: 500})
+		if text := got.Describe(units.InSeconds(got.shape.Duration().Round(time.Second))); text != c.want || loadgen.Peak(got.shape) != c.peak || got.config.Max != c.max {
+			t.Errorf("%s: %q, peak %v, max %d; want %q, %v, %d", name, text, loadgen.Peak(got.shape), got.config.Max, c.want, c.peak, c.max)
+		}
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	slo := profile.SLO{Latency: 1, Percentile: 95, Errors: 0.01, MaxBreach: 30}
+	p := profile.Profile{Capacity: &profile.Capacity{Low: 90, RPS: 100, High: 110}}
+	within, beyond := &result.Rehearsal{TruePeak: 430}, &result.Rehearsal{TruePeak: 450}
+	late := []result.Span{{Start: 10, End: 50}}
+	for name, c := range map[string]struct {
+		run  result.Run
+		want result.Verdict
+		why  string
+	}{
+		"held":                             {result.Run{Held: true}, result.Passed, ""},
+		"recovered, but was to hold":       {result.Run{Expect: result.Hold, Recovered: true, Bad: 0.2}, result.Failed, "20% of requests were bad"},
+		"recovered":                        {result.Run{Expect: result.Recover, Recovered: true, Bad: 0.2}, result.Passed, ""},
+		"did not recover":                  {result.Run{Expect: result.Recover, Breaches: late}, result.Failed, "until 50 s"},
+		"a long breach":                    {result.Run{Expect: result.Hold, Breaches: late}, result.Failed, "outlasted the 30 s"},
+		"too few requests":                 {result.Run{Held: true, Requests: 199}, result.Inconclusive, "199 requests"},
+		"the host's fault":                 {result.Run{Bad: 0.2, Void: "the host was full"}, result.Inconclusive, "host was full"},
+		"missed in a rehearsal":            {result.Run{Bad: 0.2, Rehearsal: within}, result.Inconclusive, "--speed 1"},
+		"would miss at any speed":          {result.Run{Bad: 0.2, Rehearsal: beyond}, result.Failed, "4 replicas"},
+		"held only because it was smaller": {result.Run{Held: true, Rehearsal: beyond}, result.Inconclusive, "440/s at most"},
+	} {
+		if c.run.Requests == 0 {
+			c.run.Requests = 200
+		}
+		if judge(&c.run, slo, p, 4); c.run.Verdict != c.want || !strings.Contains(c.run.Why, c.why) {
+			t.Errorf("%s: %s (%s), want %s (%s)", name, c.run.Verdict, c.run.Why, c.want, c.why)
+		}
+	}
+}

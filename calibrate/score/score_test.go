@@ -1,0 +1,143 @@
+package score_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+const s = time.Second
+
+// The values are those published with the BUNGEE elasticity benchmark.
+func TestElasticityMatchesBungee(t *testing.T) {
+	from := []time.Duration{0, 2, 3, 5, 7, 9, 11, 12, 14, 16, 17, 19, 20}
+	demand := []int{1, 1, 1, 1, 5, 5, 5, 5, 5, 3, 2, 4}
+	supply := []int{1, 2, 1, 3, 3, 7, 6, 8, 2, 2, 2, 2}
+	var steps []score.Step
+	for i := range demand {
+		steps = append(steps, score.Step{Length: (from[i+1] - from[i]) * s, Demand: demand[i], Supply: supply[i]})
+	}
+	want := result.Elasticity{Under: 0.65, Over: 0.8, TimeUnder: 0.3, TimeOver: 0.4, Jitter: 0.4}
+	asFloat := cmp.Transformer("float", func(s units.Share) float64 { return float64(s) })
+	if diff := cmp.Diff(want, score.Elasticity(steps), asFloat, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// terms is ten minutes with a step from 1 to 3 replicas' worth between 100 s and 300 s.
+func terms() score.Terms {
+	return score.Terms{
+		Shape: loadgen.Step(100, 300, 100*s, 200*s, 600*s), Speed: 1,
+		SLO: profile.SLO{Latency: 0.1, Percentile: 95, Errors: 0.01, MaxBreach: 30},
+		Profile: profile.Profile{
+			Capacity: &profile.Capacity{RPS: 100},
+			Warmup:   &profile.Warmup{Ready: 4, Useful: 10, UsefulHigh: 10},
+		},
+	}
+}
+
+// lateness makes this many of each second's requests late, from one second until another.
+type lateness struct{ from, to, late int }
+
+func windows(offered int, spells ...lateness) []loadgen.Window {
+	all := make([]loadgen.Window, 600)
+	for i := range all {
+		all[i] = loadgen.Window{Start: time.Duration(i) * s, Length: s, Offered: offered, Good: offered}
+	}
+	for _, spell := range spells {
+		for i := spell.from; i < spell.to; i++ {
+			all[i].Good, all[i].Late = offered-spell.late, spell.late
+		}
+	}
+	return all
+}
+
+func TestBreaches(t *testing.T) {
+	for name, c := range map[string]struct {
+		windows         []loadgen.Window
+		speed           float64
+		want            []result.Span
+		held, recovered bool
+	}{
+		"twice the allowance is no breach":    {windows(100, lateness{100, 200, 10}), 1, nil, true, true},
+		"more is, and 30 s of it is held":     {windows(100, lateness{100, 130, 11}), 1, []result.Span{{Start: 100, End: 130}}, true, true},
+		"35 s is not held":                    {windows(100, lateness{100, 135, 11}), 1, []result.Span{{Start: 100, End: 135}}, false, true},
+		"a gap under 10 s is merged":          {windows(100, lateness{100, 110, 50}, lateness{115, 120, 50}), 1, []result.Span{{Start: 100, End: 120}}, true, true},
+		"a gap of 10 s is not":                {windows(100, lateness{100, 105, 50}, lateness{115, 120, 50}), 1, []result.Span{{Start: 100, End: 105}, {Start: 115, End: 120}}, true, true},
+		"a breach to the end of the peak":     {windows(100, lateness{250, 300, 20}), 1, []result.Span{{Start: 250, End: 300}}, false, false},
+		"too many overall, with no breach":    {windows(100, lateness{0, 600, 6}), 1, nil, false, false},
+		"few requests need a longer span":     {windows(10, lateness{100, 102, 10}), 1, nil, true, true},
+		"10 s of start-up and 2 s sped by 10": {windows(200, lateness{100, 112, 100}), 10, []result.Span{{Start: 100, End: 112}}, true, true},
+		"a second more is too long":           {windows(200, lateness{100, 113, 100}), 10, []result.Span{{Start: 100, End: 113}}, false, true},
+	} {
+		terms := terms()
+		terms.Speed = c.speed
+		run := score.Run(loop.Record{History: loop.History{Windows: c.windows}}, terms)
+		if !cmp.Equal(run.Breaches, c.want) || run.Held != c.held || run.Recovered != c.recovered {
+			t.Errorf("%s: breaches %v, held %v, recovered %v", name, run.Breaches, run.Held, run.Recovered)
+		}
+	}
+}
+
+func TestFailuresHaveTheirOwnAllowance(t *testing.T) {
+	all := windows(100)
+	for i := range all {
+		all[i].Good, all[i].Failed = 98, 2
+	}
+	if run := score.Run(loop.Record{History: loop.History{Windows: all}}, terms()); run.Held || run.Failed != 0.02 {
+		t.Errorf("held is %v with %v failed", run.Held, run.Failed)
+	}
+}
+
+// life is a replica that is launched 20 s after it is ordered, and ready 4 s later.
+func life(ordered, left time.Duration) loop.Life {
+	return loop.Life{Ordered: ordered, Launched: ordered + 20*s, Ready: ordered + 24*s, Left: left}
+}
+
+func run(terms score.Terms, lives ...loop.Life) result.Run {
+	return score.Run(loop.Record{History: loop.History{Windows: windows(100), Lives: append(lives, life(-60*s, loop.Never))}}, terms)
+}
+
+func TestReactionAndSettling(t *testing.T) {
+	lives := []loop.Life{life(115*s, 400*s), life(145*s, 400*s)}
+	got := run(terms(), lives...)
+	if want := (result.Parts{Detecting: 15, Provisioning: 20, Booting: 4, Warming: 6}); *got.ReactionParts != want || *got.Reaction != 45 || *got.Settling != 75 {
+		t.Errorf("reaction %v as %+v, settling %v; want 45 s and 75 s", *got.Reaction, *got.ReactionParts, *got.Settling)
+	}
+	if want := units.Seconds(600 + 285 + 255); got.ReplicaSeconds != want || got.Reversals != 0 {
+		t.Errorf("%v replica-seconds and %d reversals, want %v and none", float64(got.ReplicaSeconds), got.Reversals, float64(want))
+	}
+	if tick := got.Timeline[140]; tick.Needed != 3 || tick.Desired != 2 || tick.Ready != 2 || tick.Useful != 1 {
+		t.Errorf("at 140 s: %+v", tick)
+	}
+
+	rehearsal := terms()
+	rehearsal.Speed = 3
+	if got, want := *run(rehearsal, lives...).ReactionParts, (result.Parts{Detecting: 45, Provisioning: 60, Booting: 4, Warming: 6}); got != want {
+		t.Errorf("at three times the speed: %+v, want %+v", got, want)
+	}
+}
+
+func TestNoScaleOutMeansNoReaction(t *testing.T) {
+	replacement := life(120*s, loop.Never)
+	replacement.Replacement = true
+	if got := run(terms(), replacement); got.Reaction != nil || got.Settling != nil || got.Crashes != 1 {
+		t.Errorf("reaction %v, settling %v, %d crashes", got.Reaction, got.Settling, got.Crashes)
+	}
+}
+
+func TestReversalsAreBeyondThoseOfDemand(t *testing.T) {
+	// Up, down, up, down is three turns, and demand has one.
+	if got := run(terms(), life(110*s, 150*s), life(200*s, 400*s)).Reversals; got != 2 {
+		t.Errorf("%d reversals, want 2", got)
+	}
+}

@@ -1,0 +1,119 @@
+package tune_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/tune"
+	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// With the default pacing, detection takes 40 s, so the reaction time is a minute.
+const (
+	typed = "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, useful: 20s}\n"
+	day   = "{diurnal: {trough: 1000/s, peak: 5000/s}}"
+)
+
+func recommend(t rapid.TB, text string, change func(*profile.Profile)) *result.Recommendation {
+	t.Helper()
+	s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 250ms}\n"+text), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := s.Known.Profile
+	if change != nil {
+		change(&p)
+	}
+	r, _ := tune.Recommend(s, p, s.Loads(p.Capacity.RPS))
+	return r
+}
+
+func TestByHand(t *testing.T) {
+	pools := func(limit int) func(*profile.Profile) {
+		return func(p *profile.Profile) {
+			p.Connections = &profile.Connections{Dependency: "db", PerReplica: 10, Limit: limit}
+		}
+	}
+	flatCPU := func(p *profile.Profile) {
+		p.Curve = []profile.Point{{Rate: 200, Signals: map[profile.Signal]float64{profile.CPU: 90}}, {Rate: 400, Signals: map[profile.Signal]float64{profile.CPU: 97}}}
+	}
+	for name, c := range map[string]struct {
+		text     string
+		change   func(*profile.Profile)
+		want     string
+		maxBy    string
+		obstacle result.Code
+	}{
+		// 400 ÷ 1.54 is the classic safety factor of 0.65: 260/s, and 20 replicas for 5,000/s.
+		"the published sizing": {
+			"profile: {capacity: 400/s}\nsurge: 0%\nautoscaler: {tolerance: 0%}\nloads: [{step: {from: 3250/s, to: 5000/s, at: 1h, hold: 1m, duration: 2h}}, {diurnal: {trough: 100/s, peak: 500/s}}]",
+			nil, "rps 260, 2 to 20", "peak", ""},
+		// 400 ÷ 1.3 ÷ 1.005 for growth ÷ 1.1 = 278; 6,500 ÷ 270 = 24.07.
+		"a day and its surge": {typed + "loads: [" + day + "]", nil, "rps 270, 2 to 25", "peak", ""},
+		// CPU is 80% at 400/s, so 61% at 306/s.
+		"on CPU":             {typed + "autoscaler: {signal: cpu}\nloads: [" + day + "]", nil, "cpu 55, 2 to 25", "peak", ""},
+		"never on a plateau": {typed + "autoscaler: {signal: cpu}\nloads: [" + day + "]", flatCPU, "rps 270, 2 to 25", "peak", ""},
+		// An hour-long day grows by up to 9.8% in a minute, and by 66% in ten.
+		"a steep day":            {typed + "loads: [{diurnal: {trough: 1000/s, peak: 5000/s, period: 1h}}]", nil, "rps 250, 2 to 26", "peak", ""},
+		"slow provisioning":      {typed + "autoscaler: {provisioning: 9m}\nlimits: {minReplicas: 1}\nloads: [{diurnal: {trough: 4000/s, peak: 5000/s, period: 20m}}]", nil, "rps 270, 17 to 25", "peak", ""},
+		"a step to recover from": {typed + "loads: [" + day + ", {step: {from: 500/s, to: 2000/s}, expect: recover}]", nil, "rps 270, 2 to 25", "peak", ""},
+		// Five running replicas cost less than running the whole day at a quarter of capacity.
+		"a step to hold":                 {typed + "loads: [" + day + ", {step: {from: 500/s, to: 2000/s}}]", nil, "rps 270, 5 to 25", "peak", ""},
+		"a peak too brief to recover in": {typed + "loads: [" + day + ", {spike: {base: 500/s, peak: 2000/s, hold: 30s}, expect: recover}]", nil, "rps 270, 5 to 25", "peak", ""},
+		"a rise from nothing":            {typed + "loads: [" + day + ", {step: {from: 0/s, to: 1200/s}}]", nil, "rps 270, 3 to 25", "peak", ""},
+		// 23 pools fit, and a rolling deploy of 18 replicas runs 23.
+		"pools bound max":          {typed + "loads: [" + day + "]", pools(230), "rps 270, 2 to 18", "connection limit", ""},
+		"too few pools":            {typed + "loads: [" + day + "]", pools(200), "rps 270, 2 to 16", "connection limit", result.ConnectionLimit},
+		"too low a limit":          {typed + "limits: {maxReplicas: 16}\nloads: [" + day + "]", nil, "rps 270, 2 to 16", "maxReplicas", result.MaxReached},
+		"a ceiling that allows it": {"profile: {capacity: 400/s, saturation: 500/s, ceiling: 10000/s}\nloads: [" + day + "]", nil, "rps 270, 2 to 20", "ceiling", ""},
+		"a ceiling that does not":  {"profile: {capacity: 400/s, saturation: 500/s, ceiling: 3000/s}\nlimits: {maxReplicas: 4}\nloads: [" + day + "]", nil, "rps 270, 2 to 4", "maxReplicas", result.DownstreamBottleneck},
+		// A fleet of 21 completes 80% of 21 times one, so each is worth 320/s.
+		"replicas that do not add up": {"profile: {capacity: 400/s, scaling: {1: 500/s, 10: 4000/s}}\nloads: [" + day + "]", nil, "rps 220, 2 to 30", "peak", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := recommend(t, c.text, c.change)
+			if got := fmt.Sprintf("%s %v, %d to %d", r.Signal, r.Target, r.Min, r.Max); got != c.want || !strings.Contains(r.SetBy.Max, c.maxBy) {
+				t.Errorf("got %s, max set by %q; want %s, by %q\n%+v", got, r.SetBy.Max, c.want, c.maxBy, r.Arithmetic)
+			}
+			if r.Feasible != (c.obstacle == "") || !r.Feasible && r.Obstacles[0].Code != c.obstacle {
+				t.Errorf("feasible is %v with %v, want %q", r.Feasible, r.Obstacles, c.obstacle)
+			}
+		})
+	}
+}
+
+func TestHoldingIsPricedAgainstRecovering(t *testing.T) {
+	r := recommend(t, typed+"loads: ["+day+", {name: launch, step: {from: 500/s, to: 6400/s}}]", nil)
+	if len(r.Prices) != 1 || r.Prices[0].Hold.Min != 16 || r.Prices[0].Recover.Min != 2 || r.Prices[0].Hold.MeanReplicas <= r.Prices[0].Recover.MeanReplicas {
+		t.Errorf("prices are %+v", r.Prices)
+	}
+	if caveats := strings.Join(r.Caveats, " "); !strings.Contains(caveats, "Min (16) is near the 17") {
+		t.Errorf("no word of min nearing the peak fleet in %q", caveats)
+	}
+	if r.Warmup != 20 || r.ScaleInWindow != 90 {
+		t.Errorf("warm-up %v, scale-in window %v", r.Warmup, r.ScaleInWindow)
+	}
+}
+
+func TestAFeasibleRecommendationHoldsItsStep(t *testing.T) {
+	testbed.Property(t, func(t *rapid.T) {
+		capacity, from, to := rapid.IntRange(2, 2000).Draw(t, "capacity"), rapid.IntRange(0, 5000).Draw(t, "from"), rapid.IntRange(1, 9000).Draw(t, "to")
+		limit := rapid.IntRange(2, 200).Draw(t, "limit")
+		r := recommend(t, fmt.Sprintf("profile: {capacity: %d/s}\nlimits: {maxReplicas: %d}\nloads: [{step: {from: %d/s, to: %d/s}}]", capacity, limit, from, to), nil)
+		if r.Min < 2 || r.Max < r.Min || r.Max > limit || r.Target <= 0 || 1.1*r.Target > float64(capacity) {
+			t.Fatalf("%+v", r.Settings)
+		}
+		// The fewest replicas that the controller could have at the first rate.
+		running := min(r.Max, max(r.Min, units.Ceil(float64(from)/(1.1*r.Target))))
+		if enough := 1.3*float64(max(from, to)) <= float64(limit*capacity)*(1+1e-9); r.Feasible != enough || enough && running*capacity < to {
+			t.Fatalf("feasible is %v, with %d running: %+v", r.Feasible, running, r.Settings)
+		}
+	})
+}

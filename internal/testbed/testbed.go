@@ -1,0 +1,47 @@
+// Package testbed holds what the tests of several packages share.
+package testbed
+
+import (
+	"flag"
+	"os"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+// RequireEnv, when set, turns a skip for want of Docker or PostgreSQL into a failure.
+const RequireEnv = "SETPOINT_TEST_REQUIRE_ALL"
+
+// Need skips the test, with the reason, if something that it needs is missing.
+func Need(t *testing.T, missing error) {
+	t.Helper()
+	switch {
+	case missing == nil:
+	case os.Getenv(RequireEnv) != "":
+		t.Fatalf("%s is set, but %v", RequireEnv, missing)
+	default:
+		t.Skip(missing)
+	}
+}
+
+// Property checks a property from a fixed seed, unless -rapid.seed gives another.
+func Property(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
+		if err := seed.Value.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, property)
+}
+
+// Eventually waits for a condition, for far longer than it should take.
+func Eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package reports
+
+import (
+	"encoding/xml"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// demo is a result of the Docker demo.
+func demo(t *testing.T) *result.Result {
+	t.Helper()
+	r, err := result.Read("../calibrate/result/testdata/version1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// written draws a result, checks that each plot is well-formed XML, and returns
+// the page and the plots' text by file name.
+func written(t *testing.T, dir string, r *result.Result) (string, map[string]string) {
+	t.Helper()
+	path, err := Write(dir, r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	html, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	texts := map[string]string{}
+	files, _ := filepath.Glob(filepath.Join(dir, "plots", "*.svg"))
+	for _, file := range files {
+		svg, _ := os.ReadFile(file)
+		if len(svg) > 200<<10 || regexp.MustCompile(`NaN|Inf`).Match(svg) {
+			t.Errorf("%s has %d bytes, or a coordinate that is no number", file, len(svg))
+		}
+		for d := xml.NewDecoder(strings.NewReader(string(svg))); ; {
+			token, err := d.Token()
+			if errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				t.Fatalf("%s: %v", file, err)
+			}
+			if text, ok := token.(xml.CharData); ok {
+				texts[filepath.Base(file)] += string(text)
+			}
+		}
+	}
+	return string(html), texts
+}
+
+func contains(t *testing.T, what, text string, wants ...string) {
+	t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			t.Errorf("%s lacks %q", what, want)
+		}
+	}
+}
+
+func TestReportsOfTheDemo(t *testing.T) {
+	r := demo(t)
+	html, plots := written(t, t.TempDir(), r)
+	contains(t, "the page", html, "Recommended: rps target", "database db is out of CPU", "Reaction time, at worst", "Rehearsal: 24 h played in")
+	contains(t, "capacity", plots["capacity.svg"], "p95 latency", "SLO 250 ms", "CPU, millicores")
+	contains(t, "scaling", plots["scaling.svg"], "ceiling "+r.Profile.Ceiling.RPS.String(), "db CPU")
+	contains(t, "warm-up", plots["warmup.svg"], "seconds from launch")
+	contains(t, "the step", plots["load-1-step.svg"], "offered", "served", "needed", "desired", "ready", "breach")
+	if n := strings.Count(html, "<svg"); n != 2*len(plots) || len(plots) != 6 {
+		t.Errorf("the page has %d figures for %d plots", n, len(plots))
+	}
+	if link := regexp.MustCompile(`(src|href)="[^#]|url\(|<script|<link`).FindString(html); link != "" {
+		t.Errorf("the page is not self-contained: %s", link)
+	}
+
+	lines := strings.Split(Summary(r), "\n")
+	wide := slices.ContainsFunc(lines, func(l string) bool { return len([]rune(l)) > terminalWidth })
+	if !strings.HasPrefix(lines[0], "Recommended: ") || len(lines) > 34 || wide {
+		t.Errorf("the summary is not one screen that leads with the answer:\n%s", Summary(r))
+	}
+}
+
+func TestTheHeadlineNeverRecommendsWhatDidNotWork(t *testing.T) {
+	for want, spoil := range map[string]func(*result.Result){
+		"No setting serves every load": func(r *result.Result) { r.Recommendation.Feasible = false },
+		"These settings failed":        func(r *result.Result) { r.Runs[1].Verdict = result.Failed },
+		"Recommended, but unconfirmed": func(r *result.Result) { r.Runs[1].Verdict = result.Inconclusive },
+		"Partial result":               func(r *result.Result) { r.Partial = true },
+		"Current settings":             func(r *result.Result) { r.Runs[2].Config = result.Current },
+		"Capacity":                     func(r *result.Result) { r.Recommendation, r.Runs = nil, nil },
+	} {
+		r := demo(t)
+		spoil(r)
+		if got := Summary(r); !strings.HasPrefix(got, want) {
+			t.Errorf("want %q first, got:\n%s", want, got)
+		}
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const nasty = "../</text></svg></title><script>alert(1)</script>&\x1b[2J\x00"
+	r := demo(t)
+	r.Name, r.Runs[0].Load, r.Runs[0].Why, r.Notes, r.Findings[0].Message = nasty, nasty, nasty, []string{nasty}, nasty
+	r.Profile.Scaling.Fleets[0].Dependencies[0].Name = nasty
+	html, plots := written(t, t.TempDir(), r)
+	if strings.Contains(html, "<script") || strings.ContainsAny(Summary(r), "\x1b\x00") {
+		t.Error("markup or a terminal escape got through")
+	}
+	contains(t, "the page", html, "&lt;script&gt;alert(1)&lt;/script&gt;&amp;")
+	contains(t, "the plot", plots["load-1-text-svg-title-script-alert-1-script-2j.svg"], "<script>alert(1)</script>&")
+}
+
+func TestPlotsOfAnEarlierResultGoAndOtherFilesStay(t *testing.T) {
+	dir := t.TempDir()
+	written(t, dir, demo(t))
+	if err := os.WriteFile(filepath.Join(dir, "plots", "mine.svg"), []byte("<svg>mine</svg>"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	_, plots := written(t, dir, &result.Result{Partial: true, SLO: demo(t).SLO})
+	if len(plots) != 1 || plots["mine.svg"] != "mine" {
+		t.Errorf("the folder has %v", plots)
+	}
+}
+
+func TestADayOfTicksStillMakesASmallPlot(t *testing.T) {
+	r := demo(t)
+	run := &r.Runs[2]
+	run.Timeline, run.Duration, run.Rehearsal = make([]result.Tick, 86400), 86400, nil
+	for i := range run.Timeline {
+		run.Timeline[i] = result.Tick{T: units.Seconds(i), Offered: units.Rate(i % 100)}
+	}
+	run.Timeline[40_000].Offered = 5000
+	_, plots := written(t, t.TempDir(), r)
+	contains(t, "the day", plots["load-3-day.svg"], "hours", "5,000")
+}
+
+func TestPastedSettingsReadBackTheSame(t *testing.T) {
+	want := demo(t).Recommendation.Settings
+	want.Signal, want.Provisioning, want.Tolerance, want.Also = `metric:jobs{queue="a: b"}`, 90, 0.125, []result.Target{}
+	s, err := scenarios.Parse("s.yaml", []byte("service: {image: a}\nslo: {latency: 1s}\n"+scenarioText(want)), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := s.Autoscaler
+	got := controller.Config{Targets: a.Targets, Min: a.Min, Max: a.Max, Warmup: *a.Warmup, Pacing: a.Pacing}.Settings(a.Provisioning)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
