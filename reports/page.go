@@ -45,8 +45,8 @@ func (d pageData) Figure(name string) *inline {
 		return nil
 	}
 	at := func(width vg.Length) template.HTML {
-		svg := f.SVG(width, false)
-		return template.HTML(svg[bytes.Index(svg, []byte("<svg")):]) // the canvas has escaped all its text
+		_, svg, _ := strings.Cut(string(f.SVG(width, false)), "<svg")
+		return template.HTML("<svg" + svg) // the canvas has escaped all its text
 	}
 	return &inline{f.Title, at(plots.Wide), at(plots.Narrow)}
 }

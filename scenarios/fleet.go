@@ -83,7 +83,7 @@ func (d *decoder) fleet(f file) *targets.Spec {
 
 func (d *decoder) program(path, name string, f programFile) targets.Program {
 	p := targets.Program{
-		Name: name, Image: f.Image, Command: f.Command, Args: f.Args, Env: f.Env, Port: int(f.Port),
+		Name: name, Image: f.Image, Command: f.Command, Args: f.Args, Env: f.Env, Port: int(f.Port), Dir: d.dir,
 		ReadyTimeout: cmp.Or(f.ReadyTimeout, time.Minute),
 		CPURequest:   cmp.Or(f.CPU.Request, f.CPU.Limit), CPULimit: f.CPU.Limit, Memory: f.Memory,
 	}
@@ -102,9 +102,6 @@ func (d *decoder) program(path, name string, f programFile) targets.Program {
 		if f.Image != "" {
 			d.bad(path+".build", "want image or build, not both")
 		}
-	}
-	if !p.InContainer() {
-		p.Dir = d.dir
 	}
 	if p.CPULimit > 0 && p.CPURequest > p.CPULimit {
 		d.bad(path+".cpu.request", "want at most the limit (%s)", d.written(path+".cpu.limit"))

@@ -78,8 +78,9 @@ func (d *decoder) scalar(path string, n *yaml.Node, v reflect.Value) {
 		return
 	}
 	// A command is split first, so that a variable's value stays one argument.
-	text, ok := n.Value, true
+	text := n.Value
 	if t := v.Type(); t != reflect.TypeFor[label]() && t != reflect.TypeFor[argv]() {
+		var ok bool
 		if text, ok = d.expand(path, text); !ok {
 			return
 		}

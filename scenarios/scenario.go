@@ -3,6 +3,7 @@
 package scenarios
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -35,6 +36,7 @@ type Scenario struct {
 	// Secrets are the values that came from the environment.
 	Secrets Secrets
 
+	dir   string
 	loads []relativeLoad
 }
 
@@ -113,6 +115,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		Surge:   valueOr(f.Surge, 0.3),
 		Limits:  d.limits(f.Limits),
 		Secrets: d.secrets,
+		dir:     d.dir,
 		loads:   d.loads(f.Loads),
 	}
 	s.Traffic = loadgen.Traffic{
@@ -170,16 +173,17 @@ func (d *decoder) limits(f limitsFile) Limits {
 	return l
 }
 
-// Fingerprint changes with anything that a measured profile depends on.
+// Fingerprint changes with anything that a measured profile depends on, and not
+// with the folder that the scenario is in.
 func (s *Scenario) Fingerprint() string {
 	if s.Fleet == nil {
 		return ""
 	}
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{ // plain data, which always encodes
-		s.Fleet.Service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors,
-	})
-	return hex.EncodeToString(hash.Sum(nil)[:6])
+	// Plain data always encodes.
+	data, _ := json.Marshal([]any{s.Fleet.Service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors})
+	dir, _ := json.Marshal(s.dir)
+	hash := sha256.Sum256(bytes.ReplaceAll(data, bytes.TrimSuffix(dir, []byte(`"`)), []byte(`"`)))
+	return hex.EncodeToString(hash[:6])
 }
 
 func valueOr[T any](v *T, fallback T) T {

@@ -39,7 +39,10 @@ func read(t *testing.T, text string, files map[string]string) (*scenarios.Scenar
 		write(name, content)
 	}
 	write("s.yaml", text)
-	return scenarios.Read(filepath.Join(dir, "s.yaml"), func(name string) (string, bool) { return token, name == "TOKEN" })
+	return scenarios.Read(filepath.Join(dir, "s.yaml"), func(name string) (string, bool) {
+		value, set := map[string]string{"TOKEN": token}[name]
+		return value, set
+	})
 }
 
 func must(t *testing.T, text string, files map[string]string) *scenarios.Scenario {
@@ -104,15 +107,16 @@ var order = map[string]string{"order.json": `{"item": 1}`}
 
 func TestFullScenario(t *testing.T) {
 	s := must(t, full, order)
+	dir := s.Fleet.Service.Dir
 	same(t, "name", s.Name, "shop ${TOKEN}")
 	same(t, "service", s.Fleet.Service, targets.Program{
 		Name: "replica", Image: "shop:1.4", Command: []string{"./shop", "--port", "${PORT}", "--key", token, "two words"},
-		Env:   map[string]string{"DB": "${db.host}", "EMPTY": "", "VERSION": "1.10", "ON": "yes", "KEPT": "${HOME}"},
-		Ready: "/healthz", ReadyTimeout: time.Minute, CPURequest: 0.25, CPULimit: 0.5, Memory: 256 << 20,
+		Env: map[string]string{"DB": "${db.host}", "EMPTY": "", "VERSION": "1.10", "ON": "yes", "KEPT": "${HOME}"},
+		Dir: dir, Ready: "/healthz", ReadyTimeout: time.Minute, CPURequest: 0.25, CPULimit: 0.5, Memory: 256 << 20,
 	})
 	same(t, "dependencies", s.Fleet.Dependencies, []targets.Program{
-		{Name: "db", Image: targets.PostgresImage, Port: 5432, ReadyTimeout: time.Minute, Postgres: &targets.Postgres{User: "app", Password: "app", Database: "app", MaxConnections: 100}},
-		{Name: "cache", Image: "shop:1.4", Command: []string{"./cache"}, Port: 6379, ReadyTimeout: time.Minute},
+		{Name: "db", Dir: dir, Image: targets.PostgresImage, Port: 5432, ReadyTimeout: time.Minute, Postgres: &targets.Postgres{User: "app", Password: "app", Database: "app", MaxConnections: 100}},
+		{Name: "cache", Dir: dir, Image: "shop:1.4", Command: []string{"./cache"}, Port: 6379, ReadyTimeout: time.Minute},
 	})
 	same(t, "requests", s.Traffic.Mix, []loadgen.Request{
 		{Method: "GET", Path: "/items/a%20b?q=c%20d", Header: http.Header{}, Body: []byte{}, Weight: 1},

@@ -89,7 +89,9 @@ func TestNoTrafficBeforeReady(t *testing.T) {
 	}
 	f.Scale(1, 200*time.Millisecond)
 	var addr string
-	testbed.Eventually(t, "a replica is picked", func() (ok bool) { addr, _, ok = f.Picker(targets.Random)(); return ok })
+	var done func()
+	testbed.Eventually(t, "a replica is picked", func() (ok bool) { addr, done, ok = f.Picker(targets.Random)(); return ok })
+	defer done()
 	if _, err := get(addr, "/"); err != nil {
 		t.Errorf("the first request got %v", err)
 	}

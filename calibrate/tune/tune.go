@@ -42,7 +42,7 @@ func Recommend(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load)
 
 	r := &result.Recommendation{Feasible: len(pr.size.obstacles) == 0, Obstacles: pr.size.obstacles, Settings: c.Settings(s.Autoscaler.Provisioning)}
 	r.SetBy, r.Arithmetic = pr.explain(plan, r.Settings)
-	r.Caveats = append(caveats, pr.caveats(plan, c)...)
+	r.Caveats = slices.Concat(caveats, pr.caveats(plan, c))
 	for _, other := range pr.signals() {
 		if other != signal && p.Flaw(other) == "" {
 			r.Equivalents = append(r.Equivalents, result.Target{Signal: other, Value: pr.target(other, plan)})

@@ -20,6 +20,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/targets/docker"
 )
 
 // The stub only sleeps, so these tests can share a machine. With 8 workers of
@@ -51,7 +52,12 @@ func launch(t *testing.T, dir, scenario string, args ...string) *session {
 	if err := os.WriteFile(filepath.Join(dir, "s.yaml"), []byte(scenario), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	s := &session{Cmd: exec.CommandContext(t.Context(), "setpoint", append(args, "s.yaml", "-o", ".", "--effort=quick", "--seed=1")...), t: t}
+	return begin(t, dir, append(args, "s.yaml")...)
+}
+
+func begin(t *testing.T, dir string, args ...string) *session {
+	t.Helper()
+	s := &session{Cmd: exec.CommandContext(t.Context(), "setpoint", append(args, "-o", ".", "--effort=quick", "--seed=1")...), t: t}
 	s.Dir, s.Env = dir, append(os.Environ(), "STUB="+testbed.StubCommand()[0], "TOKEN="+token)
 	output, err := s.StderrPipe()
 	if s.Stdout = s.Stderr; err != nil || s.Start() != nil {
@@ -201,4 +207,27 @@ func TestNoReplicaSurvivesAKilledHarness(t *testing.T) {
 	s := launch(t, t.TempDir(), stubScenario, "measure")
 	s.until("Measuring capacity")
 	s.endsAlone(os.Kill, -1)
+}
+
+// The sample answers its requests only if its image, its database and its setup all worked.
+func TestTheDemoStartsInDockerAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	engine, missing := docker.Connect(t.Context())
+	if missing == nil {
+		_, missing = engine.PostgresImage(t.Context())
+	}
+	testbed.Need(t, missing)
+	if _, err := engine.Clean(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s := begin(t, t.TempDir(), "demo")
+	s.until("in Docker")
+	s.until("Measuring capacity")
+	if err := s.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	s.ends(3)
+	if left, err := engine.Clean(t.Context()); err != nil || left != (docker.Removed{}) {
+		t.Errorf("it left %+v, %v", left, err)
+	}
 }

@@ -31,8 +31,8 @@ const (
 	runLabel   = "setpoint.run"
 )
 
-// PublishedEnv, set to 1, sends traffic through published ports even where
-// containers can be reached directly.
+// PublishedEnv names the variable that, set to 1, sends traffic through published
+// ports even where containers can be reached directly.
 const PublishedEnv = "SETPOINT_PUBLISHED_PORTS"
 
 // Engine is a Docker engine that answers.
