@@ -1,7 +1,7 @@
 # A static binary can go into the sample's image as it is.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test lint images
+.PHONY: build demo test bench lint images
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -15,6 +15,10 @@ demo: build
 # One package at a time, because live tests need the machine to themselves.
 test:
 	go test -p 1 $(TESTFLAGS) ./...
+
+# The generator's benchmarks also need nginx, wrk and two cores.
+bench:
+	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 40m ./...
 
 lint:
 	go vet ./...

@@ -57,7 +57,7 @@ func begin(ctx context.Context, s *scenarios.Scenario, o Options, known *result.
 
 	err := j.guarded(ctx, work)
 	r := j.result
-	r.Findings = diagnose.Findings(r)
+	r.Findings, r.Signals = diagnose.Findings(r), diagnose.Signals(r.Profile)
 	if err == nil {
 		return r, nil
 	}
@@ -108,11 +108,13 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 		r.Service.Runtime = result.Docker
 	}
 	const shown = 20
-	for _, request := range s.Traffic.Mix[:min(shown, len(s.Traffic.Mix))] {
-		r.Service.Requests = append(r.Service.Requests, s.Secrets.Hide(request.String()))
+	for _, request := range s.Traffic.Mix {
+		if !slices.Contains(r.Service.Requests, request.Name) {
+			r.Service.Requests = append(r.Service.Requests, request.Name)
+		}
 	}
-	if more := len(s.Traffic.Mix) - shown; more > 0 {
-		r.Service.Requests = append(r.Service.Requests, fmt.Sprintf("and %d more", more))
+	if more := len(r.Service.Requests) - shown; more > 0 {
+		r.Service.Requests = append(r.Service.Requests[:shown], fmt.Sprintf("and %d more", more))
 	}
 	r.Machine, r.Profile.CPURequest = thisMachine(), service.CPURequest
 	return r
@@ -121,7 +123,7 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 // adopt takes over a profile, and says where it does not belong to this service or machine.
 func (j *job) adopt(known *result.Result) {
 	r := j.result
-	r.Profile, r.Recommendation, r.Runs = known.Profile, known.Recommendation, slices.Clone(known.Runs)
+	r.Profile, r.Recommendation, r.Runs = known.Here(), known.Recommendation, slices.Clone(known.Runs)
 	r.Profile.CPURequest = cmp.Or(known.Profile.CPURequest, r.Profile.CPURequest)
 	if known.Machine == nil {
 		return // typed in

@@ -2,11 +2,14 @@ package calibrate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
 )
 
 // missing lists those of the parts that the profile lacks and that can be measured.
@@ -16,19 +19,43 @@ func (j *job) missing(parts ...measure.Part) []measure.Part {
 	if j.scenario.Fleet == nil || p.Capacity != nil && p.Capacity.Source == profile.Assumed {
 		return nil
 	}
-	known := map[measure.Part]bool{measure.Capacity: p.Capacity != nil, measure.Warmup: p.Warmup != nil, measure.Scaling: p.Scaling != nil}
+	known := map[measure.Part]bool{measure.Capacity: p.Capacity != nil, measure.Warmup: p.Warmup != nil, measure.Scaling: p.Scaling != nil, measure.Drain: p.Drain != nil}
 	return slices.DeleteFunc(parts, func(part measure.Part) bool { return known[part] })
 }
 
-// measure adds these parts to the profile. thenRun says that loads will follow.
+// measure adds these parts to the profile, and rescales it to production.
+// thenRun says that loads will follow.
 func (j *job) measure(ctx context.Context, parts []measure.Part, thenRun bool) error {
-	if len(parts) == 0 {
+	s, p := j.scenario, &j.result.Profile
+	if len(parts) > 0 {
+		if err := j.trials(ctx, parts, thenRun); err != nil {
+			return err
+		}
+	}
+	if s.Production == nil || p.Capacity == nil {
 		return nil
+	}
+	rescaling, err := p.Compare(*s.Production, j.result.Service.CPULimit)
+	if err != nil {
+		return InputError{fmt.Errorf("production cannot rescale the profile: %w", err)}
+	}
+	j.result.Production = &result.Production{Rescaling: rescaling, Measured: *p}
+	*p = rescaling.Apply(*p)
+	j.note("The profile is rescaled from one production reading, %s at %s: rates ×%s and CPU ×%s of those measured. The dependencies are assumed to be as they are here.",
+		s.Production.CPU, s.Production.Rate, units.Number(rescaling.Rates), units.Number(rescaling.Usage))
+	return nil
+}
+
+func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) error {
+	s := j.scenario
+	m := &measure.Measurer{
+		Profile: &j.result.Profile, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,
+		CPULimit: s.Fleet.Service.CPULimit, MaxReplicas: s.Limits.MaxReplicas, FreeMemory: freeMemory(),
 	}
 	parts = slices.DeleteFunc(measure.Parts(), func(p measure.Part) bool { return !slices.Contains(parts, p) })
 	expect := func(parts []measure.Part, more time.Duration) {
 		for _, p := range parts {
-			more += j.Effort.Estimate(p)
+			more += m.Estimate(p)
 		}
 		if thenRun {
 			more += j.roughLoadTime()
@@ -39,25 +66,25 @@ func (j *job) measure(ctx context.Context, parts []measure.Part, thenRun bool) e
 	if err := j.start(ctx); err != nil {
 		return err
 	}
+	m.Bench, m.BootCPU = j.rig, units.InSeconds(j.rig.BootCPU)
 
-	s := j.scenario
-	m := &measure.Measurer{
-		Bench: j.rig, Profile: &j.result.Profile, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say,
-		CPULimit: s.Fleet.Service.CPULimit, MaxReplicas: s.Limits.MaxReplicas, FreeMemory: freeMemory(),
-	}
+	type steps []func(context.Context) error
 	stages := map[measure.Part]struct {
 		name string
-		do   func(context.Context) error
+		steps
 	}{
-		measure.Capacity: {"Measuring capacity", m.Capacity},
-		measure.Warmup:   {"Measuring warm-up", m.Warmup},
-		measure.Scaling:  {"Measuring throughput against replicas", m.Scaling},
+		measure.Capacity: {"Measuring capacity", steps{m.Capacity, m.Stress}},
+		measure.Warmup:   {"Measuring warm-up", steps{m.Warmup}},
+		measure.Scaling:  {"Measuring throughput against replicas", steps{m.Scaling}},
+		measure.Drain:    {"Stopping a replica under load", steps{m.Drain}},
 	}
 	for i, part := range parts {
 		expect(parts[i:], 0)
 		j.stage(stages[part].name)
-		if err := stages[part].do(ctx); err != nil {
-			return err
+		for _, step := range stages[part].steps {
+			if err := step(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -65,7 +92,7 @@ func (j *job) measure(ctx context.Context, parts []measure.Part, thenRun bool) e
 
 // roughLoadTime is for an estimate made before the profile is known.
 func (j *job) roughLoadTime() (total time.Duration) {
-	const startup = 3 * time.Second
+	startup := max(3*time.Second, j.result.Profile.Startup())
 	loads := j.scenario.Loads(100)
 	if !j.scenario.HasLoads() {
 		loads = j.scenario.DefaultLoads(100, startup)

@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/live"
@@ -54,9 +55,16 @@ func fastestClock(p controller.Pacing) float64 { return float64(p.Period) / floa
 
 // stageLoad fits a load to the time and the machine.
 func (j *job) stageLoad(l scenarios.Load, c controller.Config, r room) staging {
-	p := j.result.Profile
-	peak, whole := loadgen.Peak(l.Shape), l.Shape.Duration()
-	s := staging{load: l, config: c, Rehearsal: result.Rehearsal{TrueDuration: units.InSeconds(whole), TruePeak: peak}}
+	p, whole := j.result.Here(), l.Shape.Duration()
+	s := staging{load: l, Rehearsal: result.Rehearsal{TrueDuration: units.InSeconds(whole), TruePeak: loadgen.Peak(l.Shape)}}
+	if production := j.result.Production; production != nil {
+		s.Production, l.Shape, c.Targets = production.Rates, l.Shape.Scaled(1, 1/production.Rates), slices.Clone(c.Targets)
+		for i, t := range c.Targets {
+			c.Targets[i].Value /= production.Factor(t.Signal)
+		}
+	}
+	s.config = c
+	peak := loadgen.Peak(l.Shape)
 
 	// A load that is more than the fleet could serve anywhere need not fit beyond that.
 	served := min(peak, p.BestCapacity(c.Max)*p.Capacity.High/p.Capacity.Low)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/tune"
@@ -38,7 +39,7 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, c controller.Conf
 	if err := j.start(ctx); err != nil {
 		return err
 	}
-	p := j.result.Profile
+	p := j.result.Here()
 	here := roomHere(p, j.rig.Cores(), freeMemory())
 	var stagings []staging
 	var left time.Duration
@@ -55,7 +56,7 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, c controller.Conf
 			return err
 		}
 		run.Config = whose
-		judge(&run, j.scenario.SLO, p, c.Max)
+		judge(&run, j.scenario.SLO, j.result.Profile, c.Max)
 		j.say("%s: %s of %s bad, %s in breach", run.Verdict, run.Bad, units.Count(run.Requests, "request"), run.Breach)
 		j.result.Runs = append(j.result.Runs, run)
 	}
@@ -63,7 +64,7 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, c controller.Conf
 }
 
 func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
-	p, first := j.result.Profile, s.shape.Rate(0)
+	p, first := j.result.Here(), s.shape.Rate(0)
 	replicas := settled(p, s.config, first)
 	j.say("%s to %s for %s, from %s", first, loadgen.Peak(s.shape), units.InSeconds(s.shape.Duration()), units.Count(replicas, "replica"))
 	if scaled := s.Describe(units.InSeconds(s.shape.Duration())); scaled != "" {
@@ -91,6 +92,7 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	}
 	run := score.Run(record, score.Terms{Shape: s.shape, SLO: j.scenario.SLO, Profile: p, Speed: s.Speed})
 	run.Load, run.Expect, run.Mode, run.Settings = s.load.Name, s.load.Expect, result.Live, s.config.Settings(j.scenario.Autoscaler.Provisioning)
+	run.Mix = measure.Requests(record.ByName, j.scenario.SLO)
 	if !run.Held {
 		run.Void = plant.Void(record.Windows)
 	}

@@ -52,7 +52,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 		traffic: g.traffic, pick: pick, choose: chooser(g.traffic.Mix, rng), next: next,
 		done:    make(chan struct{}),
 		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
-		ledger: ledger{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch},
+		ledger: ledger{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch, byName: map[string]*Window{}},
 	}
 	for slot := range slots {
 		a.free <- slot
@@ -60,7 +60,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	a.pacing, a.stop = context.WithCancel(ctx)
 
 	attacker := vegeta.NewAttacker(
-		vegeta.Client(g.client(ctx, g.traffic.Timeout)),
+		vegeta.Client(transport{ctx: ctx, pool: &g.pool, timeout: g.traffic.Timeout}.client()),
 		vegeta.MaxWorkers(uint64(slots)),
 		vegeta.MaxBody(0),
 	)
@@ -116,21 +116,21 @@ func (a *Attack) until(t time.Duration) bool {
 
 // launch readies the request due at a time, and reports whether there is one to send.
 func (a *Attack) launch(at time.Duration) bool {
-	request := a.choose()
+	f := flight{scheduled: at, request: a.choose()}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ledger.window(at).Offered++
 	if len(a.free) == 0 {
-		a.ledger.settle(at, Unsent, 0, "")
+		a.ledger.settle(f, Unsent, 0, "")
 		return false
 	}
-	addr, done, ok := a.pick()
-	if !ok {
-		a.ledger.settle(at, Failed, 0, "no ready replica")
+	var ok bool
+	if f.addr, f.done, ok = a.pick(); !ok {
+		a.ledger.settle(f, Failed, 0, "no ready replica")
 		return false
 	}
 	slot := <-a.free
-	a.flights[slot] = flight{at, request, addr, done}
+	a.flights[slot] = f
 	a.ledger.move(time.Since(a.Began), +1)
 	a.due <- slot
 	return true
@@ -164,7 +164,7 @@ func (a *Attack) land(r *vegeta.Result) {
 		a.ledger.window(f.scheduled).Lagged++
 	}
 	if r.Code == 0 || !f.request.Accepts(int(r.Code)) {
-		a.ledger.settle(f.scheduled, Failed, latency, cause(r, a.traffic.Timeout))
+		a.ledger.settle(f, Failed, latency, cause(r, a.traffic.Timeout))
 		return
 	}
 	a.ledger.serve(ended)
@@ -172,7 +172,7 @@ func (a *Attack) land(r *vegeta.Result) {
 	if latency > a.traffic.Latency {
 		outcome = Late
 	}
-	a.ledger.settle(f.scheduled, outcome, latency, "")
+	a.ledger.settle(f, outcome, latency, "")
 }
 
 // noticeableLag is the delay in sending that takes a real bite out of the SLO.
@@ -185,7 +185,7 @@ func cause(r *vegeta.Result, timeout time.Duration) string {
 	case r.Code != 0:
 		return "status " + strconv.Itoa(int(r.Code))
 	case r.Latency >= timeout:
-		return "timed out"
+		return TimedOut
 	case strings.Contains(r.Error, "connection refused"):
 		return "connection refused"
 	case strings.Contains(r.Error, "too many open files"), strings.Contains(r.Error, "assign requested address"):
@@ -195,8 +195,11 @@ func cause(r *vegeta.Result, timeout time.Duration) string {
 	}
 }
 
-// OutOfSockets is the cause of a failure that is the generator's own.
-const OutOfSockets = "the generator ran out of sockets"
+// The causes of failure that others tell apart. The second is the generator's own.
+const (
+	TimedOut     = "timed out"
+	OutOfSockets = "the generator ran out of sockets"
+)
 
 // Stop schedules no more requests, and lets those in flight end.
 func (a *Attack) Stop() {
@@ -223,3 +226,6 @@ func (a *Attack) Wait() []Window {
 	defer a.mu.Unlock()
 	return a.ledger.close()
 }
+
+// ByName has the outcomes of each kind of request in the mix. Call it after Wait.
+func (a *Attack) ByName() map[string]*Window { return a.ledger.byName }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -164,5 +165,57 @@ func TestTry(t *testing.T) {
 		if !strings.Contains(e.Error(), want) {
 			t.Errorf("%q is not in:\n%s", want, e)
 		}
+	}
+}
+
+// net/http would send a GET again, and hide that a replica dropped it.
+func TestADroppedRequestIsNotSentAgain(t *testing.T) {
+	var arrived atomic.Int64
+	addr := serve(t, func(http.ResponseWriter, *http.Request) {
+		if arrived.Add(1)%10 == 0 {
+			panic(http.ErrAbortHandler)
+		}
+	})
+	if w := attack(t, generator(t, s, 10*s), 0, always(addr)); w.Failures["connection broken"] != 20 || arrived.Load() != 200 {
+		t.Errorf("%d arrived, with failures %v; want 200 and 20", arrived.Load(), w.Failures)
+	}
+}
+
+func TestConnectionsAreKeptUntilTheServerClosesThem(t *testing.T) {
+	var opened atomic.Int64
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusEarlyHints)
+		_, _ = io.WriteString(w, strings.Repeat("chunked ", 2000))
+	}))
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			opened.Add(1)
+		}
+	}
+	server.Start()
+	defer server.Close()
+	g := generator(t, 5*s, 10*s)
+	for range 2 {
+		if w := attack(t, g, 0, always(server.Listener.Addr().String())); w.Good != 200 {
+			t.Errorf("%d good of 200: %v", w.Good, w.Failures)
+		}
+		server.CloseClientConnections()
+	}
+	if opened.Load() > 200 {
+		t.Errorf("400 requests took %d connections", opened.Load())
+	}
+}
+
+func TestEachKindOfRequestIsCountedApart(t *testing.T) {
+	addr := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/broken" {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	})
+	g := generator(t, 5*s, 10*s, loadgen.Request{Name: "a", Method: "GET", Path: "/", Weight: 3}, loadgen.Request{Name: "b", Method: "GET", Path: "/broken", Weight: 1})
+	a := g.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(400, s/4), Interval: s}, always(addr))
+	all, by := loadgen.Merge(a.Wait()), a.ByName()
+	if all.Failed == 0 || by["b"].Failed != all.Failed || by["b"].Offered != all.Failed || by["a"].Good != 100-all.Failed {
+		t.Errorf("of %d failures in 100, a has %+v and b has %+v", all.Failed, by["a"], by["b"])
 	}
 }

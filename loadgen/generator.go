@@ -1,10 +1,7 @@
 package loadgen
 
 import (
-	"context"
 	"math/rand/v2"
-	"net"
-	"net/http"
 	"time"
 )
 
@@ -39,44 +36,15 @@ type Generator struct {
 	// Watch, if set, is told of every request as it ends.
 	Watch func(Outcome, time.Duration)
 
-	traffic   Traffic
-	rng       *rand.Rand
-	transport *http.Transport
+	traffic Traffic
+	rng     *rand.Rand
+	pool    pool
 }
 
 // New returns a generator whose arrivals and choice of requests follow from the seed.
 func New(traffic Traffic, seed uint64) *Generator {
-	return &Generator{
-		traffic: traffic,
-		rng:     rand.New(rand.NewPCG(seed, 0)),
-		// No proxy is set: load goes to the replica that was picked and nowhere else.
-		transport: &http.Transport{
-			DialContext:         (&net.Dialer{Timeout: traffic.Timeout}).DialContext,
-			MaxIdleConnsPerHost: MaxInFlight,
-			IdleConnTimeout:     30 * time.Second,
-			DisableCompression:  true,
-		},
-	}
+	return &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), pool: pool{idle: map[string][]*conn{}}}
 }
 
 // Close drops the idle connections.
-func (g *Generator) Close() { g.transport.CloseIdleConnections() }
-
-// client never follows a redirect, and gives up its requests when ctx ends.
-func (g *Generator) client(ctx context.Context, timeout time.Duration) *http.Client {
-	return &http.Client{
-		Transport:     bound{ctx, g.transport},
-		Timeout:       timeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-}
-
-// bound gives Vegeta's requests the context that they lack.
-type bound struct {
-	ctx  context.Context
-	next http.RoundTripper
-}
-
-func (b bound) RoundTrip(r *http.Request) (*http.Response, error) {
-	return b.next.RoundTrip(r.WithContext(b.ctx))
-}
+func (g *Generator) Close() { g.pool.close() }

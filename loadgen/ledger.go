@@ -8,6 +8,7 @@ type ledger struct {
 	watch                  func(Outcome, time.Duration)
 
 	windows  []Window
+	byName   map[string]*Window
 	cut      time.Duration // when the attack was stopped, if it was
 	inFlight int
 	moved    time.Duration // up to when Busy is booked
@@ -25,11 +26,17 @@ func (l *ledger) window(t time.Duration) *Window {
 
 // settle books an outcome. A request without its answer counts as taking the
 // whole timeout, so that quick rejections never improve a percentile.
-func (l *ledger) settle(scheduled time.Duration, o Outcome, latency time.Duration, cause string) {
+func (l *ledger) settle(f flight, o Outcome, latency time.Duration, cause string) {
 	if o == Failed || o == Unsent {
 		latency = max(latency, l.timeout)
 	}
-	w := l.window(scheduled)
+	w, kind := l.window(f.scheduled), l.byName[f.request.Name]
+	if kind == nil {
+		kind = new(Window)
+		l.byName[f.request.Name] = kind
+	}
+	kind.Offered++
+	kind.Record(o, latency)
 	w.Record(o, latency)
 	if o == Failed {
 		w.fail(cause, 1)

@@ -9,6 +9,8 @@ import (
 
 // Request is one kind of request in the mix.
 type Request struct {
+	// Name is what reports call it. Requests with one name are counted together.
+	Name   string `json:"-"`
 	Method string
 	// Path starts with a slash and may have a query.
 	Path   string

@@ -83,15 +83,12 @@ func (g *Generator) try(ctx context.Context, addr string, r Request) *AnswerErro
 		return &AnswerError{Request: r, Answer: "not sent: " + err.Error()}
 	}
 	// A cold replica's first answers are often slower than the timeout.
-	resp, err := g.client(ctx, max(g.traffic.Timeout, 15*time.Second)).Do(req)
+	resp, err := transport{ctx, &g.pool, max(g.traffic.Timeout, 15*time.Second), excerptSize}.client().Do(req)
 	if err != nil {
 		return &AnswerError{Request: r, Answer: "no answer: " + err.Error()}
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if r.Accepts(resp.StatusCode) {
-		if _, err := io.Copy(io.Discard, resp.Body); err != nil {
-			return &AnswerError{Request: r, Answer: "the answer broke off: " + err.Error()}
-		}
 		return nil
 	}
 	answer := strconv.Itoa(resp.StatusCode) + " " + http.StatusText(resp.StatusCode) + "\n"
@@ -101,13 +98,14 @@ func (g *Generator) try(ctx context.Context, addr string, r Request) *AnswerErro
 	return &AnswerError{Request: r, Status: resp.StatusCode, Answer: answer + excerpt(resp.Body)}
 }
 
+const excerptSize = 1024
+
 // excerpt cuts a long body between words, since half a secret could not be
 // recognised and hidden.
 func excerpt(body io.Reader) string {
-	const limit = 1024
-	data, _ := io.ReadAll(io.LimitReader(body, limit))
+	data, _ := io.ReadAll(body)
 	text := string(data)
-	if len(data) == limit {
+	if len(data) == excerptSize {
 		between := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"<>`, r) }
 		text = text[:strings.LastIndexFunc(text, between)+1] + " …"
 	}

@@ -29,6 +29,8 @@ type Window struct {
 	Good, Late, Failed, Unsent int
 	// Lagged counts those that the generator itself sent noticeably late.
 	Lagged int
+	// Longest is the slowest of the expected answers.
+	Longest time.Duration
 	// Failures counts Failed by cause.
 	Failures map[string]int
 
@@ -52,6 +54,9 @@ func (w *Window) Record(o Outcome, latency time.Duration) {
 		w.Failed++
 	case Unsent:
 		w.Unsent++
+	}
+	if o == Good || o == Late {
+		w.Longest = max(w.Longest, latency)
 	}
 	_ = w.sketch().Add(latency.Seconds()) // fails only for NaN and the like
 }
@@ -84,6 +89,7 @@ func Merge(windows []Window) Window {
 		sum.Failed += w.Failed
 		sum.Unsent += w.Unsent
 		sum.Lagged += w.Lagged
+		sum.Longest = max(sum.Longest, w.Longest)
 		sum.Served += w.Served
 		sum.Busy += w.Busy
 		for cause, n := range w.Failures {
@@ -105,6 +111,11 @@ func (w Window) BadShare() units.Share { return units.Of(w.Bad(), w.Offered) }
 
 // FailedShare is the share of offered requests that never got their answer.
 func (w Window) FailedShare() units.Share { return units.Of(w.Failed+w.Unsent, w.Offered) }
+
+// RejectedShare is the share of offered requests that failed without timing out.
+func (w Window) RejectedShare() units.Share {
+	return units.Of(w.Failed-w.Failures[TimedOut], w.Offered)
+}
 
 // OfferedRate is the rate at which requests were scheduled.
 func (w Window) OfferedRate() units.Rate { return units.Per(w.Offered, w.Length) }

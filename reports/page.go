@@ -22,7 +22,7 @@ var pageFiles embed.FS
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"answer": answerOf, "settingFacts": settingFacts, "profileFacts": profileFacts, "runFacts": runFacts,
 	"notes": notes, "loadName": loadName, "runName": runName, "changes": changes, "settings": settingsText,
-	"optional": optional, "number": units.Number, "scenario": scenarioText,
+	"optional": optional, "number": units.Number, "scenario": scenarioText, "law": lawText,
 }).ParseFS(pageFiles, "page.html", "page.css"))
 
 // pageData is what the template is given.

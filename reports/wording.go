@@ -128,7 +128,7 @@ func profileFacts(p profile.Profile) (facts []fact) {
 	source := profile.Measured
 	if c := p.Capacity; c != nil {
 		f := fact{Name: "Capacity", Value: c.RPS.String(), Detail: "a replica", Source: c.Source}
-		if source = c.Source; source == profile.Measured {
+		if source = c.Source; c.Low < c.High {
 			f.Detail += fmt.Sprintf("; 90%% interval %s to %s", c.Low, c.High)
 		}
 		facts = append(facts, f)
@@ -144,6 +144,9 @@ func profileFacts(p profile.Profile) (facts []fact) {
 		if len(w.Starts) > 0 {
 			f.Detail += fmt.Sprintf("; %s to %s over %s", w.UsefulLow, w.UsefulHigh, units.Count(len(w.Starts), "start"))
 		}
+		if w.BootCPU > 0 {
+			f.Detail += fmt.Sprintf("; %s of CPU to boot", w.BootCPU)
+		}
 		facts = append(facts, f)
 	}
 	if c := p.Ceiling; c != nil {
@@ -152,7 +155,23 @@ func profileFacts(p profile.Profile) (facts []fact) {
 		why := map[profile.ScalingEnd]string{profile.EndHost: "; this machine can run no more", profile.EndLimit: "; no larger fleet was tried"}[s.End]
 		facts = append(facts, fact{"Ceiling", "at least " + s.Largest().Saturation.String(), "not reached with " + units.Count(s.Largest().Replicas, "replica") + why, s.Source})
 	}
+	if d := p.Drain; d != nil {
+		end := fmt.Sprintf("ends %s after SIGTERM", d.Exit)
+		if d.Killed {
+			end = fmt.Sprintf("ignores SIGTERM, and is killed after %s", d.Exit)
+		}
+		facts = append(facts, fact{"Scale-in", fmt.Sprintf("loses %d of %d", d.Lost, d.InFlight), fmt.Sprintf("in flight; needs %s to drain; %s", d.Wait(), end), profile.Measured})
+	}
 	return facts
+}
+
+// lawText gives the fitted scalability law.
+func lawText(l profile.Law) string {
+	text := fmt.Sprintf("Universal Scalability Law: %s a replica, contention %.3f, crosstalk %.4f", l.Single, l.Contention, l.Crosstalk)
+	if l.Peak == 0 {
+		return text + ". The fleets show no fall in throughput, so no peak is fitted."
+	}
+	return fmt.Sprintf("%s, peaking at about %.0f replicas.", text, l.Peak)
 }
 
 func cpuText(p profile.Point) string {

@@ -31,7 +31,9 @@ type programFile struct {
 
 type serviceFile struct {
 	programFile
-	Metrics string `yaml:"metrics"`
+	Metrics string        `yaml:"metrics"`
+	PreStop time.Duration `yaml:"preStop"`
+	Grace   time.Duration `yaml:"grace"`
 }
 
 type dependencyFile struct {
@@ -59,6 +61,8 @@ func (d *decoder) fleet(f file) *targets.Spec {
 		Service:     d.program("service", "replica", f.Service.programFile),
 		Setup:       f.Setup,
 		MetricsPath: d.urlPath("service.metrics", cmp.Or(f.Service.Metrics, "/metrics")),
+		PreStop:     f.Service.PreStop,
+		Grace:       d.span("service.grace", f.Service.Grace, 30*time.Second).Round(time.Second),
 	}
 	if service := spec.Service; !service.InContainer() {
 		if len(service.Command) == 0 {

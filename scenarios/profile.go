@@ -68,9 +68,16 @@ func (d *decoder) typedProfile(f profileFile) profile.Profile {
 		ready := units.InSeconds(cmp.Or(f.Ready, f.Useful))
 		p.Warmup = &profile.Warmup{Source: profile.Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful}
 	}
-	if f.Ceiling > 0 && f.Capacity > 0 {
-		replicas := units.Ceil(float64(f.Ceiling / max(f.Saturation, f.Capacity)))
-		p.Ceiling = &profile.Ceiling{Source: profile.Assumed, RPS: f.Ceiling, Replicas: replicas, Cause: profile.UnknownCause}
+	if s := p.Scaling; s != nil && s.Stalled() {
+		first, best := s.Knee()
+		s.End = profile.EndCeiling
+		p.Ceiling = &profile.Ceiling{Source: profile.Assumed, RPS: best.Saturation, Replicas: first.Replicas, Cause: profile.UnknownCause}
+	}
+	if f.Ceiling > 0 && (p.Ceiling == nil || f.Ceiling < p.Ceiling.RPS) && f.Capacity > 0 {
+		p.Ceiling = &profile.Ceiling{Source: profile.Assumed, RPS: f.Ceiling, Replicas: 1, Cause: profile.UnknownCause}
+		for c := p.Ceiling; c.Replicas < 10_000 && p.FleetCapacity(c.Replicas+1) > 1.0001*p.FleetCapacity(c.Replicas); {
+			c.Replicas++
+		}
 	}
 	return p
 }
@@ -84,9 +91,34 @@ func (d *decoder) typedScaling(byCount map[string]units.Rate) *profile.Scaling {
 		n, err := between(1, 10_000)(count)
 		if err != nil || byCount[count] == 0 {
 			d.bad(child("profile.scaling", count), "want a replica count and its saturation, such as 4: 1900/s")
+			return nil
 		}
 		s.Fleets = append(s.Fleets, profile.Fleet{Replicas: n, Saturation: byCount[count]})
 	}
 	slices.SortFunc(s.Fleets, func(a, b profile.Fleet) int { return cmp.Compare(a.Replicas, b.Replicas) })
+	s.Fleets = slices.CompactFunc(s.Fleets, func(a, b profile.Fleet) bool { return a.Replicas == b.Replicas })
+	s.Fit()
 	return s
+}
+
+type productionFile struct {
+	Rate units.Rate  `yaml:"rate"`
+	CPU  units.Cores `yaml:"cpu"`
+}
+
+// production is the file's own, or else the one that its profile was rescaled to.
+func (d *decoder) production(f file, s *Scenario) *profile.Observation {
+	switch {
+	case f.Production == nil && s.Known != nil && s.Known.Production != nil:
+		return &s.Known.Production.Observation
+	case f.Production == nil:
+		return nil
+	case f.Production.Rate == 0:
+		d.missing("production.rate", "what one replica serves there, such as 80/s")
+	case f.Production.CPU == 0:
+		d.missing("production.cpu", "what one replica uses at that rate, such as 140m")
+	case f.Profile != nil && f.Profile.Path == "":
+		d.bad("production", "want none beside a typed-in profile: type in production's figures")
+	}
+	return new(profile.Observation(*f.Production))
 }

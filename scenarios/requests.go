@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -24,6 +25,9 @@ type requestFile struct {
 }
 
 func (r *requestFile) short() any { return &r.Path }
+
+// idInPath finds the parts in which a targets file's requests to one endpoint differ.
+var idInPath = regexp.MustCompile(`/(\d[^/]*|[^/]*\d\d[^/]*)`)
 
 func (d *decoder) requests(files []requestFile) (mix []loadgen.Request) {
 	if len(files) == 0 {
@@ -50,6 +54,10 @@ func (d *decoder) requests(files []requestFile) (mix []loadgen.Request) {
 			}
 			for _, s := range f.Expect {
 				r.Expect = append(r.Expect, int(s))
+			}
+			if r.Name = d.secrets.Hide(r.String()); f.Vegeta != "" {
+				r.Name, _, _ = strings.Cut(r.Name, "?")
+				r.Name = idInPath.ReplaceAllString(r.Name, "/{id}")
 			}
 			r.Weight = float64(cmp.Or(f.Weight, 1)) / float64(len(requests))
 			mix = append(mix, r)

@@ -33,6 +33,8 @@ type Scenario struct {
 	Limits     Limits
 	// Known is the profile that the file gives or points at, if any.
 	Known *result.Result
+	// Production rescales the profile.
+	Production *profile.Observation
 	// Secrets are the values that came from the environment.
 	Secrets Secrets
 
@@ -63,6 +65,7 @@ type file struct {
 	Autoscaler   autoscalerFile            `yaml:"autoscaler"`
 	Limits       limitsFile                `yaml:"limits"`
 	Profile      *profileFile              `yaml:"profile"`
+	Production   *productionFile           `yaml:"production"`
 }
 
 type sloFile struct {
@@ -141,6 +144,7 @@ func (d *decoder) scenario(f file) *Scenario {
 	if f.Profile != nil {
 		s.Known = d.profile(*f.Profile, s)
 	}
+	s.Production = d.production(f, s)
 	return s
 }
 

@@ -65,7 +65,7 @@ func TestDefaults(t *testing.T) {
 	s := must(t, minimal, nil)
 	same(t, "SLO", s.SLO, profile.SLO{Latency: 0.25, Percentile: 95, Errors: 0.01, MaxBreach: 30})
 	same(t, "traffic", s.Traffic, loadgen.Traffic{
-		Mix:      []loadgen.Request{{Method: "GET", Path: "/", Header: http.Header{}, Body: []byte{}, Weight: 1}},
+		Mix:      []loadgen.Request{{Name: "GET /", Method: "GET", Path: "/", Header: http.Header{}, Body: []byte{}, Weight: 1}},
 		Arrivals: loadgen.Poisson, Latency: 250 * time.Millisecond, Timeout: 2500 * time.Millisecond,
 	})
 	same(t, "the rest", fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Runnable()), fmt.Sprint("s", targets.Random, "30% {2 0} false false"))
@@ -119,8 +119,8 @@ func TestFullScenario(t *testing.T) {
 		{Name: "cache", Dir: dir, Image: "shop:1.4", Command: []string{"./cache"}, Port: 6379, ReadyTimeout: time.Minute},
 	})
 	same(t, "requests", s.Traffic.Mix, []loadgen.Request{
-		{Method: "GET", Path: "/items/a%20b?q=c%20d", Header: http.Header{}, Body: []byte{}, Weight: 1},
-		{Method: "POST", Path: "/orders", Body: []byte(`{"item": 1}`), Expect: []int{201}, Weight: 2,
+		{Name: "GET /items/a%20b?q=c%20d", Method: "GET", Path: "/items/a%20b?q=c%20d", Header: http.Header{}, Body: []byte{}, Weight: 1},
+		{Name: "POST /orders", Method: "POST", Path: "/orders", Body: []byte(`{"item": 1}`), Expect: []int{201}, Weight: 2,
 			Header: http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}},
 	})
 	same(t, "loads", s.Loads(80), []scenarios.Load{
@@ -204,16 +204,16 @@ func TestAProfileAtAnotherSLOIsRefused(t *testing.T) {
 func TestVegetaTargets(t *testing.T) {
 	const text = minimal + "requests: {vegeta: load/targets.txt}"
 	want := []loadgen.Request{
-		{Method: "GET", Path: "/a?x=1", Header: http.Header{}, Weight: 0.25},
-		{Method: "GET", Path: "/b", Header: http.Header{"X-Key": {"a/b"}}, Weight: 0.25},
-		{Method: "POST", Path: "/c", Header: http.Header{}, Body: []byte("hi"), Weight: 0.25},
-		{Method: "GET", Path: "/", Header: http.Header{}, Weight: 0.25},
+		{Name: "GET /a", Method: "GET", Path: "/a?x=1", Header: http.Header{}, Weight: 0.25},
+		{Name: "GET /v1/{id}", Method: "GET", Path: "/v1/42", Header: http.Header{"X-Key": {"a/b"}}, Weight: 0.25},
+		{Name: "POST /c", Method: "POST", Path: "/c", Header: http.Header{}, Body: []byte("hi"), Weight: 0.25},
+		{Name: "GET /", Method: "GET", Path: "/", Header: http.Header{}, Weight: 0.25},
 	}
-	plain := "GET http://shop/a?x=1\n# a comment\nGET http://shop/b\nx-key: a/b\nPOST https://shop:8443/c\n@body.txt\n\nGET http://shop"
+	plain := "GET http://shop/a?x=1\n# a comment\nGET http://shop/v1/42\nx-key: a/b\nPOST https://shop:8443/c\n@body.txt\n\nGET http://shop"
 	for name, targets := range map[string]string{
 		"plain": plain, "from Windows": "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
 		"JSON": `{"method": "GET", "url": "http://shop/a?x=1"}
-			{"method": "GET", "url": "http://shop/b", "header": {"x-key": ["a/b"]}}
+			{"method": "GET", "url": "http://shop/v1/42", "header": {"x-key": ["a/b"]}}
 			{"method": "POST", "url": "http://shop/c", "body": "aGk="}
 			{"method": "GET", "url": "http://shop/"}`,
 	} {

@@ -2,10 +2,14 @@ package targets
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/units"
 )
+
+// ErrBackendLost is the exit of every instance whose back end has died.
+var ErrBackendLost = errors.New("the container engine stopped answering")
 
 // Backend is a way to run programs.
 type Backend interface {

@@ -2,6 +2,7 @@ package targets
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"time"
 
@@ -21,12 +22,16 @@ type database struct {
 	connections series
 }
 
-func (d *database) connect(ctx context.Context) error {
+func (d *database) open(ctx context.Context, name string) (*pgx.Conn, error) {
 	dsn := url.URL{
-		Scheme: "postgres", User: url.UserPassword(d.config.User, d.config.Password), Host: d.addr, Path: "/" + d.config.Database,
+		Scheme: "postgres", User: url.UserPassword(d.config.User, d.config.Password), Host: d.addr, Path: "/" + name,
 		RawQuery: "sslmode=disable&application_name=setpoint",
 	}
-	conn, err := pgx.Connect(ctx, dsn.String())
+	return pgx.Connect(ctx, dsn.String())
+}
+
+func (d *database) connect(ctx context.Context) error {
+	conn, err := d.open(ctx, d.config.Database)
 	if err != nil {
 		return err
 	}
@@ -48,4 +53,23 @@ func (d *database) follow(ctx context.Context) {
 			d.connections.add(time.Now(), float64(n))
 		}
 	})
+}
+
+// refusing ends the service's connections, and refuses new ones during a function.
+func (d *database) refusing(ctx context.Context, during func() error) error {
+	conn, err := d.open(ctx, "template1") // a database cannot be closed from within
+	if err != nil {
+		return errors.ErrUnsupported
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	allow := "ALTER DATABASE " + pgx.Identifier{d.config.Database}.Sanitize() + " ALLOW_CONNECTIONS "
+	if _, err := conn.Exec(ctx, allow+"false"); err != nil {
+		return errors.ErrUnsupported
+	}
+	const end = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1 AND application_name <> 'setpoint'`
+	if _, err = conn.Exec(ctx, end, d.config.Database); err == nil {
+		err = during()
+	}
+	_, restoreErr := conn.Exec(ctx, allow+"true")
+	return errors.Join(err, restoreErr)
 }

@@ -60,7 +60,7 @@ func (f *Fleet) startDependency(ctx context.Context, p Program) error {
 		select {
 		case <-f.ctx.Done():
 		case <-in.Exited():
-			f.abort(&StartError{Program: "dependency " + p.Name, Problem: "ended: " + exitText(in), Logs: in.Logs()})
+			f.abort(ended("dependency "+p.Name, "ended", in))
 		}
 	})
 	return nil
@@ -112,7 +112,7 @@ func (f *Fleet) runSetup(ctx context.Context) error {
 	case <-in.Exited():
 	}
 	if in.Exit() != nil {
-		return &StartError{Program: "setup", Problem: "failed: " + exitText(in), Logs: in.Logs()}
+		return ended("setup", "failed", in)
 	}
 	return nil
 }

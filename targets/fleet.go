@@ -46,7 +46,7 @@ type Fleet struct {
 type Options struct {
 	Backends Backends
 	Seed     uint64
-	// Abort is called if a dependency dies.
+	// Abort is called if a dependency or a back end dies.
 	Abort func(error)
 	// Progress is told of each slow step of Start.
 	Progress func(string)
@@ -121,22 +121,33 @@ func (f *Fleet) Scale(n int, delay time.Duration) {
 					i = j
 				}
 			}
-			r := f.desired[i]
-			f.desired = slices.Delete(f.desired, i, i+1)
-			f.withdraw(r)
-			r.life.Left = time.Now()
-			r.retire()
+			f.remove(f.desired[i])
 		}
 	})
+}
+
+// remove starts a replica on its way out. The caller holds the lock.
+func (f *Fleet) remove(r *replica) {
+	f.desired = slices.DeleteFunc(f.desired, func(other *replica) bool { return other == r })
+	f.withdraw(r)
+	r.life.Left = time.Now()
+	r.retire()
 }
 
 // Await waits until every desired replica is ready and all others are gone. It
 // fails as soon as one fails to start.
 func (f *Fleet) Await(ctx context.Context) error {
+	return f.await(ctx, func() (bool, error) {
+		return len(f.serving) == len(f.desired) && f.running == len(f.desired), f.startFailure
+	})
+}
+
+// await calls state under the lock at each change.
+func (f *Fleet) await(ctx context.Context, state func() (settled bool, failure error)) error {
 	for {
 		f.mu.Lock()
-		settled := len(f.serving) == len(f.desired) && f.running == len(f.desired)
-		failure, changed := f.startFailure, f.changed
+		settled, failure := state()
+		changed := f.changed
 		f.mu.Unlock()
 		switch {
 		case ctx.Err() != nil:

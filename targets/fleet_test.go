@@ -245,4 +245,22 @@ func TestLocalPostgres(t *testing.T) {
 		d := f.Usage(targets.Span{From: began, To: time.Now()}).Dependencies[0]
 		return d.Connections != nil && *d.Connections == 1 && d.ConnectionLimit == 17
 	})
+
+	connect := func() error {
+		conn, err := pgx.Connect(ctx, url)
+		if err == nil {
+			err = conn.Close(ctx)
+		}
+		return err
+	}
+	err = f.WithoutDatabase(ctx, func() error {
+		testbed.Eventually(t, "the open connection ends", func() bool { return conn.Ping(ctx) != nil })
+		if connect() == nil {
+			t.Error("the database let a new connection in")
+		}
+		return nil
+	})
+	if err = errors.Join(err, connect()); err != nil {
+		t.Errorf("after the outage: %v", err)
+	}
 }

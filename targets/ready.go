@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,10 +72,21 @@ func awaitReady(ctx context.Context, p Program, in Instance, check probe) error 
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-in.Exited():
+			if errors.Is(in.Exit(), ErrBackendLost) {
+				return in.Exit()
+			}
 			return &StartError{p.Name, "ended before it was ready: " + exitText(in), last.Error(), in.Logs()}
 		case <-time.After(min(max(time.Since(began)/20, 20*time.Millisecond), 500*time.Millisecond)):
 		}
 	}
+}
+
+// ended is the error of a program that should still be running.
+func ended(program, how string, in Instance) error {
+	if errors.Is(in.Exit(), ErrBackendLost) {
+		return in.Exit()
+	}
+	return &StartError{Program: program, Problem: how + ": " + exitText(in), Logs: in.Logs()}
 }
 
 func exitText(in Instance) string { return cmp.Or(in.Exit(), errors.New("exit status 0")).Error() }
@@ -84,6 +96,10 @@ var direct = &http.Client{
 	Transport:     &http.Transport{DisableKeepAlives: true, DisableCompression: true},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
+
+type statusError string
+
+func (e statusError) Error() string { return string(e) }
 
 // httpProbe takes 2xx and 3xx as ready, as Kubernetes does. With no path it
 // takes any answer to / that is not a server error.
@@ -103,7 +119,7 @@ func httpProbe(addr, path string) probe {
 		}
 		defer func() { _ = resp.Body.Close() }()
 		if resp.StatusCode >= firstBad {
-			return fmt.Errorf("GET %s answered %s", path, resp.Status)
+			return fmt.Errorf("GET %s answered %w", path, statusError(strconv.Itoa(resp.StatusCode)+" "+http.StatusText(resp.StatusCode)))
 		}
 		return nil
 	}

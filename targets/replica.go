@@ -2,19 +2,19 @@ package targets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 )
-
-// grace is how long a drained replica has to end before it is killed.
-const grace = 10 * time.Second
 
 // Life holds the moments of one start of a replica. Those not reached are zero.
 type Life struct {
 	Ordered, Launched, Started, Ready time.Time
 	// Left is when it was scaled in or crashed.
 	Left time.Time
+	// Signalled is when it was asked to end after that, and Ended when it did.
+	Signalled, Ended time.Time
 	// Replacement marks a start that followed a crash, not a scale-out.
 	Replacement bool
 }
@@ -22,6 +22,7 @@ type Life struct {
 // replica is a place in the fleet. If its instance dies, another takes the place.
 type replica struct {
 	retire   context.CancelFunc
+	evicted  atomic.Bool
 	inFlight atomic.Int64
 	meter    meter
 	scraped  map[string]*scraped
@@ -41,6 +42,9 @@ func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
 		case <-time.After(delay):
 		}
 		err := f.serve(ctx, r)
+		if errors.Is(err, ErrBackendLost) {
+			f.abort(err)
+		}
 		f.change(func() {
 			if ctx.Err() != nil {
 				return
@@ -65,8 +69,8 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 	if err != nil {
 		return err
 	}
-	patience := time.Duration(0)
-	defer func() { _ = in.Stop(patience) }() // the back end's Close tries again
+	var grace time.Duration
+	defer func() { _ = in.Stop(grace) }() // the back end's Close tries again
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	f.change(func() { r.life.Started = time.Now() })
@@ -88,16 +92,35 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 	select {
 	case <-in.Exited():
 		f.change(func() { f.withdraw(r) })
-		return &StartError{Program: "a replica", Problem: "crashed: " + exitText(in), Logs: in.Logs()}
+		return ended("a replica", "crashed", in)
 	case <-ctx.Done():
+	}
+	grace = f.leave(r)
+	f.change(func() { r.life.Signalled = time.Now() })
+	f.tasks.Go(func() {
+		select {
+		case <-in.Exited():
+			f.change(func() { r.life.Ended = time.Now() })
+		case <-f.ctx.Done():
+		}
+	})
+	return nil
+}
+
+// leave waits until a replica that is out of the balancer may be stopped, and
+// returns how long it then has to end.
+func (f *Fleet) leave(r *replica) (grace time.Duration) {
+	if r.evicted.Load() {
+		select {
+		case <-time.After(f.spec.PreStop):
+			return f.spec.Grace
+		case <-f.ctx.Done():
+		}
 	}
 	for began := time.Now(); r.inFlight.Load() > 0 && time.Since(began) < f.spec.Drain; {
 		time.Sleep(10 * time.Millisecond)
 	}
-	if patience = grace; f.ctx.Err() != nil {
-		patience = time.Second // the run is over, and nothing is measured by waiting
-	}
-	return nil
+	return time.Second // it has nothing left to lose
 }
 
 func (f *Fleet) scrapeInto(ctx context.Context, r *replica, addr string) {

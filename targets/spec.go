@@ -24,6 +24,9 @@ type Spec struct {
 	Selectors   []Selector
 	// Drain is the longest that a leaving replica's requests are waited for.
 	Drain time.Duration
+	// PreStop and Grace are how production stops a replica: it takes it out of the
+	// balancer, waits, sends SIGTERM, waits, and kills it.
+	PreStop, Grace time.Duration
 }
 
 // Program is a service or a dependency. With an Image or a Build it runs in a
@@ -87,6 +90,13 @@ func (p Program) reaching(name, addr string) Program {
 		to := "${1}" + addr + "${2}"
 		return withPort.ReplaceAllString(inURL.ReplaceAllString(s, to), to)
 	})
+}
+
+// mentions reports whether a dependency's name is in the program's settings.
+func (p Program) mentions(name string) (found bool) {
+	word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
+	p.rewritten(func(s string) string { found = found || word.MatchString(s); return s })
+	return found
 }
 
 func (p Program) rewritten(change func(string) string) Program {

@@ -129,3 +129,17 @@ func (r *replica) usage(span Span) ReplicaUsage {
 	}
 	return u
 }
+
+// SpentCPU waits for the next reading of the first replica, and returns all the
+// CPU that it has used. It is zero if no reading comes.
+func (f *Fleet) SpentCPU(ctx context.Context) time.Duration {
+	f.mu.Lock()
+	r, since := f.desired[0], time.Now()
+	f.mu.Unlock()
+	for ; ctx.Err() == nil && time.Since(since) < 3*time.Second; time.Sleep(20 * time.Millisecond) {
+		if spent, ok := r.meter.cpu.peak(Span{since, time.Now()}); ok {
+			return units.Seconds(spent).Duration()
+		}
+	}
+	return 0
+}

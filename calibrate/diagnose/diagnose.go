@@ -57,10 +57,39 @@ func (f *findings) replica(p profile.Profile) {
 			f.add(result.CPUNotASignal, "A CPU target would not follow the load: %s. Scale on request rate or concurrency.", flaw)
 		}
 	}
-	if w := p.Warmup; w != nil && w.Source == profile.Measured && p.Warming() >= 1 {
+	if w := p.Warmup; w != nil && p.Warming() >= 1 {
 		f.add(result.ReadyBeforeUseful, "A new replica is ready after %s but misses the SLO until %s. Warm it before its readiness path answers, or ramp its traffic up.",
 			w.Ready, w.Useful)
 	}
+	if o := p.Overload; o != nil && o.Probes != nil && o.Probes.Failed >= 3 {
+		f.add(result.ReadinessFailsUnderLoad, "Offered %s, a replica failed %d of %d readiness checks (it %s). Taking it out would overload the rest: answer readiness apart from the request queue, or shed load.",
+			o.Rate, o.Probes.Failed, o.Probes.Asked, o.Probes.Last)
+	}
+	if d := p.Drain; d != nil && d.Lost > 0 {
+		how := fmt.Sprintf("It ended %s after SIGTERM", d.Exit)
+		if d.Killed {
+			how = fmt.Sprintf("It was killed %s after SIGTERM", d.Exit)
+		}
+		f.add(result.ScaleInDropsWork, "A replica that was stopped with %s in flight lost %d. %s, and needs %s to drain: finish requests on SIGTERM within the grace period, or wait that long before it (preStop, or the deregistration delay).",
+			units.Count(d.InFlight, "request"), d.Lost, how, d.Wait())
+	}
+	for _, r := range p.Requests {
+		if r.Misses && !f.has(result.SlowRequest) {
+			f.add(result.SlowRequest, "The mix meets the SLO at capacity, but %s alone does not: %s of its %s were bad, with a median of %s. Speed it up, or calibrate it with an SLO of its own.",
+				r.Name, r.Bad, units.Count(r.Count, "request"), r.Median)
+		}
+	}
+}
+
+// Signals puts each measured signal to its tests.
+func Signals(p profile.Profile) (all []result.SignalChecks) {
+	if p.Capacity == nil || p.AtCapacity == nil {
+		return nil
+	}
+	for _, s := range p.Signals() {
+		all = append(all, result.SignalChecks{Signal: s, Checks: p.Checks(s)})
+	}
+	return all
 }
 
 func (f *findings) run(r result.Run, p profile.Profile) {

@@ -16,6 +16,9 @@ func healthy() *result.Result {
 			Capacity: &profile.Capacity{Low: 100},
 			Curve:    []profile.Point{{Rate: 100, Signals: map[profile.Signal]float64{profile.CPU: 80}}},
 			Warmup:   &profile.Warmup{Source: profile.Measured, Ready: 2, Useful: 2.5},
+			Overload: &profile.Stress{Point: profile.Point{Rate: 220}, Probes: &profile.Probes{Asked: 10, Failed: 1}},
+			Drain:    &profile.Drain{InFlight: 30, Needed: 1.9, Exit: 30, Killed: true},
+			Requests: []profile.Request{{Name: "GET /search", Count: 90, Bad: 0.4}},
 		},
 		Runs: []result.Run{{
 			Load: "step", Verdict: result.Passed, Reversals: 1, Reaction: new(units.Seconds(12)), Settings: result.Settings{Max: 5},
@@ -36,14 +39,17 @@ func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
 		spoil    func(*result.Result)
 		evidence string
 	}{
-		result.CPUNotASignal:        {func(r *result.Result) { r.Profile.Curve[0].Signals[profile.CPU] = 7 }, "only 7%"},
-		result.ReadyBeforeUseful:    {func(r *result.Result) { r.Profile.Warmup.Useful = 9 }, "until 9 s"},
-		result.DownstreamBottleneck: {func(r *result.Result) { r.Profile.Ceiling = ceiling(profile.DatabaseCPU) }, "490m of 500m"},
-		result.ConnectionLimit:      {func(r *result.Result) { r.Profile.Ceiling = ceiling(profile.DatabaseConnections) }, "57 of 57"},
-		result.Oscillation:          {func(r *result.Result) { r.Runs[0].Reversals = 6 }, "6 times"},
-		result.SpikeOutrunsScaling:  {func(r *result.Result) { r.Runs[0].Verdict = result.Failed }, "after 12 s"},
-		result.MaxReached:           {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Timeline[0].Needed = result.Failed, 8 }, "needed 8"},
-		result.HarnessSaturated:     {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Void = result.Inconclusive, "CPU was 99% busy" }, "99% busy"},
+		result.CPUNotASignal:           {func(r *result.Result) { r.Profile.Curve[0].Signals[profile.CPU] = 7 }, "only 7%"},
+		result.ReadyBeforeUseful:       {func(r *result.Result) { r.Profile.Warmup.Useful = 9 }, "until 9 s"},
+		result.DownstreamBottleneck:    {func(r *result.Result) { r.Profile.Ceiling = ceiling(profile.DatabaseCPU) }, "490m of 500m"},
+		result.ConnectionLimit:         {func(r *result.Result) { r.Profile.Ceiling = ceiling(profile.DatabaseConnections) }, "57 of 57"},
+		result.ReadinessFailsUnderLoad: {func(r *result.Result) { r.Profile.Overload.Probes.Failed = 7 }, "7 of 10"},
+		result.ScaleInDropsWork:        {func(r *result.Result) { r.Profile.Drain.Lost = 12 }, "lost 12. It was killed 30 s after SIGTERM, and needs 3 s"},
+		result.SlowRequest:             {func(r *result.Result) { r.Profile.Requests[0].Misses = true }, "GET /search alone"},
+		result.Oscillation:             {func(r *result.Result) { r.Runs[0].Reversals = 6 }, "6 times"},
+		result.SpikeOutrunsScaling:     {func(r *result.Result) { r.Runs[0].Verdict = result.Failed }, "after 12 s"},
+		result.MaxReached:              {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Timeline[0].Needed = result.Failed, 8 }, "needed 8"},
+		result.HarnessSaturated:        {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Void = result.Inconclusive, "CPU was 99% busy" }, "99% busy"},
 	} {
 		r := healthy()
 		c.spoil(r)

@@ -99,7 +99,7 @@ func (p *Plant) Scale(replicas int) {
 
 // Finish implements loop.Plant.
 func (p *Plant) Finish() loop.History {
-	h := loop.History{Windows: p.attack.Wait()}
+	h := loop.History{Windows: p.attack.Wait(), ByName: p.attack.ByName()}
 	since := func(t time.Time) time.Duration {
 		if t.IsZero() {
 			return loop.Never

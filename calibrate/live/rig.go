@@ -19,6 +19,9 @@ import (
 // Rig is a running fleet and the generator that loads it.
 type Rig struct {
 	*targets.Fleet
+	// BootCPU is what the first replica had used before its first request.
+	BootCPU time.Duration
+
 	scenario  *scenarios.Scenario
 	generator *loadgen.Generator
 	metrics   *Metrics
@@ -91,6 +94,7 @@ func (r *Rig) Try(ctx context.Context) error {
 	if err := r.Resize(ctx, 1); err != nil {
 		return err
 	}
+	r.BootCPU = r.SpentCPU(ctx)
 	addr, done, ok := r.Picker(targets.Random)()
 	if !ok {
 		return r.Crashes()[0]
@@ -121,27 +125,39 @@ func (r *Rig) Idle(ctx context.Context) time.Duration {
 
 // Trial implements measure.Bench.
 func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
+	crashes := len(r.Crashes())
+	t := r.send(ctx, plan)
+	if len(r.Crashes()) > crashes {
+		_ = r.Await(ctx) // if a replacement fails to start, the next trial shows it
+	}
+	if loadgen.Merge(t.Windows).Failed > 0 {
+		r.Idle(ctx)
+	}
+	return t, context.Cause(ctx)
+}
+
+func (r *Rig) start(ctx context.Context, plan measure.Plan) *loadgen.Attack {
 	balance := r.scenario.Balance
 	if plan.InFlight > 0 {
 		balance = targets.LeastRequests
 	}
-	crashes := len(r.Crashes())
-	attack := r.generator.Start(ctx, loadgen.Plan{
+	return r.generator.Start(ctx, loadgen.Plan{
 		Shape: loadgen.Steady(plan.Rate, plan.Duration), Interval: measure.Interval, InFlight: plan.InFlight,
 	}, r.Picker(balance))
-	if plan.Enough != nil {
+}
+
+func (r *Rig) send(ctx context.Context, plan measure.Plan) measure.Trial {
+	attack := r.start(ctx, plan)
+	t := measure.Trial{Began: attack.Began}
+	switch {
+	case plan.Probe:
+		t.Probes = r.Probe(ctx, plan.Duration)
+	case plan.Enough != nil:
 		r.stopWhenEnough(ctx, attack, plan)
 	}
-	t := measure.Trial{Began: attack.Began, Windows: attack.Wait()}
-	all := loadgen.Merge(t.Windows)
-	t.Usage = r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(all.Length)})
-	if len(r.Crashes()) > crashes {
-		_ = r.Await(ctx) // if a replacement fails to start, the next trial shows it
-	}
-	if all.Failed > 0 {
-		r.Idle(ctx)
-	}
-	return t, context.Cause(ctx)
+	t.Windows, t.ByName = attack.Wait(), attack.ByName()
+	t.Usage = r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(loadgen.Merge(t.Windows).Length)})
+	return t
 }
 
 func (r *Rig) stopWhenEnough(ctx context.Context, attack *loadgen.Attack, plan measure.Plan) {

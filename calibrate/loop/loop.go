@@ -31,7 +31,9 @@ type Seen struct {
 // History is what a plant went through.
 type History struct {
 	Windows []loadgen.Window
-	Lives   []Life
+	// ByName has the outcomes of each kind of request, if the plant tells them apart.
+	ByName map[string]*loadgen.Window
+	Lives  []Life
 }
 
 // Life holds the moments of one start of a replica, from the start of the load.

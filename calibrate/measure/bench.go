@@ -20,6 +20,12 @@ type Bench interface {
 	Idle(ctx context.Context) time.Duration
 	// Trial returns once the fleet's queues have drained again.
 	Trial(ctx context.Context, plan Plan) (Trial, error)
+	// Outage runs a trial with the database refusing the service, and leaves no
+	// replica. It returns errors.ErrUnsupported where that cannot safely be done.
+	Outage(ctx context.Context, plan Plan) (Trial, error)
+	// Evict runs a trial of one replica, and stops it as production would the
+	// moment the last request has been sent.
+	Evict(ctx context.Context, plan Plan) (profile.Drain, error)
 }
 
 // Interval is the length of a trial's windows.
@@ -33,6 +39,8 @@ type Plan struct {
 	// and leaves the rest of the rate unsent. That holds a fleet at full stretch
 	// without driving it into timeouts.
 	InFlight int
+	// Probe asks the readiness path all the while.
+	Probe bool
 	// Enough, if set, can end the trial early. It is given the windows whose
 	// requests are all known to be good or bad.
 	Enough func(settled []loadgen.Window) bool
@@ -42,17 +50,23 @@ type Plan struct {
 type Trial struct {
 	Began   time.Time
 	Windows []loadgen.Window
-	Usage   targets.Usage
+	// ByName has the outcomes of each kind of request in the mix.
+	ByName map[string]*loadgen.Window
+	Usage  targets.Usage
+	Probes *profile.Probes
 }
 
 // Measurer adds to a profile as it goes, so that an interrupted one keeps its findings.
 type Measurer struct {
-	Bench    Bench
-	Profile  *profile.Profile
-	SLO      profile.SLO
-	Timeout  time.Duration
-	Effort   Effort
-	Progress func(format string, args ...any)
+	Bench   Bench
+	Profile *profile.Profile
+	SLO     profile.SLO
+	Timeout time.Duration
+	Effort  Effort
+	// Note takes a caveat for the report.
+	Progress, Note func(format string, args ...any)
+	// BootCPU is what a replica used from launch to ready, if that is known.
+	BootCPU units.Seconds
 	// CPULimit is a replica's, and MaxReplicas the scenario's. Each may be zero.
 	CPULimit    units.Cores
 	MaxReplicas int

@@ -36,7 +36,7 @@ func (m *Measurer) unreachable(w loadgen.Window) error {
 // Capacity finds the highest rate at which one warm replica meets the SLO. No
 // single trial passes or fails a rate: all of them feed one fit.
 func (m *Measurer) Capacity(ctx context.Context) error {
-	m.Profile.Capacity, m.Profile.AtCapacity, m.Profile.Curve = nil, nil, nil
+	m.Profile.Capacity, m.Profile.AtCapacity, m.Profile.Curve, m.Profile.Requests = nil, nil, nil, nil
 	stretches, err := m.saturate(ctx)
 	if err != nil {
 		return err
@@ -54,7 +54,11 @@ func (m *Measurer) Capacity(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if float64(after.served/e.saturation) < 1+max(0.15, 5*e.saturationError) || n == searches {
+		gained := float64(after.served/e.saturation) > 1+max(0.15, 3*e.saturationError)
+		if gained && n == searches {
+			m.Note("The replica was still getting faster after %s of load, so its capacity may be higher than measured.", units.InSeconds(m.seasoning))
+		}
+		if !gained || n == searches {
 			e.saturation, e.saturationError = saturation(append(stretches, after))
 			m.Profile.Saturation = e.saturation
 			m.recordStretch(after)
@@ -76,18 +80,44 @@ func (m *Measurer) search(ctx context.Context, e *evidence) error {
 	if err := m.light(ctx, e); err != nil {
 		return err
 	}
-	if _, err := m.open(ctx, e, 0.5*e.saturation, lasting(m.Effort.Trial*3/5, e.saturation)); err != nil {
+	if _, err := m.open(ctx, e, Plan{Rate: 0.5 * e.saturation, Duration: lasting(m.Effort.Trial*3/5, e.saturation)}); err != nil {
 		return err
 	}
-	// Each trial aims at the estimate so far, and every third a little under it.
-	aims := []float64{0.5, 0.5, 0.2}
-	for i := range m.Effort.Trials {
-		rate := e.fit().quantile(aims[i%len(aims)])
-		if _, err := m.open(ctx, e, rate, m.lasting(m.Effort.Trial, rate)); err != nil {
+	// Each trial aims at the estimate so far, and then a little over and under it.
+	// What one saves by ending early goes to further ones.
+	aims := []float64{0.5, 0.8, 0.3}
+	for i, left := 0, float64(m.Effort.Trials); left >= 0.5; i++ {
+		plan := Plan{Rate: e.fit().quantile(aims[i%len(aims)])}
+		plan.Duration = m.lasting(m.Effort.Trial, plan.Rate)
+		plan.Enough = m.clear(plan)
+		t, err := m.open(ctx, e, plan)
+		if err != nil {
 			return err
 		}
+		left -= max(0.5, float64(loadgen.Merge(t.Windows).Length)/float64(plan.Duration))
 	}
 	return nil
+}
+
+// clear ends a trial that is far from capacity on either side.
+func (m *Measurer) clear(plan Plan) func([]loadgen.Window) bool {
+	return func(settled []loadgen.Window) bool {
+		w := loadgen.Merge(settled)
+		easy := w.Length >= plan.Duration/2 && w.Bad() == 0 && w.Latency(m.SLO.Quantile()) < m.SLO.Latency.Duration()/5
+		return easy || m.hopeless(plan)(settled)
+	}
+}
+
+// hopeless ends a trial once a quarter of all that was planned is bad, to spare the
+// wait and the service.
+func (m *Measurer) hopeless(plan Plan) func([]loadgen.Window) bool {
+	return func(settled []loadgen.Window) bool {
+		var bad int
+		for _, w := range settled {
+			bad += w.Bad()
+		}
+		return float64(bad) > plan.Rate.Count(plan.Duration)*max(0.25, 2*float64(m.SLO.AllowedBad()))
+	}
 }
 
 // lasting also makes room for a few requests beyond a high percentile.
@@ -100,8 +130,9 @@ func (m *Measurer) lasting(d time.Duration, rate units.Rate) time.Duration {
 func (m *Measurer) light(ctx context.Context, e *evidence) error {
 	rate := e.saturation / 5
 	for attempt := 1; ; attempt++ {
-		w, err := m.open(ctx, e, rate, max(m.Effort.Trial*3/5, rate.Time(30)).Round(Interval))
-		if err != nil || !m.clearlyMissed(w) {
+		t, err := m.open(ctx, e, Plan{Rate: rate, Duration: max(m.Effort.Trial*3/5, rate.Time(30)).Round(Interval)})
+		w := loadgen.Merge(t.Windows)
+		if err != nil || !clearlyMissed(w, m.SLO) {
 			return err
 		}
 		if attempt == 2 {
@@ -112,36 +143,25 @@ func (m *Measurer) light(ctx context.Context, e *evidence) error {
 }
 
 // clearlyMissed reports whether chance cannot explain the bad or failed requests.
-func (m *Measurer) clearlyMissed(w loadgen.Window) bool {
+func clearlyMissed(w loadgen.Window, slo profile.SLO) bool {
 	beyond := func(count int, allowed units.Share) bool {
 		return count > 1 && distuv.Binomial{N: float64(w.Offered), P: float64(allowed)}.Survival(float64(count-1)) < 0.005
 	}
-	return beyond(w.Bad(), m.SLO.AllowedBad()) || beyond(w.Failed+w.Unsent, m.SLO.Errors)
+	return beyond(w.Bad(), slo.AllowedBad()) || beyond(w.Failed+w.Unsent, slo.Errors)
 }
 
-// open runs an open-loop trial and adds it to the evidence and the curve. It ends
-// early once half of all that was planned is bad, to spare the wait and the service.
-func (m *Measurer) open(ctx context.Context, e *evidence, rate units.Rate, d time.Duration) (loadgen.Window, error) {
-	hopeless := func(settled []loadgen.Window) bool {
-		var bad int
-		for _, w := range settled {
-			bad += w.Bad()
-		}
-		return float64(bad) > rate.Count(d)/2
-	}
-	t, err := m.trial(ctx, Plan{Rate: rate, Duration: d, Enough: hopeless})
-	if err != nil {
-		return loadgen.Window{}, err
-	}
+// open runs an open-loop trial and adds it to the evidence and the curve.
+func (m *Measurer) open(ctx context.Context, e *evidence, plan Plan) (Trial, error) {
+	t, err := m.trial(ctx, plan)
 	w := loadgen.Merge(t.Windows)
-	if w.Offered == 0 {
-		return w, nil
+	if err != nil || w.Offered == 0 {
+		return t, err
 	}
 	p := m.point(t)
 	m.Profile.Curve = append(m.Profile.Curve, p)
 	e.add(w)
 	m.Progress("%s for %s: %s %s, %s bad", p.Rate, p.Duration, m.SLO.Rank(), p.Latency, w.BadShare())
-	return w, nil
+	return t, nil
 }
 
 // soak confirms the low end at length. It can only lower the answer.
@@ -151,17 +171,28 @@ func (m *Measurer) soak(ctx context.Context, e *evidence) error {
 	var w loadgen.Window
 	for attempt := 1; attempt <= attempts; attempt++ {
 		m.Progress("confirming %s with a soak", c.Low)
-		var err error
-		if w, err = m.open(ctx, e, c.Low, m.lasting(m.Effort.Soak, c.Low)); err != nil {
+		plan := Plan{Rate: c.Low, Duration: m.lasting(m.Effort.Soak, c.Low)}
+		plan.Enough = m.hopeless(plan)
+		t, err := m.open(ctx, e, plan)
+		if err != nil {
 			return err
 		}
-		if m.met(w) {
+		if w = loadgen.Merge(t.Windows); m.met(w) {
 			m.Profile.Capacity, m.Profile.AtCapacity = &c, new(m.Profile.Curve[len(m.Profile.Curve)-1])
+			m.Profile.Requests = Requests(t.ByName, m.SLO)
+			// A queue can itself slow a service down.
+			m.Profile.Saturation = max(m.Profile.Saturation, c.RPS)
+			if c.Low < 0.7*c.RPS {
+				m.Note("The trials disagreed with each other, so the interval of capacity is wide. Look for pauses or other work on this machine, or raise --effort.")
+			}
 			return nil
 		}
+		// The fit was wrong once, so it does not have the last word on how far to go down.
 		refit := e.fit().capacity()
-		c.Low = min(refit.Low, c.Low*units.Rate(1-0.04*float64(attempt*attempt)))
-		c.RPS, c.High = min(c.RPS, refit.RPS), min(c.High, refit.High)
+		least := units.Rate(0.04 * float64(attempt*attempt))
+		c.Low *= min(max(refit.Low/c.Low, 0.75-least), 1-least)
+		c.High = max(c.Low, min(c.High, refit.High))
+		c.RPS = max(c.Low, min(c.RPS, refit.RPS))
 	}
 	met := func(p profile.Point) bool { return !p.Saturated && m.SLO.Met(*p.Bad, *p.Failed) }
 	if !slices.ContainsFunc(m.Profile.Curve, met) {

@@ -11,9 +11,7 @@ import (
 // last of which showed that more replicas do not help.
 func ceiling(fleets []profile.Fleet) *profile.Ceiling {
 	last := fleets[len(fleets)-1]
-	sound := slices.DeleteFunc(slices.Clone(fleets), func(f profile.Fleet) bool { return f.Refused })
-	best := profile.Scaling{Fleets: sound}.Largest()
-	first := sound[slices.IndexFunc(sound, func(f profile.Fleet) bool { return f.Saturation >= near*best.Saturation })]
+	first, best := profile.Scaling{Fleets: fleets}.Knee()
 
 	c := &profile.Ceiling{Source: profile.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: profile.UnknownCause}
 	for _, f := range []profile.Fleet{first, best, last} {
@@ -36,14 +34,11 @@ func kneeSize(fleets []profile.Fleet) int {
 	if pools := connections(fleets); last.Refused && pools != nil && c.Cause == profile.DatabaseConnections {
 		return min(pools.Limit/pools.PerReplica, last.Replicas)
 	}
-	return min(c.Replicas, units.Ceil(near*float64(c.RPS/fleets[0].Saturation)))
+	return min(c.Replicas, units.Ceil(profile.Near*float64(c.RPS/fleets[0].Saturation)))
 }
 
-// near is the share of a limit that counts as reaching it, given a trial's noise.
-const near = 0.93
-
 func outOfCPU(f profile.Fleet) *profile.Dependency {
-	return find(f, func(d profile.Dependency) bool { return d.CPULimit > 0 && d.CPU >= near*d.CPULimit })
+	return find(f, func(d profile.Dependency) bool { return d.CPULimit > 0 && d.CPU >= profile.Near*d.CPULimit })
 }
 
 func outOfConnections(f profile.Fleet) *profile.Dependency {

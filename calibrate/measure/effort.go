@@ -15,6 +15,8 @@ type Effort struct {
 	Trials int
 	Trial  time.Duration
 	Soak   time.Duration
+	// Patience is how long a replica that goes on getting faster is waited for.
+	Patience time.Duration
 	// Starts is how many cold starts are timed.
 	Starts int
 	// Load is the time that a live load is given, unless a slow start-up needs more.
@@ -23,9 +25,9 @@ type Effort struct {
 
 // The efforts.
 var (
-	Quick    = Effort{"quick", 4 * time.Second, 6, 5 * time.Second, 15 * time.Second, 3, 45 * time.Second}
-	Normal   = Effort{"normal", 7 * time.Second, 8, 7 * time.Second, time.Minute, 5, 2 * time.Minute}
-	Thorough = Effort{"thorough", 15 * time.Second, 12, 15 * time.Second, 3 * time.Minute, 9, 15 * time.Minute}
+	Quick    = Effort{"quick", 4 * time.Second, 6, 5 * time.Second, 15 * time.Second, 3 * time.Minute, 3, 45 * time.Second}
+	Normal   = Effort{"normal", 7 * time.Second, 8, 7 * time.Second, time.Minute, 6 * time.Minute, 5, 2 * time.Minute}
+	Thorough = Effort{"thorough", 15 * time.Second, 12, 15 * time.Second, 3 * time.Minute, 20 * time.Minute, 9, 15 * time.Minute}
 )
 
 // ParseEffort finds an effort by its name.
@@ -46,19 +48,23 @@ const (
 	Capacity Part = "capacity"
 	Warmup   Part = "warmup"
 	Scaling  Part = "scaling"
+	Drain    Part = "drain"
 )
 
 // Parts lists them all.
-func Parts() []Part { return []Part{Capacity, Warmup, Scaling} }
+func Parts() []Part { return []Part{Capacity, Warmup, Scaling, Drain} }
 
-// Estimate is roughly how long a part takes on a service that starts in a few seconds.
-func (e Effort) Estimate(p Part) time.Duration {
+// Estimate is roughly how long a part will take, from what is known so far.
+func (m *Measurer) Estimate(p Part) time.Duration {
+	e, startup := m.Effort, max(3*time.Second, m.Profile.Startup())
 	switch p {
 	case Capacity:
-		return 12*time.Second + 3*e.Saturation + time.Duration(e.Trials)*e.Trial + e.Soak + e.Trial
+		return 20*time.Second + 4*e.Saturation + time.Duration(e.Trials+1)*e.Trial + e.Soak
 	case Warmup:
-		return time.Duration(e.Starts) * 7 * time.Second
+		return time.Duration(e.Starts) * (4*time.Second + max(startup, m.seasoning/2))
+	case Scaling:
+		return 4 * (e.Saturation + 2*time.Second + max(startup, m.seasoning))
 	default:
-		return 4 * (e.Saturation + 5*time.Second)
+		return 2 * startup
 	}
 }

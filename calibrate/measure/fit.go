@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -15,7 +17,7 @@ import (
 // all the trials. With saturation μ, the crowding at a rate λ is h = λ/(μ−λ), and
 //
 //	latency(λ)  = idle + (SLO − idle) · (h(λ)/h(c))^k
-//	failures(λ) = allowed · (h(λ)/h(c))^k
+//	failures(λ) = allowed · (h(λ)/h(c))^(1.2 + 1.2k)
 //
 // k is 1 for a simple queue. It is left free, as is the size of the noise, and a
 // trial counts for less the further it is from c, because no real service follows
@@ -48,8 +50,8 @@ func (e *evidence) add(w loadgen.Window) {
 type choice struct{ value, prior float64 }
 
 var (
-	steepness = []choice{{0.6, 0.1}, {0.8, 0.2}, {1, 0.3}, {1.3, 0.2}, {1.8, 0.13}, {2.8, 0.07}}
-	noise     = []choice{{0.6, 0.3}, {1, 0.5}, {1.8, 0.2}}
+	steepness = []choice{{0.3, 0.04}, {0.43, 0.06}, {0.6, 0.1}, {0.8, 0.2}, {1, 0.3}, {1.3, 0.2}, {1.8, 0.13}, {2.8, 0.07}}
+	noise     = []choice{{0.7, 0.3}, {1.2, 0.5}, {2.2, 0.2}}
 )
 
 // saturations allows for the error of the measured one, and for a service that
@@ -69,7 +71,7 @@ func (e *evidence) saturations() (all []choice) {
 // spread, and by more for a rarer tail. The ratio of spread to gap is also how
 // noisy the trial is.
 func (o observed) crowding(saturation, tail float64) (logH, wildness float64) {
-	spread := 2.4 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation / math.Sqrt(o.requests)
+	spread := 2.5 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation / math.Sqrt(o.requests)
 	gap := saturation - o.rate
 	soft := (gap + math.Hypot(gap, 2*spread)) / 2
 	return math.Log(o.rate / soft), min(spread/soft, 0.6)
@@ -94,42 +96,41 @@ func (e *evidence) fit() estimate {
 	return lower(byLatency, e.weigh(e.failureLikelihood))
 }
 
-// likelihood is the log likelihood of a trial that is x, in log h, above capacity.
-type likelihood func(o observed, x, wildness, k, noise float64) float64
+// likelihood multiplies into each of by, for each size of noise, how likely a
+// trial is if it was x, in log h, above capacity.
+type likelihood func(by []float64, o observed, x, wildness, k float64)
 
-func (e *evidence) weigh(like likelihood) estimate {
-	var all estimate
-	best := math.Inf(-1)
-	logH, wildness := make([]float64, len(e.trials)), make([]float64, len(e.trials))
+func (e *evidence) weigh(like likelihood) (all estimate) {
+	logH, wildness, by := make([]float64, len(e.trials)), make([]float64, len(e.trials)), make([]float64, len(noise))
 	for _, mu := range e.saturations() {
 		for i, o := range e.trials {
 			logH[i], wildness[i] = o.crowding(mu.value, float64(e.slo.AllowedBad()))
 		}
 		for u := -4.5; u <= 5; u += 0.1 { // log h(c): from 1% of saturation to over 99%
-			load := 1 / (1 + math.Exp(-u))
-			total := math.Inf(-1)
+			var total float64
 			for _, k := range steepness {
-				for _, s := range noise {
-					var sum float64
-					for i, o := range e.trials {
-						sum += like(o, logH[i]-u, wildness[i], k.value, s.value)
-					}
-					total = logSum(total, sum+math.Log(k.prior*s.prior))
+				for i, s := range noise {
+					by[i] = s.prior
 				}
+				for i, o := range e.trials {
+					like(by, o, logH[i]-u, wildness[i], k.value)
+				}
+				total += k.prior * floats.Sum(by)
 			}
-			total += math.Log(mu.prior) + math.Log(load*(1-load))/2
-			all, best = append(all, choice{mu.value * load, total}), max(best, total)
+			load := 1 / (1 + math.Exp(-u))
+			all = append(all, choice{mu.value * load, total * mu.prior * math.Sqrt(load*(1-load))})
 		}
-	}
-	for i := range all {
-		all[i].prior = math.Exp(all[i].prior - best)
 	}
 	return all.normalised()
 }
 
-func logSum(a, b float64) float64 { return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b))) }
+// student is the density of Student's t with four degrees of freedom, whose heavy
+// tails keep one stray trial from deciding the answer.
+func student(squaredMiss, variance float64) float64 {
+	z := 1 + squaredMiss/variance/4
+	return 0.375 / (z * z * math.Sqrt(z*variance))
+}
 
-// latencyLikelihood has heavy tails, so that one stray trial cannot decide the answer.
 func (e *evidence) latencyLikelihood() likelihood {
 	limit := float64(e.slo.Latency)
 	idle := 0.95 * limit
@@ -137,22 +138,28 @@ func (e *evidence) latencyLikelihood() likelihood {
 		idle = min(idle, 0.9*o.latency)
 	}
 	tail := float64(e.slo.AllowedBad())
-	return func(o observed, x, wildness, k, noise float64) float64 {
+	return func(by []float64, o observed, x, wildness, k float64) {
 		queued := (limit - idle) * math.Exp(k*x)
 		share := queued / (idle + queued)
-		burst, sampling, misfit := noise*k*share*wildness, 0.3/math.Sqrt(o.requests*tail), 0.3*share*x
-		variance := burst*burst + sampling*sampling + misfit*misfit + 0.05*0.05
 		miss := math.Log(o.latency / min(idle+queued, e.timeout.Seconds()))
-		const freedom = 4
-		return -math.Log(variance)/2 - (freedom+1)/2.*math.Log1p(miss*miss/variance/freedom)
+		burst, misfit := k*share*wildness, 0.17*share*x
+		steady := misfit*misfit + 0.3*0.3/(o.requests*tail) + 0.05*0.05
+		for i, s := range noise {
+			p := student(miss*miss, steady+s.value*s.value*burst*burst)
+			// Anything can slow a trial down, but nothing speeds one up.
+			if miss > 0 {
+				p += 0.003
+			}
+			by[i] *= p
+		}
 	}
 }
 
 // failureLikelihood is binomial, discounted because failures come in bursts. Its
 // floor lets a stray failure at low load be just that.
-func (e *evidence) failureLikelihood(o observed, x, _, k, noise float64) float64 {
+func (e *evidence) failureLikelihood(by []float64, o observed, x, _, k float64) {
 	allowed := max(float64(e.slo.Errors), 1e-4)
-	p := min(allowed*(0.1+0.9*math.Exp(2*k*x)), 0.9)
+	p := min(allowed*(0.1+0.9*math.Exp((1.2+1.2*k)*x)), 0.9)
 	seen := o.failed / o.requests
 	var deviance float64
 	if seen > 0 {
@@ -161,8 +168,9 @@ func (e *evidence) failureLikelihood(o observed, x, _, k, noise float64) float64
 	if seen < 1 {
 		deviance += (1 - seen) * math.Log((1-seen)/(1-p))
 	}
-	bursts := 5*noise*noise + 0.04*x*x*o.requests*p
-	return -math.Log(bursts)/2 - 2.5*math.Log1p(o.requests*deviance/bursts/2)
+	for i, s := range noise {
+		by[i] *= student(2*o.requests*deviance, 3*s.value*s.value+0.04*x*x*o.requests*p)
+	}
 }
 
 func (e estimate) normalised() estimate {
@@ -201,6 +209,7 @@ func (e estimate) quantile(q float64) units.Rate {
 	return units.Rate(e[len(e)-1].value)
 }
 
+// capacity leans its 90% interval to the low side, on which plans rest.
 func (e estimate) capacity() profile.Capacity {
-	return profile.Capacity{Source: profile.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.05), High: e.quantile(0.95)}
+	return profile.Capacity{Source: profile.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.04), High: e.quantile(0.94)}
 }

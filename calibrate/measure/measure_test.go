@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,52 +16,16 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// One server with exponential service has exponential latency at rate μ−λ, so
-// its capacity is μ − ln(1/tail)/latency.
-func single(saturation, percentile float64, latency units.Seconds) (queue, float64) {
-	return queue{servers: 1, work: exponential(1 / saturation), slo: slo(percentile, latency)},
-		saturation + math.Log(1-percentile/100)/float64(latency)
-}
-
+// BenchmarkSearch holds the search to its goals, over many more seeds.
 func TestCapacityOfKnownQueues(t *testing.T) {
-	type known struct {
-		queue
-		truth float64
-	}
-	exact := func(q queue, truth float64) known { return known{q, truth} }
-	const seeds = 8
+	const seeds = 6
 	var searches, safe, covered int
-	for name, c := range map[string]known{
-		"one server":  exact(single(200, 95, 0.1)),
-		"a rare tail": exact(single(2000, 99, 0.02)),
-		"2 a second":  exact(single(2.5, 95, 6)),
-		// These three are from long simulated runs.
-		"eight servers": {queue{servers: 8, work: exponential(0.04), slo: slo(95, 0.25)}, 185.5},
-		"fixed work":    {queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.1)}, 182.6},
-		"log-normal":    {queue{servers: 4, work: logNormal(0.01, 0.8), slo: slo(99, 0.1)}, 351},
-		// It rejects (1−ρ)ρ¹⁰/(1−ρ¹¹) of requests, which is 1% at ρ = 0.7139.
-		"rejects when full": {queue{servers: 1, work: exponential(0.005), slo: slo(95, 0.25), room: 10}, 142.8},
-	} {
-		var errs []float64
-		for seed := range uint64(seeds) {
-			m, _ := newMeasurer(c.queue, measure.Quick, seed)
-			if err := m.Capacity(t.Context()); err != nil {
-				t.Fatalf("%s, seed %d: %v", name, seed, err)
-			}
-			got := m.Profile.Capacity
-			errs = append(errs, math.Abs(float64(got.RPS)/c.truth-1))
-			if searches++; float64(got.Low) <= c.truth {
-				if safe++; c.truth <= float64(got.High) {
-					covered++
-				}
-			}
-			if got.Low > got.RPS || got.RPS > got.High || float64(got.Low) < 0.7*c.truth {
-				t.Errorf("%s, seed %d: %+v for a truth of %.1f", name, seed, got, c.truth)
-			}
+	for _, k := range append(queues, otherQueues[0], otherQueues[3]) {
+		r := k.search(t, measure.Quick, seeds)
+		if median(r.errors) > 0.08 || slices.Max(r.lows) > 0.3 {
+			t.Errorf("%s: errors of %.3f, with low ends under by %.3f", k.name, r.errors, r.lows)
 		}
-		if slices.Sort(errs); errs[seeds/2] > 0.06 {
-			t.Errorf("%s: the median error is %.1f%%", name, 100*errs[seeds/2])
-		}
+		searches, safe, covered = searches+seeds, safe+r.safe, covered+r.covered
 	}
 	if 10*safe < 9*searches || 100*covered < 85*searches {
 		t.Errorf("of %d searches, %d had a safe low end and %d held the truth", searches, safe, covered)
@@ -90,10 +55,40 @@ func TestAServiceThatSpeedsUpIsMeasuredWarm(t *testing.T) {
 	}
 }
 
+// Like a JVM on a small quota, it gains for minutes and at times seems to have stopped.
+func TestAServiceThatGainsForMinutes(t *testing.T) {
+	m, b := newMeasurer(queue{servers: 4, slo: slo(95, 0.1)}, measure.Quick, 1)
+	b.work = func(*rand.Rand) float64 { return 0.02 * math.Pow(1.3, max(0, 5-math.Floor(b.load.Seconds()/30))) }
+	if err := m.Capacity(t.Context()); err != nil || math.Abs(float64(m.Profile.Capacity.RPS)/182.6-1) > 0.06 {
+		t.Errorf("got %+v, %v; want about 182.6", m.Profile.Capacity, err)
+	}
+}
+
+func TestLaterEvidenceOverturnsEarlier(t *testing.T) {
+	for name, c := range map[string]struct {
+		slow  func(load time.Duration, soaks int) bool
+		truth float64
+	}{
+		"a neighbour spoils one trial": {func(load time.Duration, _ int) bool { return load/(5*time.Second) == 6 }, 182.6},
+		"a neighbour spoils one soak":  {func(_ time.Duration, soaks int) bool { return soaks == 1 }, 182.6},
+		"it slows down for good":       {func(_ time.Duration, soaks int) bool { return soaks > 0 }, 125},
+	} {
+		m, b := newMeasurer(queue{servers: 4, slo: slo(95, 0.1)}, measure.Quick, 1)
+		var soaks int
+		m.Progress = func(format string, _ ...any) { soaks += strings.Count(format, "soak") }
+		b.work = func(*rand.Rand) float64 { return map[bool]float64{false: 0.02, true: 0.028}[c.slow(b.load, soaks)] }
+		if err := m.Capacity(t.Context()); err != nil {
+			t.Fatal(name, err)
+		}
+		if low := float64(m.Profile.Capacity.Low); low > 1.02*c.truth || low < 0.7*c.truth {
+			t.Errorf("%s: %+v, want a low end a little under %v", name, m.Profile.Capacity, c.truth)
+		}
+	}
+}
+
 func TestAFullHostIsNotACapacity(t *testing.T) {
-	q, _ := single(200, 95, 0.1)
-	q.usage = func(int) (targets.Usage, float64) { return targets.Usage{HostBusy: 0.99, HostOurs: 0.9}, 1 }
-	m, _ := newMeasurer(q, measure.Quick, 1)
+	m, b := newMeasurer(queues[0].queue, measure.Quick, 1)
+	b.usage = func(int) (targets.Usage, float64) { return targets.Usage{HostBusy: 0.99, HostOurs: 0.9}, 1 }
 	err := m.Capacity(t.Context())
 	if _, ok := errors.AsType[*measure.HarnessError](err); !ok || m.Profile.Capacity != nil || m.Profile.Saturation != 0 {
 		t.Errorf("got %v and %+v, want the harness blamed and no figure", err, m.Profile)
@@ -168,8 +163,8 @@ func TestScaling(t *testing.T) {
 		"nothing": {func(int) (targets.Usage, float64) { return targets.Usage{}, 1 }, profile.EndLimit, "", 2000, 10},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, _ := newMeasurer(queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.1), usage: c.usage}, measure.Quick, 1)
-			m.MaxReplicas = 10
+			m, b := newMeasurer(queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.1)}, measure.Quick, 1)
+			m.MaxReplicas, b.usage = 10, c.usage
 			if err := m.Scaling(t.Context()); err != nil {
 				t.Fatal(err)
 			}

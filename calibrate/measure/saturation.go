@@ -71,12 +71,12 @@ func (m *Measurer) climb(ctx context.Context, expected units.Rate) (units.Rate, 
 	}
 }
 
-// steady holds one replica at full stretch until it stops getting faster.
+// steady holds one replica at full stretch until it stops getting faster. The
+// longer it has been gaining, the longer the trials that must agree.
 func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, error) {
-	const patience = 12
 	var last stretch
-	for n := 1; ; n++ {
-		s, err := m.stretch(ctx, 1, expected, lasting(m.Effort.Saturation, expected))
+	for {
+		s, err := m.stretch(ctx, 1, expected, max(lasting(m.Effort.Saturation, expected), (m.seasoning/4).Round(Interval)))
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, 
 		if s.full {
 			m.Progress("one replica completes %s at full stretch", s.served)
 		}
-		if s.full && last.full && (!faster(s, last) || n >= patience) {
+		if s.full && last.full && (!faster(s, last) || m.seasoning > m.Effort.Patience) {
 			m.Profile.Saturation, _ = saturation([]stretch{last, s})
 			m.recordStretch(s)
 			return []stretch{last, s}, nil

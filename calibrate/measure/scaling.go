@@ -23,7 +23,7 @@ const (
 // helping or the machine or the scenario allows no more.
 func (m *Measurer) Scaling(ctx context.Context) error {
 	p := m.Profile
-	p.Scaling, p.Ceiling, p.Connections = nil, nil, nil
+	p.Scaling, p.Ceiling, p.Connections, p.Pair = nil, nil, nil, nil
 	if m.single == nil {
 		if _, err := m.saturate(ctx); err != nil {
 			return err
@@ -47,8 +47,13 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+		if n == 2 {
+			if err := m.pair(ctx); err != nil {
+				return err
+			}
+		}
 		f := p.Scaling.Fleets[len(p.Scaling.Fleets)-1]
-		if m.stalled(last, f) {
+		if p.Scaling.Stalled() {
 			p.Scaling.End = profile.EndCeiling
 		}
 		last = f
@@ -64,6 +69,7 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 		p.Ceiling = ceiling(p.Scaling.Fleets)
 	}
 	p.Connections = connections(p.Scaling.Fleets)
+	p.Scaling.Fit()
 	return nil
 }
 
@@ -164,10 +170,4 @@ func fleetOf(n int, s stretch) profile.Fleet {
 // failing reports whether a fleet fails more of its overload than one replica did.
 func (m *Measurer) failing(f profile.Fleet) bool {
 	return *f.Failed > *m.Profile.Scaling.Fleets[0].Failed+m.SLO.Errors
-}
-
-// stalled reports whether the added replicas brought under a quarter of their worth.
-func (m *Measurer) stalled(before, after profile.Fleet) bool {
-	worth := m.Profile.Saturation * units.Rate(after.Replicas-before.Replicas)
-	return after.Refused || after.Saturation-before.Saturation < worth/4
 }

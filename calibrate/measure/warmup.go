@@ -19,14 +19,17 @@ func (m *Measurer) Warmup(ctx context.Context) error {
 	m.Profile.Warmup = nil
 	rate := share * m.Profile.Capacity.Low
 	var starts []profile.ColdStart
-	for range m.Effort.Starts {
+	// Slow starts are repeated less often.
+	var spent units.Seconds
+	for len(starts) < 2 || len(starts) < m.Effort.Starts && spent.Duration() < m.Effort.Patience {
 		start, err := m.coldStart(ctx, rate)
 		if err != nil {
 			return err
 		}
 		m.Progress("a new replica was ready after %s and useful after %s", start.Ready, start.Useful)
-		starts = append(starts, start)
+		starts, spent = append(starts, start), spent+start.Useful
 		m.Profile.Warmup = summarise(starts, rate)
+		m.Profile.Warmup.BootCPU = m.BootCPU
 	}
 	return nil
 }

@@ -19,14 +19,23 @@ type Profile struct {
 	Saturation units.Rate `json:"saturationRps,omitzero"`
 	// AtCapacity is the soak that confirmed the low end of capacity.
 	AtCapacity *Point `json:"atCapacity,omitempty"`
+	// Requests splits that soak by the kinds of request in the mix.
+	Requests []Request `json:"requests,omitempty"`
 	// Curve holds the trials of one warm replica, in the order they ran.
-	Curve      []Point     `json:"curve,omitempty"`
+	Curve []Point `json:"curve,omitempty"`
+	// These three test the signals: one replica under more than it can serve, one
+	// whose database refuses it, and two that share the load of one.
+	Overload *Stress `json:"overload,omitempty"`
+	Outage   *Stress `json:"outage,omitempty"`
+	Pair     *Point  `json:"pair,omitempty"`
+
 	CPURequest units.Cores `json:"cpuRequestCores,omitzero"`
 	Warmup     *Warmup     `json:"warmup,omitempty"`
 	Scaling    *Scaling    `json:"scaling,omitempty"`
 	// Ceiling is absent when no measured fleet reached one.
 	Ceiling     *Ceiling     `json:"ceiling,omitempty"`
 	Connections *Connections `json:"connections,omitempty"`
+	Drain       *Drain       `json:"drain,omitempty"`
 }
 
 // Capacity is the highest steady rate at which one warm replica meets the SLO,
@@ -57,6 +66,48 @@ type Point struct {
 	Signals     map[Signal]float64 `json:"signals,omitempty"`
 }
 
+// Stress is a trial in which a replica was not expected to cope.
+type Stress struct {
+	Point
+	// Served is the expected answers a second at its end, and Rejected the share of
+	// its requests that failed without timing out.
+	Served   units.Rate  `json:"servedRps"`
+	Rejected units.Share `json:"rejectedShare"`
+	Probes   *Probes     `json:"readiness,omitempty"`
+}
+
+// Probes counts readiness checks. One fails if it takes over a second, as in Kubernetes.
+type Probes struct {
+	Asked  int    `json:"asked"`
+	Failed int    `json:"failed"`
+	Last   string `json:"lastFailure,omitzero"`
+}
+
+// Drain is what came of stopping a replica with a full queue.
+type Drain struct {
+	InFlight int `json:"inFlight"`
+	Lost     int `json:"lost"`
+	// Needed is how long such a queue takes to finish.
+	Needed units.Seconds `json:"neededSeconds"`
+	// PreStop was waited before SIGTERM, and Exit is the time from then to its end.
+	PreStop units.Seconds `json:"preStopSeconds"`
+	Exit    units.Seconds `json:"exitSeconds"`
+	// Killed is set when it had not ended by the end of its grace period.
+	Killed bool `json:"killed,omitzero"`
+}
+
+// Request is how one kind of request in the mix fared.
+type Request struct {
+	Name    string        `json:"name"`
+	Count   int           `json:"count"`
+	Latency units.Seconds `json:"latencySeconds"`
+	Median  units.Seconds `json:"medianSeconds"`
+	Bad     units.Share   `json:"badShare"`
+	Failed  units.Share   `json:"failedShare"`
+	// Misses is set when, taken alone, it misses the SLO by more than chance.
+	Misses bool `json:"missesSlo,omitzero"`
+}
+
 // Warmup gives the median times from launch over several cold starts.
 type Warmup struct {
 	Source  Source        `json:"source"`
@@ -66,6 +117,8 @@ type Warmup struct {
 	// UsefulLow and UsefulHigh are the quickest and the slowest start.
 	UsefulLow  units.Seconds `json:"usefulLowSeconds"`
 	UsefulHigh units.Seconds `json:"usefulHighSeconds"`
+	// BootCPU is the CPU time used from launch to ready.
+	BootCPU units.Seconds `json:"bootCpuSeconds,omitzero"`
 	// Rate is the share of load that each new replica was given.
 	Rate   units.Rate  `json:"rps,omitzero"`
 	Starts []ColdStart `json:"starts,omitempty"`
@@ -89,6 +142,8 @@ type Latency struct {
 type Scaling struct {
 	Source Source  `json:"source"`
 	Fleets []Fleet `json:"fleets"`
+	// Law is absent with fewer than three fleets.
+	Law *Law `json:"usl,omitempty"`
 	// End says why no larger fleet was measured.
 	End ScalingEnd `json:"end,omitzero"`
 }

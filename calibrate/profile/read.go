@@ -15,9 +15,14 @@ func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
 	if s == RPS {
 		return float64(rate), true
 	}
+	return p.along(func(point Point) (float64, bool) { v, ok := point.Signals[s]; return v, ok }, rate)
+}
+
+// along reads the curve of one quantity at a rate.
+func (p Profile) along(read func(Point) (float64, bool), rate units.Rate) (float64, bool) {
 	var knots []knot
 	for _, point := range p.Curve {
-		if v, ok := point.Signals[s]; ok {
+		if v, ok := read(point); ok {
 			knots = append(knots, knot{float64(point.Rate), v, 1})
 		}
 	}
@@ -27,47 +32,30 @@ func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
 	return interpolate(rising(knots), float64(rate)), true
 }
 
-// Flaw says why a measured signal would be a poor one to scale on, and is
-// empty when it has none.
-func (p Profile) Flaw(s Signal) string {
-	full, known := p.SignalAt(s, p.Capacity.Low)
-	half, _ := p.SignalAt(s, p.Capacity.Low/2)
-	switch {
-	case !known:
-		return ""
-	case s == CPU && full < 25:
-		return fmt.Sprintf("a replica at capacity (%s) uses only %s of its CPU request", p.Capacity.Low, s.Format(full))
-	case full <= 1.3*half:
-		return fmt.Sprintf("%s reads %s at half of capacity and only %s at capacity", s, s.Format(half), s.Format(full))
-	}
-	return ""
+// FleetCapacity is the rate that n replicas serve at the SLO: the low end of
+// capacity, discounted as saturation is on a fleet of that size.
+func (p Profile) FleetCapacity(n int) units.Rate {
+	return min(units.Rate(n), p.completes(float64(n))/p.completes(1)) * p.Capacity.Low
 }
 
-// FleetCapacity is the rate that n replicas serve at the SLO: the low end of
-// capacity, discounted as saturation was on a fleet of that size. Past the
-// largest measured fleet it stays flat after a ceiling, and otherwise goes on
-// in proportion.
-func (p Profile) FleetCapacity(n int) units.Rate {
-	worth := float64(n)
-	single := max(p.Saturation, p.Capacity.Low)
-	if p.Scaling != nil && len(p.Scaling.Fleets) > 0 {
+// completes is a fleet's saturation. Past the largest fleet known it stays flat
+// after a ceiling, and otherwise follows the scalability law.
+func (p Profile) completes(n float64) units.Rate {
+	served := n * float64(max(p.Saturation, p.Capacity.Low))
+	if s := p.Scaling; s != nil {
 		var knots []knot
-		for _, f := range p.Scaling.Fleets {
-			if !f.Refused {
-				knots = append(knots, knot{x: float64(f.Replicas), y: float64(f.Saturation)})
-			}
+		for _, f := range s.sound() {
+			knots = append(knots, knot{x: float64(f.Replicas), y: float64(f.Saturation)})
 		}
-		single = units.Rate(interpolate(knots, 1))
-		served := interpolate(knots, float64(n))
-		if last := knots[len(knots)-1]; float64(n) > last.x && p.Scaling.End != EndCeiling {
-			served *= float64(n) / last.x
+		served = interpolate(knots, n)
+		if last := knots[len(knots)-1]; n > last.x && s.End != EndCeiling {
+			served *= s.Law.Worth(n) / s.Law.Worth(last.x)
 		}
-		worth = min(worth, served/float64(single))
 	}
 	if p.Ceiling != nil {
-		worth = min(worth, float64(p.Ceiling.RPS/single))
+		return min(units.Rate(served), p.Ceiling.RPS)
 	}
-	return units.Rate(worth) * p.Capacity.Low
+	return units.Rate(served)
 }
 
 // BestCapacity is the most that any fleet of up to n replicas serves at the SLO.
@@ -89,11 +77,6 @@ func (p Profile) Startup() time.Duration {
 // Room is the most replicas whose pools fit, with a quarter more of them running
 // during a rolling deploy.
 func (c Connections) Room() int { return c.Limit / c.PerReplica * 4 / 5 }
-
-// Largest is the fleet that completed the most.
-func (s Scaling) Largest() Fleet {
-	return slices.MaxFunc(s.Fleets, func(a, b Fleet) int { return cmp.Compare(a.Saturation, b.Saturation) })
-}
 
 // Warming is the usual time from ready to useful, and zero when unknown.
 func (p Profile) Warming() units.Seconds {
@@ -150,3 +133,6 @@ func interpolate(knots []knot, x float64) float64 {
 	}
 	return prev.y
 }
+
+// Wait is the time to allow for draining: half as much again as was needed, in whole seconds.
+func (d Drain) Wait() units.Seconds { return units.Seconds(max(1, units.Ceil(1.5*float64(d.Needed)))) }

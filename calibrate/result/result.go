@@ -26,12 +26,35 @@ type Result struct {
 	Service Service     `json:"service"`
 	Machine *Machine    `json:"machine,omitempty"`
 
-	Profile        profile.Profile `json:"profile"`
+	Profile profile.Profile `json:"profile"`
+	// Production is set when Profile has been rescaled to it.
+	Production     *Production     `json:"production,omitempty"`
+	Signals        []SignalChecks  `json:"signals,omitempty"`
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	Runs           []Run           `json:"runs"`
 	Findings       []Finding       `json:"findings"`
 	// Notes are the caveats that a reader of the figures needs.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Production is a rescaling, and the profile as it was measured.
+type Production struct {
+	profile.Rescaling
+	Measured profile.Profile `json:"measured"`
+}
+
+// Here is the profile on the machine that measured it.
+func (r *Result) Here() profile.Profile {
+	if r.Production != nil {
+		return r.Production.Measured
+	}
+	return r.Profile
+}
+
+// SignalChecks is how a signal did in the tests that it could be put to.
+type SignalChecks struct {
+	Signal profile.Signal  `json:"signal"`
+	Checks []profile.Check `json:"checks"`
 }
 
 // Service says what was run.
@@ -146,14 +169,17 @@ type Code string
 
 // The finding codes.
 const (
-	CPUNotASignal        Code = "cpu-not-a-signal"
-	ReadyBeforeUseful    Code = "ready-before-useful"
-	DownstreamBottleneck Code = "downstream-bottleneck"
-	ConnectionLimit      Code = "connection-limit"
-	Oscillation          Code = "oscillation"
-	MaxReached           Code = "max-reached"
-	SpikeOutrunsScaling  Code = "spike-outruns-scaling"
-	HarnessSaturated     Code = "harness-saturated"
+	CPUNotASignal           Code = "cpu-not-a-signal"
+	ReadyBeforeUseful       Code = "ready-before-useful"
+	ReadinessFailsUnderLoad Code = "readiness-fails-under-load"
+	ScaleInDropsWork        Code = "scale-in-drops-work"
+	SlowRequest             Code = "slow-request"
+	DownstreamBottleneck    Code = "downstream-bottleneck"
+	ConnectionLimit         Code = "connection-limit"
+	Oscillation             Code = "oscillation"
+	MaxReached              Code = "max-reached"
+	SpikeOutrunsScaling     Code = "spike-outruns-scaling"
+	HarnessSaturated        Code = "harness-saturated"
 )
 
 // Verdict is the worst of the verdicts on the runs of one config. An

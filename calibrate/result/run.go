@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -25,12 +26,13 @@ type Run struct {
 	// Void says how the harness or the host, not the service, spoiled the run.
 	Void string `json:"void,omitzero"`
 
-	Duration units.Seconds `json:"durationSeconds"`
-	Requests int           `json:"requests"`
-	Bad      units.Share   `json:"badShare"`
-	Failed   units.Share   `json:"failedShare"`
-	Failures []Failure     `json:"failures,omitempty"`
-	Crashes  int           `json:"crashes,omitzero"`
+	Duration units.Seconds     `json:"durationSeconds"`
+	Requests int               `json:"requests"`
+	Bad      units.Share       `json:"badShare"`
+	Failed   units.Share       `json:"failedShare"`
+	Failures []Failure         `json:"failures,omitempty"`
+	Mix      []profile.Request `json:"mix,omitempty"`
+	Crashes  int               `json:"crashes,omitzero"`
 
 	Breach         units.Seconds  `json:"breachSeconds"`
 	Breaches       []Span         `json:"breaches,omitempty"`
@@ -87,6 +89,9 @@ type Rehearsal struct {
 	Shortened float64 `json:"shortened"`
 	// Size is the share of the true rates and replica bounds that was used.
 	Size units.Share `json:"size"`
+	// Production is how many times this machine's rate a replica serves there, if
+	// the profile was rescaled. The rates and the targets were divided by it.
+	Production float64 `json:"production,omitzero"`
 	// Capped is the most replicas that the machine could hold, if the run reached it.
 	Capped       int           `json:"cappedReplicas,omitzero"`
 	TrueDuration units.Seconds `json:"trueSeconds"`
@@ -104,6 +109,9 @@ func (r Rehearsal) Describe(lasted units.Seconds) string {
 	}
 	if r.Size < 1 {
 		parts = append(parts, fmt.Sprintf("rates and bounds at %s of a %s peak", r.Size, r.TruePeak))
+	}
+	if r.Production != 0 {
+		parts = append(parts, fmt.Sprintf("rates ÷ %s for this machine's CPU", units.Number(r.Production)))
 	}
 	if r.Capped > 0 {
 		parts = append(parts, "no more than "+units.Count(r.Capped, "replica"))

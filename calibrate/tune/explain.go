@@ -43,8 +43,8 @@ func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.St
 
 func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string {
 	a, c := pr.Autoscaler, pr.profile.Capacity
-	if c.Source == profile.Measured {
-		steps.add("Capacity", c.Low.String(), "the low end of the measured %s to %s", c.Low, c.High)
+	if c.Low < c.High {
+		steps.add("Capacity", c.Low.String(), "the low end of the %s %s to %s", c.Source, c.Low, c.High)
 	} else {
 		steps.add("Capacity", c.Low.String(), "assumed, as typed in")
 	}

@@ -32,7 +32,7 @@ func Recommend(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load)
 	pr.reaction = s.Autoscaler.Detection() + s.Autoscaler.Provisioning + p.Startup()
 	pr.size = pr.sized()
 	plan := pr.cheapest(pr.loads)
-	signal, caveats := pr.signal()
+	signal, caveats := pr.signal(plan)
 
 	c := controller.Config{
 		Targets: []result.Target{{Signal: signal, Value: pr.target(signal, plan)}},
@@ -43,8 +43,8 @@ func Recommend(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load)
 	r := &result.Recommendation{Feasible: len(pr.size.obstacles) == 0, Obstacles: pr.size.obstacles, Settings: c.Settings(s.Autoscaler.Provisioning)}
 	r.SetBy, r.Arithmetic = pr.explain(plan, r.Settings)
 	r.Caveats = slices.Concat(caveats, pr.caveats(plan, c))
-	for _, other := range pr.signals() {
-		if other != signal && p.Flaw(other) == "" {
+	for _, other := range p.Signals() {
+		if other != signal && pr.flaw(other, plan) == "" {
 			r.Equivalents = append(r.Equivalents, result.Target{Signal: other, Value: pr.target(other, plan)})
 		}
 	}
@@ -66,32 +66,34 @@ func withEveryday(loads []scenarios.Load) []scenarios.Load {
 	return loads
 }
 
-// signals lists those that the profile has readings of.
-func (pr problem) signals() []profile.Signal {
-	all := []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency}
-	for _, t := range pr.Autoscaler.Targets {
-		if !slices.Contains(all, t.Signal) {
-			all = append(all, t.Signal)
-		}
+// flaw says why the plan could not be kept to on a signal, and is empty if it could.
+func (pr problem) flaw(s profile.Signal, pl plan) string {
+	p := pr.profile
+	switch v, _ := p.SignalAt(s, p.Capacity.Low); {
+	case s == profile.RPS:
+		return ""
+	case v == 0:
+		return "the profile has no readings of it above zero"
+	case p.Flaw(s) == "" && p.Flat(s, pl.top):
+		return fmt.Sprintf("it hardly moves around %s, where its target would be", pl.top)
 	}
-	return slices.DeleteFunc(all, func(s profile.Signal) bool {
-		v, known := pr.profile.SignalAt(s, pr.profile.Capacity.Low)
-		return !known || v == 0 && s != profile.CPU
-	})
+	return p.Flaw(s)
 }
 
 // signal is the scenario's first that follows load. Request rate always does.
-func (pr problem) signal() (profile.Signal, []string) {
+func (pr problem) signal(pl plan) (profile.Signal, []string) {
 	var caveats []string
 	for _, t := range pr.Autoscaler.Targets {
-		flaw := pr.profile.Flaw(t.Signal)
-		if !slices.Contains(pr.signals(), t.Signal) {
-			flaw = "the profile has no readings of it above zero"
+		if flaw := pr.flaw(t.Signal, pl); flaw != "" {
+			caveats = append(caveats, fmt.Sprintf("The scenario's signal %s is not recommended: %s.", t.Signal, flaw))
+			continue
 		}
-		if flaw == "" {
-			return t.Signal, caveats
+		for _, c := range pr.profile.Checks(t.Signal) {
+			if !c.Passed {
+				caveats = append(caveats, fmt.Sprintf("On %s alone the fleet would shrink during an outage: %s. Add request rate as a second signal.", t.Signal, c.Evidence))
+			}
 		}
-		caveats = append(caveats, fmt.Sprintf("The scenario's signal %s is not recommended: %s.", t.Signal, flaw))
+		return t.Signal, caveats
 	}
 	return profile.RPS, caveats
 }

@@ -20,14 +20,14 @@ func measureCommand() *cobra.Command {
 	var parts []measure.Part
 	cmd := &cobra.Command{
 		Use:     "measure SCENARIO",
-		Short:   "Measure a service's capacity, warm-up and ceiling",
+		Short:   "Measure a service's capacity, warm-up, ceiling and draining",
 		Example: "  setpoint measure scenario.yaml --only capacity,warmup",
 		Args:    oneArgument,
 		PreRunE: func(*cobra.Command, []string) error {
 			for name := range strings.SplitSeq(only, ",") {
 				part := measure.Part(strings.TrimSpace(name))
 				if !slices.Contains(measure.Parts(), part) {
-					return fmt.Errorf("--only has %q: want capacity, warmup or scaling", name)
+					return fmt.Errorf("--only has %q: want capacity, warmup, scaling or drain", name)
 				}
 				parts = append(parts, part)
 			}
@@ -38,6 +38,6 @@ func measureCommand() *cobra.Command {
 		}, result.Recommended),
 	}
 	f.register(cmd, measure.Normal)
-	cmd.Flags().StringVar(&only, "only", "capacity,warmup,scaling", "the parts to measure")
+	cmd.Flags().StringVar(&only, "only", "capacity,warmup,scaling,drain", "the parts to measure")
 	return cmd
 }

@@ -75,7 +75,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 	o.Earlier, _ = result.Read(f.dir) // none, or none that can be added to
 
 	r, stageErr := do(cmd.Context(), s, o)
-	if _, ok := errors.AsType[calibrate.InputError](stageErr); ok {
+	if r == nil {
 		return stageErr
 	}
 	// A run that found nothing has nothing to keep.
@@ -107,8 +107,9 @@ func (f *stageFlags) options(cmd *cobra.Command) (o calibrate.Options, err error
 func codeOf(verdict result.Verdict, err error) exitCode {
 	answer, refused := errors.AsType[*loadgen.AnswerError](err)
 	_, unreachable := errors.AsType[*measure.UnreachableError](err)
+	_, input := errors.AsType[calibrate.InputError](err)
 	switch {
-	case refused && answer.Mistaken():
+	case input, refused && answer.Mistaken():
 		return badInput
 	case unreachable, err == nil && verdict == result.Failed:
 		return failed

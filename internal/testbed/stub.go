@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -38,6 +39,7 @@ func ServeStubIfAsked() {
 	work := flags.Duration("work", 0, "time for which a request holds a worker")
 	workers := flags.Int("workers", 1000, "requests served at once")
 	deaf := flags.Bool("deaf", false, "ignore SIGTERM; otherwise it drops its requests and ends")
+	queued := flags.Bool("queued-ready", false, "answer /ready from the workers' queue")
 	_ = flags.Parse(os.Args[2:]) // exits on an error
 	if *deaf {
 		signal.Ignore(syscall.SIGTERM)
@@ -48,7 +50,12 @@ func ServeStubIfAsked() {
 	var served atomic.Int64
 	say := func(w http.ResponseWriter, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 	mux := http.NewServeMux()
-	mux.HandleFunc("/ready", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("/ready", func(http.ResponseWriter, *http.Request) {
+		if *queued {
+			free <- struct{}{}
+			<-free
+		}
+	})
 	mux.HandleFunc("/{$}", func(http.ResponseWriter, *http.Request) {
 		free <- struct{}{}
 		time.Sleep(*work)
@@ -61,6 +68,7 @@ func ServeStubIfAsked() {
 		http.Error(w, "refused "+r.Header.Get("Authorization"), http.StatusUnauthorized)
 	})
 	mux.HandleFunc("/crash", func(http.ResponseWriter, *http.Request) { os.Exit(7) })
+	mux.HandleFunc("/hog", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bytes.Repeat([]byte{1}, 512<<20)) })
 	mux.HandleFunc("/spin", func(_ http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 		defer cancel()

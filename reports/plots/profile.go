@@ -106,6 +106,13 @@ func Scaling(r *result.Result) (Figure, bool) {
 	if c := r.Profile.Ceiling; c != nil {
 		throughput.add("ceiling "+c.RPS.String(), level{float64(c.RPS), dashed(red)})
 	}
+	if l := s.Law; l != nil {
+		var fitted plotter.XYs
+		for n := first.X; n <= last.X; n += (last.X - first.X) / 64 {
+			fitted = append(fitted, plotter.XY{X: n, Y: float64(l.Single) * l.Worth(n)})
+		}
+		throughput.line("scalability law", fitted, dashed(green))
+	}
 	throughput.line("", served, solid(blue))
 	throughput.dots(string(s.Source), served, blue, draw.CircleGlyph{})
 	f := Figure{

@@ -126,6 +126,14 @@ func TestLimitsHoldThroughPortsPublishedOnLoopbackOnly(t *testing.T) {
 	if most < 0.15 || most > 0.36 {
 		t.Errorf("a busy replica limited to 0.3 cores used %.2f", most)
 	}
+
+	if resp, err := http.Get("http://" + addr + "/hog"); err == nil {
+		check(t, resp.Body.Close())
+	}
+	testbed.Eventually(t, "a replica over its memory is killed", func() bool { return len(f.Crashes()) > 0 })
+	if check(t, f.Await(t.Context())); !strings.Contains(f.Crashes()[0].Error(), "memory limit") {
+		t.Errorf("it was replaced, but recorded as %v", f.Crashes())
+	}
 }
 
 func TestPostgresIsReachedByNameWithItsInitFilesRun(t *testing.T) {

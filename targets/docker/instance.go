@@ -39,7 +39,7 @@ func watch(api client.APIClient, c testcontainers.Container) *instance {
 		wait := api.ContainerWait(ctx, in.id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
 		select {
 		case err := <-wait.Error:
-			in.exit = fmt.Errorf("the Docker engine was lost: %w", err)
+			in.exit = fmt.Errorf("%w: %w", targets.ErrBackendLost, err)
 		case result := <-wait.Result:
 			if state, err := c.State(ctx); err == nil && state.OOMKilled {
 				in.exit = errors.New("killed for exceeding its memory limit")

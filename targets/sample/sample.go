@@ -50,6 +50,8 @@ func Serve(ctx context.Context, l net.Listener, c Config) error {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
+		// Shutdown would drop the requests that have been sent but not yet read.
+		time.Sleep(250 * time.Millisecond)
 		return server.Shutdown(context.WithoutCancel(ctx))
 	}
 }

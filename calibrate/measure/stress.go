@@ -1,0 +1,84 @@
+package measure
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// brief is long enough for two readings of usage.
+const brief = 3 * time.Second
+
+// Stress reads the signals of a warm replica that cannot cope. It comes after the
+// search, because a service may not recover from it. It needs the capacity.
+func (m *Measurer) Stress(ctx context.Context) error {
+	p := m.Profile
+	p.Overload, p.Outage = nil, nil
+	// At twice saturation the wait grows by a second a second, until it reaches the timeout.
+	d := max(m.Effort.Saturation, min(2*m.Timeout, 30*time.Second), p.Saturation.Time(20)).Round(Interval)
+	t, err := m.Bench.Trial(ctx, Plan{Rate: 2 * p.Saturation, Duration: d, Probe: true})
+	if err != nil {
+		return err
+	}
+	if void := Void(loadgen.Merge(t.Windows), t.Usage, m.SLO, m.CPULimit); void != "" {
+		m.Progress("the signals could not be read in overload, because %s", void)
+	} else {
+		p.Overload = m.stress(t)
+		m.Progress("offered %s, it ends up answering %s in time and rejects %s", p.Overload.Rate, p.Overload.Served, p.Overload.Rejected)
+	}
+
+	switch t, err = m.Bench.Outage(ctx, Plan{Rate: share * p.Capacity.Low, Duration: lasting(brief, p.Saturation)}); {
+	case errors.Is(err, errors.ErrUnsupported):
+		return nil
+	case err == nil:
+		p.Outage = m.stress(t)
+		m.Progress("with its database refusing it, %s of requests fail fast", p.Outage.Rejected)
+	}
+	return err
+}
+
+func (m *Measurer) stress(t Trial) *profile.Stress {
+	end := loadgen.Merge(t.Windows[len(t.Windows)*3/4:])
+	return &profile.Stress{Point: m.point(t), Served: end.ServedRate(), Rejected: loadgen.Merge(t.Windows).RejectedShare(), Probes: t.Probes}
+}
+
+// pair reads the signals of two warm replicas that share one's capacity.
+func (m *Measurer) pair(ctx context.Context) error {
+	if m.Profile.Capacity == nil {
+		return nil
+	}
+	t, err := m.Bench.Trial(ctx, Plan{Rate: m.Profile.Capacity.Low, Duration: lasting(max(brief, m.Effort.Trial*3/5), m.Profile.Saturation)})
+	if err == nil {
+		m.Profile.Pair = new(m.point(t))
+	}
+	return err
+}
+
+// Drain stops a replica that has a full queue, and counts what is lost.
+func (m *Measurer) Drain(ctx context.Context) error {
+	p := m.Profile
+	p.Drain = nil
+	if p.Saturation == 0 {
+		if _, err := m.saturate(ctx); err != nil {
+			return err
+		}
+	}
+	if err := m.Bench.Resize(ctx, 1); err != nil {
+		return err
+	}
+	m.idle = m.Bench.Idle(ctx)
+	d, err := m.Bench.Evict(ctx, m.stretchPlan(1, p.Saturation, max(2*time.Second, p.Saturation.Time(40), 3*m.idle).Round(Interval)))
+	if err != nil {
+		return err
+	}
+	m.Progress("a replica stopped with %d in flight lost %d, and ended after %s", d.InFlight, d.Lost, d.Exit)
+	if d.InFlight == 0 {
+		m.Note("No request was in flight when a replica was stopped, so it is unknown whether scale-in drops work.")
+		return nil
+	}
+	p.Drain = &d
+	return nil
+}
