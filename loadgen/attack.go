@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"math/rand/v2"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,6 +26,8 @@ type Attack struct {
 	pacing  context.Context
 	stop    context.CancelFunc
 	done    chan struct{}
+	landed  chan struct{} // wakes the pacer, if it is waiting
+	overdue int           // requests sent since the pacer last had to wait
 
 	// A request in flight holds a slot. The pacer takes one from free and fills
 	// it, a Vegeta worker takes it from due, and its result frees it.
@@ -50,7 +53,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	next, release := iter.Pull(g.traffic.Arrivals.Schedule(plan.Shape, rng))
 	a := &Attack{
 		traffic: g.traffic, pick: pick, choose: chooser(g.traffic.Mix, rng), next: next,
-		done:    make(chan struct{}),
+		done: make(chan struct{}), landed: make(chan struct{}),
 		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
 		ledger: ledger{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch, byName: map[string]*Window{}},
 	}
@@ -72,6 +75,10 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 		defer a.stop()
 		for r := range results {
 			a.land(r)
+			select {
+			case a.landed <- struct{}{}:
+			default:
+			}
 		}
 	}()
 	return a
@@ -95,14 +102,30 @@ func (p pacer) Pace(time.Duration, uint64) (wait time.Duration, stop bool) {
 			return 0, true
 		}
 		if p.launch(at) {
+			p.breathe()
 			return 0, false
 		}
+	}
+}
+
+// breathe lets the answers in during a long run of requests that are overdue. Go
+// polls the network only when nothing can run, so without it each would need a
+// new goroutine and connection, and the generator would never catch up.
+func (a *Attack) breathe() {
+	if a.overdue++; a.overdue%64 != 0 {
+		return
+	}
+	runtime.Gosched()
+	select {
+	case <-a.landed:
+	case <-time.After(time.Millisecond):
 	}
 }
 
 // until waits for a moment of the attack, and reports false if it is stopped first.
 func (a *Attack) until(t time.Duration) bool {
 	if wait := t - time.Since(a.Began); wait > 0 {
+		a.overdue = 0
 		timer := time.NewTimer(wait)
 		defer timer.Stop()
 		select {
@@ -120,7 +143,11 @@ func (a *Attack) launch(at time.Duration) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ledger.window(at).Offered++
-	if len(a.free) == 0 {
+	hopeless := time.Since(a.Began)-at > a.traffic.Timeout
+	if hopeless {
+		a.ledger.window(at).Lagged++
+	}
+	if hopeless || len(a.free) == 0 {
 		a.ledger.settle(f, Unsent, 0, "")
 		return false
 	}

@@ -11,10 +11,10 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"github.com/setpoint/setpoint/internal/units"
@@ -60,7 +60,11 @@ func TestMain(m *testing.M) {
 		rate, _ := strconv.Atoi(os.Args[4])
 		d, _ := time.ParseDuration(os.Args[5])
 		timeout, _ := time.ParseDuration(os.Args[6])
-		fmt.Print(clients[os.Args[2]](os.Args[3], rate, d, timeout))
+		good := clients[os.Args[2]](os.Args[3], rate, d, timeout)
+		// Rusage would count the parent's peak memory too.
+		self, _ := procfs.Self()
+		status, _ := self.NewStatus()
+		fmt.Println(good, status.VmHWM)
 		return
 	}
 	m.Run()
@@ -86,12 +90,13 @@ func send(b *testing.B, name, addr string, rate int, d, timeout time.Duration) c
 	b.Helper()
 	cmd := onCore(b, 0, os.Args[0], clientArg, name, addr, strconv.Itoa(rate), d.String(), timeout.String())
 	out, err := cmd.Output()
-	good, _ := strconv.Atoi(string(out))
-	if err != nil {
-		b.Fatal(name, err)
+	var good int
+	var memory units.Bytes
+	if _, unread := fmt.Sscan(string(out), &good, &memory); err != nil || unread != nil {
+		b.Fatal(name, err, unread)
 	}
 	all, state := rate*int(d.Seconds()), cmd.ProcessState
-	return cost{units.Of(good, all), (state.UserTime() + state.SystemTime()) / time.Duration(all), units.Bytes(state.SysUsage().(*syscall.Rusage).Maxrss << 10)}
+	return cost{units.Of(good, all), (state.UserTime() + state.SystemTime()) / time.Duration(all), memory}
 }
 
 func listen(b *testing.B) net.Listener {
@@ -120,23 +125,24 @@ http { access_log off; keepalive_requests 100000000; server { listen ` + addr + 
 }
 
 // BenchmarkRate finds the highest rate of which each client, on one core, has 99%
-// answered on time by nginx on another. The best of two tries counts.
+// answered on time by nginx on another. They take turns, so that noise falls on all
+// alike, and each goes on until it has missed three rates in a row.
 func BenchmarkRate(b *testing.B) {
-	addr := nginx(b)
-	best := map[string]int{}
-	fmt.Printf("\n%-18s %10s %14s %14s\n", "client", "sustains", "CPU a request", "then on time")
-	for _, name := range []string{"Vegeta", "Vegeta 64 workers", "Setpoint"} {
-		var held, next cost
-		for _, rate := range []int{2500, 5000, 7500, 10_000, 12_500, 15_000, 20_000, 25_000, 30_000, 40_000, 50_000} {
-			if next = send(b, name, addr, rate, 3*s, s); next.onTime < 0.99 {
-				next = send(b, name, addr, rate, 3*s, s)
+	addr, names := nginx(b), []string{"Vegeta", "Vegeta 64 workers", "Setpoint"}
+	best, misses, each := map[string]int{}, map[string]int{}, map[string]time.Duration{}
+	for rate := 5000; rate <= 60_000; rate += 2500 {
+		for _, name := range names {
+			if misses[name]++; misses[name] > 3 {
+				continue
 			}
-			if next.onTime < 0.99 {
-				break
+			if c := send(b, name, addr, rate, 3*s, s); c.onTime >= 0.99 {
+				best[name], misses[name], each[name] = rate, 0, c.each
 			}
-			held, best[name] = next, rate
 		}
-		fmt.Printf("%-18s %10s %14s %14s\n", name, units.Rate(best[name]), held.each.Round(time.Microsecond), next.onTime)
+	}
+	fmt.Printf("\n%-18s %10s %14s\n", "client", "sustains", "CPU a request")
+	for _, name := range names {
+		fmt.Printf("%-18s %10s %14s\n", name, units.Rate(best[name]), each[name].Round(time.Microsecond))
 	}
 	out, _ := onCore(b, 0, "wrk", "-t1", "-c64", "-d3s", "http://"+addr).Output()
 	if m := regexp.MustCompile(`Requests/sec:\s*(\d+)`).FindSubmatch(out); m != nil {
@@ -144,7 +150,7 @@ func BenchmarkRate(b *testing.B) {
 		fmt.Printf("%-18s %10s\n", "wrk, closed loop", units.Rate(rate))
 	}
 	ratio := float64(best["Setpoint"]) / float64(best["Vegeta 64 workers"])
-	if b.ReportMetric(ratio, "×tuned-Vegeta"); ratio < 1 {
+	if b.ReportMetric(ratio, "×tuned-Vegeta"); ratio < 1 || best["Setpoint"] == 0 {
 		b.Error("the goal is at least the rate of Vegeta with its workers set by hand")
 	}
 }

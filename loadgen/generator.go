@@ -43,7 +43,7 @@ type Generator struct {
 
 // New returns a generator whose arrivals and choice of requests follow from the seed.
 func New(traffic Traffic, seed uint64) *Generator {
-	return &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), pool: pool{idle: map[string][]*conn{}}}
+	return &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), pool: pool{hosts: map[string]*host{}}}
 }
 
 // Close drops the idle connections.

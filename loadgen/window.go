@@ -16,7 +16,7 @@ const (
 	Good   Outcome = "good"
 	Late   Outcome = "late"   // the expected answer, after the SLO's latency
 	Failed Outcome = "failed" // another answer, none in time, or no replica to go to
-	Unsent Outcome = "unsent" // too many were in flight already
+	Unsent Outcome = "unsent" // too many were in flight already, or its timeout had passed
 )
 
 // Window is the record of one interval.

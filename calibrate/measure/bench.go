@@ -98,7 +98,7 @@ func Void(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cor
 	case w.Failures[loadgen.OutOfSockets] > 0:
 		return loadgen.OutOfSockets
 	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), 0.02):
-		return fmt.Sprintf("the generator sent %s of %s late", units.Of(w.Lagged, w.Offered-w.Unsent), w.OfferedRate())
+		return fmt.Sprintf("the generator was late with %s of %s", units.Of(w.Lagged, w.Offered), w.OfferedRate())
 	// A fleet that hardly uses CPU is not held back by a lack of it.
 	case u.HostBusy > hostFull && u.HostOurs > 0.25 && !atQuota(u.Replicas, cpuLimit):
 		return fmt.Sprintf("the machine's CPU was %s busy at %s", u.HostBusy, w.OfferedRate())

@@ -125,7 +125,7 @@ func failures(w loadgen.Window) (list []result.Failure) {
 		list = append(list, result.Failure{Cause: cause, Count: w.Failures[cause]})
 	}
 	if w.Unsent > 0 {
-		list = append(list, result.Failure{Cause: "not sent: too many in flight", Count: w.Unsent})
+		list = append(list, result.Failure{Cause: "not sent", Count: w.Unsent})
 	}
 	slices.SortStableFunc(list, func(a, b result.Failure) int { return cmp.Compare(b.Count, a.Count) })
 	return list
