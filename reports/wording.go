@@ -134,7 +134,7 @@ func profileFacts(p profile.Profile) (facts []fact) {
 		facts = append(facts, f)
 	}
 	if at := p.AtCapacity; at != nil {
-		facts = append(facts, fact{"At " + p.Capacity.Low.String(), "CPU " + cpuText(*at), usageText(*at), source})
+		facts = append(facts, fact{"At " + at.Rate.String(), "CPU " + cpuText(*at), usageText(*at), source})
 	}
 	if p.Saturation > 0 {
 		facts = append(facts, fact{"Saturation", p.Saturation.String(), "the most that a replica completes at any latency", source})

@@ -46,7 +46,7 @@ func (m *Measurer) Capacity(ctx context.Context) error {
 	const searches = 3
 	for n := 1; ; n++ {
 		e := &evidence{slo: m.SLO, timeout: m.Timeout}
-		e.saturation, e.saturationError = saturation(stretches)
+		e.stretched(stretches)
 		if err := m.search(ctx, e); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (m *Measurer) Capacity(ctx context.Context) error {
 			m.Note("The replica was still getting faster after %s of load, so its capacity may be higher than measured.", units.InSeconds(m.seasoning))
 		}
 		if !gained || n == searches {
-			e.saturation, e.saturationError = saturation(append(stretches, after))
+			e.stretched(append(stretches, after))
 			m.Profile.Saturation = e.saturation
 			m.recordStretch(after)
 			return m.soak(ctx, e)
@@ -177,7 +177,11 @@ func (m *Measurer) soak(ctx context.Context, e *evidence) error {
 		if err != nil {
 			return err
 		}
+		refit := e.fit().capacity()
 		if w = loadgen.Merge(t.Windows); m.met(w) {
+			// One that only just passed still lowers it.
+			c.Low = min(c.Low, max(refit.Low, 0.85*c.Low))
+			c.RPS = max(c.Low, min(c.RPS, refit.RPS))
 			m.Profile.Capacity, m.Profile.AtCapacity = &c, new(m.Profile.Curve[len(m.Profile.Curve)-1])
 			m.Profile.Requests = Requests(t.ByName, m.SLO)
 			// A queue can itself slow a service down.
@@ -188,7 +192,6 @@ func (m *Measurer) soak(ctx context.Context, e *evidence) error {
 			return nil
 		}
 		// The fit was wrong once, so it does not have the last word on how far to go down.
-		refit := e.fit().capacity()
 		least := units.Rate(0.04 * float64(attempt*attempt))
 		c.Low *= min(max(refit.Low/c.Low, 0.75-least), 1-least)
 		c.High = max(c.Low, min(c.High, refit.High))

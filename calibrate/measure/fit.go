@@ -31,12 +31,20 @@ type evidence struct {
 
 	saturation      units.Rate
 	saturationError float64 // relative
-	trials          []observed
+	// burstiness is how many times the variance of an exponential service's queue this one's has.
+	burstiness float64
+	trials     []observed
 }
 
 type observed struct {
 	rate, requests, failed float64
 	latency                float64 // seconds, at the SLO's percentile
+}
+
+func (e *evidence) stretched(trials []stretch) {
+	e.saturation, e.saturationError = saturation(trials)
+	// Arrivals bring half of the variance, and the service the rest.
+	e.burstiness = max(1, (1+dispersion(trials))/2)
 }
 
 func (e *evidence) add(w loadgen.Window) {
@@ -70,11 +78,11 @@ func (e *evidence) saturations() (all []choice) {
 // near μ would in the end, so the gap to μ is softened by the trial's own chance
 // spread, and by more for a rarer tail. The ratio of spread to gap is also how
 // noisy the trial is.
-func (o observed) crowding(saturation, tail float64) (logH, wildness float64) {
-	spread := 2.5 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation / math.Sqrt(o.requests)
+func (o observed) crowding(saturation, tail, burstiness float64) (logH, wildness float64) {
+	spread := 2.45 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation * math.Pow(burstiness, 0.7) / math.Sqrt(o.requests)
 	gap := saturation - o.rate
 	soft := (gap + math.Hypot(gap, 2*spread)) / 2
-	return math.Log(o.rate / soft), min(spread/soft, 0.6)
+	return math.Log(o.rate / soft), min(spread/soft, 0.6*math.Pow(burstiness, 0.25))
 }
 
 // estimate is the chance of each capacity, in rising order of capacity.
@@ -104,7 +112,7 @@ func (e *evidence) weigh(like likelihood) (all estimate) {
 	logH, wildness, by := make([]float64, len(e.trials)), make([]float64, len(e.trials)), make([]float64, len(noise))
 	for _, mu := range e.saturations() {
 		for i, o := range e.trials {
-			logH[i], wildness[i] = o.crowding(mu.value, float64(e.slo.AllowedBad()))
+			logH[i], wildness[i] = o.crowding(mu.value, float64(e.slo.AllowedBad()), e.burstiness)
 		}
 		for u := -4.5; u <= 5; u += 0.1 { // log h(c): from 1% of saturation to over 99%
 			var total float64
@@ -143,7 +151,7 @@ func (e *evidence) latencyLikelihood() likelihood {
 		share := queued / (idle + queued)
 		miss := math.Log(o.latency / min(idle+queued, e.timeout.Seconds()))
 		burst, misfit := k*share*wildness, 0.17*share*x
-		steady := misfit*misfit + 0.3*0.3/(o.requests*tail) + 0.05*0.05
+		steady := misfit*misfit + 0.3*0.3*e.burstiness/(o.requests*tail) + 0.05*0.05
 		for i, s := range noise {
 			p := student(miss*miss, steady+s.value*s.value*burst*burst)
 			// Anything can slow a trial down, but nothing speeds one up.

@@ -187,18 +187,19 @@ var queues = []known{
 	// It rejects (1−ρ)ρ¹⁰/(1−ρ¹¹) of requests, which is 1% at ρ = 0.7139.
 	{"rejects beyond 10", queue{servers: 1, work: exponential(0.005), room: 10, slo: slo(95, 0.25)}, 142.8},
 	{"collapses in overload", queue{servers: 4, work: exponential(0.02), thrash: 200, slo: slo(95, 0.1)}, 161.8},
-}
-
-// The fit's constants were not set on these.
-var otherQueues = []known{
-	single("2 a second", 2.5, 95, 6),
-	single("20,000 a second", 20_600, 95, 0.005),
 	{"1 in 20 is 20 times slower", queue{servers: 4, slo: slo(95, 0.3), work: func(r *rand.Rand) float64 {
 		if r.IntN(20) == 0 {
 			return 0.2 * r.ExpFloat64()
 		}
 		return 0.01 * r.ExpFloat64()
 	}}, 152.9},
+}
+
+// The fit's constants were not set on these.
+var otherQueues = []known{
+	single("2 a second", 2.5, 95, 6),
+	single("20,000 a second", 20_600, 95, 0.005),
+	{"8 × log-normal 20 ms, σ 1.3, p95 400 ms", queue{servers: 8, work: logNormal(0.02, 1.3), slo: slo(95, 0.4)}, 378.4},
 	{"fails 0.2% at any load", queue{servers: 4, work: fixed(0.02), stray: 0.002, slo: slo(95, 0.1)}, 182.6},
 	{"64 × log-normal 100 ms, p95 250 ms", queue{servers: 64, work: logNormal(0.1, 0.4), slo: slo(95, 0.25)}, 626},
 }

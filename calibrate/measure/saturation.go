@@ -36,7 +36,15 @@ func (m *Measurer) stretchPlan(replicas int, expected units.Rate, d time.Duratio
 // stretch returns the trial too when its error is a HarnessError.
 func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rate, d time.Duration) (stretch, error) {
 	filling := max(2*m.idle, Interval).Round(Interval)
-	t, err := m.trial(ctx, m.stretchPlan(replicas, expected, filling+d))
+	plan := m.stretchPlan(replicas, expected, filling+d)
+	if replicas == 1 {
+		// One that keeps up with ease is not at full stretch, however long it runs.
+		plan.Enough = func(settled []loadgen.Window) bool {
+			w := loadgen.Merge(settled)
+			return w.Length > filling && w.Offered > 2*plan.InFlight && w.Bad() == 0 && w.Concurrency() < float64(plan.InFlight)/8
+		}
+	}
+	t, err := m.trial(ctx, plan)
 	s := stretch{Trial: t}
 	if skip := int(filling / Interval); skip < len(t.Windows) {
 		s.steady = t.Windows[skip:]
@@ -131,4 +139,20 @@ func saturation(trials []stretch) (rate units.Rate, relative float64) {
 		spread = max(spread, stat.StdErr(stat.StdDev(wholes, nil), float64(len(wholes))))
 	}
 	return units.Rate(mean), max(spread/mean, 0.005)
+}
+
+// dispersion is the variance of the number completed in a while over its mean: 0 for
+// fixed work, 1 for exponential, and more where a few requests are far slower than the rest.
+func dispersion(trials []stretch) float64 {
+	var variance, mean float64
+	for _, s := range trials {
+		var counts []float64
+		size := max(2, len(s.steady)/16)
+		for i := 0; i+size <= len(s.steady); i++ {
+			counts = append(counts, float64(loadgen.Merge(s.steady[i:i+size]).Served))
+		}
+		m, v := stat.MeanVariance(counts, nil)
+		mean, variance = mean+m, variance+v
+	}
+	return variance / mean
 }

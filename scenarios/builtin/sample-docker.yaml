@@ -9,7 +9,7 @@ service:
   memory: 128Mi
   env: {DATABASE: "postgres://app:app@db/app?sslmode=disable&synchronous_commit=off"}
 dependencies:
-  db: {postgres: {maxConnections: 50}, cpu: 220m}
+  db: {postgres: {maxConnections: 50}, cpu: 180m}
 setup: [/setpoint, sample, migrate]
 requests:
   - {path: /items/42, weight: 9}
