@@ -79,7 +79,7 @@ func (e *evidence) saturations() (all []choice) {
 // spread, and by more for a rarer tail. The ratio of spread to gap is also how
 // noisy the trial is.
 func (o observed) crowding(saturation, tail, burstiness float64) (logH, wildness float64) {
-	spread := 2.45 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation * math.Pow(burstiness, 0.7) / math.Sqrt(o.requests)
+	spread := 2.45 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation * math.Pow(burstiness, 0.82) / math.Sqrt(o.requests)
 	gap := saturation - o.rate
 	soft := (gap + math.Hypot(gap, 2*spread)) / 2
 	return math.Log(o.rate / soft), min(spread/soft, 0.6*math.Pow(burstiness, 0.25))

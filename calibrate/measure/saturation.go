@@ -49,7 +49,8 @@ func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rat
 	if skip := int(filling / Interval); skip < len(t.Windows) {
 		s.steady = t.Windows[skip:]
 		sum := loadgen.Merge(s.steady)
-		s.served, s.full = sum.ServedRate(), float64(sum.Served) < 0.85*float64(sum.Offered)
+		whole := len(t.Windows) >= int(plan.Duration/Interval)
+		s.served, s.full = sum.ServedRate(), whole && float64(sum.Served) < 0.85*float64(sum.Offered)
 	}
 	return s, err
 }
@@ -151,8 +152,10 @@ func dispersion(trials []stretch) float64 {
 		for i := 0; i+size <= len(s.steady); i++ {
 			counts = append(counts, float64(loadgen.Merge(s.steady[i:i+size]).Served))
 		}
-		m, v := stat.MeanVariance(counts, nil)
-		mean, variance = mean+m, variance+v
+		if len(counts) > 1 {
+			m, v := stat.MeanVariance(counts, nil)
+			mean, variance = mean+m, variance+v
+		}
 	}
 	return variance / mean
 }
