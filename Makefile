@@ -12,9 +12,9 @@ endif
 demo: build
 	bin/setpoint demo
 
-# One package at a time, because live tests need the machine to themselves.
+# Two packages at a time: the longest live test mostly sleeps, and more would disturb it.
 test:
-	go test -p 1 $(TESTFLAGS) ./...
+	go test -p 2 $(TESTFLAGS) ./...
 
 # The generator's benchmarks also need nginx, wrk and two cores.
 bench:

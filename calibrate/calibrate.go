@@ -12,7 +12,6 @@ import (
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
-	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -37,7 +36,8 @@ type InputError struct{ error }
 // marked partial. By then it has removed everything that it started.
 
 // Calibrate measures the service unless the scenario has a profile, recommends
-// settings, and tries them on every load unless the scenario has no service.
+// settings, and tries them on every load, beside the scenario's own, unless it has
+// no service.
 func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	return begin(ctx, s, o, s.Known, func(ctx context.Context, j *job) error {
 		parts := measure.Parts()
@@ -47,15 +47,24 @@ func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.R
 		if err := j.measure(ctx, parts, true); err != nil {
 			return err
 		}
+		j.result.Runs, j.result.Judged = nil, result.Recommended
+		j.noteAutoscaler()
 		loads := j.loads()
-		var config controller.Config
-		j.result.Recommendation, config = tune.Recommend(s, j.result.Profile, loads)
-		j.result.Runs = nil
+		recommendation, config, err := tune.Recommend(s, j.result.Profile, loads)
+		if err != nil {
+			return InputError{err}
+		}
+		j.result.Recommendation = recommendation
+		j.export(config)
 		if s.Fleet == nil {
 			j.note("The scenario has no service, so the recommendation was not tried.")
 			return nil
 		}
-		return j.run(ctx, loads, config, result.Recommended)
+		tried := []contender{{result.Recommended, config}}
+		if s.Autoscaler.Current != nil {
+			tried = slices.Insert(tried, 0, j.current())
+		}
+		return j.run(ctx, loads, tried...)
 	})
 }
 
@@ -81,14 +90,14 @@ func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o
 // Run tries the scenario's own autoscaler on its loads. It measures first what
 // it needs and does not know.
 func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
-	a := s.Autoscaler
 	switch {
 	case s.Fleet == nil:
 		return nil, InputError{errors.New("the scenario has no service to run")}
-	case !a.Runnable():
-		return nil, InputError{errors.New("the scenario has no autoscaler to run: want autoscaler.signal, target and max, which `setpoint calibrate` can recommend")}
+	case s.Autoscaler.Current == nil:
+		return nil, InputError{errors.New("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint calibrate` can recommend")}
 	}
 	return begin(ctx, s, o, cmp.Or(s.Known, sameService(s, o.Earlier)), func(ctx context.Context, j *job) error {
+		j.result.Judged = result.Current
 		// Settings from a folder's own result stay beside the new runs.
 		if e := o.Earlier; s.Known != nil && (e == nil || !e.Created.Equal(s.Known.Created)) {
 			j.result.Recommendation, j.result.Runs = nil, nil
@@ -101,11 +110,8 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result,
 		if err := j.measure(ctx, parts, true); err != nil {
 			return err
 		}
-		config := controller.Config{Targets: a.Targets, Min: a.Min, Max: a.Max, Warmup: j.result.Profile.Startup(), Pacing: a.Pacing}
-		if a.Warmup != nil {
-			config.Warmup = *a.Warmup
-		}
-		return j.run(ctx, j.loads(), config, result.Current)
+		j.noteAutoscaler()
+		return j.run(ctx, j.loads(), j.current())
 	})
 }
 

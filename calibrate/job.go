@@ -124,7 +124,7 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 func (j *job) adopt(known *result.Result) {
 	r := j.result
 	r.Profile, r.Recommendation, r.Runs = known.Here(), known.Recommendation, slices.Clone(known.Runs)
-	r.Profile.CPURequest = cmp.Or(known.Profile.CPURequest, r.Profile.CPURequest)
+	r.Profile = r.Profile.WithRequest(j.scenario.CPURequest)
 	if known.Machine == nil {
 		return // typed in
 	}

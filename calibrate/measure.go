@@ -98,7 +98,10 @@ func (j *job) roughLoadTime() (total time.Duration) {
 		loads = j.scenario.DefaultLoads(100, startup)
 	}
 	for _, l := range loads {
-		total += j.playTime(l, startup) + startup
+		total += j.playTime(l, j.scenario.Autoscaler.Base.Traits(), startup) + startup
+	}
+	if j.scenario.Autoscaler.Current != nil && j.result.Judged != result.Current {
+		total *= 2
 	}
 	return total
 }

@@ -1,10 +1,12 @@
 package calibrate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/live"
+	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
@@ -13,14 +15,13 @@ import (
 	"github.com/setpoint/setpoint/scenarios"
 )
 
-// staging is a load and a config as they are played on this machine.
+// staging is a load and a contender as they are played on this machine.
 type staging struct {
-	load   scenarios.Load
-	shape  loadgen.Shape
-	config controller.Config
+	contender
+	load  scenarios.Load
+	shape loadgen.Shape
+	setup loop.Setup
 	result.Rehearsal
-	// capped is set when the machine cannot hold the config's max.
-	capped bool
 }
 
 // room is the most that this machine can run.
@@ -31,66 +32,102 @@ type room struct {
 
 // playTime is how long a load is played for: its own length when that is near
 // what the effort gives it.
-func (j *job) playTime(l scenarios.Load, startup time.Duration) time.Duration {
+func (j *job) playTime(l scenarios.Load, t controller.Traits, startup time.Duration) time.Duration {
 	whole := l.Shape.Duration()
 	if j.Speed > 0 {
 		return max(units.Times(whole, 1/j.Speed), min(whole, 5*live.Step))
 	}
 	// Start-up cannot be sped up, so a shape must stay slow beside it. In a day of
 	// 12 worst-case reactions, the steepest growth in a usual one is about a surge.
-	a := j.scenario.Autoscaler
-	reaction := startup + units.Times(a.Detection()+a.Provisioning, 1/fastestClock(a.Pacing))
 	reactions := time.Duration(7)
 	if _, sharp := l.Shape.Rise(); !sharp {
 		reactions = 12
 	}
-	if given := max(j.Effort.Load, reactions*reaction).Round(live.Step); whole > given*3/2 {
+	sped := min(whole, reactions*(t.Detection+j.scenario.Autoscaler.Supply.Longest(0)))
+	if given := max(j.Effort.Load, reactions*startup+units.Times(sped, 1/fastestClock(t))).Round(live.Step); whole > given*3/2 {
 		return given
 	}
 	return whole
 }
 
 // fastestClock keeps the controller's period at one step or more.
-func fastestClock(p controller.Pacing) float64 { return float64(p.Period) / float64(live.Step) }
+func fastestClock(t controller.Traits) float64 { return float64(t.Period) / float64(live.Step) }
 
-// stageLoad fits a load to the time and the machine.
-func (j *job) stageLoad(l scenarios.Load, c controller.Config, r room) staging {
-	p, whole := j.result.Here(), l.Shape.Duration()
-	s := staging{load: l, Rehearsal: result.Rehearsal{TrueDuration: units.InSeconds(whole), TruePeak: loadgen.Peak(l.Shape)}}
+// stageLoad fits a load to the time and the machine, alike for all the contenders.
+func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all []staging) {
+	p, whole, traits := j.result.Here(), l.Shape.Duration(), contenders[0].Traits()
+	cut := result.Rehearsal{TrueDuration: units.InSeconds(whole), TruePeak: loadgen.Peak(l.Shape), Size: 1}
+	shape := l.Shape
 	if production := j.result.Production; production != nil {
-		s.Production, l.Shape, c.Targets = production.Rates, l.Shape.Scaled(1, 1/production.Rates), slices.Clone(c.Targets)
-		for i, t := range c.Targets {
-			c.Targets[i].Value /= production.Factor(t.Signal)
-		}
+		cut.Production, shape = production.Rates, shape.Scaled(1, 1/production.Rates)
 	}
-	s.config = c
-	peak := loadgen.Peak(l.Shape)
-
-	// A load that is more than the fleet could serve anywhere need not fit beyond that.
-	served := min(peak, p.BestCapacity(c.Max)*p.Capacity.High/p.Capacity.Low)
-	size := min(1, float64(r.rate/served), float64(r.replicas)/float64(settled(p, c, peak)), float64(generatorRate/peak))
-	s.Size = units.Share(size)
-	s.config.Min, s.config.Max = units.Ceil(size*float64(c.Min)), units.Ceil(size*float64(c.Max))
-	s.config.ScaleInStep = units.Ceil(size * float64(c.ScaleInStep))
-	if s.capped = s.config.Max > r.replicas; s.capped {
-		s.config.Max = r.replicas
+	peak := loadgen.Peak(shape)
+	for _, c := range contenders {
+		// A load that is more than the fleet could serve anywhere need not fit beyond that.
+		config := j.forHere(c.Config, cut)
+		served := min(peak, p.BestCapacity(cmp.Or(config.Settings().Max, mostPlanned))*p.Capacity.High/p.Capacity.Low)
+		replicas := settled(p, config, controller.Start{}, min(peak, max(served, r.rate)))
+		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
+		cut.Size = min(cut.Size, units.Share(r.rate/served), units.Share(generatorRate/peak), max(0.5, units.Of(r.replicas, max(1, replicas))))
 	}
+	shape = shape.Scaled(1, float64(cut.Size))
 
 	// A metric window with too few requests is noise, which true time would not have.
 	const enough = 100
-	played := j.playTime(l, p.Startup())
+	played := j.playTime(l, traits, p.Startup())
 	compression := float64(whole) / float64(played)
-	quiet := max(l.Shape.Rate(0), peak/10) * units.Rate(size)
-	s.Speed = max(1, min(compression, fastestClock(c.Pacing), quiet.Count(c.Window)/enough))
+	quiet := max(shape.Rate(0), loadgen.Peak(shape)/10)
+	cut.Speed = max(1, min(compression, fastestClock(traits), quiet.Count(traits.Detection/2)/enough))
 	if j.Speed > 0 {
-		s.Speed = min(compression, fastestClock(c.Pacing))
+		cut.Speed = min(compression, fastestClock(traits))
 	}
-	s.Shortened = compression / s.Speed
-	s.shape = l.Shape.Scaled(s.Speed, size)
-	if s.Shortened > 1 {
-		s.shape = s.shape.Shortened(played)
+	cut.Shortened = compression / cut.Speed
+	start := startOf(l, shape, cut.Shortened)
+	if shape = shape.Scaled(cut.Speed, 1); cut.Shortened > 1 {
+		shape = shape.Shortened(played)
 	}
-	return s
+	for _, c := range contenders {
+		config := j.forHere(c.Config, cut)
+		cut.Max = min(r.replicas, cmp.Or(config.Settings().Max, r.replicas))
+		all = append(all, staging{c, l, shape, loop.Setup{
+			Config: config, Start: start, Supply: j.scenario.Autoscaler.Supply, Boot: p.Boot(), Speed: cut.Speed, Most: r.replicas,
+		}, cut})
+	}
+	return all
+}
+
+// startOf dates a load, and gives a daily one the days before it.
+func startOf(l scenarios.Load, shape loadgen.Shape, shortened float64) controller.Start {
+	start := controller.Start{Calendar: controller.Calendar{Epoch: l.Start, Stretch: shortened}}
+	if _, repeats := shape.(loadgen.Diurnal); repeats {
+		start.Past = func(t time.Duration) float64 { return float64(shape.Rate(t)) }
+	}
+	return start
+}
+
+// forHere carries a config over to a rehearsal.
+func (j *job) forHere(c controller.Config, cut result.Rehearsal) controller.Config {
+	s := c.Settings()
+	targets := s.Targets()
+	if s.SetTargets(nil); j.result.Production != nil {
+		for i, t := range targets {
+			targets[i].Value /= j.result.Production.Factor(t.Signal)
+		}
+		s.SetTargets(targets)
+	}
+	s.Schedules = slices.Clone(s.Schedules)
+	counts := []*int{&s.Min, &s.Max, &s.ScaleInStep, &s.WarmPool}
+	for i := range s.Schedules {
+		counts = append(counts, &s.Schedules[i].Min)
+	}
+	for _, n := range counts {
+		*n = units.Ceil(float64(cut.Size) * float64(*n))
+	}
+	// On the controller's clock, start-up takes longer by as much as that is sped up.
+	if c.Traits().Has(controller.Warmup) && cut.Speed > 1 {
+		s.Warmup += min(s.Warmup, units.InSeconds(j.result.Here().Startup())) * units.Seconds(cut.Speed-1)
+	}
+	return c.With(s)
 }
 
 // generatorRate is what one core is sure to send on time.
@@ -120,19 +157,23 @@ func roomHere(p profile.Profile, cores units.Cores, memory units.Bytes) room {
 	return r
 }
 
-// settled is the fleet that a controller keeps at a steady rate.
-func settled(p profile.Profile, c controller.Config, rate units.Rate) int {
+// settled is the fleet that a controller keeps at a steady rate when a run starts.
+// Where that cannot be known, it is one that is comfortable.
+func settled(p profile.Profile, c controller.Config, start controller.Start, rate units.Rate) int {
+	s := c.Settings()
 	over := func(n int) bool {
 		each := rate / units.Rate(n)
-		for _, t := range c.Targets {
-			if v, known := p.SignalAt(t.Signal, each); known && v > t.Value*(1+1e-9) || !known && each > p.Capacity.Low {
+		for _, t := range s.Targets() {
+			if v, known := p.SignalAt(t.Signal, each); known && v > t.Value*(1+1e-9) || !known && each > 0.8*p.Capacity.Low {
 				return true
 			}
 		}
-		return false
+		return s.Target == 0 && each > 0.8*p.Capacity.Low
 	}
-	n := c.Min
-	for n < c.Max && over(n) {
+	floors := start.Floors(nil, s.Schedules)
+	most := cmp.Or(s.Max, mostPlanned)
+	n := min(most, max(s.Min, floors.At(0), min(1, units.Ceil(float64(rate)))))
+	for n < most && over(n) {
 		n++
 	}
 	return n

@@ -8,7 +8,6 @@ import (
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -31,15 +30,14 @@ func TestStaging(t *testing.T) {
 		"a speed past the period's limit": {"2s", "diurnal: {trough: 100/s, peak: 300/s}", 240, "24 h played in 6 min, controller clock 10× faster", 300, 40},
 		"too much for the machine":        {"2s", "step: {from: 1000/s, to: 2000/s, duration: 1m}", 1, "rates and bounds at 25% of a 2,000/s peak", 500, 10},
 	} {
-		s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 1s}\nprofile: {capacity: 100/s, useful: "+c.useful+"}\nloads: [{"+c.load+"}]"), nil)
+		s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 1s}\nautoscaler: {signal: rps, target: 70, max: 40}\nprofile: {capacity: 100/s, useful: "+c.useful+"}\nloads: [{"+c.load+"}]"), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		j := &job{Options: Options{Effort: measure.Normal, Speed: c.speed}, scenario: s, result: s.Known}
-		config := controller.Config{Targets: []result.Target{{Signal: profile.RPS, Value: 70}}, Min: 2, Max: 40, Pacing: s.Autoscaler.Pacing}
-		got := j.stageLoad(s.Loads(100)[0], config, room{replicas: 48, rate: 500})
-		if text := got.Describe(units.InSeconds(got.shape.Duration().Round(time.Second))); text != c.want || loadgen.Peak(got.shape) != c.peak || got.config.Max != c.max {
-			t.Errorf("%s: %q, peak %v, max %d; want %q, %v, %d", name, text, loadgen.Peak(got.shape), got.config.Max, c.want, c.peak, c.max)
+		got := j.stageLoad(s.Loads(100)[0], []contender{j.current()}, room{replicas: 48, rate: 500})[0]
+		if text := got.Describe(units.InSeconds(got.shape.Duration().Round(time.Second))); text != c.want || loadgen.Peak(got.shape) != c.peak || got.Max != c.max {
+			t.Errorf("%s: %q, peak %v, max %d; want %q, %v, %d", name, text, loadgen.Peak(got.shape), got.Max, c.want, c.peak, c.max)
 		}
 	}
 }
@@ -62,6 +60,7 @@ func TestVerdicts(t *testing.T) {
 		"too few requests":                 {result.Run{Held: true, Requests: 199}, result.Inconclusive, "199 requests"},
 		"the host's fault":                 {result.Run{Bad: 0.2, Void: "the host was full"}, result.Inconclusive, "host was full"},
 		"missed in a rehearsal":            {result.Run{Bad: 0.2, Rehearsal: within}, result.Inconclusive, "--speed 1"},
+		"never scaled, at any speed":       {result.Run{Bad: 0.2, Rehearsal: &result.Rehearsal{Speed: 15, Shortened: 1, Size: 1}}, result.Failed, "20%"},
 		"would miss at any speed":          {result.Run{Bad: 0.2, Rehearsal: beyond}, result.Failed, "4 replicas"},
 		"held only because it was smaller": {result.Run{Held: true, Rehearsal: beyond}, result.Inconclusive, "440/s at most"},
 	} {

@@ -1,9 +1,9 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
@@ -31,8 +31,25 @@ func (j *job) loads() []scenarios.Load {
 	return s.DefaultLoads(min(share*p.BestCapacity(most), 10*p.Capacity.RPS), p.Startup())
 }
 
-// run plays each load against a fresh controller.
-func (j *job) run(ctx context.Context, loads []scenarios.Load, c controller.Config, whose result.Config) error {
+// contender is a config to try.
+type contender struct {
+	whose result.Config
+	controller.Config
+}
+
+// current is the scenario's own autoscaler.
+func (j *job) current() contender {
+	a := j.scenario.Autoscaler
+	if !a.OwnWarmup {
+		return contender{result.Current, a.Current}
+	}
+	settings := a.Current.Settings()
+	settings.Warmup = units.InSeconds(j.result.Profile.Startup())
+	return contender{result.Current, a.Current.With(settings)}
+}
+
+// run plays each load against a fresh controller of each contender.
+func (j *job) run(ctx context.Context, loads []scenarios.Load, contenders ...contender) error {
 	if j.rig == nil {
 		j.Progress.Expect(j.roughLoadTime())
 	}
@@ -44,60 +61,68 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, c controller.Conf
 	var stagings []staging
 	var left time.Duration
 	for _, l := range loads {
-		s := j.stageLoad(l, c, here)
-		stagings, left = append(stagings, s), left+s.shape.Duration()+p.Startup()+time.Second
+		for _, s := range j.stageLoad(l, contenders, here) {
+			stagings, left = append(stagings, s), left+s.shape.Duration()+p.Startup()+time.Second
+		}
 	}
 	for _, s := range stagings {
 		j.Progress.Expect(left)
 		left -= s.shape.Duration() + p.Startup() + time.Second
-		j.stage(fmt.Sprintf("Running %s with the %s settings", s.load.Name, whose))
+		j.stage(fmt.Sprintf("Running %s with the %s settings", s.load.Name, s.whose))
 		run, err := j.play(ctx, s)
 		if err != nil {
 			return err
 		}
-		run.Config = whose
-		judge(&run, j.scenario.SLO, j.result.Profile, c.Max)
+		judge(&run, j.scenario.SLO, j.result.Profile, cmp.Or(run.Settings.Max, mostPlanned))
 		j.say("%s: %s of %s bad, %s in breach", run.Verdict, run.Bad, units.Count(run.Requests, "request"), run.Breach)
 		j.result.Runs = append(j.result.Runs, run)
 	}
 	return nil
 }
 
+// mostPlanned stands in for the max of a config that has none.
+const mostPlanned = 10_000
+
 func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
-	p, first := j.result.Here(), s.shape.Rate(0)
-	replicas := settled(p, s.config, first)
+	p, first, traits := j.result.Here(), s.shape.Rate(0), s.setup.Config.Traits()
+	replicas, spares := min(s.Max, settled(p, s.setup.Config, s.setup.Start, first)), 0
+	if traits.Booted {
+		spares = min(s.setup.Config.Settings().WarmPool, s.Max-replicas)
+	}
 	j.say("%s to %s for %s, from %s", first, loadgen.Peak(s.shape), units.InSeconds(s.shape.Duration()), units.Count(replicas, "replica"))
 	if scaled := s.Describe(units.InSeconds(s.shape.Duration())); scaled != "" {
 		j.say("as a rehearsal: %s", scaled)
 	}
-	if err := j.rig.Settle(ctx, replicas, first, p.Warming().Duration()+time.Second); err != nil {
+	if err := j.rig.Settle(ctx, replicas, spares, first, p.Warming().Duration()+time.Second); err != nil {
 		return result.Run{}, err
 	}
 
-	plant := j.rig.Play(ctx, s.shape, units.Times(j.scenario.Autoscaler.Provisioning, 1/s.Speed))
+	plant := j.rig.Play(ctx, s.shape, traits.Holds)
 	var said units.Seconds
-	record, err := loop.Run(ctx, plant, controller.NewBuiltin(s.config), s.Speed, func(d result.Decision) {
+	s.setup.Keep = func(d result.Decision) bool {
 		switch {
 		case d.To != d.From:
 			j.say("at %s, %d → %d: %s", d.T, d.From, d.To, d.Reason)
 		case d.T-said >= 30:
 			j.say("at %s, still %d: %s", d.T, d.To, d.Reason)
 		default:
-			return
+			return true
 		}
 		said = d.T
-	})
+		return true
+	}
+	record, err := loop.Run(ctx, plant, s.setup)
 	if err != nil {
 		return result.Run{}, err
 	}
 	run := score.Run(record, score.Terms{Shape: s.shape, SLO: j.scenario.SLO, Profile: p, Speed: s.Speed})
-	run.Load, run.Expect, run.Mode, run.Settings = s.load.Name, s.load.Expect, result.Live, s.config.Settings(j.scenario.Autoscaler.Provisioning)
+	run.Load, run.Expect, run.Mode, run.Config, run.Settings = s.load.Name, s.load.Expect, result.Live, s.whose, s.Settings()
 	run.Mix = measure.Requests(record.ByName, j.scenario.SLO)
 	if !run.Held {
 		run.Void = plant.Void(record.Windows)
 	}
-	if s.capped && slices.ContainsFunc(run.Timeline, func(t result.Tick) bool { return t.Desired == s.config.Max }) {
-		s.Capped = s.config.Max
+	if record.Capped {
+		s.Capped = s.setup.Most
 	}
 	if s.Describe(run.Duration) != "" {
 		run.Rehearsal = &s.Rehearsal

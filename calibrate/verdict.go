@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -28,13 +29,20 @@ func judge(r *result.Run, slo profile.SLO, p profile.Profile, most int) {
 		r.Verdict, r.Void = result.Passed, ""
 	case r.Void != "":
 		r.Verdict, r.Why = result.Inconclusive, fmt.Sprintf("%s, but %s", miss, r.Void)
-	case r.Rehearsal == nil:
+	case r.Rehearsal == nil, onlySpedUp(*r):
 		r.Verdict, r.Why = result.Failed, miss
 	case beyond != "":
 		r.Verdict, r.Why = result.Failed, miss+": "+beyond
 	default:
 		r.Verdict, r.Why = result.Inconclusive, miss+", but only in a rehearsal; --speed 1 plays a load in true time"
 	}
+}
+
+// onlySpedUp reports whether a rehearsal was its load on a faster clock, with no
+// start-up in it for that to be unfair to.
+func onlySpedUp(r result.Run) bool {
+	cut := r.Rehearsal
+	return cut.Shortened < 1.01 && cut.Size == 1 && cut.Capped == 0 && !slices.ContainsFunc(r.Decisions, func(d result.Decision) bool { return d.To > d.From })
 }
 
 // shortfall says how a run did not do what it expects, and is empty if it did.

@@ -21,13 +21,15 @@ type Attack struct {
 
 	traffic Traffic
 	pick    Pick
+	hold    bool
 	choose  func() *Request
 	next    func() (time.Duration, bool)
-	pacing  context.Context
-	stop    context.CancelFunc
-	done    chan struct{}
-	landed  chan struct{} // wakes the pacer, if it is waiting
-	overdue int           // requests sent since the pacer last had to wait
+	// pacing ends with ctx, or before it.
+	ctx, pacing context.Context
+	stop        context.CancelFunc
+	done        chan struct{}
+	landed      chan struct{} // wakes the pacer, if it is waiting
+	overdue     int           // requests sent since the pacer last had to wait
 
 	// A request in flight holds a slot. The pacer takes one from free and fills
 	// it, a Vegeta worker takes it from due, and its result frees it.
@@ -52,7 +54,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	rng := rand.New(rand.NewPCG(g.rng.Uint64(), 0))
 	next, release := iter.Pull(g.traffic.Arrivals.Schedule(plan.Shape, rng))
 	a := &Attack{
-		traffic: g.traffic, pick: pick, choose: chooser(g.traffic.Mix, rng), next: next,
+		traffic: g.traffic, pick: pick, hold: plan.Hold, ctx: ctx, choose: chooser(g.traffic.Mix, rng), next: next,
 		done: make(chan struct{}), landed: make(chan struct{}),
 		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
 		ledger: ledger{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch, byName: map[string]*Window{}},
@@ -151,8 +153,9 @@ func (a *Attack) launch(at time.Duration) bool {
 		a.ledger.settle(f, Unsent, 0, "")
 		return false
 	}
-	var ok bool
-	if f.addr, f.done, ok = a.pick(); !ok {
+	if addr, done, ok := a.pick(); ok {
+		f.addr, f.done = addr, done
+	} else if !a.hold {
 		a.ledger.settle(f, Failed, 0, "no ready replica")
 		return false
 	}
@@ -167,12 +170,28 @@ func (a *Attack) launch(at time.Duration) bool {
 // comes back in the result.
 func (a *Attack) target(t *vegeta.Target) error {
 	slot := <-a.due
-	f := a.flights[slot]
+	f := &a.flights[slot]
+	if f.done == nil {
+		a.await(f)
+	}
 	*t = vegeta.Target{
 		Method: f.request.Method, Header: f.request.Header, Body: f.request.Body,
 		URL: "http://" + f.addr + f.request.Path + "#" + strconv.Itoa(slot),
 	}
 	return nil
+}
+
+// await finds a replica for a request that is being held. If none comes, it is
+// left with no address, and is not sent.
+func (a *Attack) await(f *flight) {
+	for time.Since(a.Began) < f.scheduled+a.traffic.Timeout && a.ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+		if addr, done, ok := a.pick(); ok {
+			f.addr, f.done = addr, done
+			return
+		}
+	}
+	f.done = func() {}
 }
 
 func (a *Attack) land(r *vegeta.Result) {
@@ -190,8 +209,15 @@ func (a *Attack) land(r *vegeta.Result) {
 	if sent-f.scheduled > a.traffic.noticeableLag() {
 		a.ledger.window(f.scheduled).Lagged++
 	}
+	if a.hold && (f.addr == "" || latency > a.traffic.Timeout) {
+		a.ledger.settle(f, Failed, latency, TimedOut)
+		return
+	}
 	if r.Code == 0 || !f.request.Accepts(int(r.Code)) {
 		a.ledger.settle(f, Failed, latency, cause(r, a.traffic.Timeout))
+		if r.Code != 0 && ended < a.ledger.end {
+			a.ledger.window(ended).Refused++
+		}
 		return
 	}
 	a.ledger.serve(ended)

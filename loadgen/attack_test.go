@@ -219,3 +219,14 @@ func TestEachKindOfRequestIsCountedApart(t *testing.T) {
 		t.Errorf("of %d failures in 100, a has %+v and b has %+v", all.Failed, by["a"], by["b"])
 	}
 }
+
+func TestHeldRequestsWaitForAReplica(t *testing.T) {
+	addr := serve(t, func(http.ResponseWriter, *http.Request) {})
+	// With a replica after 1.5 s and a timeout of 1 s, those of the first half second are lost.
+	comes := time.Now().Add(3 * s / 2)
+	plan := loadgen.Plan{Shape: loadgen.Steady(100, s), Interval: s, Hold: true}
+	w := loadgen.Merge(generator(t, s/4, s).Start(t.Context(), plan, func() (string, func(), bool) { return addr, func() {}, time.Now().After(comes) }).Wait())
+	if lost := w.Failures[loadgen.TimedOut]; lost < 40 || lost > 80 || w.Late != 100-lost {
+		t.Errorf("%d were late, and %v failed", w.Late, w.Failures)
+	}
+}

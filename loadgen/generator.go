@@ -29,6 +29,8 @@ type Plan struct {
 	// InFlight is the most requests open at once, if lower than MaxInFlight. Any
 	// others that fall due are counted as unsent, and never sent late.
 	InFlight int
+	// Hold has a request wait, up to its timeout, while no replica is ready.
+	Hold bool
 }
 
 // Generator runs attacks one after another over one pool of connections.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -26,6 +27,9 @@ func (t transport) client() *http.Client {
 }
 
 func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Host == "" {
+		return nil, errors.New("no replica came")
+	}
 	host := t.pool.host(r.URL.Host)
 	c, err := host.get(t.ctx, time.Now().Add(t.timeout))
 	if err != nil {

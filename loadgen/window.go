@@ -36,7 +36,8 @@ type Window struct {
 
 	// Served counts the expected answers that arrived in the window, whenever
 	// they were scheduled.
-	Served int
+	// Refused counts the other answers.
+	Served, Refused int
 	// Busy is the time that all requests together spent in flight in the window.
 	Busy time.Duration
 
@@ -91,6 +92,7 @@ func Merge(windows []Window) Window {
 		sum.Lagged += w.Lagged
 		sum.Longest = max(sum.Longest, w.Longest)
 		sum.Served += w.Served
+		sum.Refused += w.Refused
 		sum.Busy += w.Busy
 		for cause, n := range w.Failures {
 			sum.fail(cause, n)
@@ -122,6 +124,9 @@ func (w Window) OfferedRate() units.Rate { return units.Per(w.Offered, w.Length)
 
 // ServedRate is the rate at which expected answers arrived.
 func (w Window) ServedRate() units.Rate { return units.Per(w.Served, w.Length) }
+
+// AnsweredRate is the rate at which answers of any kind arrived.
+func (w Window) AnsweredRate() units.Rate { return units.Per(w.Served+w.Refused, w.Length) }
 
 // Concurrency is the mean number of requests in flight.
 func (w Window) Concurrency() float64 { return float64(w.Busy) / float64(w.Length) }

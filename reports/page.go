@@ -22,7 +22,7 @@ var pageFiles embed.FS
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"answer": answerOf, "settingFacts": settingFacts, "profileFacts": profileFacts, "runFacts": runFacts,
 	"notes": notes, "loadName": loadName, "runName": runName, "changes": changes, "settings": settingsText,
-	"optional": optional, "number": units.Number, "scenario": scenarioText, "law": lawText,
+	"optional": optional, "number": units.Number, "count": func(s units.Seconds) string { return units.Number(float64(s)) }, "diff": diffLines, "byLoad": byLoad, "law": lawText,
 }).ParseFS(pageFiles, "page.html", "page.css"))
 
 // pageData is what the template is given.
@@ -80,6 +80,9 @@ func runFacts(run result.Run) []fact {
 		fact{Name: "Over demand", Value: e.TimeOver.String(), Detail: fmt.Sprintf("of the time; %.2f replicas on average", e.Over)},
 		fact{Name: "Replica-seconds", Value: units.Number(float64(run.ReplicaSeconds))},
 	)
+	if run.Standby > 0 {
+		facts = append(facts, fact{Name: "Warm pool", Value: units.Number(float64(run.Standby)), Detail: "replica-seconds more, kept running"})
+	}
 	if run.Crashes > 0 {
 		facts = append(facts, fact{Name: "Crashes", Value: strconv.Itoa(run.Crashes), Detail: "replicas that had to be replaced"})
 	}
@@ -91,29 +94,12 @@ func changes(run result.Run) []result.Decision {
 	return slices.DeleteFunc(slices.Clone(run.Decisions), func(d result.Decision) bool { return d.From == d.To })
 }
 
-// scenarioText is the settings as a scenario's autoscaler block.
-func scenarioText(s result.Settings) string {
-	signal := string(s.Signal)
-	if _, scraped := s.Signal.Selector(); scraped {
-		signal = strconv.Quote(signal)
+// diffLine is one line of a diff, and its class on the page.
+type diffLine struct{ Class, Text string }
+
+func diffLines(diff string) (all []diffLine) {
+	for line := range strings.Lines(diff) {
+		all = append(all, diffLine{map[byte]string{'+': "passed", '-': "failed"}[line[0]], line})
 	}
-	lines := []string{"autoscaler:"}
-	add := func(key string, v any) { lines = append(lines, fmt.Sprintf("  %s: %v", key, v)) }
-	add("signal", signal)
-	add("target", strconv.FormatFloat(s.Target, 'f', -1, 64))
-	add("min", s.Min)
-	add("max", s.Max)
-	add("warmup", s.Warmup.Duration())
-	add("period", s.Period.Duration())
-	add("window", s.Window.Duration())
-	add("tolerance", fmt.Sprintf("%.6g%%", 100*float64(s.Tolerance)))
-	add("sustain", s.Sustain.Duration())
-	add("scaleOutCooldown", s.ScaleOutCooldown.Duration())
-	add("scaleInCooldown", s.ScaleInCooldown.Duration())
-	add("scaleInWindow", s.ScaleInWindow.Duration())
-	add("scaleInStep", s.ScaleInStep)
-	if s.Provisioning > 0 {
-		add("provisioning", s.Provisioning.Duration())
-	}
-	return strings.Join(lines, "\n")
+	return all
 }

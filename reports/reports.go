@@ -25,7 +25,7 @@ func figuresOf(r *result.Result) figures {
 			all[name] = f
 		}
 	}
-	for i, run := range r.Runs {
+	for i, run := range byLoad(r.Runs) {
 		if f, ok := plots.Run(r, run); ok {
 			all[runName(i, run)] = f
 		}
@@ -44,7 +44,7 @@ func runName(i int, run result.Run) string {
 	return strings.TrimRight(fmt.Sprintf("load-%d-%.40s", i+1, strings.TrimLeft(slug, "-")), "-")
 }
 
-// Write puts report.html and plots/ in a folder, and returns the page's path.
+// Write puts report.html, plots/ and config/ in a folder, and returns the page's path.
 func Write(dir string, r *result.Result) (string, error) {
 	all := figuresOf(r)
 	html, err := page(r, all)
@@ -52,7 +52,7 @@ func Write(dir string, r *result.Result) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, "report.html")
-	return path, errors.Join(renameio.WriteFile(path, html, 0o644), writePlots(filepath.Join(dir, "plots"), all))
+	return path, errors.Join(renameio.WriteFile(path, html, 0o644), writePlots(filepath.Join(dir, "plots"), all), writeConfig(filepath.Join(dir, "config"), r.Recommendation))
 }
 
 func writePlots(dir string, all figures) error {

@@ -11,12 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // demo is a result of the Docker demo.
@@ -100,7 +96,7 @@ func TestTheHeadlineNeverRecommendsWhatDidNotWork(t *testing.T) {
 		"These settings failed":        func(r *result.Result) { r.Runs[1].Verdict = result.Failed },
 		"Recommended, but unconfirmed": func(r *result.Result) { r.Runs[1].Verdict = result.Inconclusive },
 		"Partial result":               func(r *result.Result) { r.Partial = true },
-		"Current settings":             func(r *result.Result) { r.Runs[2].Config = result.Current },
+		"Your settings":                func(r *result.Result) { r.Runs[2].Config, r.Judged = result.Current, result.Current },
 		"Capacity":                     func(r *result.Result) { r.Recommendation, r.Runs = nil, nil },
 	} {
 		r := demo(t)
@@ -146,18 +142,4 @@ func TestADayOfTicksStillMakesASmallPlot(t *testing.T) {
 	run.Timeline[40_000].Offered = 5000
 	_, plots := written(t, t.TempDir(), r)
 	contains(t, "the day", plots["load-3-day.svg"], "hours", "5,000")
-}
-
-func TestPastedSettingsReadBackTheSame(t *testing.T) {
-	want := demo(t).Recommendation.Settings
-	want.Signal, want.Provisioning, want.Tolerance, want.Also = `metric:jobs{queue="a: b"}`, 90, 0.125, []result.Target{}
-	s, err := scenarios.Parse("s.yaml", []byte("service: {image: a}\nslo: {latency: 1s}\n"+scenarioText(want)), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	a := s.Autoscaler
-	got := controller.Config{Targets: a.Targets, Min: a.Min, Max: a.Max, Warmup: *a.Warmup, Pacing: a.Pacing}.Settings(a.Provisioning)
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
 }

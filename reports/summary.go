@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -24,7 +25,7 @@ func Summary(r *result.Result) string {
 	}
 	if r.Recommendation != nil {
 		b.WriteString("\n")
-		if len(r.Runs) > 0 && r.Runs[len(r.Runs)-1].Config == result.Current {
+		if r.Judged == result.Current {
 			b.WriteString("Recommended earlier\n")
 		}
 		writeFacts(&b, settingFacts(r.Recommendation))
@@ -45,6 +46,12 @@ func Summary(r *result.Result) string {
 	}
 	for _, note := range notes(r) {
 		b.WriteString(hanging("- ", note))
+	}
+	if len(r.Assumptions) > 0 {
+		b.WriteString(hanging("- ", assumedText(r.Assumptions)))
+	}
+	if rec := r.Recommendation; rec != nil && rec.Diff != "" && r.Judged != result.Current {
+		b.WriteString("\n" + rec.Diff)
 	}
 	return Plain(b.String())
 }
@@ -68,7 +75,7 @@ func writeRuns(out io.Writer, r *result.Result) {
 		_, _ = fmt.Fprintf(table, "  "+strings.Repeat("%v\t", len(cells)-1)+"%v\n", cells...)
 	}
 	row("Load", "Expects", "Verdict", "Bad", "Breach", "Reaction", "Settling", "Reversals", "Replica-s")
-	for _, run := range r.Runs {
+	for _, run := range byLoad(r.Runs) {
 		name := loadName(r, run)
 		if run.Rehearsal != nil {
 			name += "*"
@@ -76,9 +83,11 @@ func writeRuns(out io.Writer, r *result.Result) {
 		row(name, run.Expect, run.Verdict, run.Bad, run.Breach, optional(run.Reaction), optional(run.Settling), run.Reversals, units.Number(float64(run.ReplicaSeconds)))
 	}
 	_ = table.Flush() // into a strings.Builder
-	for _, run := range r.Runs {
+	var rehearsals []string
+	for _, run := range byLoad(r.Runs) {
 		if run.Rehearsal != nil {
-			_, _ = io.WriteString(out, hanging("  * ", loadName(r, run)+" was a rehearsal: "+run.Rehearsal.Describe(run.Duration)))
+			rehearsals = append(rehearsals, hanging("  * ", run.Load+" was a rehearsal: "+run.Rehearsal.Describe(run.Duration)))
 		}
 	}
+	_, _ = io.WriteString(out, strings.Join(slices.Compact(rehearsals), ""))
 }

@@ -41,10 +41,7 @@ type answer struct {
 
 func answerOf(r *result.Result) answer {
 	rec := r.Recommendation
-	config := result.Recommended
-	if n := len(r.Runs); n > 0 {
-		config = r.Runs[n-1].Config
-	}
+	config := cmp.Or(r.Judged, result.Recommended)
 	a := answer{Detail: trialText(r, config)}
 	if a.Detail != "" {
 		a.Verdict = r.Verdict(config)
@@ -52,12 +49,8 @@ func answerOf(r *result.Result) answer {
 	switch {
 	case r.Partial:
 		return answer{"Partial result: the run did not finish", r.Stopped, result.Inconclusive}
-	case config == result.Current:
-		last := r.Runs[len(r.Runs)-1]
-		a.Headline = "Current settings: " + settingsText(last.Settings)
-		if scaled := last.Rehearsal; scaled != nil && (scaled.Size < 1 || scaled.Capped > 0) {
-			a.Headline = "Current settings: " + targetsText(last.Settings) // its bounds are not the scenario's
-		}
+	case config == result.Current && len(r.Runs) > 0:
+		a.Headline = "Your settings: " + settingsText(r.Runs[len(r.Runs)-1].Settings)
 	case rec != nil && !rec.Feasible:
 		a.Headline, a.Verdict = "No setting serves every load", result.Failed
 		a.Detail = strings.TrimSpace("The findings say why. The least bad: " + settingsText(rec.Settings) + ". " + a.Detail)
@@ -79,14 +72,24 @@ func answerOf(r *result.Result) answer {
 
 func targetsText(s result.Settings) string {
 	var parts []string
-	for _, t := range append([]result.Target{{Signal: s.Signal, Value: s.Target}}, s.Also...) {
+	for _, t := range s.Targets() {
 		parts = append(parts, fmt.Sprintf("%s target %s", t.Signal, t.Signal.Format(t.Value)))
 	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "steps on "+string(cmp.Or(s.Signal, "a schedule")))
 }
 
 func settingsText(s result.Settings) string {
-	return fmt.Sprintf("%s, min %d, max %d, warm-up %s", targetsText(s), s.Min, s.Max, s.Warmup)
+	text := fmt.Sprintf("%s, min %d, max %d", targetsText(s), s.Min, s.Max)
+	if s.Max == 0 {
+		text = fmt.Sprintf("%s, min %d, no max", targetsText(s), s.Min)
+	}
+	if s.Warmup > 0 {
+		text += ", warm-up " + s.Warmup.String()
+	}
+	if s.Platform != result.Builtin {
+		text += " (" + string(s.Platform) + ")"
+	}
+	return text
 }
 
 // trialText says how one config's runs went, and is empty if it has none.
@@ -115,12 +118,19 @@ func trialText(r *result.Result, config result.Config) string {
 }
 
 func settingFacts(rec *result.Recommendation) []fact {
+	scaleIn := fact{Name: "Scale-in", Value: "after " + rec.ScaleInWindow.String(), Detail: rec.SetBy.ScaleIn}
+	if rec.ScaleInWindow == 0 {
+		scaleIn.Value = "fixed"
+	}
+	if rec.ScaleInStep > 0 {
+		scaleIn.Detail += fmt.Sprintf("; %d at a time", rec.ScaleInStep)
+	}
 	return []fact{
 		{Name: "Target", Value: rec.Signal.Format(rec.Target), Detail: fmt.Sprintf("%s a replica: %s", rec.Signal, rec.SetBy.Target)},
 		{Name: "Min", Value: strconv.Itoa(rec.Min), Detail: rec.SetBy.Min},
 		{Name: "Max", Value: strconv.Itoa(rec.Max), Detail: rec.SetBy.Max},
 		{Name: "Warm-up", Value: rec.Warmup.String(), Detail: rec.SetBy.Warmup},
-		{Name: "Scale-in", Value: fmt.Sprintf("after %s", rec.ScaleInWindow), Detail: fmt.Sprintf("%s; %d at a time", rec.SetBy.ScaleIn, rec.ScaleInStep)},
+		scaleIn,
 	}
 }
 
@@ -169,7 +179,7 @@ func profileFacts(p profile.Profile) (facts []fact) {
 func lawText(l profile.Law) string {
 	text := fmt.Sprintf("Universal Scalability Law: %s a replica, contention %.3f, crosstalk %.4f", l.Single, l.Contention, l.Crosstalk)
 	if l.Peak == 0 {
-		return text + ". The fleets show no fall in throughput, so no peak is fitted."
+		return text + ". These fleets do not support a peak, so none is fitted."
 	}
 	return fmt.Sprintf("%s, peaking at about %.0f replicas.", text, l.Peak)
 }
@@ -206,9 +216,19 @@ func optional(s *units.Seconds) string {
 // loadName says whose settings a run had only where a result has both.
 func loadName(r *result.Result, run result.Run) string {
 	if slices.ContainsFunc(r.Runs, func(other result.Run) bool { return other.Config != run.Config }) {
-		return fmt.Sprintf("%s (%s)", run.Load, run.Config)
+		return fmt.Sprintf("%s (%s)", run.Load, run.Config.Whose())
 	}
 	return run.Load
+}
+
+// byLoad puts the runs of one load together, yours first.
+func byLoad(runs []result.Run) []result.Run {
+	first := func(r result.Run) int {
+		return slices.IndexFunc(runs, func(other result.Run) bool { return other.Load == r.Load })
+	}
+	return slices.SortedStableFunc(slices.Values(runs), func(a, b result.Run) int {
+		return cmp.Or(cmp.Compare(first(a), first(b)), cmp.Compare(a.Config, b.Config))
+	})
 }
 
 // notes are the result's own, then the recommendation's.

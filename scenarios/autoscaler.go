@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -9,28 +10,26 @@ import (
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
 
 // Autoscaler is what the scenario says of its own autoscaler.
 type Autoscaler struct {
-	controller.Pacing
-	// Targets may name a signal with a value of zero, which asks for that signal
-	// to be calibrated.
-	Targets []result.Target
-	// Max is zero when the file gives none.
-	Min, Max int
-	// Warmup is nil when it is to come from the profile.
-	Warmup *time.Duration
-	// Provisioning is what production adds before a replica is launched.
-	Provisioning time.Duration
-}
-
-// Runnable reports whether there are settings enough to run as they are.
-func (a Autoscaler) Runnable() bool {
-	unset := func(t result.Target) bool { return t.Value == 0 }
-	return len(a.Targets) > 0 && !slices.ContainsFunc(a.Targets, unset) && a.Max > 0
+	// Base is what a recommendation is made from: the user's file, or else the
+	// platform with all that the scenario sets but targets and steps.
+	Base controller.Config
+	// Current is what runs today, and is nil if the scenario does not say enough.
+	Current controller.Config
+	// Signals are the ones that the scenario names, in its order.
+	Signals []profile.Signal
+	// OwnWarmup is set when Current's warm-up is to come from the profile.
+	OwnWarmup bool
+	Supply    controller.Supply
+	File      *ConfigFile
+	// Notes say what is left out of the model.
+	Notes []string
 }
 
 type targetFile struct {
@@ -39,104 +38,190 @@ type targetFile struct {
 }
 
 type autoscalerFile struct {
-	Platform platform `yaml:"platform"`
+	Platform result.Platform `yaml:"platform"`
+	configFile
 	targetFile
-	Signals      []targetFile   `yaml:"signals"`
-	Min          replicas       `yaml:"min"`
-	Max          replicas       `yaml:"max"`
-	Warmup       *time.Duration `yaml:"warmup"`
-	Provisioning time.Duration  `yaml:"provisioning"`
+	Signals []targetFile `yaml:"signals"`
+	Min     *count       `yaml:"min"`
+	Max     replicas     `yaml:"max"`
 
-	Period           time.Duration  `yaml:"period"`
-	Window           time.Duration  `yaml:"window"`
-	Tolerance        *units.Share   `yaml:"tolerance"`
-	Sustain          *time.Duration `yaml:"sustain"`
-	ScaleOutCooldown *time.Duration `yaml:"scaleOutCooldown"`
-	ScaleInCooldown  *time.Duration `yaml:"scaleInCooldown"`
-	ScaleInWindow    *time.Duration `yaml:"scaleInWindow"`
-	ScaleInStep      replicas       `yaml:"scaleInStep"`
+	Warmup        *time.Duration `yaml:"warmup"`
+	ScaleInWindow *time.Duration `yaml:"scaleInWindow"`
+	ScaleInStep   replicas       `yaml:"scaleInStep"`
+	Schedules     []scheduleFile `yaml:"schedules"`
+	Predictive    bool           `yaml:"predictive"`
+	WarmPool      count          `yaml:"warmPool"`
+	builtinFile
+
+	Provisioning time.Duration     `yaml:"provisioning"`
+	Nodes        *nodesFile        `yaml:"nodes"`
+	Assume       map[string]string `yaml:"assume"`
+}
+
+type nodesFile struct {
+	Spare count         `yaml:"spare"`
+	Pods  replicas      `yaml:"pods"`
+	Delay time.Duration `yaml:"delay"`
 }
 
 func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) Autoscaler {
-	a := Autoscaler{Pacing: d.pacing(f), Max: cmp.Or(int(f.Max), s.Limits.MaxReplicas), Warmup: f.Warmup, Provisioning: f.Provisioning}
-	a.Min = cmp.Or(int(f.Min), min(s.Limits.MinReplicas, cmp.Or(a.Max, s.Limits.MinReplicas)))
-	if a.Max > 0 && a.Min > a.Max {
-		bound := "autoscaler.max"
-		if f.Max == 0 {
-			bound = "limits.maxReplicas"
+	a := Autoscaler{Base: platforms.Default(f.Platform), Supply: controller.Supply{Provisioning: f.Provisioning, Nodes: d.nodesOf(f.Nodes)}}
+	d.configFile(f, s, &a)
+	a.Base = d.builtin(f.builtinFile, a.Base)
+	d.assume(f.Assume, a.Base)
+
+	settings := a.Base.Settings()
+	d.bounds(f, s, a, &settings)
+	d.knobs(f, a.Base, &settings)
+	a.Base = a.Base.With(settings)
+	a.OwnWarmup = settings.Platform == result.Builtin && f.Warmup == nil
+
+	var inline []result.Target
+	for path, t := range f.targets {
+		target := d.target(path, t, s.Fleet)
+		if traits := a.Base.Traits(); t.Signal != "" && !traits.ScalesOn(t.Signal) || traits.OneSignal && len(a.Signals) > 0 {
+			d.bad(path+".signal", "want one that this %s config can scale on: one of %s", settings.Platform, traits.Signals)
 		}
-		d.bad("autoscaler.min", "want at most %s (%s)", bound, d.written(bound))
+		if a.Signals = append(a.Signals, t.Signal); target.Value > 0 {
+			inline = append(inline, target)
+		}
 	}
-	if f.targetFile != (targetFile{}) {
-		a.Targets = append(a.Targets, d.target("autoscaler", f.targetFile, s.Fleet))
+	complete := len(inline) == len(a.Signals) && len(inline)+len(f.Steps) > 0 && settings.Max > 0
+	for _, t := range settings.Targets() {
+		a.Signals = append(a.Signals, t.Signal)
 	}
-	for i, t := range f.Signals {
-		a.Targets = append(a.Targets, d.target(index("autoscaler.signals", i), t, s.Fleet))
+	if a.File != nil {
+		a.Signals, complete = append(a.Signals, settings.Signal), true
+	}
+	a.Signals = slices.DeleteFunc(a.Signals, func(s profile.Signal) bool { return s == "" })
+	settings.SetTargets(inline)
+	if settings.Steps = d.steps(f.Steps, s.Fleet); len(inline) == 0 && len(f.Steps) > 0 {
+		settings.Signal = settings.Steps[0].Signal
+	}
+	if complete && len(d.problems) == 0 {
+		a.Current = a.Base.With(settings)
 	}
 	return a
 }
 
-func (d *decoder) pacing(f autoscalerFile) controller.Pacing {
-	p := controller.DefaultPacing(d.span("autoscaler.period", f.Period, controller.DefaultPeriod))
-	p.Window = d.span("autoscaler.window", f.Window, p.Window)
-	p.Tolerance = valueOr(f.Tolerance, p.Tolerance)
-	p.Sustain = valueOr(f.Sustain, p.Sustain)
-	p.ScaleOutCooldown = valueOr(f.ScaleOutCooldown, p.ScaleOutCooldown)
-	p.ScaleInCooldown = valueOr(f.ScaleInCooldown, p.ScaleInCooldown)
-	p.ScaleInWindow = valueOr(f.ScaleInWindow, p.ScaleInWindow)
-	p.ScaleInStep = int(f.ScaleInStep)
-	if p.Tolerance > 0.5 {
-		d.bad("autoscaler.tolerance", "want 0%% to 50%%")
+// targets yields each with its path.
+func (f autoscalerFile) targets(yield func(string, targetFile) bool) {
+	if f.targetFile != (targetFile{}) && !yield("autoscaler", f.targetFile) {
+		return
 	}
-	if p.Period > time.Hour {
-		d.bad("autoscaler.period", "want 1s to 1h")
-	}
-	return p
-}
-
-// target also has the fleet scrape the signal, where it is a metric.
-func (d *decoder) target(path string, f targetFile, fleet *targets.Spec) result.Target {
-	t := result.Target{Signal: f.Signal}
-	selector, scraped := f.Signal.Selector()
-	switch {
-	case f.Signal == "":
-		d.missing(path+".signal", "rps, cpu, concurrency or metric:NAME")
-	case scraped && d.secrets.Hide(selector) != selector && strings.Contains(d.nodes[path+".signal"].Value, "${"):
-		d.bad(path+".signal", "want a metric written out, since reports show it")
-	case fleet == nil:
-	case scraped:
-		parsed, _ := targets.ParseSelector(selector) // checked when it was decoded
-		fleet.Selectors = append(fleet.Selectors, parsed)
-	case f.Signal == profile.CPU && fleet.Service.CPURequest == 0:
-		d.bad(path+".signal", "want service.cpu too, since this signal is a percentage of it")
-	}
-	if d.has(path + ".target") {
-		var want string
-		if t.Value, want = targetValue(f); want != "" {
-			d.bad(path+".target", "want %s", want)
+	for i, t := range f.Signals {
+		if !yield(index("autoscaler.signals", i), t) {
+			return
 		}
 	}
-	return t
 }
 
-// targetValue takes a bare number too, since the signal gives its unit.
-func targetValue(f targetFile) (v float64, want string) {
-	v, ok := positive(f.Target)
-	switch f.Signal {
+func (d *decoder) bounds(f autoscalerFile, s *Scenario, a Autoscaler, settings *result.Settings) {
+	if a.File == nil || a.File.Unbounded {
+		settings.Max = s.Limits.MaxReplicas
+		settings.Min = min(s.Limits.MinReplicas, cmp.Or(int(f.Max), settings.Max, s.Limits.MinReplicas))
+	}
+	if a.File != nil && a.File.Unbounded && (f.Min == nil || f.Max == 0) {
+		d.bad("autoscaler.file", "its min and max are in some other file: give the folder, or autoscaler.min and max")
+	}
+	settings.Min, settings.Max = int(valueOr(f.Min, count(settings.Min))), cmp.Or(int(f.Max), settings.Max)
+	switch {
+	case f.Min == nil && settings.Max > 0 && settings.Min > settings.Max:
+		d.bad("autoscaler.max", "want at least the file's min (%d)", settings.Min)
+	case settings.Max > 0 && settings.Min > settings.Max && f.Max > 0:
+		d.bad("autoscaler.min", "want at most autoscaler.max (%s)", d.written("autoscaler.max"))
+	case settings.Max > 0 && settings.Min > settings.Max && a.File == nil:
+		d.bad("autoscaler.min", "want at most limits.maxReplicas (%s)", d.written("limits.maxReplicas"))
+	case settings.Max > 0 && settings.Min > settings.Max:
+		d.bad("autoscaler.min", "want at most the file's max (%d)", settings.Max)
+	case f.Min != nil && *f.Min == 0 && !a.Base.Traits().Has(controller.Zero):
+		d.bad("autoscaler.min", "want at least 1: only keda and knative start a replica from zero")
+	}
+}
+
+func (d *decoder) knobs(f autoscalerFile, c controller.Config, s *result.Settings) {
+	for _, k := range []controller.Knob{
+		controller.Warmup, controller.ScaleInWindow, controller.ScaleInStep, controller.Schedules, controller.Predictive, controller.WarmPool,
+	} {
+		if path := child("autoscaler", string(k)); d.has(path) && !c.Traits().Has(k) {
+			d.bad(path, "this %s config has no such setting", s.Platform)
+		}
+	}
+	s.Warmup = units.InSeconds(valueOr(f.Warmup, s.Warmup.Duration()))
+	s.ScaleInWindow = units.InSeconds(valueOr(f.ScaleInWindow, s.ScaleInWindow.Duration()))
+	s.ScaleInStep, s.WarmPool = cmp.Or(int(f.ScaleInStep), s.ScaleInStep), cmp.Or(int(f.WarmPool), s.WarmPool)
+	s.Predictive, s.Schedules = s.Predictive || f.Predictive, d.schedules(f.Schedules)
+}
+
+func (d *decoder) assume(values map[string]string, c controller.Config) {
+	var keys []string
+	for _, a := range c.Assumptions() {
+		if text, given := values[a.Key]; given {
+			if err := a.Value.Set(text); err != nil {
+				d.bad(child("autoscaler.assume", a.Key), "%v", err)
+			}
+		}
+		keys = append(keys, a.Key)
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if !slices.Contains(keys, key) {
+			d.report(d.line(child("autoscaler.assume", key)), "unknown key %.80q in autoscaler.assume: %s assumes %s", key, c.Settings().Platform, cmp.Or(strings.Join(keys, ", "), "nothing"))
+		}
+	}
+}
+
+func (d *decoder) nodesOf(f *nodesFile) *controller.Nodes {
+	if f == nil {
+		return nil
+	}
+	if f.Delay == 0 {
+		d.missing("autoscaler.nodes.delay", "the time until a new node takes pods, such as 90s")
+	}
+	return &controller.Nodes{Spare: int(f.Spare), Pods: int(cmp.Or(f.Pods, 1)), Delay: f.Delay}
+}
+
+// watch has the fleet scrape a signal, where it is a metric, and checks that it can be read.
+func (d *decoder) watch(path string, s profile.Signal, fleet *targets.Spec) {
+	switch selector, scraped := s.Selector(); {
+	case s == "":
+		d.missing(path, "rps, cpu, concurrency or metric:NAME")
+	case scraped && d.secrets.Hide(selector) != selector && d.has(path) && strings.Contains(d.nodes[path].Value, "${"):
+		d.bad(path, "want a metric written out, since reports show it")
+	case s == profile.Backlog:
+		d.bad(path, "it scales on a queue's backlog, and this scenario sends HTTP requests")
+	case fleet == nil:
+	case scraped && !slices.ContainsFunc(fleet.Selectors, func(s targets.Selector) bool { return s.String() == selector }):
+		parsed, err := targets.ParseSelector(selector)
+		if fleet.Selectors = append(fleet.Selectors, parsed); err != nil {
+			d.bad(path, "%v", err)
+		}
+	case s == profile.CPU && fleet.Service.CPURequest == 0:
+		d.bad(path, "want service.cpu too, since a CPU target is a percentage of it")
+	}
+}
+
+func (d *decoder) target(path string, f targetFile, fleet *targets.Spec) result.Target {
+	d.watch(path+".signal", f.Signal, fleet)
+	return result.Target{Signal: f.Signal, Value: d.reading(path+".target", f.Signal, f.Target)}
+}
+
+// reading takes a bare number too, since the signal gives its unit. It is zero if not given.
+func (d *decoder) reading(path string, s profile.Signal, text string) float64 {
+	v, ok := positive(text)
+	want := "a number above 0"
+	switch s {
 	case profile.RPS:
-		if rate, err := units.ParseRate(f.Target); err == nil {
+		if rate, err := units.ParseRate(text); err == nil {
 			v, ok = float64(rate), rate > 0
 		}
 		want = "a rate for each replica, such as 50/s"
 	case profile.CPU:
-		v, ok = positive(strings.TrimSuffix(f.Target, "%"))
+		v, ok = positive(strings.TrimSuffix(text, "%"))
 		ok = ok && v > 1 // 0.6 could mean 60%
 		want = "a percentage of the CPU request above 1, such as 60%"
-	default:
-		want = "a number above 0"
 	}
-	if ok {
-		want = ""
+	if !ok && d.has(path) {
+		d.bad(path, "want %s", want)
 	}
-	return v, want
+	return v
 }

@@ -18,7 +18,12 @@ type Load struct {
 	Expect result.Expect
 	// Everyday marks normal traffic, which sets the cost and must hold a surge.
 	Everyday bool
+	// Start is its date, for schedules.
+	Start time.Time
 }
+
+// monday is when a load starts unless it says.
+var monday = time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // relativeLoad is a load whose rates may be multiples of a capacity not yet known.
 type relativeLoad func(capacity units.Rate) Load
@@ -38,16 +43,16 @@ func (s *Scenario) Loads(capacity units.Rate) (loads []Load) {
 // long enough for the autoscaler to scale out and start to scale in, given the
 // time that a replica takes from launch to useful.
 func (s *Scenario) DefaultLoads(peak units.Rate, startup time.Duration) []Load {
-	a := s.Autoscaler
-	reaction := a.Detection() + a.Provisioning + startup
+	a := cmp.Or(s.Autoscaler.Current, s.Autoscaler.Base).Traits()
+	reaction := a.Detection + s.Autoscaler.Supply.Longest(0) + startup
 	lead, rise := 5*a.Period, min(a.Period, 10*time.Second)
 	// A breach is judged in windows of 5 s, so recovery needs a few to show.
 	hold := max(18*a.Period, 3*reaction, 15*time.Second).Round(time.Second)
-	duration := lead + hold + a.Window + max(a.ScaleInWindow, reaction).Round(time.Second) + 2*a.ScaleInCooldown
+	duration := lead + hold + max(a.Release, reaction+8*a.Period).Round(time.Second)
 	return []Load{
-		{"step", loadgen.Step(peak/2, peak, lead, hold, duration), result.Recover, false},
-		{"spike", loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), result.Recover, false},
-		{"day", loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, result.Hold, true},
+		{"step", loadgen.Step(peak/2, peak, lead, hold, duration), result.Recover, false, monday},
+		{"spike", loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), result.Recover, false, monday},
+		{"day", loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, result.Hold, true, monday},
 	}
 }
 
@@ -80,6 +85,7 @@ type loadFile struct {
 	Spike   *spikeFile    `yaml:"spike"`
 	Diurnal *diurnalFile  `yaml:"diurnal"`
 	Expect  result.Expect `yaml:"expect"`
+	Start   time.Time     `yaml:"start"`
 }
 
 type stepFile struct {
@@ -141,7 +147,7 @@ func (d *decoder) loads(files []loadFile) (loads []relativeLoad) {
 		}
 		taken[name] = true
 		loads = append(loads, func(capacity units.Rate) Load {
-			return Load{string(name), shapes[0](capacity), cmp.Or(f.Expect, result.Hold), f.Diurnal != nil}
+			return Load{string(name), shapes[0](capacity), cmp.Or(f.Expect, result.Hold), f.Diurnal != nil, cmp.Or(f.Start, monday)}
 		})
 	}
 	return loads

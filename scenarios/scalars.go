@@ -16,6 +16,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -33,7 +34,7 @@ type (
 	port        int
 	status      int
 	connections int
-	platform    string
+	count       int
 )
 
 // parsers reads each type that is written as one value. An error says what is
@@ -64,7 +65,13 @@ func init() {
 	parse(between[port](1, 65535))
 	parse(between[status](200, 599))
 	parse(between[connections](5, 10_000))
-	parse(oneOf[platform]("builtin"))
+	parse(between[count](0, 10_000))
+	parse(oneOf(platforms.All()...))
+	parse(parseBool)
+	parse(parseMetric)
+	parse(parseDays)
+	parse(parseTimeOfDay)
+	parse(parseDate)
 	parse(oneOf(loadgen.Poisson, loadgen.Even))
 	parse(oneOf(targets.Random, targets.RoundRobin, targets.LeastRequests))
 	parse(oneOf(result.Hold, result.Recover))
@@ -120,6 +127,20 @@ func parsePercentile(text string) (percentile, error) {
 		return 0, errors.New("want 50 to 99.99, such as 95")
 	}
 	return percentile(v), nil
+}
+
+func parseBool(text string) (bool, error) {
+	word, err := oneOf("true", "false", "yes", "no", "on", "off")(text)
+	return slices.Contains([]string{"true", "yes", "on"}, word), err
+}
+
+func parseDate(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, errors.New("want a date and time, such as 2026-03-02 04:00 in UTC, or 2026-03-02T04:00+01:00")
 }
 
 func parseWeight(text string) (weight, error) {

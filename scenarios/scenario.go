@@ -29,6 +29,8 @@ type Scenario struct {
 	SLO     profile.SLO
 	Surge   units.Share
 
+	// CPURequest is what a CPU signal is a percentage of, if that is known.
+	CPURequest units.Cores
 	Autoscaler Autoscaler
 	Limits     Limits
 	// Known is the profile that the file gives or points at, if any.
@@ -138,7 +140,7 @@ func (d *decoder) scenario(f file) *Scenario {
 	}
 	if f.Service != nil {
 		s.Fleet = d.fleet(f)
-		s.Fleet.Drain = s.Traffic.Timeout
+		s.Fleet.Drain, s.CPURequest = s.Traffic.Timeout, s.Fleet.Service.CPURequest
 	}
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
 	if f.Profile != nil {
@@ -183,8 +185,10 @@ func (s *Scenario) Fingerprint() string {
 	if s.Fleet == nil {
 		return ""
 	}
+	service := s.Fleet.Service
+	service.CPURequest = 0 // it changes nothing here
 	// Plain data always encodes.
-	data, _ := json.Marshal([]any{s.Fleet.Service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors})
+	data, _ := json.Marshal([]any{service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors})
 	dir, _ := json.Marshal(s.dir)
 	hash := sha256.Sum256(bytes.ReplaceAll(data, bytes.TrimSuffix(dir, []byte(`"`)), []byte(`"`)))
 	return hex.EncodeToString(hash[:6])

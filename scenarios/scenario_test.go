@@ -15,6 +15,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
@@ -68,7 +69,7 @@ func TestDefaults(t *testing.T) {
 		Mix:      []loadgen.Request{{Name: "GET /", Method: "GET", Path: "/", Header: http.Header{}, Body: []byte{}, Weight: 1}},
 		Arrivals: loadgen.Poisson, Latency: 250 * time.Millisecond, Timeout: 2500 * time.Millisecond,
 	})
-	same(t, "the rest", fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Runnable()), fmt.Sprint("s", targets.Random, "30% {2 0} false false"))
+	same(t, "the rest", fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Current != nil), fmt.Sprint("s", targets.Random, "30% {2 0} false false"))
 
 	var loads []string
 	for _, l := range s.DefaultLoads(300, 5*time.Second) {
@@ -124,10 +125,10 @@ func TestFullScenario(t *testing.T) {
 			Header: http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}},
 	})
 	same(t, "loads", s.Loads(80), []scenarios.Load{
-		{Name: "launch", Expect: result.Hold, Shape: loadgen.Ramps{{From: 100, To: 100, For: 2 * time.Minute}, {From: 240, To: 240, For: 13 * time.Minute}}},
-		{Name: "spike", Expect: result.Recover, Shape: loadgen.Spike(100, 400, 2*time.Minute, 10*time.Second, 3*time.Minute, 15*time.Minute)},
+		{Name: "launch", Start: testbed.Monday, Expect: result.Hold, Shape: loadgen.Ramps{{From: 100, To: 100, For: 2 * time.Minute}, {From: 240, To: 240, For: 13 * time.Minute}}},
+		{Name: "spike", Start: testbed.Monday, Expect: result.Recover, Shape: loadgen.Spike(100, 400, 2*time.Minute, 10*time.Second, 3*time.Minute, 15*time.Minute)},
 	})
-	same(t, "targets", s.Autoscaler.Targets, []result.Target{{Signal: "cpu", Value: 60}, {Signal: "rps", Value: 50}, {Signal: `metric:jobs{queue="a"}`, Value: 5}})
+	same(t, "targets", s.Autoscaler.Current.Settings().Targets(), []result.Target{{Signal: "cpu", Value: 60}, {Signal: "rps", Value: 50}, {Signal: `metric:jobs{queue="a"}`, Value: 5}})
 	same(t, "scraped", fmt.Sprint(s.Fleet.Selectors), `[jobs{queue="a"}]`)
 }
 
@@ -149,7 +150,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 
 func TestBadInputNamesLineValueAndWhatIsAllowed(t *testing.T) {
 	for text, want := range map[string]string{
-		minimal + "autoscaler:\n  traget: 5":                                  `s.yaml:4: unknown key "traget" in autoscaler (did you mean "target"?): want one of platform, signal, target`,
+		minimal + "autoscaler:\n  traget: 5":                                  `s.yaml:4: unknown key "traget" in autoscaler (did you mean "target"?): want one of platform, file`,
 		minimal + "loads:\n- step:\n    from: 100\n    to: 3x":                `s.yaml:5: loads[0].step.from is "100": want a rate with its unit`,
 		minimal + "requests:\n- path: /${MISSING}":                            `s.yaml:4: requests[0].path is "/${MISSING}": the variable MISSING is not set`,
 		minimal + "autoscaler:\n  min: 5\n  max: 3":                           `s.yaml:4: autoscaler.min is "5": want at most autoscaler.max ("3")`,

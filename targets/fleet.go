@@ -36,7 +36,8 @@ type Fleet struct {
 	rng          *rand.Rand
 	desired      []*replica
 	serving      []*replica
-	running      int // the desired replicas, and those still draining or stopping
+	spares       []*replica
+	running      int // the desired and the spare replicas, and those still draining or stopping
 	lives        []*Life
 	crashes      []error
 	startFailure error // since the last Scale
@@ -96,6 +97,9 @@ func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
 	return nil
 }
 
+// Port is where the service's containers listen.
+func (f *Fleet) Port() int { return f.service.Port }
+
 // Cores is how much CPU the fleet has to share.
 func (f *Fleet) Cores() units.Cores { return f.backend.Cores() }
 
@@ -105,14 +109,7 @@ func (f *Fleet) Scale(n int, delay time.Duration) {
 	f.change(func() {
 		f.startFailure = nil
 		for len(f.desired) < n {
-			ctx, retire := context.WithCancel(f.ctx)
-			r := &replica{retire: retire, life: f.newLife(), scraped: map[string]*scraped{}}
-			for _, s := range f.spec.Selectors {
-				r.scraped[s.text] = new(scraped)
-			}
-			f.desired = append(f.desired, r)
-			f.running++
-			f.tasks.Go(func() { f.keep(ctx, r, delay) })
+			f.desired = append(f.desired, f.order(delay, false))
 		}
 		for len(f.desired) > n {
 			i := len(f.desired) - 1
@@ -124,6 +121,19 @@ func (f *Fleet) Scale(n int, delay time.Duration) {
 			f.remove(f.desired[i])
 		}
 	})
+}
+
+// order starts a replica on its way in. The caller holds the lock.
+func (f *Fleet) order(delay time.Duration, spare bool) *replica {
+	ctx, retire := context.WithCancel(f.ctx)
+	r := &replica{retire: retire, spare: spare, scraped: map[string]*scraped{}}
+	f.newLife(r)
+	for _, s := range f.spec.Selectors {
+		r.scraped[s.text] = new(scraped)
+	}
+	f.running++
+	f.tasks.Go(func() { f.keep(ctx, r, delay) })
+	return r
 }
 
 // remove starts a replica on its way out. The caller holds the lock.
@@ -138,7 +148,8 @@ func (f *Fleet) remove(r *replica) {
 // fails as soon as one fails to start.
 func (f *Fleet) Await(ctx context.Context) error {
 	return f.await(ctx, func() (bool, error) {
-		return len(f.serving) == len(f.desired) && f.running == len(f.desired), f.startFailure
+		booting := slices.ContainsFunc(f.spares, func(r *replica) bool { return r.life.Ready.IsZero() })
+		return len(f.serving) == len(f.desired) && f.running == len(f.desired)+len(f.spares) && !booting, f.startFailure
 	})
 }
 
@@ -202,8 +213,9 @@ func (f *Fleet) change(do func()) {
 	f.changed = make(chan struct{})
 }
 
-func (f *Fleet) newLife() *Life {
-	l := &Life{Ordered: time.Now()}
-	f.lives = append(f.lives, l)
-	return l
+func (f *Fleet) newLife(r *replica) *Life {
+	if r.life = (&Life{Ordered: time.Now()}); !r.spare {
+		f.lives = append(f.lives, r.life)
+	}
+	return r.life
 }

@@ -264,3 +264,23 @@ func TestLocalPostgres(t *testing.T) {
 		t.Errorf("after the outage: %v", err)
 	}
 }
+
+func TestASpareGetsTrafficOnlyOncePromotedAndNeedsNoBoot(t *testing.T) {
+	ctx, f := running(t, targets.Spec{Service: stub("replica", "-boot=500ms")}, 0)
+	f.Reserve(1)
+	if err := f.Await(ctx); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, ok := f.Picker(targets.Random)(); ok || len(f.Lives()) > 0 {
+		t.Fatal("a spare counts as a replica")
+	}
+	if !f.Promote(0) || f.Promote(0) {
+		t.Fatal("want one spare to be ready, and its successor not yet")
+	}
+	if err := f.Await(ctx); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := get(anyReplica(f), "/"); err != nil || len(f.Lives()) != 1 || f.Lives()[0].Ready.Sub(f.Lives()[0].Ordered) > 400*time.Millisecond {
+		t.Errorf("got %v from %+v", err, f.Lives())
+	}
+}

@@ -28,8 +28,9 @@ type replica struct {
 	scraped  map[string]*scraped
 
 	// The fleet's lock guards these.
-	life *Life
-	addr string
+	life  *Life
+	addr  string
+	spare bool
 }
 
 // keep runs a replica until ctx ends.
@@ -55,8 +56,7 @@ func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
 			}
 			f.crashes = append(f.crashes, err)
 			r.life.Left = time.Now()
-			r.life = f.newLife()
-			r.life.Replacement = true
+			f.newLife(r).Replacement = true
 		})
 		delay = time.Second
 	}
@@ -80,8 +80,10 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 		return err
 	}
 	f.change(func() {
-		if ctx.Err() == nil {
-			r.addr, r.life.Ready = in.Addr(), time.Now()
+		if ctx.Err() != nil {
+			return
+		}
+		if r.addr, r.life.Ready = in.Addr(), time.Now(); !r.spare {
 			f.serving = append(f.serving, r)
 		}
 	})

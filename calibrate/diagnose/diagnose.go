@@ -93,15 +93,15 @@ func Signals(p profile.Profile) (all []result.SignalChecks) {
 }
 
 func (f *findings) run(r result.Run, p profile.Profile) {
-	name := fmt.Sprintf("%s (%s settings)", r.Load, r.Config)
+	name := fmt.Sprintf("%s (%s)", r.Load, r.Config.Whose())
 	if r.Void != "" {
 		f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", name, r.Void)
 		return
 	}
 	// One reversal is a fleet that rose for a load that demand rounds away.
 	if r.Reversals >= 3 {
-		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Widen the dead band (%s) or lengthen the scale-in window (%s).",
-			name, r.Reversals, r.Settings.Tolerance, r.Settings.ScaleInWindow)
+		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Lengthen the scale-in window (%s), or widen the dead band.",
+			name, r.Reversals, r.Settings.ScaleInWindow)
 	}
 	if r.Verdict == result.Passed {
 		return
@@ -111,9 +111,9 @@ func (f *findings) run(r result.Run, p profile.Profile) {
 		needed, desired = max(needed, t.Needed), max(desired, t.Desired)
 	}
 	switch {
-	case needed > r.Settings.Max && desired == r.Settings.Max && (p.Ceiling == nil || r.Settings.Max < p.Ceiling.Replicas):
+	case needed > r.Most() && desired == r.Most() && (p.Ceiling == nil || r.Most() < p.Ceiling.Replicas):
 		f.add(result.MaxReached, "On %s the fleet stopped at its max of %d while the load needed %d, and %s of requests were bad. Raise max if the dependencies allow it.",
-			name, r.Settings.Max, needed, r.Bad)
+			name, r.Most(), needed, r.Bad)
 	case r.Verdict == result.Failed && r.Reaction != nil && needed <= desired && len(r.Breaches) > 0:
 		f.add(result.SpikeOutrunsScaling, "On %s the first added replica was useful after %s, and the SLO was breached for %s. Raise min, lower the target, or start faster.",
 			name, *r.Reaction, r.Breach)

@@ -9,7 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -78,15 +77,12 @@ func (m *Metrics) request(o loadgen.Outcome, latency time.Duration) {
 	}
 }
 
-func (m *Metrics) observe(w loadgen.Window, ready []controller.Replica) {
-	sums, counts := map[profile.Signal]float64{}, map[profile.Signal]float64{}
-	for _, r := range ready {
-		sums[profile.RPS], counts[profile.RPS] = float64(w.OfferedRate()), float64(len(ready))
-		for signal, v := range r.Readings {
-			sums[signal], counts[signal] = sums[signal]+v, counts[signal]+1
+func (m *Metrics) observe(o controller.Observation) {
+	for _, g := range o.Groups {
+		for _, r := range g.Readings {
+			if mean, complete := o.Each(r.Signal, 0); complete {
+				m.signals.WithLabelValues(string(r.Signal)).Set(mean)
+			}
 		}
-	}
-	for signal, sum := range sums {
-		m.signals.WithLabelValues(string(signal)).Set(sum / counts[signal])
 	}
 }

@@ -21,16 +21,16 @@ const usageSpan = 2500 * time.Millisecond
 
 // Plant is the fleet under one load. It implements loop.Plant.
 type Plant struct {
-	rig          *Rig
-	attack       *loadgen.Attack
-	end, now     time.Duration
-	provisioning time.Duration
+	rig      *Rig
+	attack   *loadgen.Attack
+	end, now time.Duration
 	// usage has the machine's state at each step, to tell a full host from a slow service.
 	usage []targets.Usage
 }
 
-// Settle starts a fleet of this size and warms it at a rate.
-func (r *Rig) Settle(ctx context.Context, replicas int, rate units.Rate, warming time.Duration) error {
+// Settle starts a fleet of this size, with spares for a warm pool, and warms it at a rate.
+func (r *Rig) Settle(ctx context.Context, replicas, spares int, rate units.Rate, warming time.Duration) error {
+	r.Reserve(spares)
 	if err := r.Resize(ctx, replicas); err != nil {
 		return err
 	}
@@ -38,10 +38,10 @@ func (r *Rig) Settle(ctx context.Context, replicas int, rate units.Rate, warming
 	return err
 }
 
-// Play starts a load on the fleet as it is. New replicas launch after provisioning.
-func (r *Rig) Play(ctx context.Context, shape loadgen.Shape, provisioning time.Duration) *Plant {
-	attack := r.generator.Start(ctx, loadgen.Plan{Shape: shape, Interval: Step}, r.Picker(r.scenario.Balance))
-	return &Plant{rig: r, attack: attack, end: shape.Duration(), provisioning: provisioning}
+// Play starts a load on the fleet as it is. With hold, requests wait while no replica is ready.
+func (r *Rig) Play(ctx context.Context, shape loadgen.Shape, hold bool) *Plant {
+	attack := r.generator.Start(ctx, loadgen.Plan{Shape: shape, Interval: Step, Hold: hold}, r.Picker(r.scenario.Balance))
+	return &Plant{rig: r, attack: attack, end: shape.Duration()}
 }
 
 // Advance implements loop.Plant.
@@ -56,45 +56,56 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	usage := p.rig.Usage(targets.Span{From: now.Add(-usageSpan), To: now})
 	p.usage = append(p.usage, targets.Usage{HostBusy: usage.HostBusy, HostOurs: usage.HostOurs})
 
-	seen := loop.Seen{T: p.now, Observation: controller.Observation{Offered: new(w.OfferedRate())}}
+	seen := loop.Seen{T: p.now}
+	seen.Totals = controller.Readings{{Signal: profile.RPS, Value: float64(w.OfferedRate())}, {Signal: profile.Concurrency, Value: w.Concurrency()}}
 	for _, r := range usage.Replicas {
-		seen.Replicas = append(seen.Replicas, p.replica(r, now))
+		seen.Groups = append(seen.Groups, p.replica(r, now))
 	}
-	// Concurrency is counted at the balancer, and shared out over the ready replicas.
-	var ready []controller.Replica
-	for _, r := range seen.Replicas {
-		if r.Ready {
-			ready = append(ready, r)
+	// These two are counted at the balancer, and shared out over the ready replicas.
+	ready := float64(seen.Warm(0))
+	for i := range seen.Groups {
+		if g := &seen.Groups[i]; g.Ready {
+			g.Readings = append(g.Readings, controller.Readings{
+				{Signal: profile.RPS, Value: float64(w.AnsweredRate()) / ready}, {Signal: profile.Concurrency, Value: w.Concurrency() / ready},
+			}...)
 		}
 	}
-	for _, r := range ready {
-		r.Readings[profile.Concurrency] = w.Concurrency() / float64(len(ready))
-	}
-	p.rig.metrics.observe(w, ready)
+	p.rig.metrics.observe(seen.Observation)
 	return seen, true
 }
 
-func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Replica {
-	r := controller.Replica{Ready: !u.Ready.IsZero(), Readings: map[profile.Signal]float64{}}
+func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group {
+	g := controller.Group{Count: 1, Launched: !u.Launched.IsZero(), Ready: !u.Ready.IsZero()}
 	switch {
-	case r.Ready && u.Ready.Before(p.attack.Began):
-		r.Age = loop.Never // a run starts settled
-	case !u.Launched.IsZero():
-		r.Age = now.Sub(u.Launched)
+	case g.Ready && u.Ready.Before(p.attack.Began):
+		g.Age, g.ReadyFor = controller.Settled, controller.Settled
+	case g.Ready:
+		g.Age, g.ReadyFor = now.Sub(u.Launched), now.Sub(u.Ready)
+	case g.Launched:
+		g.Age = now.Sub(u.Launched)
 	}
-	if request := p.rig.scenario.Fleet.Service.CPURequest; u.CPU != nil && request > 0 {
-		r.Readings[profile.CPU] = 100 * float64(*u.CPU/request)
+	if request := p.rig.scenario.CPURequest; u.CPU != nil && request > 0 {
+		g.Readings = append(g.Readings, controller.Reading{Signal: profile.CPU, Value: 100 * float64(*u.CPU/request)})
 	}
 	for selector, v := range u.Metrics {
-		r.Readings[profile.Scraped(selector)] = v
+		g.Readings = append(g.Readings, controller.Reading{Signal: profile.Scraped(selector), Value: v})
 	}
-	return r
+	return g
 }
 
-// Scale implements loop.Plant.
-func (p *Plant) Scale(replicas int) {
-	p.rig.replicas = replicas
-	p.rig.Scale(replicas, p.provisioning)
+// Add implements loop.Plant.
+func (p *Plant) Add(o loop.Order) {
+	for range o.Count {
+		if p.rig.replicas++; !o.Booted || !p.rig.Promote(o.Delay) {
+			p.rig.Scale(p.rig.replicas, o.Delay)
+		}
+	}
+}
+
+// Remove implements loop.Plant.
+func (p *Plant) Remove(replicas int) {
+	p.rig.replicas -= replicas
+	p.rig.Scale(p.rig.replicas, 0)
 }
 
 // Finish implements loop.Plant.

@@ -17,9 +17,18 @@ type Plant interface {
 	// Advance moves on by one step and returns what was seen in it. It reports
 	// false when the load is over or ctx has ended.
 	Advance(ctx context.Context) (Seen, bool)
-	Scale(replicas int)
+	Add(Order)
+	// Remove takes those not yet ready first, then the newest.
+	Remove(replicas int)
 	// Finish returns what happened, once the last request has ended.
 	Finish() History
+}
+
+// Order is for replicas that launch after a delay, or that are then ready if they are Booted.
+type Order struct {
+	Count  int
+	Delay  time.Duration
+	Booted bool
 }
 
 // Seen is the fleet at the end of a step.
@@ -51,28 +60,71 @@ const Never = time.Duration(math.MaxInt64 / 2)
 type Record struct {
 	History
 	Decisions []result.Decision
+	// Standby is the replica time of a warm pool that is kept running.
+	Standby time.Duration
+	// Capped is set if the controller asked for more than the plant could hold.
+	Capped bool
 }
 
-// Run plays the load to its end. The controller's clock runs at speed times the
-// plant's, and watch hears each decision.
-func Run(ctx context.Context, plant Plant, c controller.Controller, speed float64, watch func(result.Decision)) (Record, error) {
+// Setup is all of a run but its plant.
+type Setup struct {
+	Config controller.Config
+	Start  controller.Start
+	Supply controller.Supply
+	// Boot is a replica's time from launch to ready.
+	Boot time.Duration
+	// Speed is how many times faster than the plant's the controller's clock runs.
+	Speed float64
+	// Most is the largest fleet that the plant can hold.
+	Most int
+	// Keep, if set, hears each decision and says whether to record it.
+	Keep func(result.Decision) bool
+}
+
+// Run plays the load to its end.
+func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 	var r Record
-	for due := c.Period(); ; {
+	var last time.Duration
+	c, supply := s.Config.New(s.Start), newSupplier(s)
+	for {
 		seen, more := plant.Advance(ctx)
 		if !more {
 			r.History = plant.Finish()
 			return r, context.Cause(ctx)
 		}
-		now := units.Times(seen.T, speed)
-		c.Observe(now, seen.Observation)
-		if now+time.Millisecond < due { // a speed such as 10/3 is not exact
+		now := s.inControllerTime(seen)
+		r.Standby += time.Duration(supply.standby()) * (seen.T - last)
+		last = seen.T
+		d, decided := c.Step(now, seen.Observation)
+		if !decided {
 			continue
 		}
-		due += c.Period()
-		d := c.Decide(now)
-		plant.Scale(d.Replicas)
-		decision := result.Decision{T: units.InSeconds(seen.T), From: len(seen.Replicas), To: d.Replicas, Reason: d.Reason}
-		r.Decisions = append(r.Decisions, decision)
-		watch(decision)
+		from, to := seen.Desired(), min(d.Replicas, s.Most)
+		r.Capped = r.Capped || to < d.Replicas
+		for _, o := range supply.resize(now, from, to, d.Pool) {
+			o.Delay = units.Times(o.Delay, 1/s.Speed)
+			plant.Add(o)
+		}
+		if to < from {
+			plant.Remove(from - to)
+		}
+		if s.Keep == nil {
+			continue
+		}
+		if decision := (result.Decision{T: units.InSeconds(seen.T), From: from, To: to, Reason: d.Reason.String()}); s.Keep(decision) {
+			r.Decisions = append(r.Decisions, decision)
+		}
 	}
+}
+
+// inControllerTime converts the ages in an observation, and returns its time.
+func (s Setup) inControllerTime(seen Seen) time.Duration {
+	if s.Speed == 1 {
+		return seen.T
+	}
+	for i := range seen.Groups {
+		g := &seen.Groups[i]
+		g.Age, g.ReadyFor = units.Times(g.Age, s.Speed), units.Times(g.ReadyFor, s.Speed)
+	}
+	return units.Times(seen.T, s.Speed)
 }

@@ -9,40 +9,76 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
-	"github.com/setpoint/setpoint/internal/units"
 )
 
-// plant steps a second at a time for ten seconds.
+const s = time.Second
+
+// plant steps a second at a time, and notes its orders.
 type plant struct {
-	now      time.Duration
+	now, end time.Duration
 	replicas int
+	orders   []loop.Order
 }
 
 func (p *plant) Advance(context.Context) (loop.Seen, bool) {
-	p.now += time.Second
-	return loop.Seen{T: p.now, Observation: controller.Observation{Replicas: make([]controller.Replica, p.replicas)}}, p.now < 10*time.Second
+	p.now += s
+	return loop.Seen{T: p.now, Observation: controller.Observation{Groups: []controller.Group{{Count: p.replicas, Age: s}}}}, p.now <= p.end
 }
-func (p *plant) Scale(n int)        { p.replicas = n }
+func (p *plant) Add(o loop.Order)   { p.replicas, p.orders = p.replicas+o.Count, append(p.orders, o) }
+func (p *plant) Remove(n int)       { p.replicas -= n }
 func (*plant) Finish() loop.History { return loop.History{} }
 
-// clock asks for as many replicas as its clock has seconds.
-type clock struct{ observations int }
+// script decides by its clock, and is its own config.
+type script struct {
+	controller.Config
+	traits controller.Traits
+	counts map[time.Duration]int
+	pool   int
+	age    time.Duration
+}
 
-func (*clock) Period() time.Duration                           { return 10 * time.Second }
-func (c *clock) Observe(time.Duration, controller.Observation) { c.observations++ }
-func (*clock) Decide(now time.Duration) controller.Decision {
-	return controller.Decision{Replicas: int(now.Round(time.Second).Seconds()), Reason: "time"}
+func (c *script) Traits() controller.Traits                  { return c.traits }
+func (c *script) New(controller.Start) controller.Controller { return c }
+func (c *script) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
+	n, due := c.counts[now]
+	c.age = o.Groups[0].Age
+	return controller.Decision{Replicas: n, Pool: c.pool, Reason: controller.Reason{Rule: "time"}}, due
 }
 
 func TestTheControllerRunsOnItsOwnClock(t *testing.T) {
-	c := new(clock)
-	var heard []result.Decision
-	record, err := loop.Run(t.Context(), new(plant), c, 10./3, func(d result.Decision) { heard = append(heard, d) })
-	var want []result.Decision
-	for i := range 3 {
-		want = append(want, result.Decision{T: units.Seconds(3 * (i + 1)), From: 10 * i, To: 10 * (i + 1), Reason: "time"})
+	c, p := &script{counts: map[time.Duration]int{20 * s: 3, 30 * s: 9, 50 * s: 1}}, &plant{end: 9 * s, replicas: 2}
+	record, err := loop.Run(t.Context(), p, loop.Setup{
+		Config: c, Speed: 10, Most: 5, Supply: controller.Supply{Provisioning: 40 * s}, Keep: func(result.Decision) bool { return true },
+	})
+	want := []result.Decision{{T: 2, From: 2, To: 3, Reason: "time"}, {T: 3, From: 3, To: 5, Reason: "time"}, {T: 5, From: 5, To: 1, Reason: "time"}}
+	if err != nil || !slices.Equal(record.Decisions, want) || !record.Capped || c.age != 10*s || p.orders[0].Delay != 4*s {
+		t.Errorf("got %+v, with orders %v and an age of %v, %v", record, p.orders, c.age, err)
 	}
-	if err != nil || !slices.Equal(record.Decisions, want) || !slices.Equal(heard, want) || c.observations != 9 {
-		t.Errorf("got %v after %d observations, %v; want %v after 9", record.Decisions, c.observations, err, want)
+}
+
+func TestSupply(t *testing.T) {
+	for name, c := range map[string]struct {
+		supply controller.Supply
+		script
+		want    []loop.Order
+		standby time.Duration
+	}{
+		"a probe that starts late": {
+			controller.Supply{Provisioning: 5 * s, Probe: controller.Probe{Delay: 30 * s, Period: 10 * s}},
+			script{counts: map[time.Duration]int{s: 4}}, []loop.Order{{Count: 2, Delay: 30 * s}}, 0},
+		"pods wait for a node, which goes when it is not needed": {
+			controller.Supply{Nodes: &controller.Nodes{Spare: 1, Pods: 3, Delay: 90 * s}},
+			script{counts: map[time.Duration]int{s: 4, 31 * s: 7, 200 * s: 2, 900 * s: 2, 901 * s: 4}},
+			[]loop.Order{{Count: 1}, {Count: 1, Delay: 90 * s}, {Count: 2, Delay: 60 * s}, {Count: 1, Delay: 90 * s}, {Count: 1}, {Count: 1, Delay: 90 * s}}, 0},
+		"a warm pool empties and refills": {
+			controller.Supply{Provisioning: 60 * s},
+			script{traits: controller.Traits{Resume: s, Booted: true}, pool: 2, counts: map[time.Duration]int{s: 2, 2 * s: 5, 71 * s: 6, 72 * s: 7}},
+			[]loop.Order{{Count: 2, Delay: s, Booted: true}, {Count: 1, Delay: 60 * s}, {Count: 1, Delay: 60 * s}, {Count: 1, Delay: s, Booted: true}}, 2 * 999 * s},
+	} {
+		p := &plant{end: 1000 * s, replicas: 2}
+		record, _ := loop.Run(t.Context(), p, loop.Setup{Config: &c.script, Supply: c.supply, Boot: 10 * s, Speed: 1, Most: 100})
+		if !slices.Equal(p.orders, c.want) || record.Standby != c.standby {
+			t.Errorf("%s: %v, with %v on standby", name, p.orders, record.Standby)
+		}
 	}
 }

@@ -84,29 +84,23 @@ func (k known) longRun() units.Rate {
 // BenchmarkSearch sets the real search, at normal effort, beside bisection.
 func BenchmarkSearch(b *testing.B) {
 	const seeds = 200
-	for _, set := range []struct {
-		name   string
-		queues []known
-	}{{"tuned on", queues}, {"held out", otherQueues}} {
-		b.Run(set.name, func(b *testing.B) {
-			ours, theirs := make([]record, len(set.queues)), make([]record, len(set.queues))
-			var wg sync.WaitGroup
-			for i, k := range set.queues {
-				wg.Go(func() {
-					if long := k.longRun(); math.Abs(float64(long/k.truth-1)) > 0.005 {
-						b.Errorf("%s: a long run gives %.1f, not %.1f", k.name, long, k.truth)
-					}
-					ours[i], theirs[i] = k.search(b, measure.Normal, seeds), k.bisection(seeds)
-				})
+	all := slices.Concat(queues, otherQueues)
+	ours, theirs := make([]record, len(all)), make([]record, len(all))
+	var wg sync.WaitGroup
+	for i, k := range all {
+		wg.Go(func() {
+			if long := k.longRun(); math.Abs(float64(long/k.truth-1)) > 0.005 {
+				b.Errorf("%s: a long run gives %.1f, not %.1f", k.name, long, k.truth)
 			}
-			wg.Wait()
-			judge(b, set.queues, ours, theirs)
+			ours[i], theirs[i] = k.search(b, measure.Normal, seeds), k.bisection(seeds)
 		})
 	}
+	wg.Wait()
+	judge(b, all, ours, theirs)
 }
 
 func judge(b *testing.B, set []known, ours, theirs []record) {
-	const row = "%-36s %9s | %6s %6s %5s | %6s %6s %8s %9s %7s\n"
+	const row = "%-40s %9s | %6s %6s %5s | %6s %6s %8s %9s %7s\n"
 	fmt.Printf("\n"+row, "", "", "bisect", "", "", "ours", "", "low end", "low end", "")
 	fmt.Printf(row, "queue", "truth", "load", "error", "safe", "load", "error", "safe", "under by", "covers")
 	percent := func(v float64) string { return fmt.Sprintf("%.1f%%", 100*v) }

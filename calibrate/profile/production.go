@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -60,11 +59,10 @@ func (p Profile) Compare(o Observation, limit units.Cores) (Rescaling, error) {
 
 // Factor is what the rescaling does to a signal's reading at like load.
 func (r Rescaling) Factor(s Signal) float64 {
-	selector, _ := s.Selector()
-	switch name, _, _ := strings.Cut(selector, "{"); {
+	switch {
 	case s == CPU:
 		return r.Usage
-	case s == RPS, strings.HasSuffix(name, "_total"), strings.HasSuffix(name, "_count"):
+	case s.Counts():
 		return r.Rates
 	}
 	return 1
@@ -79,7 +77,7 @@ func (r Rescaling) point(p Point) Point {
 }
 
 func (r Rescaling) stress(s Stress) Stress {
-	s.Point, s.Served = r.point(s.Point), s.Served*units.Rate(r.Rates)
+	s.Served *= units.Rate(r.Rates)
 	return s
 }
 
@@ -89,11 +87,7 @@ func (r Rescaling) Apply(p Profile) Profile {
 	k := units.Rate(r.Rates)
 	p.Capacity = &Capacity{Assumed, k * p.Capacity.RPS, k * p.Capacity.Low, k * p.Capacity.High}
 	p.Saturation *= k
-	p.Curve = slices.Clone(p.Curve)
-	for i := range p.Curve {
-		p.Curve[i] = r.point(p.Curve[i])
-	}
-	p.AtCapacity, p.Pair = changed(p.AtCapacity, r.point), changed(p.Pair, r.point)
+	p = p.withPoints(r.point)
 	p.Overload, p.Outage = changed(p.Overload, r.stress), changed(p.Outage, r.stress)
 	p.Warmup = changed(p.Warmup, func(w Warmup) Warmup {
 		if w.Rate *= k; k < 1 {
@@ -138,3 +132,30 @@ func changed[T any](v *T, change func(T) T) *T {
 
 // replicas is the fleet that does the work of n here, to within 1%.
 func (r Rescaling) replicas(n int) int { return units.Ceil(0.99 * float64(n) / r.Rates) }
+
+// WithRequest has CPU read as a percentage of another request.
+func (p Profile) WithRequest(request units.Cores) Profile {
+	point := func(point Point) Point {
+		if point.CPU > 0 && point.Signals != nil {
+			point.Signals = maps.Clone(point.Signals)
+			point.Signals[CPU] = 100 * float64(point.CPU/request)
+		}
+		return point
+	}
+	if request == 0 || request == p.CPURequest {
+		return p
+	}
+	p.CPURequest = request
+	return p.withPoints(point)
+}
+
+func (p Profile) withPoints(change func(Point) Point) Profile {
+	stress := func(s Stress) Stress { s.Point = change(s.Point); return s }
+	p.Curve = slices.Clone(p.Curve)
+	for i := range p.Curve {
+		p.Curve[i] = change(p.Curve[i])
+	}
+	p.AtCapacity, p.Pair = changed(p.AtCapacity, change), changed(p.Pair, change)
+	p.Overload, p.Outage = changed(p.Overload, stress), changed(p.Outage, stress)
+	return p
+}

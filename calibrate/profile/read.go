@@ -78,6 +78,14 @@ func (p Profile) Startup() time.Duration {
 // during a rolling deploy.
 func (c Connections) Room() int { return c.Limit / c.PerReplica * 4 / 5 }
 
+// Boot is the usual time from launch to ready, and zero when unknown.
+func (p Profile) Boot() time.Duration {
+	if p.Warmup == nil {
+		return 0
+	}
+	return p.Warmup.Ready.Duration()
+}
+
 // Warming is the usual time from ready to useful, and zero when unknown.
 func (p Profile) Warming() units.Seconds {
 	if p.Warmup == nil {

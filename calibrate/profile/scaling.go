@@ -67,21 +67,27 @@ func (s *Scaling) Fit() {
 		return
 	}
 	first, last, best := fleets[0], fleets[len(fleets)-1], Scaling{Fleets: fleets}.Largest()
-	terms := 1
-	switch each := func(f Fleet) float64 { return float64(f.Saturation) / float64(f.Replicas) }; {
-	case last.Saturation < Near*best.Saturation:
-		terms = 3
-	case each(last) < 0.95*each(first):
-		terms = 2
+	each := func(f Fleet) float64 { return float64(f.Saturation) / float64(f.Replicas) }
+	if s.Law = fit(fleets, 0); each(last) < 0.95*each(first) {
+		s.Law = cmp.Or(fit(fleets, 0, 1), s.Law)
 	}
-	c := regress(fleets, []int{0, 1, 2}[:terms])
-	if c[1] < 0 || c[0] <= 0 {
-		c = regress(fleets, []int{0, 2}[:(terms+1)/2])
+	// A sharp knee and a dip fit a peak far beyond the last fleet, where nothing was seen.
+	if l := cmp.Or(fit(fleets, 0, 1, 2), fit(fleets, 0, 2)); l != nil && last.Saturation < Near*best.Saturation && l.Peak <= float64(last.Replicas) {
+		s.Law = l
 	}
-	s.Law = &Law{Single: units.Rate(1 / c[0]), Contention: c[1] / c[0], Crosstalk: max(0, c[2]/c[0])}
-	if l := s.Law; l.Crosstalk > 0 {
+}
+
+// fit is nil if one of the terms does not come out positive.
+func fit(fleets []Fleet, terms ...int) *Law {
+	c := regress(fleets, terms)
+	if slices.ContainsFunc(terms, func(term int) bool { return c[term] <= 0 }) {
+		return nil
+	}
+	l := &Law{Single: units.Rate(1 / c[0]), Contention: c[1] / c[0], Crosstalk: c[2] / c[0]}
+	if l.Crosstalk > 0 {
 		l.Peak = max(1, math.Sqrt(max(0, 1-l.Contention)/l.Crosstalk))
 	}
+	return l
 }
 
 // regress fits some terms of n/X = c₀ + c₁·(n−1) + c₂·n·(n−1), by relative error.

@@ -38,8 +38,10 @@ func TestScalabilityLaw(t *testing.T) {
 			}
 		}
 	}
-	if l := fitted(map[int]units.Rate{1: 100, 2: 200, 4: 400, 6: 410, 8: 400}).Law; l.Peak != 0 {
-		t.Errorf("a flat ceiling was given a peak: %+v", l)
+	for _, rates := range []map[int]units.Rate{{1: 100, 2: 200, 4: 400, 6: 410, 8: 400}, {1: 99, 2: 203, 4: 427, 6: 607, 8: 560}} {
+		if l := fitted(rates).Law; l.Peak != 0 {
+			t.Errorf("the knee in %v was given a peak: %+v", rates, l)
+		}
 	}
 }
 

@@ -33,6 +33,9 @@ type Result struct {
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	Runs           []Run           `json:"runs"`
 	Findings       []Finding       `json:"findings"`
+	// Judged is the config that the verdict and the exit code are about.
+	Judged      Config       `json:"judged,omitzero"`
+	Assumptions []Assumption `json:"assumptions,omitempty"`
 	// Notes are the caveats that a reader of the figures needs.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -85,34 +88,6 @@ type Machine struct {
 	Arch   string      `json:"arch"`
 }
 
-// Settings are the values of the built-in controller.
-type Settings struct {
-	Signal profile.Signal `json:"signal"`
-	Target float64        `json:"target"`
-	// Also holds the targets after the first.
-	Also   []Target      `json:"also,omitempty"`
-	Min    int           `json:"min"`
-	Max    int           `json:"max"`
-	Warmup units.Seconds `json:"warmupSeconds"`
-
-	Period           units.Seconds `json:"periodSeconds"`
-	Window           units.Seconds `json:"windowSeconds"`
-	Tolerance        units.Share   `json:"tolerance"`
-	Sustain          units.Seconds `json:"sustainSeconds"`
-	ScaleOutCooldown units.Seconds `json:"scaleOutCooldownSeconds"`
-	ScaleInCooldown  units.Seconds `json:"scaleInCooldownSeconds"`
-	ScaleInWindow    units.Seconds `json:"scaleInWindowSeconds"`
-	ScaleInStep      int           `json:"scaleInStep"`
-	// Provisioning is not a setting, but the assumption that they go with.
-	Provisioning units.Seconds `json:"provisioningSeconds,omitzero"`
-}
-
-// Target is the value at which a signal is to be kept.
-type Target struct {
-	Signal profile.Signal `json:"signal"`
-	Value  float64        `json:"target"`
-}
-
 // Recommendation is the answer. When it is not feasible, the settings are the
 // least bad ones and Obstacles says what is in the way.
 type Recommendation struct {
@@ -124,6 +99,12 @@ type Recommendation struct {
 	Equivalents []Target `json:"equivalents,omitempty"`
 	Arithmetic  []Step   `json:"arithmetic"`
 	Prices      []Price  `json:"prices,omitempty"`
+	// Files are the config in the platform's own terms. Diff has the lines that change
+	// in the user's own. Tuned has those files and the whole diff, and is not stored
+	// because they may hold secrets.
+	Files []File `json:"files,omitempty"`
+	Diff  string `json:"diff,omitzero"`
+	Tuned []File `json:"-"`
 	// Caveats say what was assumed or extrapolated on the way.
 	Caveats []string `json:"caveats,omitempty"`
 }

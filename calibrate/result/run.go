@@ -41,7 +41,9 @@ type Run struct {
 	Settling       *units.Seconds `json:"settlingSeconds,omitempty"`
 	Reversals      int            `json:"reversals"`
 	ReplicaSeconds units.Seconds  `json:"replicaSeconds"`
-	Elasticity     Elasticity     `json:"elasticity"`
+	// Standby is the replica-seconds of a warm pool that is kept running.
+	Standby    units.Seconds `json:"standbySeconds,omitzero"`
+	Elasticity Elasticity    `json:"elasticity"`
 
 	Timeline  []Tick     `json:"timeline"`
 	Decisions []Decision `json:"decisions"`
@@ -61,6 +63,14 @@ const (
 	Current     Config = "current"
 	Recommended Config = "recommended"
 )
+
+// Whose is its name in a report.
+func (c Config) Whose() string {
+	if c == Current {
+		return "yours"
+	}
+	return string(c)
+}
 
 // Expect is what a load asks of the fleet.
 type Expect string
@@ -92,10 +102,20 @@ type Rehearsal struct {
 	// Production is how many times this machine's rate a replica serves there, if
 	// the profile was rescaled. The rates and the targets were divided by it.
 	Production float64 `json:"production,omitzero"`
+	// Max is the largest fleet that the run could have.
+	Max int `json:"maxReplicas"`
 	// Capped is the most replicas that the machine could hold, if the run reached it.
 	Capped       int           `json:"cappedReplicas,omitzero"`
 	TrueDuration units.Seconds `json:"trueSeconds"`
 	TruePeak     units.Rate    `json:"truePeakRps"`
+}
+
+// Most is the largest fleet that a run could have, and zero if there was no limit.
+func (r Run) Most() int {
+	if r.Rehearsal != nil {
+		return r.Rehearsal.Max
+	}
+	return r.Settings.Max
 }
 
 // Describe says what was scaled in a rehearsal that lasted this long.

@@ -30,7 +30,7 @@ func Run(r loop.Record, t Terms) result.Run {
 	run := result.Run{
 		Duration: units.InSeconds(all.Length), Requests: all.Offered,
 		Bad: all.BadShare(), Failed: all.FailedShare(), Failures: failures(all),
-		Timeline: timeline(r, t), Decisions: r.Decisions,
+		Timeline: timeline(r, t), Decisions: r.Decisions, Standby: units.InSeconds(r.Standby),
 		Held: t.SLO.Met(all.BadShare(), all.FailedShare()), Recovered: true,
 	}
 	for _, b := range breaches(r.Windows, t) {

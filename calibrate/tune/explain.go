@@ -6,6 +6,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -35,14 +36,25 @@ func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.St
 	if pr.profile.Warmup == nil {
 		by.Warmup = "unknown, assumed zero"
 	}
-	if s.ScaleInWindow > units.InSeconds(pr.Autoscaler.ScaleInWindow) {
+	switch {
+	case !pr.traits.Has(controller.Warmup):
+		by.Warmup += "; carried by the probes"
+	case pr.traits.Stale > 0:
+		by.Warmup += fmt.Sprintf(", and %s for metrics to catch up", units.InSeconds(pr.traits.Stale))
+	}
+	switch {
+	case pr.traits.NoScaleIn:
+		by.ScaleIn = "but your config has scale-in switched off, and that is left as it is"
+	case s.ScaleInWindow > pr.Autoscaler.Base.Settings().ScaleInWindow:
 		by.ScaleIn = "the reaction time, which it takes to get one back"
+	case !pr.traits.Has(controller.ScaleInWindow):
+		by.ScaleIn = "this config has no field for it"
 	}
 	return by, steps
 }
 
 func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string {
-	a, c := pr.Autoscaler, pr.profile.Capacity
+	a, c := pr.traits, pr.profile.Capacity
 	if c.Low < c.High {
 		steps.add("Capacity", c.Low.String(), "the low end of the %s %s to %s", c.Source, c.Low, c.High)
 	} else {
@@ -53,8 +65,8 @@ func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string
 			c.Low, units.Number(float64(pr.size.each/c.Low)), pr.size.need, pr.size.need)
 	}
 	reaction := units.InSeconds(pr.reaction)
-	steps.add("Reaction time, at worst", reaction.String(), "%s to detect (window, period and sustain) + %s provisioning + %s from launch to useful",
-		units.InSeconds(a.Detection()), units.InSeconds(a.Provisioning), units.InSeconds(pr.profile.Startup()))
+	steps.add("Reaction time, at worst", reaction.String(), "%s to detect (%s) + %s provisioning + %s from launch to useful",
+		units.InSeconds(a.Detection), a.How, units.InSeconds(pr.Autoscaler.Supply.Longest(pr.profile.Boot())), units.InSeconds(pr.profile.Startup()))
 
 	w := pl.worst
 	surge := fmt.Sprintf("a %s surge", pr.Surge)
@@ -66,7 +78,7 @@ func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string
 	switch {
 	case w.load != "" && w.surge == 1:
 		cause = growth
-	case w.load != "":
+	case w.load != "" && w.to >= 1.01*w.from:
 		cause = fmt.Sprintf("%s, on top of %s", surge, growth)
 	}
 	steps.add("Load that arrives meanwhile", "×"+units.Number(w.factor()), "%s", cause)

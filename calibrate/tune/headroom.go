@@ -110,7 +110,7 @@ func (pr problem) cheapest(loads []scenarios.Load) plan {
 }
 
 // prices sets holding each step and spike against recovering from it.
-func (pr problem) prices(signal profile.Signal) (all []result.Price) {
+func (pr problem) prices() (all []result.Price) {
 	for i, l := range pr.loads {
 		if _, sharp := l.Shape.Rise(); !sharp {
 			continue
@@ -119,7 +119,7 @@ func (pr problem) prices(signal profile.Signal) (all []result.Price) {
 			loads := slices.Clone(pr.loads)
 			loads[i].Expect = expect
 			pl := pr.cheapest(loads)
-			return result.Option{Min: pl.min, Target: pr.target(signal, pl), MeanReplicas: math.Round(pl.cost*100) / 100}
+			return result.Option{Min: pl.min, Target: pr.target(pr.signal, pl), MeanReplicas: math.Round(pl.cost*100) / 100}
 		}
 		all = append(all, result.Price{Load: l.Name, Hold: option(result.Hold), Recover: option(result.Recover)})
 	}

@@ -31,7 +31,10 @@ func recommend(t rapid.TB, text string, change func(*profile.Profile)) *result.R
 	if change != nil {
 		change(&p)
 	}
-	r, _ := tune.Recommend(s, p, s.Loads(p.Capacity.RPS))
+	r, _, err := tune.Recommend(s, p, s.Loads(p.Capacity.RPS))
+	if err != nil {
+		t.Fatal(err)
+	}
 	return r
 }
 
@@ -116,4 +119,31 @@ func TestAFeasibleRecommendationHoldsItsStep(t *testing.T) {
 			t.Fatalf("feasible is %v, with %d running: %+v", r.Feasible, running, r.Settings)
 		}
 	})
+}
+
+// A replica takes 400/s at 80% CPU, and a 30% surge leaves it 307/s, less a day's growth.
+func TestEachPlatformGetsItsOwnTarget(t *testing.T) {
+	for platform, want := range map[string]string{
+		"hpa":     "[{cpu 55}] warm-up 20 s",
+		"keda":    "[{rps 270}] warm-up 20 s",
+		"knative": "[{rps 300}] warm-up 20 s",
+		"aws-ec2": "[{rps 300}] warm-up 2.3 min",
+		"gcp":     "[{cpu 60}] warm-up 20 s",
+	} {
+		r := recommend(t, typed+"loads: ["+day+"]\nautoscaler: {platform: "+platform+"}", nil)
+		if got := fmt.Sprint(r.Targets(), " warm-up ", r.Warmup); got != want {
+			t.Errorf("%s: %s, want %s", platform, got, want)
+		}
+	}
+}
+
+func TestNoTargetGoesOnAPlateau(t *testing.T) {
+	r := recommend(t, typed+"loads: ["+day+"]\nsurge: 100%\nautoscaler: {signal: cpu}", func(p *profile.Profile) {
+		for rate, cpu := range map[units.Rate]float64{100: 45, 260: 47} {
+			p.Curve = append(p.Curve, profile.Point{Rate: rate, Signals: map[profile.Signal]float64{profile.CPU: cpu}})
+		}
+	})
+	if r.Signal != profile.RPS || !strings.Contains(r.Caveats[0], "hardly moves") {
+		t.Errorf("it recommends %s, with %q", r.Signal, r.Caveats)
+	}
 }

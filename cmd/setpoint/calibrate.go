@@ -5,7 +5,6 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/result"
 )
 
 func calibrateCommand() *cobra.Command {
@@ -15,7 +14,7 @@ func calibrateCommand() *cobra.Command {
 		Short:   "Measure a service, recommend settings, and try them live",
 		Example: "  setpoint calibrate scenario.yaml --effort quick -o out",
 		Args:    oneArgument,
-		RunE:    f.fromFile(calibrate.Calibrate, result.Recommended),
+		RunE:    f.fromFile(calibrate.Calibrate),
 	}
 	f.register(cmd, measure.Normal)
 	f.registerSpeed(cmd)

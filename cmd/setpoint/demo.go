@@ -9,7 +9,6 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets/docker"
 	"github.com/setpoint/setpoint/targets/process"
@@ -41,7 +40,7 @@ and otherwise as local processes with SQLite.`,
 			if err != nil {
 				return exitError{inconclusive, err}
 			}
-			return f.perform(cmd, s, calibrate.Calibrate, result.Recommended)
+			return f.perform(cmd, s, calibrate.Calibrate)
 		},
 	}
 	f.register(cmd, measure.Quick)

@@ -221,6 +221,7 @@ func TestTheDemoStartsInDockerAndLeavesNothing(t *testing.T) {
 		_, missing = engine.PostgresImage(t.Context())
 	}
 	testbed.Need(t, missing)
+	testbed.Alone(t)
 	if _, err := engine.Clean(t.Context()); err != nil {
 		t.Fatal(err)
 	}

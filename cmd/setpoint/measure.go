@@ -35,7 +35,7 @@ func measureCommand() *cobra.Command {
 		},
 		RunE: f.fromFile(func(ctx context.Context, s *scenarios.Scenario, o calibrate.Options) (*result.Result, error) {
 			return calibrate.Measure(ctx, s, parts, o)
-		}, result.Recommended),
+		}),
 	}
 	f.register(cmd, measure.Normal)
 	cmd.Flags().StringVar(&only, "only", "capacity,warmup,scaling,drain", "the parts to measure")

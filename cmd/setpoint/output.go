@@ -12,6 +12,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/reports"
+	"github.com/setpoint/setpoint/scenarios"
 )
 
 // output is where a result and its reports go.
@@ -36,6 +37,20 @@ func (o *output) check() error {
 	}
 	if err != nil {
 		return fmt.Errorf("the output folder cannot be written to: %w", err)
+	}
+	return reports.CheckConfigDir(o.dir)
+}
+
+// spares refuses to write over the config that a scenario reads.
+func (o *output) spares(file *scenarios.ConfigFile) error {
+	config, err := os.Stat(filepath.Join(o.dir, "config"))
+	if err != nil || file == nil {
+		return nil
+	}
+	for path := file.Path; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, config) {
+			return errors.New("autoscaler.file is in the output folder's config/, which is written anew: copy it out, or choose another folder with -o")
+		}
 	}
 	return nil
 }
@@ -88,6 +103,9 @@ func (o *output) draw(cmd *cobra.Command, r *result.Result) error {
 			return err
 		}
 		summaryTo = cmd.ErrOrStderr()
+	}
+	if r.Recommendation != nil {
+		page += "\nConfig: " + filepath.Join(o.dir, "config")
 	}
 	_, err = fmt.Fprintf(summaryTo, "\n%s\nReport: %s\n", reports.Summary(r), page)
 	return err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/result"
 )
 
 func runCommand() *cobra.Command {
@@ -19,7 +18,7 @@ The profile comes from the scenario, or else from the output folder if the resul
 there is of the same service. What is still unknown is measured first.`,
 		Example: "  setpoint run scenario.yaml --speed 1",
 		Args:    oneArgument,
-		RunE:    f.fromFile(calibrate.Run, result.Current),
+		RunE:    f.fromFile(calibrate.Run),
 	}
 	f.register(cmd, measure.Normal)
 	f.registerSpeed(cmd)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,24 +46,23 @@ func (f *stageFlags) registerSpeed(cmd *cobra.Command) {
 type stage func(context.Context, *scenarios.Scenario, calibrate.Options) (*result.Result, error)
 
 // fromFile runs a stage on the scenario that the command names.
-func (f *stageFlags) fromFile(do stage, judged result.Config) func(*cobra.Command, []string) error {
+func (f *stageFlags) fromFile(do stage) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		s, err := scenarios.Read(args[0], os.LookupEnv)
 		if err != nil {
 			return err
 		}
-		return f.perform(cmd, s, do, judged)
+		return f.perform(cmd, s, do)
 	}
 }
 
-// perform runs a stage and saves what it found. The exit code follows the runs of
-// the judged config.
-func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage, judged result.Config) error {
+// perform runs a stage and saves what it found.
+func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage) error {
 	o, err := f.options(cmd)
 	if err != nil {
 		return err
 	}
-	if err := f.check(); err != nil {
+	if err := cmp.Or(f.spares(s.Autoscaler.File), f.check()); err != nil {
 		return err
 	}
 	if f.metrics != "" {
@@ -84,7 +84,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 			return exitError{inconclusive, errors.Join(stageErr, err)}
 		}
 	}
-	if code := codeOf(r.Verdict(judged), stageErr); code != fine {
+	if code := codeOf(r.Verdict(r.Judged), stageErr); code != fine {
 		return exitError{code, stageErr}
 	}
 	return nil

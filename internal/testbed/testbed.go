@@ -4,6 +4,8 @@ package testbed
 import (
 	"flag"
 	"os"
+	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +24,21 @@ func Need(t *testing.T, missing error) {
 		t.Fatalf("%s is set, but %v", RequireEnv, missing)
 	default:
 		t.Skip(missing)
+	}
+}
+
+// Alone keeps the test from running beside another, in any package, that calls it.
+// One that cleans up after killed runs would take what another has set up as such.
+func Alone(t *testing.T) {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	lock, err := os.Open(here)
+	if err == nil {
+		t.Cleanup(func() { _ = lock.Close() })
+		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

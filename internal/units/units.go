@@ -65,7 +65,7 @@ func Number(v float64) string {
 	if math.Abs(v) >= 100 {
 		return humanize.Comma(int64(math.Round(v)))
 	}
-	return strconv.FormatFloat(significant(v, 3), 'f', -1, 64)
+	return strconv.FormatFloat(Round(v, 3), 'f', -1, 64)
 }
 
 // Count puts a noun after its number, in the plural where needed.
@@ -121,9 +121,19 @@ func (c Cores) MarshalJSON() ([]byte, error) { return stored(float64(c)), nil }
 // MarshalJSON keeps six digits.
 func (s Seconds) MarshalJSON() ([]byte, error) { return stored(float64(s)), nil }
 
-func stored(v float64) []byte { return strconv.AppendFloat(nil, significant(v, 6), 'f', -1, 64) }
+func stored(v float64) []byte { return strconv.AppendFloat(nil, Round(v, 6), 'f', -1, 64) }
 
-func significant(v float64, digits int) float64 {
+// Exact shows a number in full, for a config.
+func Exact(v float64) string { return strconv.FormatFloat(Round(v, 12), 'f', -1, 64) }
+
+// RoundDown keeps some significant digits of a positive number, for a person to type.
+func RoundDown(v float64, digits int) float64 {
+	scale := math.Pow(10, float64(digits)-1-math.Floor(math.Log10(v)))
+	return Round(math.Floor(v*scale+1e-9)/scale, digits)
+}
+
+// Round keeps some significant digits.
+func Round(v float64, digits int) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
 	return rounded
 }

@@ -168,6 +168,7 @@ func TestAContainerThatEndsAtOnceShowsItsLogs(t *testing.T) {
 }
 
 func TestCleanTakesOnlyWhatEndedRunsLeft(t *testing.T) {
+	testbed.Alone(t)
 	live, killed := open(t), open(t)
 	// The same pid, but no longer the same program.
 	killed.labels[ownerLabel] += "0"

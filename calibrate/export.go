@@ -1,0 +1,88 @@
+package calibrate
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/platforms"
+)
+
+// export adds to the recommendation its config, and the user's own with it in.
+func (j *job) export(c controller.Config) {
+	rec, file := j.result.Recommendation, j.scenario.Autoscaler.File
+	if j.scenario.Autoscaler.Base.Settings().Predictive && !rec.Predictive {
+		j.note("Prediction is left out, because %s cannot predict on %s.", rec.Platform, rec.Signal)
+	}
+	if rec.Files = c.Export(j.workload()); file == nil {
+		return
+	}
+	patched, err := file.Patch(c)
+	var diff string
+	if err == nil {
+		diff, err = platforms.Diff(file.Folder, patched)
+	}
+	if err != nil {
+		j.note("Your own config could not be rewritten (%v), so config/ has only a new one.", err)
+		return
+	}
+	// The lines around a change may hold secrets, and a report gets forwarded.
+	for line := range strings.Lines(diff) {
+		if line[0] != ' ' {
+			rec.Diff += line
+		}
+	}
+	rec.Tuned = []result.File{{Name: "tuned.diff", Content: diff}}
+	for _, f := range patched {
+		rec.Tuned = append(rec.Tuned, result.File{Name: path.Join("tuned", f.Name), Content: f.Content})
+	}
+	if file.Unbounded {
+		j.note("The diff leaves out min and max, which are in some other file.")
+	}
+}
+
+var unsafeInName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
+
+func (j *job) workload() (w controller.Workload) {
+	s, p := j.scenario, j.result.Profile
+	if s.Autoscaler.File != nil {
+		w = s.Autoscaler.File.Workload
+	}
+	name := unsafeInName.ReplaceAllString(strings.ToLower(s.Name), "-")
+	w.Name = cmp.Or(w.Name, strings.Trim(name[:min(len(name), 40)], "-"), "service")
+	w.CPURequest, w.Provisioning = cmp.Or(w.CPURequest, p.CPURequest), s.Autoscaler.Supply.Provisioning
+	if s.Fleet != nil {
+		service := s.Fleet.Service
+		w.Image, w.ReadyPath = cmp.Or(w.Image, s.Secrets.Hide(service.Image)), cmp.Or(w.ReadyPath, s.Secrets.Hide(service.Ready))
+		w.Port = cmp.Or(w.Port, service.Port)
+	}
+	if j.rig != nil {
+		w.Port = cmp.Or(w.Port, j.rig.Port())
+	}
+	w.Port = cmp.Or(w.Port, 8080)
+	w.Warming, w.Drain = p.Warming().Duration(), s.Traffic.Timeout
+	w.Boot = max(time.Second, p.Startup()-w.Warming)
+	if p.Drain != nil {
+		w.Drain = p.Drain.Wait().Duration()
+	}
+	return w
+}
+
+// noteAutoscaler records what the model of the user's platform assumes and leaves out.
+func (j *job) noteAutoscaler() {
+	a := j.scenario.Autoscaler
+	j.result.Assumptions = nil
+	for _, assumed := range a.Base.Assumptions() {
+		j.result.Assumptions = append(j.result.Assumptions, result.Assumption{Key: assumed.Key, What: assumed.What, Value: assumed.Value.String()})
+	}
+	for _, note := range a.Notes {
+		j.note("%s", note)
+	}
+	if cmp.Or(a.Current, a.Base).Settings().Predictive {
+		j.note("%s A diurnal load is taken to have repeated on the days before.", controller.SeasonalNote)
+	}
+}

@@ -1,0 +1,40 @@
+package calibrate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Describe says what was read from an autoscaler's config.
+func Describe(s *controller.Source) result.Inspected {
+	settings, traits := s.Config.Settings(), s.Config.Traits()
+	out := result.Inspected{
+		Platform: settings.Platform, Workload: s.Workload.Name, Signals: []result.InspectedSignal{},
+		Rules: s.Rules, NoScaleIn: traits.NoScaleIn, CPURequest: s.CPURequest, ProbeDelay: units.InSeconds(s.Probe.Delay), ProbePeriod: units.InSeconds(s.Probe.Period),
+		Detection: units.InSeconds(traits.Detection), Predictive: settings.Predictive, WarmPool: settings.WarmPool, Unmodelled: s.Unmodelled,
+	}
+	if !s.Unbounded {
+		out.Min, out.Max = &settings.Min, settings.Max
+	}
+	if traits.Has(controller.Warmup) {
+		out.Warmup = &settings.Warmup
+	}
+	if traits.Has(controller.ScaleInWindow) || settings.ScaleInWindow > 0 {
+		out.ScaleInWindow = &settings.ScaleInWindow
+	}
+	for _, m := range s.Metrics {
+		signal := result.InspectedSignal{Signal: cmp.Or(m.Signal, profile.Signal(m.Name)), Metric: m.Name, Written: m.Target, Modelled: m.Signal != "", Custom: m.Custom}
+		if signal.Target = units.Round(m.Target*cmp.Or(m.Effective, 1)/cmp.Or(m.Scale, 1), 6); !slices.Contains(out.Signals, signal) {
+			out.Signals = append(out.Signals, signal)
+		}
+	}
+	for _, a := range s.Config.Assumptions() {
+		out.Assumptions = append(out.Assumptions, result.Assumption{Key: a.Key, What: a.What, Value: a.Value.String()})
+	}
+	return out
+}

@@ -1,0 +1,133 @@
+package result
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Platform is a kind of autoscaler.
+type Platform string
+
+// The platforms.
+const (
+	Builtin Platform = "builtin"
+	HPA     Platform = "hpa"
+	KEDA    Platform = "keda"
+	Knative Platform = "knative"
+	EC2     Platform = "aws-ec2"
+	ECS     Platform = "aws-ecs"
+	GCP     Platform = "gcp"
+)
+
+// Settings are an autoscaler's values, in the terms that all platforms share.
+type Settings struct {
+	Platform Platform `json:"platform"`
+	// Target is what each replica is kept at. It is absent where only steps scale.
+	Signal profile.Signal `json:"signal"`
+	Target float64        `json:"target,omitzero"`
+	// Also holds the targets after the first. The one that needs most replicas wins.
+	Also []Target `json:"also,omitempty"`
+	Min  int      `json:"min"`
+	// Max is absent where there is no limit.
+	Max int `json:"max,omitzero"`
+	// Warmup is how long after launch a replica's readings are left out. On a
+	// platform without that setting, a recommendation has the time for its probes.
+	Warmup units.Seconds `json:"warmupSeconds"`
+	// ScaleInWindow is how long the fleet keeps the most replicas that it needed, and
+	// ScaleInStep the most that go at once, if not the platform's default.
+	ScaleInWindow units.Seconds `json:"scaleInWindowSeconds"`
+	ScaleInStep   int           `json:"scaleInStep,omitzero"`
+
+	Schedules  []Schedule `json:"schedules,omitempty"`
+	Predictive bool       `json:"predictive,omitzero"`
+	WarmPool   int        `json:"warmPool,omitzero"`
+
+	*Pacing
+	Steps []StepRule `json:"steps,omitempty"`
+}
+
+// Pacing is how eagerly the built-in controller acts.
+type Pacing struct {
+	Period units.Seconds `json:"periodSeconds"`
+	// Window is the span over which a signal is averaged.
+	Window units.Seconds `json:"windowSeconds"`
+	// Tolerance is the dead band on each side of a target.
+	Tolerance units.Share `json:"tolerance"`
+	// Sustain is how long a signal must stay above the band before a scale-out.
+	Sustain units.Seconds `json:"sustainSeconds"`
+	// ScaleOutCooldown runs from the last scale-out, and ScaleInCooldown from the
+	// last change in either direction.
+	ScaleOutCooldown units.Seconds `json:"scaleOutCooldownSeconds"`
+	ScaleInCooldown  units.Seconds `json:"scaleInCooldownSeconds"`
+}
+
+// StepRule has the built-in controller add replicas above a threshold, or with a
+// negative change remove them below it.
+type StepRule struct {
+	Signal    profile.Signal `json:"signal"`
+	Threshold float64        `json:"threshold"`
+	Change    int            `json:"change"`
+	Percent   bool           `json:"percent,omitzero"`
+}
+
+// Target is the value at which a signal is to be kept.
+type Target struct {
+	Signal profile.Signal `json:"signal"`
+	Value  float64        `json:"target"`
+}
+
+// Targets lists them all.
+func (s Settings) Targets() []Target {
+	if s.Target == 0 {
+		return nil
+	}
+	return append([]Target{{s.Signal, s.Target}}, s.Also...)
+}
+
+// SetTargets is the reverse of Targets.
+func (s *Settings) SetTargets(all []Target) {
+	if s.Target, s.Also = 0, nil; len(all) > 0 {
+		s.Signal, s.Target, s.Also = all[0].Signal, all[0].Value, append(s.Also, all[1:]...)
+	}
+}
+
+// Schedule is a higher min for a part of the day.
+type Schedule struct {
+	From TimeOfDay `json:"fromMinute"`
+	To   TimeOfDay `json:"toMinute"`
+	// Days are those on which it starts, or all. Zone is UTC if it is absent.
+	Days []time.Weekday `json:"days,omitempty"`
+	Zone string         `json:"zone,omitzero"`
+	Min  int            `json:"min"`
+}
+
+// TimeOfDay counts minutes from midnight.
+type TimeOfDay int
+
+func (t TimeOfDay) String() string { return fmt.Sprintf("%02d:%02d", t/60, t%60) }
+
+// YAML is the schedule's keys in a scenario.
+func (s Schedule) YAML() string {
+	text := fmt.Sprintf("from: %q, to: %q, min: %d", s.From, s.To, s.Min)
+	if len(s.Days) > 0 {
+		var names []string
+		for _, d := range s.Days {
+			names = append(names, strings.ToLower(d.String()[:3]))
+		}
+		text += fmt.Sprintf(", days: %q", strings.Join(names, ","))
+	}
+	if s.Zone != "" {
+		text += fmt.Sprintf(", zone: %q", s.Zone)
+	}
+	return text
+}
+
+// File is one that goes into config/.
+type File struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+}

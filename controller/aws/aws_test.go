@@ -1,0 +1,144 @@
+package aws
+
+import (
+	"cmp"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/testbed"
+)
+
+var (
+	cpu  = Metric{Metric: controller.Is(profile.CPU)}
+	open = math.Inf(1)
+)
+
+// always is an alarm that rings from the first minute.
+var always = Alarm{Metric: cpu, Threshold: -1, Above: true, Period: time.Minute, Points: 1, Breaching: 1}
+
+func TestVectors(t *testing.T) {
+	testbed.Vectors(t, "aws_step", func(in struct {
+		Warmed            int `json:"warmed_capacity"`
+		Desired           int
+		Threshold, Metric float64
+		Type              controller.Change `json:"adjustment_type"`
+		Steps             []struct {
+			Lower, Upper *float64
+			Adjustment   int
+		}
+	}) int {
+		var steps []controller.Step
+		for _, s := range in.Steps {
+			steps = append(steps, controller.Step{Lower: *cmp.Or(s.Lower, new(-open)), Upper: *cmp.Or(s.Upper, &open), Adjustment: controller.Adjustment{Change: in.Type, Amount: s.Adjustment}})
+		}
+		if a, ok := controller.Match(steps, in.Metric-in.Threshold, steps[len(steps)-1].Upper > 0); ok {
+			return stepTo(a, in.Warmed, in.Desired, in.Warmed < in.Desired)
+		}
+		return in.Desired
+	})
+	testbed.Vectors(t, "aws_adjust", func(in struct {
+		Capacity, Min, Max int
+		Policies           []struct {
+			Type       controller.Change
+			Adjustment int
+			Least      int `json:"min_magnitude"`
+		}
+	}) int {
+		c := Default(result.EC2)
+		c.Min, c.Max = in.Min, in.Max
+		for _, p := range in.Policies {
+			c.Steps = append(c.Steps, StepPolicy{Alarm: always, Steps: []controller.Step{{Upper: open, Adjustment: controller.Adjustment{Change: p.Type, Amount: p.Adjustment, Least: p.Least}}}})
+		}
+		return testbed.NewFleet(c, in.Capacity).Run(10, time.Minute)
+	})
+	testbed.Vectors(t, "aws_predictive_max", func(in struct {
+		Forecast, Max int
+		Buffer        int `json:"buffer_percent"`
+	}) int {
+		return (&Predictive{Raise: true, Buffer: in.Buffer}).Most(in.Forecast, in.Max)
+	})
+	testbed.Vectors(t, "aws_warm_pool", func(in struct {
+		Desired, Max int
+		Prepared     *int `json:"max_prepared"`
+		Min          int  `json:"pool_min"`
+	}) int {
+		return (&Pool{Min: in.Min, Prepared: *cmp.Or(in.Prepared, new(-1))}).Size(in.Desired, in.Max)
+	})
+}
+
+func tracking(platform result.Platform, s profile.Signal) *Config {
+	settings := Default(platform).Settings()
+	settings.Signal, settings.Target, settings.Max = s, 50, 100
+	return Default(platform).With(settings).(*Config)
+}
+
+func TestTargetTrackingWaitsForItsAlarms(t *testing.T) {
+	for platform, c := range map[result.Platform]struct {
+		rate float64
+		want int
+	}{result.EC2: {440, 11}, result.ECS: {440, 9}} {
+		config := tracking(platform, profile.RPS)
+		if config.Tracking[0].Target != 3000 {
+			t.Fatalf("50/s is written as %v a minute", config.Tracking[0].Target)
+		}
+		f := testbed.NewFleet(config, 10)
+		f.Run(500, time.Hour)
+		if f.Run(900, 2*time.Minute) != 10 || f.Run(500, 10*time.Minute) != 10 {
+			t.Errorf("%s acted on a rise of two minutes", platform)
+		}
+		if took, n := f.Until(505); took != 4*time.Minute || n != 11 {
+			t.Errorf("%s: 1%% over gave %d after %v; want no dead band, three minutes and the lag", platform, n, took)
+		}
+		// 40 of 50 is under ECS's low alarm, and over EC2's.
+		if f.Run(505, time.Hour); f.Run(c.rate, 15*time.Minute) != 11 || f.Run(c.rate, time.Minute) != c.want {
+			t.Errorf("%s: %s", platform, f.Last.Reason)
+		}
+	}
+}
+
+func TestBasicMonitoringIsSlower(t *testing.T) {
+	c := tracking(result.EC2, profile.CPU)
+	c.CPUPeriod = 5 * time.Minute
+	f := testbed.NewFleet(c, 10)
+	f.Run(500, time.Hour)
+	if took, n := f.Until(750); took != 8*time.Minute || n != 15 || took > c.Traits().Detection {
+		t.Errorf("%d after %v", n, took)
+	}
+}
+
+func TestWarmupAndCooldownsPaceSteps(t *testing.T) {
+	add := []controller.Step{{Lower: -open, Upper: open, Adjustment: controller.Adjustment{Change: controller.By, Amount: 2}}}
+	for name, c := range map[string]struct {
+		platform result.Platform
+		policy   StepPolicy
+		want     time.Duration
+	}{
+		"a step waits for warm-up, not the cooldown": {result.EC2, StepPolicy{Warmup: 3 * time.Minute, Cooldown: time.Hour}, 3 * time.Minute},
+		"a simple policy waits for the cooldown":     {result.EC2, StepPolicy{Simple: true, Cooldown: 7 * time.Minute}, 7 * time.Minute},
+		"on ECS the earlier step is credited":        {result.ECS, StepPolicy{Cooldown: 5 * time.Minute}, 5 * time.Minute},
+	} {
+		config := Default(c.platform)
+		c.policy.Alarm, c.policy.Steps = always, add
+		config.Max, config.Steps = 100, []StepPolicy{c.policy}
+		f := testbed.NewFleet(config, 2)
+		f.Until(100)
+		if took, n := f.Until(100); took != c.want || n != 6 {
+			t.Errorf("%s: %d after %v", name, n, took)
+		}
+	}
+}
+
+func TestAScheduledActionIsNeverUndone(t *testing.T) {
+	c := tracking(result.EC2, profile.RPS)
+	sunday, _ := controller.ParseCron("0 22 * * 7", "")
+	monday, _ := controller.ParseCron("0 2 * * 1", "")
+	c.Actions = []Action{{monday, 9, -1, 12}, {sunday, 4, -1, 30}}
+	f := testbed.NewFleet(c, 1)
+	if a, b, c := f.Run(10, 119*time.Minute), f.Run(10, time.Minute), f.Run(10, 24*time.Hour); a != 4 || b != 12 || c != 9 {
+		t.Errorf("it had %d, %d and %d; want Sunday's min, then Monday's desired count, then its min", a, b, c)
+	}
+}

@@ -1,0 +1,186 @@
+package hpa
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/setpoint/setpoint/controller"
+)
+
+// Input is what one sync reads.
+type Input struct {
+	// Current is spec.replicas, and Status status.replicas.
+	Current, Status, Ready int
+	// Answers has one for each of the config's metrics.
+	Answers []Answer
+}
+
+// Answer is what a metrics API gave: pods with their samples, or one value.
+type Answer struct {
+	Failed bool
+	Pods   []Pods
+	Value  int64
+}
+
+// Autoscaler is the controller's memory of one HPA.
+type Autoscaler struct {
+	*Config
+	tolerance tolerance
+	up, down  Rules
+
+	seen bool
+	// most and least are of the recent proposals, the second negated.
+	most, least   controller.Peak
+	grown, shrunk []resize
+	// proposal is the last sync's before windows and limits, or -1 if it made none.
+	proposal int
+}
+
+type resize struct {
+	at time.Duration
+	by int
+}
+
+// NewAutoscaler has seen nothing yet.
+func NewAutoscaler(c *Config) *Autoscaler {
+	a := &Autoscaler{Config: c}
+	a.up, a.down = c.rules()
+	a.tolerance = tolerance{*a.down.Tolerance, *a.up.Tolerance}
+	if a.most.Span, a.least.Span = *a.down.Window, *a.up.Window; c.Behavior == nil {
+		a.most.Span++ // the legacy window includes its far edge
+	}
+	return a
+}
+
+// Sync is one pass of the controller.
+func (a *Autoscaler) Sync(now time.Duration, in Input) controller.Decision {
+	if !a.seen {
+		a.seen = true
+		a.stabilize(now, in.Current, in.Current)
+	}
+	a.proposal = -1
+	d := controller.Decision{Replicas: min(max(in.Current, a.Min), a.Max), Reason: controller.Reason{Rule: "outside the bounds"}}
+	switch {
+	case in.Current == 0 && a.Min > 0:
+		return controller.Decision{Reason: controller.Reason{Rule: "at zero, scaling is off"}}
+	case d.Replicas == in.Current:
+		if a.proposal, d.Reason = a.propose(in); a.proposal >= 0 {
+			d = a.normalize(now, in.Current, d.Reason)
+		}
+	}
+	a.record(now, d.Replicas-in.Current)
+	return d
+}
+
+func (a *Autoscaler) propose(in Input) (most int, why controller.Reason) {
+	most = -1
+	var failed controller.Reason
+	for i, m := range a.Metrics {
+		answer := in.Answers[i]
+		proposal, ratio, ok := 0, 0.0, !answer.Failed
+		if ok && m.perPod() {
+			proposal, ratio, ok = m.fromPods(in.Current, answer.Pods, a.tolerance)
+		} else if ok {
+			proposal, ratio = m.fromValue(in, answer.Value, a.tolerance)
+		}
+		if !ok {
+			failed = controller.Missing(m.Signal).So("no change", 0)
+		} else if proposal > most {
+			most, why = proposal, controller.Reason{Signal: m.Signal, Value: min(ratio, 1e9) * m.value(), Target: m.value()}
+		}
+	}
+	if failed.Rule != "" && most < in.Current {
+		return -1, failed
+	}
+	return most, why
+}
+
+func (a *Autoscaler) normalize(now time.Duration, current int, why controller.Reason) controller.Decision {
+	stable := a.stabilize(now, current, a.proposal)
+	n := a.limit(now, current, stable)
+	switch {
+	case n != stable && n != a.Min && n != a.Max:
+		why = why.So("needs %d, limited by the scaling policy", stable)
+	case n != stable:
+		return controller.Decision{Replicas: stable, Reason: why}.Bounded(n, n)
+	case stable != a.proposal:
+		why = why.So("proposes %d, held by the stabilization window", a.proposal)
+	case n == current:
+		why = why.So("no change", 0)
+	default:
+		why = why.So("needs %d", n)
+	}
+	return controller.Decision{Replicas: n, Reason: why}
+}
+
+func (a *Autoscaler) stabilize(now time.Duration, current, proposal int) int {
+	most, least := a.most.Add(now, proposal), -a.least.Add(now, -proposal)
+	if a.Behavior == nil {
+		return most
+	}
+	return min(max(current, least), most)
+}
+
+func (a *Autoscaler) limit(now time.Duration, current, stable int) int {
+	switch {
+	case a.Behavior == nil:
+		return min(max(stable, a.Min), a.Max, max(2*current, 4))
+	case stable > current:
+		return min(stable, a.Max, max(a.reach(now, current, a.up, +1), current))
+	case stable < current:
+		return max(stable, a.Min, min(a.reach(now, current, a.down, -1), current))
+	}
+	return current
+}
+
+// reach is the furthest count that a direction's policies allow.
+func (a *Autoscaler) reach(now time.Duration, current int, r Rules, sign int) (furthest int) {
+	if r.Select == Disabled {
+		return current
+	}
+	for i, p := range r.Policies {
+		start := current
+		for _, list := range [][]resize{a.grown, a.shrunk} {
+			for _, past := range list {
+				if now-past.at < p.Period {
+					start -= past.by
+				}
+			}
+		}
+		limit := start + sign*p.Value
+		switch {
+		case p.Percent && sign > 0:
+			limit = int(math.Ceil(float64(start) * (1 + float64(p.Value)/100)))
+		case p.Percent:
+			limit = int(float64(start) * (1 - float64(p.Value)/100))
+		}
+		if i == 0 || (cmp.Compare(limit, furthest) == sign) == (r.Select == Max) {
+			furthest = limit
+		}
+	}
+	return furthest
+}
+
+// record overwrites a resize that its own direction has no more use for, though the
+// other direction may. The real controller does the same.
+func (a *Autoscaler) record(now time.Duration, by int) {
+	if by == 0 || a.Behavior == nil {
+		return
+	}
+	list, rules := &a.grown, a.up
+	if by < 0 {
+		list, rules = &a.shrunk, a.down
+	}
+	var longest time.Duration
+	for _, p := range rules.Policies {
+		longest = max(longest, p.Period)
+	}
+	for i := len(*list) - 1; i >= 0; i-- {
+		if now-(*list)[i].at > longest {
+			(*list)[i] = resize{now, by}
+			return
+		}
+	}
+	*list = append(*list, resize{now, by})
+}

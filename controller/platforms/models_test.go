@@ -1,0 +1,79 @@
+package platforms_test
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// retuned is a config with other settings, as a search would give it.
+func retuned(t *rapid.T, c controller.Config, extras bool) controller.Config {
+	s, traits := c.Settings(), c.Traits()
+	signals := []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency}
+	s.Signal, s.Also = rapid.SampledFrom(signals).Filter(traits.ScalesOn).Draw(t, "signal"), nil
+	s.Target = float64(rapid.IntRange(20, 80).Draw(t, "target"))
+	if s.Signal == profile.Concurrency {
+		s.Target /= 10
+	}
+	s.Min = rapid.IntRange(1, 5).Draw(t, "min")
+	s.Max = s.Min + rapid.IntRange(0, 30).Draw(t, "range")
+	s.Warmup = units.Seconds(rapid.IntRange(0, 400).Draw(t, "warmup"))
+	s.ScaleInWindow = units.Seconds(rapid.IntRange(0, 600).Draw(t, "window"))
+	s.ScaleInStep = rapid.IntRange(0, 4).Draw(t, "step")
+	if extras && rapid.Bool().Draw(t, "extras") {
+		s.Schedules = []result.Schedule{{From: 10, To: 25, Days: []time.Weekday{time.Sunday, time.Monday}, Min: s.Max}}
+		s.Predictive, s.WarmPool = s.Signal != profile.Concurrency, 2
+	}
+	return c.With(s)
+}
+
+func onEveryPlatform(t *testing.T, property func(*rapid.T, controller.Config)) {
+	for _, p := range platforms.All() {
+		t.Run(string(p), func(t *testing.T) {
+			testbed.Property(t, func(t *rapid.T) { property(t, platforms.Default(p)) })
+		})
+	}
+}
+
+func TestEveryModelKeepsItsPromises(t *testing.T) {
+	onEveryPlatform(t, func(t *rapid.T, c controller.Config) {
+		c = retuned(t, c, false)
+		s, traits := c.Settings(), c.Traits()
+		f, n := testbed.NewFleet(c, s.Min), s.Min
+		f.Boot = time.Duration(rapid.IntRange(0, 60).Draw(t, "boot")) * time.Second
+		for _, rate := range rapid.SliceOfN(rapid.OneOf(rapid.Just[float64](testbed.Unread), rapid.Float64Range(0, 2000)), 1, 5).Draw(t, "rates") {
+			for elapsed := time.Duration(0); elapsed < 8*time.Minute; elapsed += traits.Period {
+				before := n
+				// Readings from before they went missing may still be on their way.
+				if n = f.Run(rate, traits.Period); n < s.Min || n > s.Max || rate == testbed.Unread && elapsed >= traits.Detection && n < before {
+					t.Fatalf("from %d to %d at %v/s: %s", before, n, rate, f.Last.Reason)
+				}
+			}
+		}
+		steady := rapid.Float64Range(1, 2000).Draw(t, "steady")
+		settled := f.Run(steady, 3*time.Hour)
+		if each := steady / float64(settled); settled < s.Max && each > 1.12*s.Target*map[bool]float64{true: 10, false: 1}[s.Signal == profile.Concurrency] {
+			t.Fatalf("it settled at %d for %v/s: %s", settled, steady, f.Last.Reason)
+		}
+		for range 20 {
+			if n := f.Run(steady, time.Minute); n > settled || n < settled && s.ScaleInStep == 0 {
+				t.Fatalf("it moved from %d to %d under a constant load: %s", settled, n, f.Last.Reason)
+			}
+		}
+	})
+}
+
+func TestEveryKindOfVectorHasATest(t *testing.T) {
+	var file struct{ Kinds map[string]string }
+	if testbed.Known(t, "vectors.json", &file); len(file.Kinds) != 15 {
+		t.Errorf("there are %d kinds, and tests for 15", len(file.Kinds))
+	}
+}

@@ -1,0 +1,5 @@
+variable "cluster" {}
+
+variable "most" {
+  default = 4
+}

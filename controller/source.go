@@ -1,0 +1,126 @@
+package controller
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Query is what the user says of a config file beside its path.
+type Query struct {
+	// Name picks one of several autoscalers.
+	Name string
+	// Metrics says which signal each custom metric stands for.
+	Metrics map[string]Metric
+	// CPURequest is the scenario's, for a file that has none.
+	CPURequest units.Cores
+}
+
+// Candidate is an autoscaler in a file, not yet read.
+type Candidate struct {
+	// Names are the ways to pick it, the shortest first.
+	Names []string
+	Read  func(Query) *Source
+}
+
+// Source is an autoscaler as read from the user's files.
+type Source struct {
+	Config Config
+	// Workload is filled in as far as the files go.
+	Workload Workload
+	// CPURequest is that of all the containers that count, and CPULimit the service's.
+	CPURequest, CPULimit units.Cores
+	// NoRequest names a container without a CPU request, if there is one.
+	NoRequest string
+	Probe     Probe
+	// Unbounded is set when min and max are in some other file.
+	Unbounded bool
+	// Metrics lists all that it scales on, modelled or not.
+	Metrics []Listed
+	// Rules describes what is modelled beyond the shared settings.
+	Rules []string
+	// Unmodelled names the fields that affect scaling and are left out.
+	Unmodelled []string
+	// Patch gives the files that must change to hold a config that came from this
+	// one through With.
+	Patch func(Config) ([]result.File, error)
+}
+
+// Listed is one thing that a config scales on.
+type Listed struct {
+	// Name is the platform's. Signal is empty if the metric is not modelled.
+	Name string
+	Metric
+	// Target is in the platform's units, and zero for steps. Effective is the share
+	// of it that the platform aims at, if not all.
+	Target, Effective float64
+	// Custom marks one that a scenario could map to a signal, and has not.
+	Custom bool
+}
+
+// Probe is when a platform first learns that a replica is ready.
+type Probe struct{ Delay, Period time.Duration }
+
+// Lag is the longest that a replica which boots in this time then waits for it.
+func (p Probe) Lag(boot time.Duration) time.Duration { return max(p.Delay-boot, 0) + p.Period }
+
+// List records a metric, and reports whether it is modelled. The query's word on it
+// comes before what the reader knows.
+func (s *Source) List(q Query, name string, known Metric, target float64) (Metric, bool) {
+	mapped, said := q.Metrics[name]
+	if said {
+		known = mapped
+	}
+	s.Metrics = append(s.Metrics, Listed{Name: name, Metric: known, Target: target, Custom: !said && name != "memory"})
+	return known, known.Signal != ""
+}
+
+// Is gives a metric in the signal's own units.
+func Is(s profile.Signal) Metric { return Metric{s, 1} }
+
+// Choose picks the candidate that a name stands for, or the only one.
+func Choose(all []Candidate, name string) (Candidate, error) {
+	named := func(name string) []Candidate {
+		return slices.DeleteFunc(slices.Clone(all), func(c Candidate) bool { return name != "" && !slices.Contains(c.Names, name) })
+	}
+	if picked := named(name); len(picked) == 1 {
+		return picked[0], nil
+	}
+	var names []string
+	for _, c := range all[:min(len(all), 40)] {
+		unique := slices.IndexFunc(c.Names, func(name string) bool { return len(named(name)) == 1 })
+		names = append(names, c.Names[max(0, unique)])
+	}
+	problem := "it has " + units.Count(len(all), "autoscaler")
+	if name != "" {
+		problem = fmt.Sprintf("%d of its autoscalers are named %q", len(named(name)), name)
+	}
+	return Candidate{}, fmt.Errorf("%s: pick one with --name, or autoscaler.name in a scenario: %s", problem, strings.Join(names, ", "))
+}
+
+// MaxFile is the most that is read of a config.
+const MaxFile units.Bytes = 8 << 20
+
+// ReadText reads a config file as UTF-8.
+func ReadText(fsys fs.FS, name string) ([]byte, error) {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), int64(MaxFile)+1))
+	if units.Bytes(len(data)) > MaxFile {
+		return nil, fmt.Errorf("%s is larger than the limit of %s", name, MaxFile)
+	}
+	return data, err
+}

@@ -1,0 +1,42 @@
+package targets
+
+import (
+	"slices"
+	"time"
+)
+
+// Reserve keeps this many replicas running beside the fleet, with no traffic.
+func (f *Fleet) Reserve(n int) {
+	f.change(func() {
+		for len(f.spares) < n {
+			f.spares = append(f.spares, f.order(0, true))
+		}
+		for _, r := range f.spares[n:] {
+			r.retire()
+		}
+		f.spares = f.spares[:n]
+	})
+}
+
+// Promote adds a ready spare to the fleet, to get traffic after a delay, and starts
+// another in its place. It reports false if none is ready.
+func (f *Fleet) Promote(delay time.Duration) (ok bool) {
+	f.change(func() {
+		i := slices.IndexFunc(f.spares, func(r *replica) bool { return !r.life.Ready.IsZero() })
+		if ok = i >= 0; !ok {
+			return
+		}
+		r := f.spares[i]
+		f.spares[i], f.desired, r.spare = f.order(0, true), append(f.desired, r), false
+		life := f.newLife(r)
+		time.AfterFunc(delay, func() {
+			f.change(func() {
+				if life.Left.IsZero() {
+					life.Launched, life.Started, life.Ready = time.Now(), time.Now(), time.Now()
+					f.serving = append(f.serving, r)
+				}
+			})
+		})
+	})
+	return ok
+}
