@@ -45,6 +45,7 @@ func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
 		err := f.serve(ctx, r)
 		if errors.Is(err, ErrBackendLost) {
 			f.abort(err)
+			return
 		}
 		f.change(func() {
 			if ctx.Err() != nil {
