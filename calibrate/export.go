@@ -75,10 +75,7 @@ func (j *job) workload() (w controller.Workload) {
 // noteAutoscaler records what the model of the user's platform assumes and leaves out.
 func (j *job) noteAutoscaler() {
 	a := j.scenario.Autoscaler
-	j.result.Assumptions = nil
-	for _, assumed := range a.Base.Assumptions() {
-		j.result.Assumptions = append(j.result.Assumptions, result.Assumption{Key: assumed.Key, What: assumed.What, Value: assumed.Value.String()})
-	}
+	j.result.Assumptions = assumptions(a.Base)
 	for _, note := range a.Notes {
 		j.note("%s", note)
 	}

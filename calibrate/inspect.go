@@ -33,8 +33,14 @@ func Describe(s *controller.Source) result.Inspected {
 			out.Signals = append(out.Signals, signal)
 		}
 	}
-	for _, a := range s.Config.Assumptions() {
-		out.Assumptions = append(out.Assumptions, result.Assumption{Key: a.Key, What: a.What, Value: a.Value.String()})
+	out.Assumptions = assumptions(s.Config)
+	return out
+}
+
+func assumptions(c controller.Config) []result.Assumption {
+	var out []result.Assumption
+	for _, a := range c.Assumptions() {
+		out = append(out, result.Assumption{Key: a.Key, What: a.What, Value: a.Value.String()})
 	}
 	return out
 }

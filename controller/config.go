@@ -174,6 +174,11 @@ type Metric struct {
 // Whole rounds a time up to seconds.
 func Whole(d time.Duration) int { return units.Ceil(d.Seconds()) }
 
+// RoundUp is a setting as a platform that takes whole seconds holds it.
+func RoundUp(s units.Seconds) time.Duration {
+	return time.Duration(Whole(s.Duration())) * time.Second
+}
+
 // Retarget gives each target to the items that track its signal, and adds an item
 // for one that none does.
 func Retarget[T any](items []T, targets []result.Target, signal func(T) profile.Signal, fresh func(profile.Signal) T, set func(*T, float64)) []T {

@@ -175,9 +175,6 @@ func freshTracking(s profile.Signal) Tracking {
 // With implements controller.Config.
 func (c *Config) With(s result.Settings) controller.Config {
 	out, was := *c, c.Settings()
-	whole := func(s units.Seconds) time.Duration {
-		return time.Duration(controller.Whole(s.Duration())) * time.Second
-	}
 	out.Min, out.Max, out.added = s.Min, s.Max, s.Schedules
 	out.Tracking = controller.Retarget(c.Tracking, s.Targets(), func(t Tracking) profile.Signal { return t.Signal }, freshTracking,
 		func(t *Tracking, v float64) {
@@ -188,20 +185,20 @@ func (c *Config) With(s result.Settings) controller.Config {
 	for i := range out.Tracking {
 		t, fresh := &out.Tracking[i], i >= len(c.Tracking)
 		if c.ecs() && (fresh || s.Warmup != was.Warmup) {
-			t.OutCooldown = whole(s.Warmup)
+			t.OutCooldown = controller.RoundUp(s.Warmup)
 		}
 		if c.ecs() && (fresh || s.ScaleInWindow != was.ScaleInWindow) {
-			t.InCooldown = whole(s.ScaleInWindow)
+			t.InCooldown = controller.RoundUp(s.ScaleInWindow)
 		}
 		if t.Warmup != Unset && s.Warmup != was.Warmup {
-			t.Warmup = whole(s.Warmup)
+			t.Warmup = controller.RoundUp(s.Warmup)
 		}
 	}
 	if !c.ecs() && s.Warmup != was.Warmup && (len(c.Tracking) == 0 || slices.ContainsFunc(out.Tracking, func(t Tracking) bool { return t.Warmup == Unset })) {
-		out.Warmup = whole(s.Warmup)
+		out.Warmup = controller.RoundUp(s.Warmup)
 	}
 	if s.Predictive {
-		out.Predictive = cmp.Or(c.Predictive, &Predictive{Lead: max(5*time.Minute, min(whole(s.Warmup), 59*time.Minute))})
+		out.Predictive = cmp.Or(c.Predictive, &Predictive{Lead: max(5*time.Minute, min(controller.RoundUp(s.Warmup), 59*time.Minute))})
 	}
 	if !c.ecs() && s.WarmPool > 0 && c.Pool == nil {
 		out.Pool = &Pool{Min: s.WarmPool, Prepared: s.WarmPool, State: "Stopped"}

@@ -96,13 +96,11 @@ func (w *writer) scheduled(i int, a Action) body {
 	fields[4] = strings.NewReplacer("0", "SUN", "1", "MON", "2", "TUE", "3", "WED", "4", "THU", "5", "FRI", "6", "SAT").Replace(fields[4])
 	fields[map[bool]int{true: 4, false: 2}[strings.Trim(fields[4], "*?") == ""]] = "?"
 	var sizes body
-	for key, n := range map[string]int{w.min: a.Min, w.max: a.Max} {
-		if n >= 0 {
-			sizes = append(sizes, key, n)
-		}
+	if a.Min >= 0 {
+		sizes = append(sizes, w.min, a.Min)
 	}
-	if len(sizes) == 4 && sizes[0] == w.max {
-		sizes = slices.Concat(sizes[2:], sizes[:2])
+	if a.Max >= 0 {
+		sizes = append(sizes, w.max, a.Max)
 	}
 	return w.resource(w.action, name, "schedule", "cron("+strings.Join(fields, " ")+" *)", "timezone", a.At.Zone, "scalable_target_action", sizes)
 }

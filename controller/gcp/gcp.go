@@ -104,11 +104,8 @@ const balancerShare = 0.8
 // With implements controller.Config.
 func (c *Config) With(s result.Settings) controller.Config {
 	out := *c
-	whole := func(s units.Seconds) time.Duration {
-		return time.Duration(controller.Whole(s.Duration())) * time.Second
-	}
 	out.Min, out.Max, out.added = s.Min, s.Max, s.Schedules
-	out.Initialization, out.Stabilization = whole(s.Warmup), min(time.Hour, whole(s.ScaleInWindow))
+	out.Initialization, out.Stabilization = controller.RoundUp(s.Warmup), min(time.Hour, controller.RoundUp(s.ScaleInWindow))
 	out.Signals = controller.Retarget(c.Signals, s.Targets(), func(s Signal) profile.Signal { return s.Signal }, fresh, func(s *Signal, v float64) {
 		if s.Scale == 0 {
 			s.Scale = balancerShare / v

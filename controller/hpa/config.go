@@ -172,7 +172,7 @@ func (c *Config) Tuned(s result.Settings, custom Source) *Config {
 			}
 		})
 	b := *cmp.Or(c.Behavior, new(Behavior))
-	if window := time.Duration(min(3600, controller.Whole(s.ScaleInWindow.Duration()))) * time.Second; !c.old && s.ScaleInWindow != was.ScaleInWindow {
+	if window := min(time.Hour, controller.RoundUp(s.ScaleInWindow)); !c.old && s.ScaleInWindow != was.ScaleInWindow {
 		b.Down.Window, out.Behavior = &window, &b
 	}
 	if _, plain := c.step(); plain && s.ScaleInStep > 0 && s.ScaleInStep != was.ScaleInStep {

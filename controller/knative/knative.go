@@ -52,7 +52,7 @@ func (c *Config) Settings() result.Settings {
 // With implements controller.Config. There is room for only one signal.
 func (c *Config) With(s result.Settings) controller.Config {
 	out := *c
-	out.Min, out.Max, out.Delay = s.Min, s.Max, time.Duration(min(3600, controller.Whole(s.ScaleInWindow.Duration())))*time.Second
+	out.Min, out.Max, out.Delay = s.Min, s.Max, min(time.Hour, controller.RoundUp(s.ScaleInWindow))
 	if was := c.Settings(); s.Target > 0 && (s.Signal != was.Signal || s.Target != was.Target) {
 		out.Signal, out.Target = s.Signal, max(0.01, units.RoundDown(s.Target*100/c.Utilization, 3))
 	}
