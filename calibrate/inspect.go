@@ -8,6 +8,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen/trace"
 )
 
 // Describe says what was read from an autoscaler's config.
@@ -35,6 +36,17 @@ func Describe(s *controller.Source) result.Inspected {
 	}
 	out.Assumptions = assumptions(s.Config)
 	return out
+}
+
+// DescribeTrace says what was read from a traffic export.
+func DescribeTrace(t *trace.Trace) result.InspectedTrace {
+	peak, when := t.Peak()
+	step := units.InSeconds(t.Step)
+	return result.InspectedTrace{
+		Step: step, Peak: peak, Mean: t.Mean, PeakAt: when, Start: t.Start, End: t.End(), ZoneAssumed: t.ZoneAssumed,
+		Series: t.Series, Values: t.Values, Unit: string(t.Unit), Evidence: t.Evidence,
+		Gaps: t.Gaps.Count, Missing: units.InSeconds(t.Gaps.Total), Notes: t.Notes,
+	}
 }
 
 func assumptions(c controller.Config) []result.Assumption {

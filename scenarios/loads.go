@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/trace"
 )
 
 // Load is a shape, and what it expects of the fleet.
@@ -84,6 +85,7 @@ type loadFile struct {
 	Step    *stepFile     `yaml:"step"`
 	Spike   *spikeFile    `yaml:"spike"`
 	Diurnal *diurnalFile  `yaml:"diurnal"`
+	Trace   *traceFile    `yaml:"trace"`
 	Expect  result.Expect `yaml:"expect"`
 	Start   time.Time     `yaml:"start"`
 }
@@ -115,11 +117,11 @@ type diurnalFile struct {
 
 type relativeShape func(capacity units.Rate) loadgen.Shape
 
-func (d *decoder) loads(files []loadFile) (loads []relativeLoad) {
+func (d *decoder) loads(files []loadFile) (loads []relativeLoad, notes []string) {
 	const maxLoads = 100
 	if len(files) > maxLoads {
 		d.bad("loads", "want at most %d loads", maxLoads)
-		return nil
+		return nil, nil
 	}
 	taken := map[label]bool{}
 	for i, f := range files {
@@ -135,8 +137,15 @@ func (d *decoder) loads(files []loadFile) (loads []relativeLoad) {
 		if f.Diurnal != nil {
 			kind, shapes = "day", append(shapes, d.diurnal(path+".diurnal", *f.Diurnal))
 		}
+		var recorded trace.Trace
+		if f.Trace != nil {
+			recorded = d.trace(path+".trace", *f.Trace)
+			kind, shapes = "trace", append(shapes, func(units.Rate) loadgen.Shape {
+				return loadgen.Recorded{Step: recorded.Step, Rates: recorded.Rates}
+			})
+		}
 		if len(shapes) != 1 {
-			d.report(d.line(path), "%s has %d shapes: want one of step, spike or diurnal", path, len(shapes))
+			d.report(d.line(path), "%s has %d shapes: want one of step, spike or diurnal, or a trace", path, len(shapes))
 			continue
 		}
 		name := cmp.Or(f.Name, kind)
@@ -146,11 +155,13 @@ func (d *decoder) loads(files []loadFile) (loads []relativeLoad) {
 			name = label(fmt.Sprintf("%s %d", kind, i+1))
 		}
 		taken[name] = true
+		notes = append(notes, d.traceNotes(name, recorded)...)
+		everyday, start := f.Diurnal != nil || f.Trace != nil, cmp.Or(f.Start, recorded.Start, monday)
 		loads = append(loads, func(capacity units.Rate) Load {
-			return Load{string(name), shapes[0](capacity), cmp.Or(f.Expect, result.Hold), f.Diurnal != nil, cmp.Or(f.Start, monday)}
+			return Load{string(name), shapes[0](capacity), cmp.Or(f.Expect, result.Hold), everyday, start}
 		})
 	}
-	return loads
+	return loads, notes
 }
 
 // rates checks the two rates of a shape.

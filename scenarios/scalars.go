@@ -19,6 +19,7 @@ import (
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/trace"
 	"github.com/setpoint/setpoint/targets"
 )
 
@@ -35,6 +36,9 @@ type (
 	status      int
 	connections int
 	count       int
+
+	traceStep time.Duration
+	zone      struct{ *time.Location }
 )
 
 // parsers reads each type that is written as one value. An error says what is
@@ -75,6 +79,13 @@ func init() {
 	parse(oneOf(loadgen.Poisson, loadgen.Even))
 	parse(oneOf(targets.Random, targets.RoundRobin, targets.LeastRequests))
 	parse(oneOf(result.Hold, result.Recover))
+	parse(trace.ParseUnit)
+	parse(trace.ParseScale)
+	parse(trace.ParseDateOrder)
+	parse(trace.ParseDecimal)
+	parse(trace.ParseFill)
+	parse(parseTraceStep)
+	parse(parseZone)
 }
 
 func isScalar(t reflect.Type) bool { return parsers[t] != nil }
@@ -141,6 +152,16 @@ func parseDate(text string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, errors.New("want a date and time, such as 2026-03-02 04:00 in UTC, or 2026-03-02T04:00+01:00")
+}
+
+func parseZone(text string) (zone, error) {
+	location, err := trace.ParseZone(text)
+	return zone{location}, err
+}
+
+func parseTraceStep(text string) (traceStep, error) {
+	step, err := trace.ParseStep(text)
+	return traceStep(step), err
 }
 
 func parseWeight(text string) (weight, error) {

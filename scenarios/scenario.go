@@ -39,6 +39,8 @@ type Scenario struct {
 	Production *profile.Observation
 	// Secrets are the values that came from the environment.
 	Secrets Secrets
+	// Notes are what to beware of in the traces, each after its load's name.
+	Notes []string
 
 	dir   string
 	loads []relativeLoad
@@ -121,8 +123,8 @@ func (d *decoder) scenario(f file) *Scenario {
 		Limits:  d.limits(f.Limits),
 		Secrets: d.secrets,
 		dir:     d.dir,
-		loads:   d.loads(f.Loads),
 	}
+	s.loads, s.Notes = d.loads(f.Loads)
 	s.Traffic = loadgen.Traffic{
 		Mix:      d.requests(f.Requests),
 		Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson),

@@ -1,6 +1,8 @@
 package result
 
 import (
+	"time"
+
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -40,6 +42,30 @@ type InspectedSignal struct {
 	Modelled bool           `json:"modelled"`
 	// Custom marks one that a scenario can map to a signal.
 	Custom bool `json:"-"`
+}
+
+// InspectedTrace is what was read from a traffic export.
+type InspectedTrace struct {
+	Step units.Seconds `json:"stepSeconds"`
+	Peak units.Rate    `json:"peakRps"`
+	// Mean leaves out the gaps that were bridged.
+	Mean   units.Rate `json:"meanRps"`
+	PeakAt time.Time  `json:"peakAt"`
+	Start  time.Time  `json:"start"`
+	End    time.Time  `json:"end"`
+	// ZoneAssumed marks times that had no zone and were taken as UTC.
+	ZoneAssumed bool `json:"zoneAssumed,omitzero"`
+
+	// Series is absent when each row is a request. Values then counts those.
+	Series string `json:"series,omitzero"`
+	Values int    `json:"values"`
+	Unit   string `json:"unit"`
+	// Evidence is what in the file shows the unit. Without it, the unit is the one given.
+	Evidence string `json:"unitShownBy,omitzero"`
+
+	Gaps    int           `json:"gaps"`
+	Missing units.Seconds `json:"gapSeconds"`
+	Notes   []string      `json:"notes,omitempty"`
 }
 
 // Assumption is a parameter of a platform's model that its config does not give.

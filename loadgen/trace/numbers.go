@@ -85,7 +85,9 @@ func (r reader) decimal(t *table, column int, numbers []number) (Decimal, error)
 		case mark == "":
 			whole = whole || len(n.digits) == 3
 		case !sure:
-			open, padded = i, padded || strings.HasSuffix(n.digits, "0")
+			if padded = padded || strings.HasSuffix(n.digits, "0"); open < 0 {
+				open = i
+			}
 		case decimal == "":
 			decimal, by = mark, fmt.Sprintf("line %d has a decimal %s", t.rows[i].line, mark)
 		case decimal != mark:

@@ -121,7 +121,7 @@ func (r reader) bucket(requests int, length, tick time.Duration) (time.Duration,
 	}
 	for _, step := range []time.Duration{time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second} {
 		full := units.Per(requests, length).Count(step) >= enough
-		if step >= tick && (full || length < 4*step) {
+		if step >= tick && (full || length < 10*step) {
 			return step, nil
 		}
 	}
