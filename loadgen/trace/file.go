@@ -53,7 +53,10 @@ var (
 	configKeys = regexp.MustCompile(`(?m)(^|[{,])[\s-]*"?(apiVersion|kind)"?\s*:|^\s*(resource|module|variable) +"`)
 )
 
-func isJSON(text []byte) bool { return jsonStart.Match(text) }
+// isJSON also holds with something pasted above it, when its lines could pass for a table's.
+func isJSON(text []byte) bool {
+	return jsonStart.Match(text) || exportKeys.Match(text[:min(len(text), 500)])
+}
 
 // Recognize tells an export from an autoscaler's config, by its start and then by
 // its name. It is not sure of a pipe, which can be read only once.

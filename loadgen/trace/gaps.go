@@ -43,6 +43,14 @@ func (r reader) lay(all []*series) error {
 	for _, s := range all {
 		from, _ := stepsIn(s.points[0].at-ends[0].at, step)
 		rates := r.place(s.points)
+		// One step short of an end is a ragged export, not a series that had no traffic then.
+		short, _ := stepsIn(ends[len(ends)-1].at-s.points[len(s.points)-1].at, step)
+		if from == 1 {
+			from, rates = 0, slices.Insert(rates, 0, rates[0])
+		}
+		if short == 1 {
+			rates = append(rates, rates[len(rates)-1])
+		}
 		for len(total) < from+len(rates) {
 			total, known = append(total, math.NaN()), append(known, false)
 		}
@@ -56,7 +64,7 @@ func (r reader) lay(all []*series) error {
 			}
 			total[from+i] += v
 		}
-		if from > 1 || ends[len(ends)-1].at-s.points[len(s.points)-1].at > step {
+		if from > 1 || short > 1 {
 			r.note("Some of the series start late or end early, and add nothing outside their own times.")
 		}
 	}

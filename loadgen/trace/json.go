@@ -61,6 +61,10 @@ func (r reader) json(text []byte) error {
 	if r.Options.Unit == Request {
 		return fmt.Errorf("%s is for a table with a row for each request, and this is JSON", setting("unit", Request))
 	}
+	// Prometheus opens a bracket for each value, so too many show without decoding them.
+	if bytes.Count(text, []byte("[")) > maxRows+2*maxSeries {
+		return tooMany(maxRows, "value")
+	}
 	p := pages{byKey: map[string]*series{}, clock: newClock(DayFirst)}
 	for stream := json.NewDecoder(bytes.NewReader(text)); ; {
 		var doc document

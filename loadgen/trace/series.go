@@ -155,14 +155,14 @@ func (r reader) tidy(s *series) error {
 	for i, p := range s.points {
 		switch last := len(kept) - 1; {
 		case math.IsNaN(p.value):
-			if (i == 0 || i == rows-1) && !r.Sum {
+			if i == 0 || i == rows-1 {
 				r.note("Rows without a value at its start or end are left out.")
 			}
 		case p.value < 0:
 			return fmt.Errorf("the value at %s is negative, which traffic cannot be: correct it, or empty it to make it a gap", p.stamp)
 		case last < 0 || kept[last].at != p.at:
 			kept = append(kept, p)
-		case kept[last].value != p.value || 2*copies >= rows:
+		case kept[last].value != p.value || 2*copies >= rows || r.Sum:
 			return repeated(kept[last], p)
 		default:
 			copies++

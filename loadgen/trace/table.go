@@ -63,7 +63,7 @@ func (r reader) table(text []byte) error {
 }
 
 var (
-	timeName  = regexp.MustCompile(`(?i)time|date|^(ts|t|day|hour|minute|epoch|when|start|from|zeit|datum|label)\b|_at$`)
+	timeName  = regexp.MustCompile(`[a-z](Time|Date)|(?i:(^|[\W_])(time|date)|^(ts|t|day|hour|minute|epoch|when|start|from|zeit|datum|label)\b|_at$)`)
 	endName   = regexp.MustCompile(`(?i)^(end|stop|until|to)([\W_]|time|date|$)|[\W_]end$`)
 	timeOfDay = regexp.MustCompile(`(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]m)?$`)
 )
@@ -84,6 +84,7 @@ func (t *table) findTimes(rows []row, wanted string) error {
 	var best table
 	var bestRank int
 	var tied, names []string
+	var dated []int
 	for column := range maxSeries {
 		if 2*len(timed[column]) <= most {
 			continue
@@ -91,8 +92,10 @@ func (t *table) findTimes(rows []row, wanted string) error {
 		candidate := table{separator: t.separator, time: column}
 		candidate.cut(rows, timed[column])
 		rank := candidate.rank(wanted)
-		if rank > 1 {
-			t.dated = append(t.dated, column)
+		// Values can look like serial dates or Unix time, and must stay values.
+		first := candidate.rows[0].cell(column)
+		if _, numeric := numericTime(first); !numeric || len(first) >= 9 && timeName.MatchString(candidate.header.cell(column)) {
+			dated = append(dated, column)
 		}
 		if names = append(names, candidate.name(column)); rank > bestRank {
 			best, bestRank, tied = candidate, rank, nil
@@ -109,8 +112,9 @@ func (t *table) findTimes(rows []row, wanted string) error {
 	case len(tied) > 1:
 		return fmt.Errorf("it has several columns of times, %s: choose one with %s", list(tied), setting("time", "NAME"))
 	}
-	best.dated = append(t.dated, best.time)
+	dated = append(dated, best.time)
 	*t = best
+	t.dated = dated
 	t.joinTimeOfDay()
 	return nil
 }

@@ -38,6 +38,7 @@ var (
 	counterName = regexp.MustCompile(`^[\w.]+_(total|count)$`)
 	totalMetric = regexp.MustCompile(`^\w+_total(\{.*\})?$`)
 	shareName   = regexp.MustCompile(`(?i)utili[sz]ation|percent\b|(^|[\s(\[])%`)
+	averaged    = regexp.MustCompile(`^(avg|min|max)( by\b| ?[:(])`)
 	foreignName = regexp.MustCompile(`(?i)cpu|memory|latency|duration|bytes|iops|response.?time`)
 )
 
@@ -97,6 +98,9 @@ func (r reader) unit(s *series) (evidence, error) {
 		}
 		if shown = cmp.Or(shown, n); n.unit != "" && n.per(step) != shown.per(step) {
 			return evidence{}, fmt.Errorf("its unit is %s by %s, but %s by %s: correct the one that is wrong", shown.unit, shown.by, n.unit, n.by)
+		}
+		if averaged.MatchString(text) {
+			r.note("The query %.80q is not a sum, so it may be one host's traffic. It is read as all of it.", text)
 		}
 		if foreignName.MatchString(text) && !strings.Contains(text, "_count") && shown.unit != Count {
 			r.note("By its name, %.80q may not be traffic. It is read as requests.", text)
