@@ -38,18 +38,22 @@ func (r reader) lay(all []*series) error {
 	}
 	r.Start = ends[0].time()
 
+	// A series one step short of an end is a ragged export, unless another stands in for it there.
+	first, last := ends[0].at, ends[len(ends)-1].at
+	raggedStart := !slices.ContainsFunc(all, func(s *series) bool { return s.last()-first < step/2 })
+	raggedEnd := !slices.ContainsFunc(all, func(s *series) bool { return last-s.points[0].at < step/2 })
+
 	var total []float64
 	var known []bool
 	for _, s := range all {
-		from, _ := stepsIn(s.points[0].at-ends[0].at, step)
+		from, _ := stepsIn(s.points[0].at-first, step)
 		rates := r.place(s.points)
-		// One step short of an end is a ragged export, not a series that had no traffic then.
-		short, _ := stepsIn(ends[len(ends)-1].at-s.points[len(s.points)-1].at, step)
-		if from == 1 {
+		short, _ := stepsIn(last-s.last(), step)
+		if from == 1 && raggedStart {
 			from, rates = 0, slices.Insert(rates, 0, rates[0])
 		}
-		if short == 1 {
-			rates = append(rates, rates[len(rates)-1])
+		if short == 1 && raggedEnd {
+			short, rates = 0, append(rates, rates[len(rates)-1])
 		}
 		for len(total) < from+len(rates) {
 			total, known = append(total, math.NaN()), append(known, false)
@@ -64,7 +68,7 @@ func (r reader) lay(all []*series) error {
 			}
 			total[from+i] += v
 		}
-		if from > 1 || short > 1 {
+		if from > 0 || short > 0 {
 			r.note("Some of the series start late or end early, and add nothing outside their own times.")
 		}
 	}
@@ -81,6 +85,8 @@ func (r reader) lay(all []*series) error {
 	r.Mean = units.Rate(sum / float64(present))
 	return r.reportGaps(present)
 }
+
+func (s *series) last() time.Duration { return s.points[len(s.points)-1].at }
 
 // place gives each step its rate, or NaN.
 func (r reader) place(points []point) []float64 {

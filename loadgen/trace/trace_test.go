@@ -169,6 +169,7 @@ func TestRatesAndNotes(t *testing.T) {
 		"three decimals":    {column("1.234 2.000"), perSecond, []float64{1.234, 2}, 1.617, ""},
 		"repeated hour":     {autumn, options{Unit: trace.PerSecond, Zone: berlin}, []float64{1, 2, 3, 4}, 2.5, "too coarse"},
 		"replicas":          {minutes("time,a,b", "1,", "1,", "1,5", ",5", "1,5"), options{Unit: trace.PerSecond, Sum: true}, []float64{1, 1, 6, 6, 6}, 4, "start late"},
+		"handover":          {minutes("time,a,b", "5,", ",5", ",5"), options{Unit: trace.PerSecond, Sum: true}, []float64{5, 5, 5}, 5, "start late"},
 		"ragged ends":       {minutes("time,a,b", "1,", "1,5", ",5"), options{Unit: trace.PerSecond, Sum: true}, []float64{6, 6, 6}, 6, "start or end"},
 		"values like dates": {"updates,time\n45000,1773759600\n46200,1773759660\n", counts, []float64{750, 770}, 760, ""},
 		"average of hosts":  {text: minutes("time,avg(hits) per second", "1", "3"), rates: []float64{1, 3}, mean: 2, note: "not a sum"},
