@@ -11,7 +11,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/tune"
+	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -35,9 +35,9 @@ type InputError struct{ error }
 // Each stage returns a result even with an error: what was found until then,
 // marked partial. By then it has removed everything that it started.
 
-// Calibrate measures the service unless the scenario has a profile, recommends
-// settings, and tries them on every load, beside the scenario's own, unless it has
-// no service.
+// Calibrate measures the service unless the scenario has a profile, tunes settings
+// on the twin, and holds the twin to a live run of every load, unless the scenario
+// has no service.
 func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	return begin(ctx, s, o, s.Known, func(ctx context.Context, j *job) error {
 		parts := measure.Parts()
@@ -47,25 +47,64 @@ func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.R
 		if err := j.measure(ctx, parts, true); err != nil {
 			return err
 		}
-		j.result.Runs, j.result.Judged = nil, result.Recommended
-		j.noteAutoscaler()
 		loads := j.loads()
-		recommendation, config, err := tune.Recommend(s, j.result.Profile, loads)
-		if err != nil {
-			return InputError{err}
-		}
-		j.result.Recommendation = recommendation
-		j.export(config)
-		if s.Fleet == nil {
-			j.note("The scenario has no service, so the recommendation was not tried.")
-			return nil
-		}
-		tried := []contender{{result.Recommended, config}}
-		if s.Autoscaler.Current != nil {
-			tried = slices.Insert(tried, 0, j.current())
+		tried, err := j.tune(ctx, loads)
+		if err != nil || s.Fleet == nil {
+			return err
 		}
 		return j.run(ctx, loads, tried...)
 	})
+}
+
+// Tune recommends settings from a profile, and starts nothing.
+func Tune(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
+	return fromProfile(ctx, s, o, func(ctx context.Context, j *job) error {
+		_, err := j.tune(ctx, j.loads())
+		return err
+	})
+}
+
+// Simulate tries the scenario's own autoscaler on the twin, and starts nothing.
+func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
+	if s.Autoscaler.Current == nil {
+		return nil, errNoAutoscaler
+	}
+	if known := cmp.Or(s.Known, o.Earlier); known != nil && known.Profile.Capacity != nil {
+		if lacks := twin.Lacks(twin.New(s, known.Profile.WithRequest(s.CPURequest), twin.Likely).Unread(s.Autoscaler.Current)); lacks != "" {
+			return nil, InputError{errors.New("the autoscaler cannot be simulated, because " + lacks)}
+		}
+	}
+	return fromProfile(ctx, s, o, func(ctx context.Context, j *job) error {
+		j.judgeCurrent()
+		j.noteAutoscaler()
+		return j.simulate(ctx, j.loads(), j.current())
+	})
+}
+
+var errNoAutoscaler = InputError{errors.New("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint tune` can recommend")}
+
+// fromProfile works on the scenario's profile, or else on the one in the output folder.
+func fromProfile(ctx context.Context, s *scenarios.Scenario, o Options, work func(context.Context, *job) error) (*result.Result, error) {
+	known := cmp.Or(s.Known, sameService(s, o.Earlier))
+	if known == nil || known.Profile.Capacity == nil {
+		return nil, InputError{errors.New("there is no profile of this service: run `setpoint measure` with the same output folder, or give the scenario one, such as profile: {capacity: 400/s}")}
+	}
+	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
+		if err := j.measure(ctx, nil, false); err != nil {
+			return err
+		}
+		return work(ctx, j)
+	})
+}
+
+// judgeCurrent clears the way for new runs of the scenario's own autoscaler. Settings
+// from a folder's own result stay beside them.
+func (j *job) judgeCurrent() {
+	j.result.Judged = result.Current
+	if e, known := j.Earlier, j.scenario.Known; known != nil && (e == nil || !e.Created.Equal(known.Created)) {
+		j.result.Recommendation, j.result.Runs = nil, nil
+	}
+	j.result.Runs = slices.DeleteFunc(j.result.Runs, func(r result.Run) bool { return r.Config == result.Current })
 }
 
 // Measure finds these parts of the profile, and whatever they rest on.
@@ -94,15 +133,10 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result,
 	case s.Fleet == nil:
 		return nil, InputError{errors.New("the scenario has no service to run")}
 	case s.Autoscaler.Current == nil:
-		return nil, InputError{errors.New("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint calibrate` can recommend")}
+		return nil, errNoAutoscaler
 	}
 	return begin(ctx, s, o, cmp.Or(s.Known, sameService(s, o.Earlier)), func(ctx context.Context, j *job) error {
-		j.result.Judged = result.Current
-		// Settings from a folder's own result stay beside the new runs.
-		if e := o.Earlier; s.Known != nil && (e == nil || !e.Created.Equal(s.Known.Created)) {
-			j.result.Recommendation, j.result.Runs = nil, nil
-		}
-		j.result.Runs = slices.DeleteFunc(j.result.Runs, func(r result.Run) bool { return r.Config == result.Current })
+		j.judgeCurrent()
 		parts := j.missing(measure.Capacity, measure.Warmup)
 		if !s.HasLoads() && s.Known == nil {
 			parts = append(parts, j.missing(measure.Scaling)...)
@@ -111,7 +145,11 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result,
 			return err
 		}
 		j.noteAutoscaler()
-		return j.run(ctx, j.loads(), j.current())
+		loads := j.loads()
+		if err := j.simulate(ctx, loads, j.current()); err != nil {
+			return err
+		}
+		return j.run(ctx, loads, j.current())
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -61,12 +62,12 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 	if production := j.result.Production; production != nil {
 		cut.Production, shape = production.Rates, shape.Scaled(1, 1/production.Rates)
 	}
-	peak := loadgen.Peak(shape)
+	peak, model := loadgen.Peak(shape), twin.New(j.scenario, p, twin.Likely)
 	for _, c := range contenders {
 		// A load that is more than the fleet could serve anywhere need not fit beyond that.
 		config := j.forHere(c.Config, cut)
-		served := min(peak, p.BestCapacity(cmp.Or(config.Settings().Max, mostPlanned))*p.Capacity.High/p.Capacity.Low)
-		replicas := settled(p, config, controller.Start{}, min(peak, max(served, r.rate)))
+		served := min(peak, p.BestCapacity(cmp.Or(config.Settings().Max, scenarios.MostReplicas))*p.Capacity.High/p.Capacity.Low)
+		replicas := model.Settled(config, controller.Start{}, min(peak, max(served, r.rate)))
 		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
 		cut.Size = min(cut.Size, units.Share(r.rate/served), units.Share(generatorRate/peak), max(0.5, units.Of(r.replicas, max(1, replicas))))
 	}
@@ -82,7 +83,8 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 		cut.Speed = min(compression, fastestClock(traits))
 	}
 	cut.Shortened = compression / cut.Speed
-	start := startOf(l, shape, cut.Shortened)
+	start := scenarios.Load{Shape: shape, Start: l.Start}.Begin()
+	start.Stretch = cut.Shortened
 	if shape = shape.Scaled(cut.Speed, 1); cut.Shortened > 1 {
 		shape = shape.Shortened(played)
 	}
@@ -96,15 +98,6 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 	return all
 }
 
-// startOf dates a load, and gives a daily one the days before it.
-func startOf(l scenarios.Load, shape loadgen.Shape, shortened float64) controller.Start {
-	start := controller.Start{Calendar: controller.Calendar{Epoch: l.Start, Stretch: shortened}}
-	if _, repeats := shape.(loadgen.Diurnal); repeats {
-		start.Past = func(t time.Duration) float64 { return float64(shape.Rate(t)) }
-	}
-	return start
-}
-
 // forHere carries a config over to a rehearsal.
 func (j *job) forHere(c controller.Config, cut result.Rehearsal) controller.Config {
 	s := c.Settings()
@@ -116,7 +109,7 @@ func (j *job) forHere(c controller.Config, cut result.Rehearsal) controller.Conf
 		s.SetTargets(targets)
 	}
 	s.Schedules = slices.Clone(s.Schedules)
-	counts := []*int{&s.Min, &s.Max, &s.ScaleInStep, &s.WarmPool}
+	counts := []*int{&s.Min, &s.Max, &s.ScaleInStep, &s.ScaleOutStep, &s.WarmPool}
 	for i := range s.Schedules {
 		counts = append(counts, &s.Schedules[i].Min)
 	}
@@ -155,26 +148,4 @@ func roomHere(p profile.Profile, cores units.Cores, memory units.Bytes) room {
 		r.rate = max(p.FleetCapacity(f.Replicas), f.Saturation*units.Rate(usable/f.HostCPU))
 	}
 	return r
-}
-
-// settled is the fleet that a controller keeps at a steady rate when a run starts.
-// Where that cannot be known, it is one that is comfortable.
-func settled(p profile.Profile, c controller.Config, start controller.Start, rate units.Rate) int {
-	s := c.Settings()
-	over := func(n int) bool {
-		each := rate / units.Rate(n)
-		for _, t := range s.Targets() {
-			if v, known := p.SignalAt(t.Signal, each); known && v > t.Value*(1+1e-9) || !known && each > 0.8*p.Capacity.Low {
-				return true
-			}
-		}
-		return s.Target == 0 && each > 0.8*p.Capacity.Low
-	}
-	floors := start.Floors(nil, s.Schedules)
-	most := cmp.Or(s.Max, mostPlanned)
-	n := min(most, max(s.Min, floors.At(0), min(1, units.Ceil(float64(rate)))))
-	for n < most && over(n) {
-		n++
-	}
-	return n
 }

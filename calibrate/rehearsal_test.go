@@ -1,13 +1,10 @@
 package calibrate
 
 import (
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -38,37 +35,6 @@ func TestStaging(t *testing.T) {
 		got := j.stageLoad(s.Loads(100)[0], []contender{j.current()}, room{replicas: 48, rate: 500})[0]
 		if text := got.Describe(units.InSeconds(got.shape.Duration().Round(time.Second))); text != c.want || loadgen.Peak(got.shape) != c.peak || got.Max != c.max {
 			t.Errorf("%s: %q, peak %v, max %d; want %q, %v, %d", name, text, loadgen.Peak(got.shape), got.Max, c.want, c.peak, c.max)
-		}
-	}
-}
-
-func TestVerdicts(t *testing.T) {
-	slo := profile.SLO{Latency: 1, Percentile: 95, Errors: 0.01, MaxBreach: 30}
-	p := profile.Profile{Capacity: &profile.Capacity{Low: 90, RPS: 100, High: 110}}
-	within, beyond := &result.Rehearsal{TruePeak: 430}, &result.Rehearsal{TruePeak: 450}
-	late := []result.Span{{Start: 10, End: 50}}
-	for name, c := range map[string]struct {
-		run  result.Run
-		want result.Verdict
-		why  string
-	}{
-		"held":                             {result.Run{Held: true}, result.Passed, ""},
-		"recovered, but was to hold":       {result.Run{Expect: result.Hold, Recovered: true, Bad: 0.2}, result.Failed, "20% of requests were bad"},
-		"recovered":                        {result.Run{Expect: result.Recover, Recovered: true, Bad: 0.2}, result.Passed, ""},
-		"did not recover":                  {result.Run{Expect: result.Recover, Breaches: late}, result.Failed, "until 50 s"},
-		"a long breach":                    {result.Run{Expect: result.Hold, Breaches: late}, result.Failed, "outlasted the 30 s"},
-		"too few requests":                 {result.Run{Held: true, Requests: 199}, result.Inconclusive, "199 requests"},
-		"the host's fault":                 {result.Run{Bad: 0.2, Void: "the host was full"}, result.Inconclusive, "host was full"},
-		"missed in a rehearsal":            {result.Run{Bad: 0.2, Rehearsal: within}, result.Inconclusive, "--speed 1"},
-		"never scaled, at any speed":       {result.Run{Bad: 0.2, Rehearsal: &result.Rehearsal{Speed: 15, Shortened: 1, Size: 1}}, result.Failed, "20%"},
-		"would miss at any speed":          {result.Run{Bad: 0.2, Rehearsal: beyond}, result.Failed, "4 replicas"},
-		"held only because it was smaller": {result.Run{Held: true, Rehearsal: beyond}, result.Inconclusive, "440/s at most"},
-	} {
-		if c.run.Requests == 0 {
-			c.run.Requests = 200
-		}
-		if judge(&c.run, slo, p, 4); c.run.Verdict != c.want || !strings.Contains(c.run.Why, c.why) {
-			t.Errorf("%s: %s (%s), want %s (%s)", name, c.run.Verdict, c.run.Why, c.want, c.why)
 		}
 	}
 }

@@ -1,16 +1,17 @@
 package calibrate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/calibrate/prove"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/tune"
+	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -73,19 +74,17 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, contenders ...con
 		if err != nil {
 			return err
 		}
-		judge(&run, j.scenario.SLO, j.result.Profile, cmp.Or(run.Settings.Max, mostPlanned))
+		prove.Judge(&run, j.result.Find(run.Load, run.Config, result.Simulated), j.lacks(s.contender))
 		j.say("%s: %s of %s bad, %s in breach", run.Verdict, run.Bad, units.Count(run.Requests, "request"), run.Breach)
 		j.result.Runs = append(j.result.Runs, run)
 	}
 	return nil
 }
 
-// mostPlanned stands in for the max of a config that has none.
-const mostPlanned = 10_000
-
 func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	p, first, traits := j.result.Here(), s.shape.Rate(0), s.setup.Config.Traits()
-	replicas, spares := min(s.Max, settled(p, s.setup.Config, s.setup.Start, first)), 0
+	model := twin.New(j.scenario, p, twin.Likely)
+	replicas, spares := min(s.Max, model.Settled(s.setup.Config, s.setup.Start, first)), 0
 	if traits.Booted {
 		spares = min(s.setup.Config.Settings().WarmPool, s.Max-replicas)
 	}
@@ -93,33 +92,38 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	if scaled := s.Describe(units.InSeconds(s.shape.Duration())); scaled != "" {
 		j.say("as a rehearsal: %s", scaled)
 	}
+	scorer := score.New(score.Terms{Shape: s.shape, Expect: s.load.Expect, SLO: j.scenario.SLO, Profile: p, Speed: s.Speed})
+	forecast, err := prove.Predict(ctx, model, twin.Trial{Shape: s.shape, Setup: s.setup, Replicas: replicas, Seed: j.Seed}, scorer)
+	if err != nil {
+		return result.Run{}, err
+	}
 	if err := j.rig.Settle(ctx, replicas, spares, first, p.Warming().Duration()+time.Second); err != nil {
 		return result.Run{}, err
 	}
 
 	plant := j.rig.Play(ctx, s.shape, traits.Holds)
 	var said units.Seconds
-	s.setup.Keep = func(d result.Decision) bool {
+	s.setup.Keep = func(int, int) bool { return true }
+	s.setup.Hear = func(d result.Decision) {
 		switch {
 		case d.To != d.From:
 			j.say("at %s, %d → %d: %s", d.T, d.From, d.To, d.Reason)
 		case d.T-said >= 30:
 			j.say("at %s, still %d: %s", d.T, d.To, d.Reason)
 		default:
-			return true
+			return
 		}
 		said = d.T
-		return true
 	}
 	record, err := loop.Run(ctx, plant, s.setup)
 	if err != nil {
 		return result.Run{}, err
 	}
-	run := score.Run(record, score.Terms{Shape: s.shape, SLO: j.scenario.SLO, Profile: p, Speed: s.Speed})
-	run.Load, run.Expect, run.Mode, run.Config, run.Settings = s.load.Name, s.load.Expect, result.Live, s.whose, s.Settings()
-	run.Mix = measure.Requests(record.ByName, j.scenario.SLO)
-	if !run.Held {
-		run.Void = plant.Void(record.Windows)
+	run := scorer.Run(record)
+	run.Load, run.Mode, run.Config, run.Settings = s.load.Name, result.Live, s.whose, s.Settings()
+	run.Timeline, run.Mix, run.Void = scorer.Timeline(record), measure.Requests(record.ByName, j.scenario.SLO), plant.Void(record.Windows)
+	if j.lacks(s.contender) == "" {
+		run.Prediction = forecast.Against(run)
 	}
 	if record.Capped {
 		s.Capped = s.setup.Most

@@ -37,6 +37,8 @@ type Traits struct {
 	How                string
 	// Stale is how old a reading can be when it is acted on, where warm-up must cover that.
 	Stale time.Duration
+	// Young is the time after it is ready for which a replica is told from older ones.
+	Young time.Duration
 	// Tolerance is how far a signal must pass its target for a scale-out.
 	Tolerance units.Share
 	// Signals can be scaled on, the most usual first. Scraped ones can if Custom is set.
@@ -63,6 +65,7 @@ const (
 	Warmup        Knob = "warmup"
 	ScaleInWindow Knob = "scaleInWindow"
 	ScaleInStep   Knob = "scaleInStep"
+	ScaleOutStep  Knob = "scaleOutStep"
 	Schedules     Knob = "schedules"
 	Predictive    Knob = "predictive"
 	WarmPool      Knob = "warmPool"

@@ -23,8 +23,9 @@ type Start struct {
 	// Phase, from 0 up to 1, is how far the controller is into its first period.
 	Phase float64
 	Calendar
-	// Past is the rate at a time before the run, for a load that repeats.
-	Past func(time.Duration) float64
+	// Past is the rate at a time before the run, as far back as History.
+	Past    func(time.Duration) float64
+	History time.Duration
 }
 
 // Calendar dates a run.

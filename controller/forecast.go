@@ -31,7 +31,7 @@ type Forecast struct {
 // Forecast needs this many days of history, which it keeps as means over buckets.
 func (s Start) Forecast(bucket time.Duration, days int) *Forecast {
 	f := &Forecast{calendar: s.Calendar, bucket: bucket, days: days}
-	for t := -7 * day; s.Past != nil && t < 0; t += bucket {
+	for t := -min(s.History, 14*day).Truncate(bucket); t < 0; t += bucket {
 		f.rates = append(f.rates, s.Past(t+bucket/2))
 	}
 	f.before = len(f.rates)

@@ -41,6 +41,10 @@ type Window struct {
 	// Busy is the time that all requests together spent in flight in the window.
 	Busy time.Duration
 
+	// Tail is the latency at the SLO's percentile in a simulated window, which has
+	// no requests to rank.
+	Tail time.Duration
+
 	latency *ddsketch.DDSketch
 }
 
@@ -77,31 +81,34 @@ func (w *Window) sketch() *ddsketch.DDSketch {
 }
 
 // Merge joins consecutive windows into one.
-func Merge(windows []Window) Window {
-	var sum Window
-	for i, w := range windows {
-		if i == 0 {
-			sum.Start = w.Start
-		}
-		sum.Length += w.Length
-		sum.Offered += w.Offered
-		sum.Good += w.Good
-		sum.Late += w.Late
-		sum.Failed += w.Failed
-		sum.Unsent += w.Unsent
-		sum.Lagged += w.Lagged
-		sum.Longest = max(sum.Longest, w.Longest)
-		sum.Served += w.Served
-		sum.Refused += w.Refused
-		sum.Busy += w.Busy
-		for cause, n := range w.Failures {
-			sum.fail(cause, n)
-		}
-		if w.latency != nil {
-			_ = sum.sketch().MergeWith(w.latency) // fails only for unlike accuracies
-		}
+func Merge(windows []Window) (sum Window) {
+	for i := range windows {
+		sum.Start = windows[0].Start
+		sum.Add(&windows[i])
 	}
 	return sum
+}
+
+// Add takes in the window that follows.
+func (w *Window) Add(next *Window) {
+	w.Length += next.Length
+	w.Offered += next.Offered
+	w.Good += next.Good
+	w.Late += next.Late
+	w.Failed += next.Failed
+	w.Unsent += next.Unsent
+	w.Lagged += next.Lagged
+	w.Longest = max(w.Longest, next.Longest)
+	w.Tail = max(w.Tail, next.Tail)
+	w.Served += next.Served
+	w.Refused += next.Refused
+	w.Busy += next.Busy
+	for cause, n := range next.Failures {
+		w.fail(cause, n)
+	}
+	if next.latency != nil {
+		_ = w.sketch().MergeWith(next.latency) // fails only for unlike accuracies
+	}
 }
 
 // Bad counts the requests that are not good. It is final as soon as the SLO's
@@ -134,7 +141,7 @@ func (w Window) Concurrency() float64 { return float64(w.Busy) / float64(w.Lengt
 // Latency is a quantile of latency to within 1%, and zero for an empty window.
 func (w Window) Latency(quantile float64) time.Duration {
 	if w.latency == nil {
-		return 0
+		return w.Tail
 	}
 	// The sketch rounds a rank down, which would understate a small window's tail.
 	n := w.latency.GetCount()

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -21,13 +20,10 @@ func Config(c result.Inspected) string {
 		facts = append(facts, fact{Name: name, Value: fmt.Sprint(value), Detail: detail})
 	}
 	add("Platform", c.Platform, c.Workload)
-	switch {
-	case c.Min == nil:
+	if c.Min == nil {
 		add("Replicas", "unknown", "min and max are in some other file")
-	case c.Max == 0:
-		add("Replicas", strconv.Itoa(*c.Min)+" or more", "")
-	default:
-		add("Replicas", fmt.Sprintf("%d to %d", *c.Min, c.Max), "")
+	} else {
+		add("Replicas", boundsText(result.Settings{Min: *c.Min, Max: c.Max}), "")
 	}
 	for _, s := range c.Signals {
 		switch written := fmt.Sprintf("%s at %s", s.Metric, units.Exact(s.Written)); {

@@ -22,7 +22,8 @@ var pageFiles embed.FS
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"answer": answerOf, "settingFacts": settingFacts, "profileFacts": profileFacts, "runFacts": runFacts,
 	"notes": notes, "loadName": loadName, "runName": runName, "changes": changes, "settings": settingsText,
-	"optional": optional, "number": units.Number, "count": func(s units.Seconds) string { return units.Number(float64(s)) }, "diff": diffLines, "byLoad": byLoad, "law": lawText,
+	"number": units.Number, "diff": diffLines, "byLoad": byLoad, "law": lawText,
+	"runsTable": runsTable, "errorsTable": errorsTable, "alternativesTable": alternativesTable, "leverFacts": leverFacts, "modeName": modeName,
 }).ParseFS(pageFiles, "page.html", "page.css"))
 
 // pageData is what the template is given.

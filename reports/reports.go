@@ -20,7 +20,7 @@ type figures map[string]plots.Figure
 
 func figuresOf(r *result.Result) figures {
 	all := figures{}
-	for name, draw := range map[string]func(*result.Result) (plots.Figure, bool){"capacity": plots.Capacity, "scaling": plots.Scaling, "warmup": plots.Warmup} {
+	for name, draw := range map[string]func(*result.Result) (plots.Figure, bool){"capacity": plots.Capacity, "scaling": plots.Scaling, "warmup": plots.Warmup, "headroom": plots.Headroom} {
 		if f, ok := draw(r); ok {
 			all[name] = f
 		}
@@ -35,7 +35,7 @@ func figuresOf(r *result.Result) figures {
 
 var (
 	unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
-	ownPlot      = regexp.MustCompile(`^(capacity|scaling|warmup|load-\d+[a-z0-9-]*)\.svg$`)
+	ownPlot      = regexp.MustCompile(`^(capacity|scaling|warmup|headroom|load-\d+[a-z0-9-]*)\.svg$`)
 )
 
 // runName is safe as a file name and as an anchor, whatever the load is called.

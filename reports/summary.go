@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -10,7 +9,6 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/internal/units"
 )
 
 const terminalWidth = 100
@@ -28,7 +26,9 @@ func Summary(r *result.Result) string {
 		if r.Judged == result.Current {
 			b.WriteString("Recommended earlier\n")
 		}
-		writeFacts(&b, settingFacts(r.Recommendation))
+		if writeFacts(&b, settingFacts(r.Recommendation)); r.Judged != result.Current {
+			writeTuning(&b, r.Recommendation)
+		}
 	}
 	if facts := profileFacts(r.Profile); len(facts) > 0 {
 		fmt.Fprintf(&b, "\n%s, %s at %s\n", r.Name, facts[0].Source, r.SLO)
@@ -65,29 +65,38 @@ func hanging(lead, text string) string {
 
 func writeFacts(b *strings.Builder, facts []fact) {
 	for _, f := range facts {
-		b.WriteString(hanging(fmt.Sprintf("  %-13s %-14s ", f.Name, f.Value), f.Detail))
+		b.WriteString(hanging(fmt.Sprintf("  %-14s %-14s ", f.Name, f.Value), f.Detail))
 	}
 }
 
-func writeRuns(out io.Writer, r *result.Result) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	row := func(cells ...any) {
-		_, _ = fmt.Fprintf(table, "  "+strings.Repeat("%v\t", len(cells)-1)+"%v\n", cells...)
+func writeTable(b *strings.Builder, t table) {
+	out := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
+	for _, row := range t {
+		_, _ = fmt.Fprintln(out, "  "+strings.Join(row, "\t"))
 	}
-	row("Load", "Expects", "Verdict", "Bad", "Breach", "Reaction", "Settling", "Reversals", "Replica-s")
-	for _, run := range byLoad(r.Runs) {
-		name := loadName(r, run)
-		if run.Rehearsal != nil {
-			name += "*"
-		}
-		row(name, run.Expect, run.Verdict, run.Bad, run.Breach, optional(run.Reaction), optional(run.Settling), run.Reversals, units.Number(float64(run.ReplicaSeconds)))
-	}
-	_ = table.Flush() // into a strings.Builder
+	_ = out.Flush() // into a strings.Builder
+}
+
+func writeRuns(b *strings.Builder, r *result.Result) {
+	writeTable(b, runsTable(r))
 	var rehearsals []string
 	for _, run := range byLoad(r.Runs) {
 		if run.Rehearsal != nil {
-			rehearsals = append(rehearsals, hanging("  * ", run.Load+" was a rehearsal: "+run.Rehearsal.Describe(run.Duration)))
+			rehearsals = append(rehearsals, hanging("  - ", run.Load+" was rehearsed: "+run.Rehearsal.Describe(run.Duration)))
 		}
 	}
-	_, _ = io.WriteString(out, strings.Join(slices.Compact(rehearsals), ""))
+	b.WriteString(strings.Join(slices.Compact(rehearsals), ""))
+}
+
+func writeTuning(b *strings.Builder, rec *result.Recommendation) {
+	if len(rec.Alternatives) > 0 {
+		b.WriteString("\nSimulated, at true scale\n")
+		writeTable(b, alternativesTable(rec.Alternatives))
+	}
+	if levers := leverFacts(rec.Levers); len(levers) > 0 {
+		b.WriteString("\nWhat would help most\n")
+		for _, l := range levers {
+			b.WriteString(hanging("  ", fmt.Sprintf("%s: %s. %s", l.Name, l.Value, l.Detail)))
+		}
+	}
 }

@@ -55,7 +55,7 @@ func answerOf(r *result.Result) answer {
 		a.Headline, a.Verdict = "No setting serves every load", result.Failed
 		a.Detail = strings.TrimSpace("The findings say why. The least bad: " + settingsText(rec.Settings) + ". " + a.Detail)
 	case rec != nil && a.Verdict == result.Failed:
-		a.Headline = "These settings failed when tried live: " + settingsText(rec.Settings)
+		a.Headline = "These settings failed when tried: " + settingsText(rec.Settings)
 	case rec != nil && a.Verdict == result.Inconclusive:
 		a.Headline = "Recommended, but unconfirmed: " + settingsText(rec.Settings)
 	case rec != nil:
@@ -96,11 +96,14 @@ func settingsText(s result.Settings) string {
 func trialText(r *result.Result, config result.Config) string {
 	var tried int
 	var problems, rehearsed []string
+	text := "Simulated, and not tried live"
 	for _, run := range r.Runs {
-		if run.Config != config {
+		if run.Config != config || !r.Decides(run) {
 			continue
 		}
-		tried++
+		if tried++; run.Mode == result.Live {
+			text = "Tried live"
+		}
 		if run.Verdict != result.Passed {
 			problems = append(problems, fmt.Sprintf("%s (%s): %s.", run.Load, run.Verdict, run.Why))
 		} else if run.Rehearsal != nil {
@@ -110,28 +113,37 @@ func trialText(r *result.Result, config result.Config) string {
 	if tried == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("Tried live: %d of %s did what was expected", tried-len(problems), units.Count(tried, "load"))
+	if confirmed(r, config) {
+		text = "Confirmed, as the twin predicted each live run"
+	}
+	text += fmt.Sprintf(": %d of %s did what was expected", tried-len(problems), units.Count(tried, "load"))
 	if len(rehearsed) > 0 {
-		text += " (" + strings.Join(rehearsed, ", ") + " only in rehearsal)"
+		text += " (" + strings.Join(rehearsed, ", ") + " rehearsed live, and judged on the twin)"
 	}
 	return strings.Join(slices.Insert(problems, 0, text+"."), " ")
 }
 
+func confirmed(r *result.Result, config result.Config) bool {
+	return config == result.Recommended && r.Verdict(config) == result.Passed &&
+		!slices.ContainsFunc(r.Runs, func(run result.Run) bool { return run.Config == config && r.Decides(run) && run.Prediction == nil })
+}
+
 func settingFacts(rec *result.Recommendation) []fact {
 	scaleIn := fact{Name: "Scale-in", Value: "after " + rec.ScaleInWindow.String(), Detail: rec.SetBy.ScaleIn}
-	if rec.ScaleInWindow == 0 {
+	if rec.ScaleInWindow == 0 && rec.Platform == result.EC2 {
 		scaleIn.Value = "fixed"
 	}
-	if rec.ScaleInStep > 0 {
-		scaleIn.Detail += fmt.Sprintf("; %d at a time", rec.ScaleInStep)
-	}
-	return []fact{
+	facts := []fact{
 		{Name: "Target", Value: rec.Signal.Format(rec.Target), Detail: fmt.Sprintf("%s a replica: %s", rec.Signal, rec.SetBy.Target)},
 		{Name: "Min", Value: strconv.Itoa(rec.Min), Detail: rec.SetBy.Min},
 		{Name: "Max", Value: strconv.Itoa(rec.Max), Detail: rec.SetBy.Max},
 		{Name: "Warm-up", Value: rec.Warmup.String(), Detail: rec.SetBy.Warmup},
 		scaleIn,
 	}
+	for _, other := range rec.SetBy.Others {
+		facts = append(facts, fact{Name: other.Name, Value: other.Value, Detail: other.Working})
+	}
+	return facts
 }
 
 func profileFacts(p profile.Profile) (facts []fact) {
@@ -221,20 +233,24 @@ func loadName(r *result.Result, run result.Run) string {
 	return run.Load
 }
 
-// byLoad puts the runs of one load together, yours first.
+// byLoad puts the runs of one load together, yours first, and the twin before the live one.
 func byLoad(runs []result.Run) []result.Run {
 	first := func(r result.Run) int {
 		return slices.IndexFunc(runs, func(other result.Run) bool { return other.Load == r.Load })
 	}
 	return slices.SortedStableFunc(slices.Values(runs), func(a, b result.Run) int {
-		return cmp.Or(cmp.Compare(first(a), first(b)), cmp.Compare(a.Config, b.Config))
+		return cmp.Or(cmp.Compare(first(a), first(b)), cmp.Compare(a.Config, b.Config), cmp.Compare(b.Mode, a.Mode))
 	})
 }
 
-// notes are the result's own, then the recommendation's.
+// notes are the result's own, then the recommendation's and the twin's.
 func notes(r *result.Result) []string {
-	if r.Recommendation == nil {
-		return r.Notes
+	all := slices.Clone(r.Notes)
+	if r.Recommendation != nil {
+		all = append(all, r.Recommendation.Caveats...)
 	}
-	return slices.Concat(r.Notes, r.Recommendation.Caveats)
+	if len(r.Modelled) > 0 {
+		all = append(all, "The twin assumes that "+strings.Join(r.Modelled, "; ")+".")
+	}
+	return all
 }

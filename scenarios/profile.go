@@ -13,14 +13,15 @@ import (
 
 // profileFile is a profile typed in, or the path of a result that has one.
 type profileFile struct {
-	Path       string
-	Capacity   units.Rate            `yaml:"capacity"`
-	Saturation units.Rate            `yaml:"saturation"`
-	CPU        units.Share           `yaml:"cpu"`
-	Ready      time.Duration         `yaml:"ready"`
-	Useful     time.Duration         `yaml:"useful"`
-	Ceiling    units.Rate            `yaml:"ceiling"`
-	Scaling    map[string]units.Rate `yaml:"scaling"`
+	Path        string
+	Capacity    units.Rate            `yaml:"capacity"`
+	Saturation  units.Rate            `yaml:"saturation"`
+	CPU         units.Share           `yaml:"cpu"`
+	Concurrency weight                `yaml:"concurrency"`
+	Ready       time.Duration         `yaml:"ready"`
+	Useful      time.Duration         `yaml:"useful"`
+	Ceiling     units.Rate            `yaml:"ceiling"`
+	Scaling     map[string]units.Rate `yaml:"scaling"`
 }
 
 func (p *profileFile) short() any { return &p.Path }
@@ -60,8 +61,9 @@ func (d *decoder) typedProfile(f profileFile) profile.Profile {
 		Saturation: f.Saturation,
 		Scaling:    d.typedScaling(f.Scaling),
 	}
-	if f.CPU > 0 {
-		p.Curve = []profile.Point{{Rate: f.Capacity, Signals: map[profile.Signal]float64{profile.CPU: float64(f.CPU) * 100}}}
+	signals := map[profile.Signal]float64{profile.CPU: float64(f.CPU) * 100, profile.Concurrency: float64(f.Concurrency)}
+	if maps.DeleteFunc(signals, func(_ profile.Signal, v float64) bool { return v == 0 }); len(signals) > 0 {
+		p.Curve = []profile.Point{{Rate: f.Capacity, Signals: signals}}
 	}
 	if d.has("profile.ready") || d.has("profile.useful") {
 		useful := units.InSeconds(max(f.Ready, f.Useful))

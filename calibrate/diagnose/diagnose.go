@@ -25,10 +25,14 @@ func (f findings) has(code result.Code) bool {
 func Findings(r *result.Result) []result.Finding {
 	var f findings
 	if r.Recommendation != nil {
-		f = slices.Clone(r.Recommendation.Obstacles)
+		f = slices.Concat(r.Recommendation.Obstacles, r.Recommendation.Remarks)
 	}
 	for _, run := range r.Runs {
-		f.run(run, r.Profile)
+		// Of a load's two runs, the one at true scale speaks, and the live one if both are.
+		live, simulated := r.Find(run.Load, run.Config, result.Live), r.Find(run.Load, run.Config, result.Simulated)
+		if full := live != nil && (live.Rehearsal == nil || simulated == nil); full == (run.Mode == result.Live) || run.Void != "" {
+			f.run(run, r.Profile)
+		}
 	}
 	f.ceiling(r.Profile)
 	f.replica(r.Profile)
@@ -98,8 +102,7 @@ func (f *findings) run(r result.Run, p profile.Profile) {
 		f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", name, r.Void)
 		return
 	}
-	// One reversal is a fleet that rose for a load that demand rounds away.
-	if r.Reversals >= 3 {
+	if r.Oscillates() {
 		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Lengthen the scale-in window (%s), or widen the dead band.",
 			name, r.Reversals, r.Settings.ScaleInWindow)
 	}
@@ -111,7 +114,10 @@ func (f *findings) run(r result.Run, p profile.Profile) {
 		needed, desired = max(needed, t.Needed), max(desired, t.Desired)
 	}
 	switch {
-	case needed > r.Most() && desired == r.Most() && (p.Ceiling == nil || r.Most() < p.Ceiling.Replicas):
+	case p.Ceiling != nil && r.Verdict == result.Failed && needed > p.Ceiling.Replicas && desired >= p.Ceiling.Replicas && !f.has(result.DownstreamBottleneck):
+		f.add(result.DownstreamBottleneck, "On %s the load needed %d replicas, but throughput stops at %s with %d (%s). Give the dependency more, or ask less of it.",
+			name, needed, p.Ceiling.RPS, p.Ceiling.Replicas, p.Ceiling.Explain())
+	case r.Most() > 0 && needed > r.Most() && desired == r.Most() && (p.Ceiling == nil || r.Most() < p.Ceiling.Replicas):
 		f.add(result.MaxReached, "On %s the fleet stopped at its max of %d while the load needed %d, and %s of requests were bad. Raise max if the dependencies allow it.",
 			name, r.Most(), needed, r.Bad)
 	case r.Verdict == result.Failed && r.Reaction != nil && needed <= desired && len(r.Breaches) > 0:

@@ -133,6 +133,7 @@ func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, erro
 	if loadgen.Merge(t.Windows).Failed > 0 {
 		r.Idle(ctx)
 	}
+	t.Recovery = max(0, time.Since(t.Began)-loadgen.Merge(t.Windows).Length)
 	return t, context.Cause(ctx)
 }
 

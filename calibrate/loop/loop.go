@@ -77,8 +77,9 @@ type Setup struct {
 	Speed float64
 	// Most is the largest fleet that the plant can hold.
 	Most int
-	// Keep, if set, hears each decision and says whether to record it.
-	Keep func(result.Decision) bool
+	// Keep, if set, says which decisions to record, and Hear is told of those.
+	Keep func(from, to int) bool
+	Hear func(result.Decision)
 }
 
 // Run plays the load to its end.
@@ -108,11 +109,12 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 		if to < from {
 			plant.Remove(from - to)
 		}
-		if s.Keep == nil {
+		if s.Keep == nil || !s.Keep(from, to) {
 			continue
 		}
-		if decision := (result.Decision{T: units.InSeconds(seen.T), From: from, To: to, Reason: d.Reason.String()}); s.Keep(decision) {
-			r.Decisions = append(r.Decisions, decision)
+		r.Decisions = append(r.Decisions, result.Decision{T: units.InSeconds(seen.T), From: from, To: to, Reason: d.Reason.String()})
+		if s.Hear != nil {
+			s.Hear(r.Decisions[len(r.Decisions)-1])
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (c *script) Step(now time.Duration, o controller.Observation) (controller.D
 func TestTheControllerRunsOnItsOwnClock(t *testing.T) {
 	c, p := &script{counts: map[time.Duration]int{20 * s: 3, 30 * s: 9, 50 * s: 1}}, &plant{end: 9 * s, replicas: 2}
 	record, err := loop.Run(t.Context(), p, loop.Setup{
-		Config: c, Speed: 10, Most: 5, Supply: controller.Supply{Provisioning: 40 * s}, Keep: func(result.Decision) bool { return true },
+		Config: c, Speed: 10, Most: 5, Supply: controller.Supply{Provisioning: 40 * s}, Keep: func(int, int) bool { return true },
 	})
 	want := []result.Decision{{T: 2, From: 2, To: 3, Reason: "time"}, {T: 3, From: 3, To: 5, Reason: "time"}, {T: 5, From: 5, To: 1, Reason: "time"}}
 	if err != nil || !slices.Equal(record.Decisions, want) || !record.Capped || c.age != 10*s || p.orders[0].Delay != 4*s {

@@ -54,6 +54,8 @@ type Trial struct {
 	ByName map[string]*loadgen.Window
 	Usage  targets.Usage
 	Probes *profile.Probes
+	// Recovery is the time from the end of the load until the queues had drained.
+	Recovery time.Duration
 }
 
 // Measurer adds to a profile as it goes, so that an interrupted one keeps its findings.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
 
@@ -42,7 +43,9 @@ func (m *Measurer) Stress(ctx context.Context) error {
 
 func (m *Measurer) stress(t Trial) *profile.Stress {
 	end := loadgen.Merge(t.Windows[len(t.Windows)*3/4:])
-	return &profile.Stress{Point: m.point(t), Served: end.ServedRate(), Rejected: loadgen.Merge(t.Windows).RejectedShare(), Probes: t.Probes}
+	return &profile.Stress{
+		Point: m.point(t), Served: end.ServedRate(), Rejected: loadgen.Merge(t.Windows).RejectedShare(), Recovery: units.InSeconds(t.Recovery), Probes: t.Probes,
+	}
 }
 
 // pair reads the signals of two warm replicas that share one's capacity.

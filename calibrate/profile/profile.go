@@ -9,8 +9,9 @@ type Source string
 
 // The sources of a figure.
 const (
-	Measured Source = "measured"
-	Assumed  Source = "assumed"
+	Measured  Source = "measured"
+	Assumed   Source = "assumed"
+	Simulated Source = "simulated"
 )
 
 // Profile describes one service at one SLO.
@@ -73,7 +74,9 @@ type Stress struct {
 	// its requests that failed without timing out.
 	Served   units.Rate  `json:"servedRps"`
 	Rejected units.Share `json:"rejectedShare"`
-	Probes   *Probes     `json:"readiness,omitempty"`
+	// Recovery is how long after it the replica was still working off its queue.
+	Recovery units.Seconds `json:"recoverySeconds,omitzero"`
+	Probes   *Probes       `json:"readiness,omitempty"`
 }
 
 // Probes counts readiness checks. One fails if it takes over a second, as in Kubernetes.

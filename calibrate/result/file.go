@@ -46,6 +46,11 @@ func (r *Result) fault() string {
 	case s != nil && (len(s.Fleets) == 0 || s.Fleets[0].Saturation <= 0):
 		return "its scaling has no first fleet"
 	}
+	for _, run := range r.Runs {
+		if p := run.Prediction; p != nil && len(p.Timeline) != len(run.Timeline) {
+			return "a prediction does not match its run"
+		}
+	}
 	return ""
 }
 

@@ -36,6 +36,8 @@ type Result struct {
 	// Judged is the config that the verdict and the exit code are about.
 	Judged      Config       `json:"judged,omitzero"`
 	Assumptions []Assumption `json:"assumptions,omitempty"`
+	// Modelled is what the twin took for granted where the profile is silent.
+	Modelled []string `json:"twinAssumptions,omitempty"`
 	// Notes are the caveats that a reader of the figures needs.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -88,57 +90,6 @@ type Machine struct {
 	Arch   string      `json:"arch"`
 }
 
-// Recommendation is the answer. When it is not feasible, the settings are the
-// least bad ones and Obstacles says what is in the way.
-type Recommendation struct {
-	Feasible  bool      `json:"feasible"`
-	Obstacles []Finding `json:"obstacles,omitempty"`
-	Settings
-	SetBy SetBy `json:"setBy"`
-	// Equivalents are targets for other signals that leave the same headroom.
-	Equivalents []Target `json:"equivalents,omitempty"`
-	Arithmetic  []Step   `json:"arithmetic"`
-	Prices      []Price  `json:"prices,omitempty"`
-	// Files are the config in the platform's own terms. Diff has the lines that change
-	// in the user's own. Tuned has those files and the whole diff, and is not stored
-	// because they may hold secrets.
-	Files []File `json:"files,omitempty"`
-	Diff  string `json:"diff,omitzero"`
-	Tuned []File `json:"-"`
-	// Caveats say what was assumed or extrapolated on the way.
-	Caveats []string `json:"caveats,omitempty"`
-}
-
-// SetBy names what decided each recommended value.
-type SetBy struct {
-	Target  string `json:"target"`
-	Min     string `json:"min"`
-	Max     string `json:"max"`
-	Warmup  string `json:"warmup"`
-	ScaleIn string `json:"scaleIn"`
-}
-
-// Step is one line of the arithmetic behind a recommendation.
-type Step struct {
-	Name    string `json:"name"`
-	Working string `json:"working"`
-	Value   string `json:"value"`
-}
-
-// Price sets holding a step or spike against only recovering from it.
-type Price struct {
-	Load    string `json:"load"`
-	Hold    Option `json:"hold"`
-	Recover Option `json:"recover"`
-}
-
-// Option is a pair of settings, and the mean fleet they keep on the everyday loads.
-type Option struct {
-	Min          int     `json:"min"`
-	Target       float64 `json:"target"`
-	MeanReplicas float64 `json:"meanReplicas"`
-}
-
 // Finding is a problem, with its evidence and what to do about it.
 type Finding struct {
 	Code    Code   `json:"code"`
@@ -160,8 +111,25 @@ const (
 	Oscillation             Code = "oscillation"
 	MaxReached              Code = "max-reached"
 	SpikeOutrunsScaling     Code = "spike-outruns-scaling"
+	FlatLoad                Code = "flat-load"
 	HarnessSaturated        Code = "harness-saturated"
 )
+
+// Find is the run of a load, or nil.
+func (r *Result) Find(load string, config Config, mode Mode) *Run {
+	for i, run := range r.Runs {
+		if run.Load == load && run.Config == config && run.Mode == mode {
+			return &r.Runs[i]
+		}
+	}
+	return nil
+}
+
+// Decides reports whether a run has the last word on its load. A live one's verdict
+// has taken the twin's into account.
+func (r *Result) Decides(run Run) bool {
+	return run.Mode == Live || r.Find(run.Load, run.Config, Live) == nil
+}
 
 // Verdict is the worst of the verdicts on the runs of one config. An
 // infeasible recommendation fails whatever its runs did.
@@ -171,8 +139,8 @@ func (r *Result) Verdict(config Config) Verdict {
 	}
 	worst := Passed
 	for _, run := range r.Runs {
-		if run.Config == config && run.Verdict != Passed && worst != Failed {
-			worst = run.Verdict
+		if run.Config == config && r.Decides(run) {
+			worst = worst.Worse(run.Verdict)
 		}
 	}
 	return worst

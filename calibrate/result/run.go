@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -34,7 +35,9 @@ type Run struct {
 	Mix      []profile.Request `json:"mix,omitempty"`
 	Crashes  int               `json:"crashes,omitzero"`
 
-	Breach         units.Seconds  `json:"breachSeconds"`
+	Breach units.Seconds `json:"breachSeconds"`
+	// Longest is the longest breach, in true seconds.
+	Longest        units.Seconds  `json:"longestBreachSeconds,omitzero"`
 	Breaches       []Span         `json:"breaches,omitempty"`
 	Reaction       *units.Seconds `json:"reactionSeconds,omitempty"`
 	ReactionParts  *Parts         `json:"reactionParts,omitempty"`
@@ -45,6 +48,9 @@ type Run struct {
 	Standby    units.Seconds `json:"standbySeconds,omitzero"`
 	Elasticity Elasticity    `json:"elasticity"`
 
+	// Prediction is what the twin made of a live run, before it.
+	Prediction *Prediction `json:"prediction,omitempty"`
+
 	Timeline  []Tick     `json:"timeline"`
 	Decisions []Decision `json:"decisions"`
 }
@@ -52,8 +58,11 @@ type Run struct {
 // Mode says what a load ran against.
 type Mode string
 
-// Live is a run against real replicas.
-const Live Mode = "live"
+// The modes.
+const (
+	Live      Mode = "live"
+	Simulated Mode = "simulated"
+)
 
 // Config says whose settings a run used.
 type Config string
@@ -91,6 +100,14 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
+// Worse puts a failure before doubt, and doubt before a pass.
+func (v Verdict) Worse(other Verdict) Verdict {
+	if v == Failed || other == Passed {
+		return v
+	}
+	return other
+}
+
 // Rehearsal says how a load was cut down to fit the machine.
 type Rehearsal struct {
 	// Speed is how many times faster the shape and the controller's clock ran.
@@ -116,6 +133,11 @@ func (r Run) Most() int {
 		return r.Rehearsal.Max
 	}
 	return r.Settings.Max
+}
+
+// Oscillates allows two reversals a day: a fleet that rose for a load that demand rounds away.
+func (r Run) Oscillates() bool {
+	return r.Reversals > 2*max(1, int(math.Round(r.Duration.Duration().Hours()/24)))
 }
 
 // Describe says what was scaled in a rehearsal that lasted this long.

@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,8 @@ type Settings struct {
 	// ScaleInStep the most that go at once, if not the platform's default.
 	ScaleInWindow units.Seconds `json:"scaleInWindowSeconds"`
 	ScaleInStep   int           `json:"scaleInStep,omitzero"`
+	// ScaleOutStep is the most that are added at once, where a config has such a limit.
+	ScaleOutStep int `json:"scaleOutStep,omitzero"`
 
 	Schedules  []Schedule `json:"schedules,omitempty"`
 	Predictive bool       `json:"predictive,omitzero"`
@@ -86,6 +89,18 @@ func (s Settings) Targets() []Target {
 		return nil
 	}
 	return append([]Target{{s.Signal, s.Target}}, s.Also...)
+}
+
+// Signals lists those that it scales on.
+func (s Settings) Signals() (all []profile.Signal) {
+	for _, t := range append([]Target{{Signal: s.Signal}}, s.Also...) {
+		all = append(all, t.Signal)
+	}
+	for _, step := range s.Steps {
+		all = append(all, step.Signal)
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(s profile.Signal) bool { return s == "" })
 }
 
 // SetTargets is the reverse of Targets.

@@ -23,7 +23,8 @@ type span struct {
 // spans groups the windows. What is left at the end joins the last span.
 func spans(windows []loadgen.Window, least time.Duration) (all []span) {
 	var s span
-	for _, w := range windows {
+	for i := range windows {
+		w := &windows[i]
 		s.end, s.offered, s.bad = w.Start+w.Length, s.offered+w.Offered, s.bad+w.Bad()
 		if s.end-s.start >= least && s.offered >= MinRequests {
 			all, s = append(all, s), span{start: s.end, end: s.end}

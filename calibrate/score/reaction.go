@@ -50,12 +50,13 @@ func settling(lives []loop.Life, t Terms) (units.Seconds, bool) {
 		return 0, false
 	}
 	demand := t.demand(loadgen.Peak(t.Shape))
-	if count(lives, rise, t.useful) >= demand {
+	useful := census(lives, t.useful, time.Nanosecond)
+	if useful.At(rise) >= demand {
 		return 0, true
 	}
 	// A replica ordered just before the rise counts too, so this looks from the start.
 	for _, l := range added(lives, 0, t.Shape.PeakEnd()) {
-		if at := t.useful(l); at > rise && at <= t.Shape.PeakEnd() && count(lives, at, t.useful) >= demand {
+		if at := t.useful(l); at > rise && at <= t.Shape.PeakEnd() && useful.At(at) >= demand {
 			if l.Ordered < rise {
 				return units.InSeconds(t.trueLength(at - rise)), true
 			}

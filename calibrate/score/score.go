@@ -3,6 +3,7 @@ package score
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -18,53 +19,84 @@ import (
 type Terms struct {
 	// Shape is the load as it was played.
 	Shape   loadgen.Shape
+	Expect  result.Expect
 	SLO     profile.SLO
 	Profile profile.Profile
 	// Speed is that of the controller's clock: 1 in true time.
 	Speed float64
 }
 
-// Run fills in the figures of a run, but not its name or its verdict.
-func Run(r loop.Record, t Terms) result.Run {
+// Scorer scores any number of runs of one load.
+type Scorer struct {
+	Terms
+	needed Counts
+}
+
+// New works out the load's demand.
+func New(t Terms) *Scorer {
+	s, end := &Scorer{Terms: t}, t.Shape.Duration()
+	step := min(max(grain, (end/200_000).Round(grain)), 20*time.Second)
+	for at := time.Duration(0); at < end; at += step {
+		s.needed = s.needed.then(at, t.demand(t.Shape.Rate(at+step/2)))
+	}
+	return s
+}
+
+// Ideal is the replica time of a fleet that always just meets demand.
+func (s *Scorer) Ideal() units.Seconds { return units.Seconds(s.needed.total(s.Shape.Duration())) }
+
+// Run fills in the figures of a run and its verdict, but not its name or its timeline.
+func (s *Scorer) Run(r loop.Record) result.Run {
 	all := loadgen.Merge(r.Windows)
 	run := result.Run{
-		Duration: units.InSeconds(all.Length), Requests: all.Offered,
+		Expect: s.Expect, Duration: units.InSeconds(all.Length), Requests: all.Offered,
 		Bad: all.BadShare(), Failed: all.FailedShare(), Failures: failures(all),
-		Timeline: timeline(r, t), Decisions: r.Decisions, Standby: units.InSeconds(r.Standby),
-		Held: t.SLO.Met(all.BadShare(), all.FailedShare()), Recovered: true,
+		Decisions: r.Decisions, Standby: units.InSeconds(r.Standby), Recovered: true,
 	}
-	for _, b := range breaches(r.Windows, t) {
+	for _, b := range breaches(r.Windows, s.Terms) {
 		run.Breaches = append(run.Breaches, result.Span{Start: units.InSeconds(b.start), End: units.InSeconds(b.end)})
 		run.Breach += units.InSeconds(b.end - b.start)
-		run.Held = run.Held && t.trueLength(b.end-b.start) <= t.SLO.MaxBreach.Duration()
-		run.Recovered = run.Recovered && b.end < t.Shape.PeakEnd()
+		run.Longest = max(run.Longest, units.InSeconds(s.trueLength(b.end-b.start)))
+		run.Recovered = run.Recovered && b.end < s.Shape.PeakEnd()
 	}
 	// Failures too few for a breach can still be far too many for the SLO.
-	if len(run.Breaches) == 0 {
+	if run.Held = s.SLO.Met(run.Bad, run.Failed) && run.Longest <= s.SLO.MaxBreach; len(run.Breaches) == 0 {
 		run.Recovered = run.Held
 	}
-	if parts, ok := reaction(r.Lives, t); ok {
+	if parts, ok := reaction(r.Lives, s.Terms); ok {
 		run.Reaction, run.ReactionParts = new(parts.Total()), &parts
 	}
-	if took, ok := settling(r.Lives, t); ok {
+	if took, ok := settling(r.Lives, s.Terms); ok {
 		run.Settling = &took
 	}
 
-	var needed, desired []int
-	var steps []Step
-	for i, tick := range run.Timeline {
-		needed, desired = append(needed, tick.Needed), append(desired, tick.Desired)
-		steps = append(steps, Step{r.Windows[i].Length, tick.Needed, tick.Useful})
-		run.ReplicaSeconds += units.Seconds(tick.Desired) * units.InSeconds(r.Windows[i].Length)
-	}
-	run.Reversals = max(0, turns(desired)-turns(needed))
-	run.Elasticity = Elasticity(steps)
+	needed, desired := s.needed.before(all.Length), Desired(r.Lives).before(all.Length)
+	run.ReplicaSeconds = units.Seconds(desired.total(all.Length))
+	run.Reversals = max(0, desired.turns()-needed.turns())
+	run.Elasticity = Elasticity(against(needed, census(r.Lives, s.useful, grain).before(all.Length), all.Length))
 	for _, l := range r.Lives {
 		if l.Replacement && l.Ordered >= 0 {
 			run.Crashes++
 		}
 	}
+	run.Verdict, run.Why = verdict(run, s.SLO)
 	return run
+}
+
+func verdict(r result.Run, slo profile.SLO) (result.Verdict, string) {
+	switch {
+	case r.Requests < MinRequests:
+		return result.Inconclusive, fmt.Sprintf("it had %d requests, and a verdict needs %d", r.Requests, MinRequests)
+	case r.Held, r.Expect == result.Recover && r.Recovered:
+		return result.Passed, ""
+	case r.Expect == result.Recover && len(r.Breaches) > 0:
+		return result.Failed, fmt.Sprintf("it was in breach until %s, after the peak had ended", r.Breaches[len(r.Breaches)-1].End)
+	case r.Failed > slo.Errors:
+		return result.Failed, fmt.Sprintf("%s of requests failed, and the SLO allows %s", r.Failed, slo.Errors)
+	case !slo.Met(r.Bad, 0):
+		return result.Failed, fmt.Sprintf("%s of requests were bad, and the SLO allows %s", r.Bad, slo.AllowedBad())
+	}
+	return result.Failed, fmt.Sprintf("a breach of %s outlasted the %s allowed", r.Longest, slo.MaxBreach)
 }
 
 func (t Terms) demand(rate units.Rate) int { return units.Ceil(float64(rate / t.Profile.Capacity.RPS)) }
@@ -78,46 +110,28 @@ func (t Terms) useful(l loop.Life) time.Duration {
 	return l.Ready + t.Profile.Warming().Duration()
 }
 
-func timeline(r loop.Record, t Terms) (ticks []result.Tick) {
-	for _, w := range r.Windows {
+// Timeline has a tick for each window, or for several in a long run.
+func (s *Scorer) Timeline(r loop.Record) (ticks []result.Tick) {
+	const most = 720
+	desired, useful := Desired(r.Lives), census(r.Lives, s.useful, grain)
+	ready := census(r.Lives, func(l loop.Life) time.Duration { return l.Ready }, grain)
+	for rest, least := r.Windows, s.Shape.Duration()/most; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Start < rest[0].Start+least {
+			n++
+		}
+		w := loadgen.Merge(rest[:n])
 		middle := w.Start + w.Length/2
 		tick := result.Tick{
 			T: units.InSeconds(w.Start), Offered: w.OfferedRate(), Served: w.ServedRate(),
-			Needed:  t.demand(t.Shape.Rate(middle)),
-			Desired: count(r.Lives, middle, func(l loop.Life) time.Duration { return l.Ordered }),
-			Ready:   count(r.Lives, middle, func(l loop.Life) time.Duration { return l.Ready }),
-			Useful:  count(r.Lives, middle, t.useful),
+			Needed: s.needed.At(middle), Desired: desired.At(middle), Ready: ready.At(middle), Useful: useful.At(middle),
 		}
 		if w.Offered > 0 {
-			tick.Latency, tick.Bad = units.InSeconds(w.Latency(t.SLO.Quantile())), new(w.BadShare())
+			tick.Latency, tick.Bad = units.InSeconds(w.Latency(s.SLO.Quantile())), new(w.BadShare())
 		}
-		ticks = append(ticks, tick)
+		ticks, rest = append(ticks, tick), rest[n:]
 	}
 	return ticks
-}
-
-// count is how many replicas have reached a moment of their life, and not left.
-func count(lives []loop.Life, now time.Duration, moment func(loop.Life) time.Duration) (n int) {
-	for _, l := range lives {
-		if moment(l) <= now && now < l.Left {
-			n++
-		}
-	}
-	return n
-}
-
-// turns counts the changes of direction.
-func turns(counts []int) (n int) {
-	direction := 0
-	for i := 1; i < len(counts); i++ {
-		if d := cmp.Compare(counts[i], counts[i-1]); d != 0 {
-			if d == -direction {
-				n++
-			}
-			direction = d
-		}
-	}
-	return n
 }
 
 func failures(w loadgen.Window) (list []result.Failure) {

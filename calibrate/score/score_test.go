@@ -1,6 +1,7 @@
 package score_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -81,9 +82,31 @@ func TestBreaches(t *testing.T) {
 	} {
 		terms := terms()
 		terms.Speed = c.speed
-		run := score.Run(loop.Record{History: loop.History{Windows: c.windows}}, terms)
+		run := score.New(terms).Run(loop.Record{History: loop.History{Windows: c.windows}})
 		if !cmp.Equal(run.Breaches, c.want) || run.Held != c.held || run.Recovered != c.recovered {
 			t.Errorf("%s: breaches %v, held %v, recovered %v", name, run.Breaches, run.Held, run.Recovered)
+		}
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	for name, c := range map[string]struct {
+		windows []loadgen.Window
+		expect  result.Expect
+		want    result.Verdict
+		why     string
+	}{
+		"held":                       {windows(100), result.Hold, result.Passed, ""},
+		"recovered, but was to hold": {windows(100, lateness{100, 220, 100}), result.Hold, result.Failed, "20% of requests were bad"},
+		"recovered":                  {windows(100, lateness{100, 220, 100}), result.Recover, result.Passed, ""},
+		"did not recover":            {windows(100, lateness{100, 300, 100}), result.Recover, result.Failed, "until 5 min"},
+		"a long breach":              {windows(100, lateness{100, 140, 20}), result.Hold, result.Failed, "40 s outlasted the 30 s"},
+		"too few requests":           {windows(1)[:199], result.Hold, result.Inconclusive, "199 requests"},
+	} {
+		terms := terms()
+		terms.Expect = c.expect
+		if run := score.New(terms).Run(loop.Record{History: loop.History{Windows: c.windows}}); run.Verdict != c.want || !strings.Contains(run.Why, c.why) {
+			t.Errorf("%s: %s (%s), want %s (%s)", name, run.Verdict, run.Why, c.want, c.why)
 		}
 	}
 }
@@ -93,7 +116,7 @@ func TestFailuresHaveTheirOwnAllowance(t *testing.T) {
 	for i := range all {
 		all[i].Good, all[i].Failed = 98, 2
 	}
-	if run := score.Run(loop.Record{History: loop.History{Windows: all}}, terms()); run.Held || run.Failed != 0.02 {
+	if run := score.New(terms()).Run(loop.Record{History: loop.History{Windows: all}}); run.Held || run.Failed != 0.02 {
 		t.Errorf("held is %v with %v failed", run.Held, run.Failed)
 	}
 }
@@ -104,7 +127,10 @@ func life(ordered, left time.Duration) loop.Life {
 }
 
 func run(terms score.Terms, lives ...loop.Life) result.Run {
-	return score.Run(loop.Record{History: loop.History{Windows: windows(100), Lives: append(lives, life(-60*s, loop.Never))}}, terms)
+	scorer, record := score.New(terms), loop.Record{History: loop.History{Windows: windows(100), Lives: append(lives, life(-60*s, loop.Never))}}
+	run := scorer.Run(record)
+	run.Timeline = scorer.Timeline(record)
+	return run
 }
 
 func TestReactionAndSettling(t *testing.T) {

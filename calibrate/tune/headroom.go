@@ -2,7 +2,6 @@ package tune
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -35,9 +34,6 @@ type rise struct {
 
 func (r rise) factor() float64 { return r.surge * float64(r.to/r.from) }
 
-// surgeTime is how quickly a surge arrives.
-const surgeTime = 10 * time.Second
-
 // surge is the factor by which it grows during the reaction time.
 func (pr problem) surge() float64 {
 	return 1 + float64(pr.Surge)*min(1, float64(pr.reaction)/float64(surgeTime))
@@ -53,8 +49,8 @@ const samples = 4000
 
 // rises lists the growth from each sampled moment of the loads that must be held.
 // Each looks one sample further than the reaction time, so that none is missed.
-func (pr problem) rises(loads []scenarios.Load) (all []rise) {
-	for _, l := range loads {
+func (pr problem) rises() (all []rise) {
+	for _, l := range pr.loads {
 		if !pr.mustHold(l) {
 			continue
 		}
@@ -63,8 +59,8 @@ func (pr problem) rises(loads []scenarios.Load) (all []rise) {
 		if _, sharp := l.Shape.Rise(); l.Everyday && !sharp {
 			surge = pr.surge()
 		}
-		step := l.Shape.Duration() / samples
-		for i := range time.Duration(samples) {
+		step := min(l.Shape.Duration()/samples, 30*time.Second)
+		for i := range l.Shape.Duration() / step {
 			r := rise{l.Name, l.Shape.Rate(i * step), l.Shape.Highest(i*step, (i+1)*step+pr.reaction), surge}
 			if r.to > r.from {
 				all = append(all, r)
@@ -74,10 +70,10 @@ func (pr problem) rises(loads []scenarios.Load) (all []rise) {
 	return all
 }
 
-func (pr problem) cheapest(loads []scenarios.Load) plan {
-	rises := pr.rises(loads)
+func (pr problem) cheapest() plan {
+	rises := pr.rises()
 	var everyday []units.Rate
-	for _, l := range loads {
+	for _, l := range pr.loads {
 		const points = 500
 		for i := 0; l.Everyday && i < points; i++ {
 			everyday = append(everyday, l.Shape.Rate(units.Times(l.Shape.Duration(), (float64(i)+0.5)/points)))
@@ -107,21 +103,4 @@ func (pr problem) cheapest(loads []scenarios.Load) plan {
 		}
 	}
 	return best
-}
-
-// prices sets holding each step and spike against recovering from it.
-func (pr problem) prices() (all []result.Price) {
-	for i, l := range pr.loads {
-		if _, sharp := l.Shape.Rise(); !sharp {
-			continue
-		}
-		option := func(expect result.Expect) result.Option {
-			loads := slices.Clone(pr.loads)
-			loads[i].Expect = expect
-			pl := pr.cheapest(loads)
-			return result.Option{Min: pl.min, Target: pr.target(pr.signal, pl), MeanReplicas: math.Round(pl.cost*100) / 100}
-		}
-		all = append(all, result.Price{Load: l.Name, Hold: option(result.Hold), Recover: option(result.Recover)})
-	}
-	return all
 }

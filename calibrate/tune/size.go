@@ -42,7 +42,7 @@ func bounds(p profile.Profile, limits scenarios.Limits) (all []bound) {
 	if limits.MaxReplicas > 0 {
 		return append(all, bound{limits.MaxReplicas, result.MaxReached, "limits.maxReplicas", "as the scenario says", "Raise it, or make each replica serve more"})
 	}
-	return append(all, bound{10_000, result.MaxReached, "the largest fleet that Setpoint plans", "", "Make each replica serve more"})
+	return append(all, bound{scenarios.MostReplicas, result.MaxReached, "the largest fleet that Setpoint plans", "", "Make each replica serve more"})
 }
 
 const connectionAdvice = "Shrink each replica's pool, raise max_connections, or add a pooler"

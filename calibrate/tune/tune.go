@@ -1,12 +1,13 @@
-// Package tune works out the recommended settings from a profile, by arithmetic
-// that it also writes down. It starts nothing.
+// Package tune finds the recommended settings from a profile. Arithmetic gives a safe
+// start and its explanation, and a search on the twin the cheapest that passes. It starts nothing.
 package tune
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"math"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -15,171 +16,122 @@ import (
 	"github.com/setpoint/setpoint/scenarios"
 )
 
-// problem is what the settings are worked out from.
-type problem struct {
-	*scenarios.Scenario
-	profile profile.Profile
-	loads   []scenarios.Load
-	size    size
-
-	// signal is the one being tried, and traits are the platform's on it.
-	signal profile.Signal
-	traits controller.Traits
-	// reaction is the longest from a rise until added replicas are useful.
-	reaction time.Duration
+// Task is what to tune.
+type Task struct {
+	Scenario *scenarios.Scenario
+	// Profile must have a capacity.
+	Profile profile.Profile
+	Loads   []scenarios.Load
+	Seed    uint64
+	// Current, if set, is compared with the winner.
+	Current controller.Config
+	Say     func(format string, args ...any)
 }
 
+// InputError is a config that cannot be tuned.
+type InputError struct{ error }
+
+// worthSwitching is the saving for which the platform's usual signal is left, since
+// another may need an adapter.
+const worthSwitching = 0.05
+
 // Recommend gives the cheapest settings under which every load does what it
-// expects, or the least bad ones. The profile must have a capacity.
-func Recommend(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (*result.Recommendation, controller.Config, error) {
-	pr := problem{Scenario: s, profile: p, loads: withEveryday(loads)}
-	pr.size = pr.sized()
-	plan, caveats, err := pr.choose()
+// expects, or the least bad ones.
+func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.Config, error) {
+	b, winner, err := search(ctx, t)
 	if err != nil {
 		return nil, nil, err
 	}
-	c := pr.config(plan)
-	if caps := pr.traits.Caps; len(caps) > 0 && slices.Max(caps) < pr.size.need {
-		pr.size.obstacles = append(pr.size.obstacles, result.Finding{Code: result.MaxReached, Message: fmt.Sprintf(
-			"The peak needs %d replicas, but your scheduled actions set max to %v, whatever the config's own is. Raise those, or leave max out of them.", pr.size.need, caps)})
-	} else if len(caps) > 0 {
-		caveats = append(caveats, fmt.Sprintf("Your scheduled actions set max to %v, and are left as they are: check that each covers its hours and is safe for the dependencies.", caps))
+	r := &result.Recommendation{Obstacles: b.obstacles()}
+	if len(r.Obstacles) == 0 && !winner.passed() {
+		r.Obstacles = append(r.Obstacles, b.cause())
 	}
-	r := &result.Recommendation{Feasible: len(pr.size.obstacles) == 0, Obstacles: pr.size.obstacles, Settings: c.Settings()}
-	targets := r.Targets()
-	first := max(0, slices.IndexFunc(targets, func(t result.Target) bool { return t.Signal == pr.signal }))
-	targets[0], targets[first] = targets[first], targets[0]
-	if r.SetTargets(targets); !pr.traits.Has(controller.Warmup) {
-		r.Warmup = wholeSeconds(p.Startup())
+	if r.Feasible = len(r.Obstacles) == 0; !r.Feasible {
+		winner = unjudged(b.leastBad())
 	}
-	r.SetBy, r.Arithmetic = pr.explain(plan, r.Settings)
-	r.Caveats = slices.Concat(caveats, pr.caveats(plan, r.Settings))
-	for _, other := range p.Signals() {
-		if other != pr.signal && pr.flaw(other, plan) == "" {
-			r.Equivalents = append(r.Equivalents, result.Target{Signal: other, Value: pr.target(other, plan)})
+	c := b.configAt(winner.point)
+	r.Settings = b.shown(c)
+	r.SetBy, r.Arithmetic = b.explain(b.plan, b.shown(b.configAt(b.origin)))
+	b.credit(&r.SetBy, winner)
+	r.Search = &result.Search{Settings: int(b.count.settings.Load()), Runs: int(b.count.runs.Load()), Seeds: seeds}
+	t.Say("tried %s in %s", units.Count(r.Search.Settings, "setting"), units.Count(r.Search.Runs, "run"))
+
+	pl := b.planAt(winner.point)
+	r.Caveats = slices.Concat(b.signalCaveats(pl), b.caveats(c))
+	for _, other := range b.profile.Signals() {
+		if other != b.signal && b.flaw(other, pl) == "" {
+			r.Equivalents = append(r.Equivalents, result.Target{Signal: other, Value: b.target(other, pl)})
 		}
 	}
-	if r.Feasible {
-		r.Prices = pr.prices()
+	if r.Alternatives = b.alternatives(c, t.Current); r.Feasible {
+		t.Say("pricing headroom, and what else would help")
+		r.Frontier, r.Prices, r.Levers = b.frontier(winner.point), b.prices(winner), b.levers(winner)
+		r.Remarks = b.remarks(r)
 	}
-	return r, c, nil
+	return r, c, context.Cause(ctx)
 }
 
-// choose settles on the first signal that follows the load: of the scenario's own,
-// and then of the platform's.
-func (pr *problem) choose() (pl plan, caveats []string, err error) {
-	base, own := pr.Autoscaler.Base, pr.Autoscaler.Signals
-	var flaws []string
-	for _, signal := range slices.Concat(own, base.Traits().Signals) {
-		settings := base.Settings()
-		settings.SetTargets([]result.Target{{Signal: signal, Value: 1}})
-		pr.signal, pr.traits = signal, base.With(settings).Traits()
-		pr.reaction = pr.traits.Detection + pr.Autoscaler.Supply.Longest(pr.profile.Boot()) + pr.profile.Startup()
-		pl = pr.cheapest(pr.loads)
-		flaw := pr.flaw(signal, pl)
-		if flaw == "" {
-			return pl, pr.signalCaveats(pl), nil
-		}
-		flaws = append(flaws, fmt.Sprintf("%s (%s)", signal, flaw))
+// search keeps to a signal that the scenario names, unless nothing passes on it.
+func search(ctx context.Context, t Task) (chosen *bench, winner judged, err error) {
+	all, err := rules(t.Scenario, t.Profile, t.Loads)
+	if err != nil {
+		return nil, winner, InputError{err}
 	}
-	return pl, nil, fmt.Errorf("this config cannot scale on any signal that follows the load: %s. Move it to autoscaling/v2, or give the profile CPU readings", strings.Join(slices.Compact(flaws), ", "))
-}
-
-func (pr problem) signalCaveats(pl plan) (all []string) {
-	for _, s := range pr.Autoscaler.Signals {
-		if flaw := pr.flaw(s, pl); flaw != "" {
-			all = append(all, fmt.Sprintf("The scenario's signal %s is not recommended: %s.", s, flaw))
+	count := new(counts)
+	for _, r := range all {
+		if chosen != nil && winner.passed() && slices.Contains(t.Scenario.Autoscaler.Signals, chosen.signal) {
+			break
 		}
-	}
-	for _, c := range pr.profile.Checks(pr.signal) {
-		if !c.Passed && pr.signal != profile.RPS {
-			all = append(all, fmt.Sprintf("On %s alone the fleet would shrink during an outage: %s. Add request rate as a second signal.", pr.signal, c.Evidence))
+		b := newBench(ctx, newSpace(r), t.Seed, count)
+		if len(b.obstacles()) > 0 {
+			return b, unjudged(b.origin), nil
+		}
+		t.Say("searching on %s, from %s", r.signal, b.describe(b.origin))
+		bound := math.Inf(1)
+		if chosen != nil {
+			bound = winner.fleet * (1 - worthSwitching)
+		}
+		if found := b.solve(b.origin, bound, true); chosen == nil || found.passed() {
+			chosen, winner = b, found
 		}
 	}
-	return slices.Compact(all)
+	return chosen, winner, context.Cause(ctx)
 }
 
-// config has the plan's target on its signal, and the like of it on the file's other sound ones.
-func (pr problem) config(pl plan) controller.Config {
-	s := pr.Autoscaler.Base.Settings()
-	targets := []result.Target{{Signal: pr.signal, Value: pr.target(pr.signal, pl)}}
-	for _, t := range s.Targets() {
-		if t.Signal != pr.signal && pr.flaw(t.Signal, pl) == "" && !pr.traits.OneSignal {
-			targets = append(targets, result.Target{Signal: t.Signal, Value: pr.target(t.Signal, pl)})
-		}
+// shown has the signal that was tuned first, and a warm-up even where probes carry it.
+func (s *space) shown(c controller.Config) result.Settings {
+	settings := c.Settings()
+	targets := settings.Targets()
+	if first := slices.IndexFunc(targets, func(t result.Target) bool { return t.Signal == s.signal }); first > 0 {
+		targets[0], targets[first] = targets[first], targets[0]
+		settings.SetTargets(targets)
 	}
-	s.SetTargets(targets)
-	s.Min, s.Max, s.Warmup = pl.min, pr.most(pl), wholeSeconds(pr.profile.Startup()+pr.traits.Stale)
-	if pr.traits.Has(controller.ScaleInWindow) {
-		s.ScaleInWindow = max(s.ScaleInWindow, wholeSeconds(pr.reaction))
+	if !c.Traits().Has(controller.Warmup) {
+		settings.Warmup = wholeSeconds(s.profile.Startup())
 	}
-	return pr.Autoscaler.Base.With(s)
+	return settings
 }
 
-// withEveryday takes all the loads as everyday ones when none is.
-func withEveryday(loads []scenarios.Load) []scenarios.Load {
-	if slices.ContainsFunc(loads, func(l scenarios.Load) bool { return l.Everyday }) {
-		return loads
+// obstacles are those that no search could get round.
+func (pr problem) obstacles() []result.Finding {
+	caps := pr.traits.Caps
+	if len(caps) == 0 || slices.Max(caps) >= pr.size.need {
+		return pr.size.obstacles
 	}
-	loads = slices.Clone(loads)
-	for i := range loads {
-		loads[i].Everyday = true
-	}
-	return loads
+	return append(slices.Clip(pr.size.obstacles), result.Finding{Code: result.MaxReached, Message: fmt.Sprintf(
+		"The peak needs %d replicas, but your scheduled actions set max to %v, whatever the config's own is. Raise those, or leave max out of them.", pr.size.need, caps)})
 }
 
-// flaw says why the plan could not be kept to on a signal, and is empty if it could.
-func (pr problem) flaw(s profile.Signal, pl plan) string {
-	p := pr.profile
-	switch v, _ := p.SignalAt(s, p.Capacity.Low); {
-	case s == profile.RPS:
-		return ""
-	case v == 0:
-		return "the profile has no readings of it above zero"
-	case p.Flaw(s) == "" && p.Flat(s, pl.top):
-		return fmt.Sprintf("it hardly moves around %s, where its target would be", pl.top)
+// cause says why nothing passed, from how the safest settings failed.
+func (b *bench) cause() result.Finding {
+	safest := b.judge(point{min: b.most}, math.Inf(1))
+	evidence := fmt.Sprintf("No setting passes with half of the SLO's allowance to spare. Even with %s, %s.", b.describe(safest.point), cmp.Or(safest.miss, safest.wobble))
+	switch limit := b.size.bound; {
+	case safest.miss == "":
+		return result.Finding{Code: result.Oscillation, Message: evidence + " Look for a schedule or a step policy that works against the target."}
+	case b.most >= limit.replicas:
+		return result.Finding{Code: limit.code, Message: fmt.Sprintf("%s No more are allowed by %s (%s). %s.", evidence, limit.name, limit.working, limit.advice)}
 	}
-	return p.Flaw(s)
+	return result.Finding{Code: result.SpikeOutrunsScaling, Message: fmt.Sprintf(
+		"%s Added replicas take %s to be useful: start them faster, and check that nothing in the config lowers min.", evidence, units.InSeconds(b.reaction))}
 }
-
-// target puts the top of the dead band at the plan's rate, and rounds down to two
-// digits for a person to type.
-func (pr problem) target(s profile.Signal, pl plan) float64 {
-	top, _ := pr.profile.SignalAt(s, pl.top)
-	return units.RoundDown(top/float64(1+pr.traits.Tolerance), 2)
-}
-
-// most is the fleet that keeps the peak at the target, as far as that is safe.
-func (pr problem) most(pl plan) int {
-	return max(pl.min, min(pr.atTarget(pr.size.peak, pl), pr.size.bound.replicas))
-}
-
-func (pr problem) atTarget(rate units.Rate, pl plan) int {
-	return units.Ceil(float64(rate) / pr.target(profile.RPS, pl))
-}
-
-func (pr problem) caveats(pl plan, c result.Settings) (all []string) {
-	p := pr.profile
-	if p.Warmup == nil {
-		all = append(all, "Start-up time is unknown and was assumed to be zero, so the target may be too high: give profile.useful, or measure it.")
-	}
-	if pr.Autoscaler.Supply.Provisioning == 0 {
-		all = append(all, "Scheduling, image pull and VM boot were assumed to take no time: set autoscaler.provisioning.")
-	}
-	switch {
-	case p.Ceiling != nil:
-	case p.Scaling == nil:
-		all = append(all, fmt.Sprintf("No fleet was measured, so it is assumed that %d replicas serve %d times what one does.", c.Max, c.Max))
-	case c.Max > p.Scaling.Largest().Replicas:
-		all = append(all, fmt.Sprintf("Max is extrapolated: the largest fleet known is %d, and a ceiling may lie between that and %d.", p.Scaling.Largest().Replicas, c.Max))
-	}
-	if pl.min > pr.Limits.MinReplicas && 5*pl.min >= 4*pr.size.need {
-		all = append(all, fmt.Sprintf("Min (%d) is near the %d that the peak needs, so autoscaling saves little: only running replicas hold a sharp rise.", pl.min, pr.size.need))
-	}
-	if !pr.HasLoads() {
-		all = append(all, "The loads are defaults, sized to this machine: give your own for a min and max that fit them.")
-	}
-	return all
-}
-
-func wholeSeconds(d time.Duration) units.Seconds { return units.Seconds(controller.Whole(d)) }

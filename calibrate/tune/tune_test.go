@@ -1,149 +1,258 @@
-package tune_test
+package tune
 
 import (
-	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/tune"
-	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
-// With the default pacing, detection takes 40 s, so the reaction time is a minute.
-const (
-	typed = "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, useful: 20s}\n"
-	day   = "{diurnal: {trough: 1000/s, peak: 5000/s}}"
-)
+// A short day keeps these tests quick.
+const shortDay = "{diurnal: {trough: 400/s, peak: 2000/s, period: 2h}}"
 
-func recommend(t rapid.TB, text string, change func(*profile.Profile)) *result.Recommendation {
+func recommend(t testing.TB, task Task) *result.Recommendation {
 	t.Helper()
-	s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 250ms}\n"+text), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := s.Known.Profile
-	if change != nil {
-		change(&p)
-	}
-	r, _, err := tune.Recommend(s, p, s.Loads(p.Capacity.RPS))
+	r, _, err := Recommend(t.Context(), task)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return r
 }
 
-func TestByHand(t *testing.T) {
-	pools := func(limit int) func(*profile.Profile) {
-		return func(p *profile.Profile) {
-			p.Connections = &profile.Connections{Dependency: "db", PerReplica: 10, Limit: limit}
+func benchFor(t testing.TB, task Task) *bench {
+	t.Helper()
+	all, err := rules(task.Scenario, task.Profile, task.Loads)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newBench(t.Context(), newSpace(all[0]), task.Seed, new(counts))
+}
+
+func alternative(r *result.Recommendation, kind result.Kind) result.Alternative {
+	return r.Alternatives[slices.IndexFunc(r.Alternatives, func(a result.Alternative) bool { return a.Kind == kind })]
+}
+
+// exhaustive tries every point on every trial.
+func exhaustive(b *bench) judged {
+	points := []point{{}}
+	widen := func(values int, set func(point, int) point) {
+		var wider []point
+		for _, p := range points {
+			for v := range values {
+				wider = append(wider, set(p, v))
+			}
+		}
+		points = wider
+	}
+	widen(len(b.tops), func(p point, v int) point { p.target = v; return p })
+	widen(b.most-b.least+1, func(p point, v int) point { p.min = b.least + v; return p })
+	for i, k := range b.knobs {
+		widen(len(k.values), func(p point, v int) point { return p.turned(i, v) })
+	}
+	all := b.on(b.trials)
+	all.active = all.trials
+	best := unjudged(point{})
+	for batch := range slices.Chunk(points, 64) {
+		bound := best.fleet
+		for _, j := range inParallel(batch, func(p point) judged { return all.judge(p, bound) }) {
+			if j.fleet < best.fleet {
+				best = j
+			}
 		}
 	}
-	flatCPU := func(p *profile.Profile) {
-		p.Curve = []profile.Point{{Rate: 200, Signals: map[profile.Signal]float64{profile.CPU: 90}}, {Rate: 400, Signals: map[profile.Signal]float64{profile.CPU: 97}}}
+	return best
+}
+
+// smallSpaces each have a few knobs and the upper part of the targets.
+var smallSpaces = map[string]string{
+	"a day":                 typed + "loads: [" + shortDay + "]",
+	"a step to hold":        typed + "loads: [" + shortDay + ", {step: {from: 500/s, to: 1400/s, duration: 5m}}]",
+	"an HPA and a spike":    typed + "autoscaler: {platform: hpa, provisioning: 30s}\nloads: [" + shortDay + ", {spike: {base: 500/s, peak: 1800/s, hold: 3m, duration: 8m}, expect: recover}]",
+	"cold replicas":         "profile: {capacity: 400/s, ready: 10s, useful: 40s}\nloads: [" + shortDay + "]",
+	"Knative at a low rate": "profile: {capacity: 8/s, saturation: 12/s, ready: 5s}\nautoscaler: {platform: knative}\nloads: [{diurnal: {trough: 8/s, peak: 30/s, period: 1h}}]",
+	"only a step, on AWS":   typed + "autoscaler: {platform: aws-ecs}\nloads: [{step: {from: 500/s, to: 1500/s, hold: 20m, duration: 1h}, expect: recover}]",
+}
+
+// shortOf is how much more the search's winner costs than the best point of a space.
+func shortOf(t testing.TB, name string, targets, knobs int) float64 {
+	t.Helper()
+	b := benchFor(t, task(t, smallSpaces[name], nil))
+	cut := max(0, min(len(b.tops)-targets, b.origin.target))
+	b.tops, b.knobs, b.origin.target = b.tops[cut:], b.knobs[:min(knobs, len(b.knobs))], b.origin.target-cut
+	found, best := b.solve(b.origin, math.Inf(1), true), exhaustive(b)
+	if !best.passed() || found.fleet > 1.02*best.fleet {
+		t.Errorf("%s: the search found %.3f at %+v, and there is %.3f at %+v", name, found.fleet, b.settingsAt(found.point), best.fleet, b.settingsAt(best.point))
 	}
-	for name, c := range map[string]struct {
-		text     string
-		change   func(*profile.Profile)
-		want     string
-		maxBy    string
-		obstacle result.Code
-	}{
-		// 400 ÷ 1.54 is the classic safety factor of 0.65: 260/s, and 20 replicas for 5,000/s.
-		"the published sizing": {
-			"profile: {capacity: 400/s}\nsurge: 0%\nautoscaler: {tolerance: 0%}\nloads: [{step: {from: 3250/s, to: 5000/s, at: 1h, hold: 1m, duration: 2h}}, {diurnal: {trough: 100/s, peak: 500/s}}]",
-			nil, "rps 260, 2 to 20", "peak", ""},
-		// 400 ÷ 1.3 ÷ 1.005 for growth ÷ 1.1 = 278; 6,500 ÷ 270 = 24.07.
-		"a day and its surge": {typed + "loads: [" + day + "]", nil, "rps 270, 2 to 25", "peak", ""},
-		// CPU is 80% at 400/s, so 61% at 306/s.
-		"on CPU":             {typed + "autoscaler: {signal: cpu}\nloads: [" + day + "]", nil, "cpu 55, 2 to 25", "peak", ""},
-		"never on a plateau": {typed + "autoscaler: {signal: cpu}\nloads: [" + day + "]", flatCPU, "rps 270, 2 to 25", "peak", ""},
-		// An hour-long day grows by up to 9.8% in a minute, and by 66% in ten.
-		"a steep day":            {typed + "loads: [{diurnal: {trough: 1000/s, peak: 5000/s, period: 1h}}]", nil, "rps 250, 2 to 26", "peak", ""},
-		"slow provisioning":      {typed + "autoscaler: {provisioning: 9m}\nlimits: {minReplicas: 1}\nloads: [{diurnal: {trough: 4000/s, peak: 5000/s, period: 20m}}]", nil, "rps 270, 17 to 25", "peak", ""},
-		"a step to recover from": {typed + "loads: [" + day + ", {step: {from: 500/s, to: 2000/s}, expect: recover}]", nil, "rps 270, 2 to 25", "peak", ""},
-		// Five running replicas cost less than running the whole day at a quarter of capacity.
-		"a step to hold":                 {typed + "loads: [" + day + ", {step: {from: 500/s, to: 2000/s}}]", nil, "rps 270, 5 to 25", "peak", ""},
-		"a peak too brief to recover in": {typed + "loads: [" + day + ", {spike: {base: 500/s, peak: 2000/s, hold: 30s}, expect: recover}]", nil, "rps 270, 5 to 25", "peak", ""},
-		"a rise from nothing":            {typed + "loads: [" + day + ", {step: {from: 0/s, to: 1200/s}}]", nil, "rps 270, 3 to 25", "peak", ""},
-		// 23 pools fit, and a rolling deploy of 18 replicas runs 23.
-		"pools bound max":          {typed + "loads: [" + day + "]", pools(230), "rps 270, 2 to 18", "connection limit", ""},
-		"too few pools":            {typed + "loads: [" + day + "]", pools(200), "rps 270, 2 to 16", "connection limit", result.ConnectionLimit},
-		"too low a limit":          {typed + "limits: {maxReplicas: 16}\nloads: [" + day + "]", nil, "rps 270, 2 to 16", "maxReplicas", result.MaxReached},
-		"a ceiling that allows it": {"profile: {capacity: 400/s, saturation: 500/s, ceiling: 10000/s}\nloads: [" + day + "]", nil, "rps 270, 2 to 20", "ceiling", ""},
-		"a ceiling that does not":  {"profile: {capacity: 400/s, saturation: 500/s, ceiling: 3000/s}\nlimits: {maxReplicas: 4}\nloads: [" + day + "]", nil, "rps 270, 2 to 4", "maxReplicas", result.DownstreamBottleneck},
-		// A fleet of 21 completes 80% of 21 times one, so each is worth 320/s.
-		"replicas that do not add up": {"profile: {capacity: 400/s, scaling: {1: 500/s, 10: 4000/s}}\nloads: [" + day + "]", nil, "rps 220, 2 to 30", "peak", ""},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := recommend(t, c.text, c.change)
-			if got := fmt.Sprintf("%s %v, %d to %d", r.Signal, r.Target, r.Min, r.Max); got != c.want || !strings.Contains(r.SetBy.Max, c.maxBy) {
-				t.Errorf("got %s, max set by %q; want %s, by %q\n%+v", got, r.SetBy.Max, c.want, c.maxBy, r.Arithmetic)
+	if rule := b.judge(b.origin, math.Inf(1)); rule.passed() && b.confirms(b.candidate(b.origin)) && found.fleet > 1.001*rule.fleet {
+		t.Errorf("%s: the search found %.3f, and the rule has %.3f", name, found.fleet, rule.fleet)
+	}
+	return found.fleet/best.fleet - 1
+}
+
+func TestTheSearchIsNearExhaustiveAndNoWorseThanTheRule(t *testing.T) {
+	for name := range smallSpaces {
+		shortOf(t, name, 24, 1)
+	}
+}
+
+// The winner is judged on half of the budget, so it must pass on seeds that it never saw.
+func TestTheWinnerIsNotLucky(t *testing.T) {
+	task := task(t, smallSpaces["an HPA and a spike"], func(p *profile.Profile) { p.Capacity.Low, p.Capacity.High = 360, 440 })
+	r, c, err := Recommend(t.Context(), task)
+	if err != nil || !r.Feasible || 1.1*r.Target > 72 || r.Target != units.Round(r.Target, 2) {
+		t.Fatalf("it recommends %+v, %v", r, err)
+	}
+	model := twin.New(task.Scenario, task.Profile, twin.Pessimistic)
+	for seed := range uint64(50) {
+		for _, l := range task.Loads {
+			if run, _ := model.Run(t.Context(), l, c, 100+seed); run.Verdict != result.Passed {
+				t.Errorf("%s on seed %d: %s", l.Name, seed, run.Why)
 			}
-			if r.Feasible != (c.obstacle == "") || !r.Feasible && r.Obstacles[0].Code != c.obstacle {
-				t.Errorf("feasible is %v with %v, want %q", r.Feasible, r.Obstacles, c.obstacle)
-			}
-		})
+		}
+	}
+	winner, fixed, ideal := alternative(r, result.Winner), alternative(r, result.Fixed), alternative(r, result.Ideal)
+	// 2,000/s and a surge at 360/s each take 8, and the day's mean is 1,200/s at 400/s each, rounded up.
+	if winner.Spike < 1.3 || fixed.ReplicaHours != 2*8 || math.Abs(ideal.ReplicaHours-2*3.5) > 0.1 || winner.ReplicaHours > fixed.ReplicaHours {
+		t.Errorf("the winner is %+v, beside %+v and %+v", winner, fixed, ideal)
+	}
+	if highest, lowest := r.Frontier[0], r.Frontier[len(r.Frontier)-1]; lowest.Spike <= highest.Spike || lowest.ReplicaHours <= highest.ReplicaHours {
+		t.Errorf("headroom is free: %+v", r.Frontier)
+	}
+}
+
+func TestTheNumberOfCoresChangesNothing(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	alone := recommend(t, task(t, smallSpaces["a step to hold"], nil))
+	if runtime.GOMAXPROCS(7); !reflect.DeepEqual(alone, recommend(t, task(t, smallSpaces["a step to hold"], nil))) {
+		t.Error("the results differ")
+	}
+}
+
+func TestOscillationIsRejected(t *testing.T) {
+	b := benchFor(t, task(t, strings.Replace(smallSpaces["Knative at a low rate"], "1h", "12h", 1), nil))
+	if rule := b.judge(b.origin, math.Inf(1)); rule.wobble == "" {
+		t.Fatalf("the rule does not oscillate: %+v", rule)
+	}
+	if found := b.solve(b.origin, math.Inf(1), true); !found.passed() || b.settingsAt(found.point).ScaleInWindow <= b.settingsAt(b.origin).ScaleInWindow {
+		t.Errorf("it found %+v", b.settingsAt(found.point))
 	}
 }
 
 func TestHoldingIsPricedAgainstRecovering(t *testing.T) {
-	r := recommend(t, typed+"loads: ["+day+", {name: launch, step: {from: 500/s, to: 6400/s}}]", nil)
-	if len(r.Prices) != 1 || r.Prices[0].Hold.Min != 16 || r.Prices[0].Recover.Min != 2 || r.Prices[0].Hold.MeanReplicas <= r.Prices[0].Recover.MeanReplicas {
-		t.Errorf("prices are %+v", r.Prices)
+	r := recommend(t, task(t, typed+"loads: ["+shortDay+", {name: launch, step: {from: 500/s, to: 2700/s}}]", nil))
+	if p := r.Prices[0]; r.Min != 7 || p.Hold.Min != 7 || p.Recover.Min > 3 || p.Hold.MeanReplicas <= p.Recover.MeanReplicas || !strings.Contains(r.SetBy.Min, "at 6, ") {
+		t.Errorf("min is %d (%s), and the prices are %+v", r.Min, r.SetBy.Min, r.Prices)
 	}
-	if caveats := strings.Join(r.Caveats, " "); !strings.Contains(caveats, "Min (16) is near the 17") {
-		t.Errorf("no word of min nearing the peak fleet in %q", caveats)
-	}
-	if r.Warmup != 20 || r.ScaleInWindow != 90 {
-		t.Errorf("warm-up %v, scale-in window %v", r.Warmup, r.ScaleInWindow)
+	if r.Remarks[0].Code != result.SpikeOutrunsScaling || r.Levers[0].Name != "A schedule for events" || *r.Levers[0].Saving < 0.2 {
+		t.Errorf("it remarks %v, and suggests %+v", r.Remarks, r.Levers)
 	}
 }
 
-func TestAFeasibleRecommendationHoldsItsStep(t *testing.T) {
-	testbed.Property(t, func(t *rapid.T) {
-		capacity, from, to := rapid.IntRange(2, 2000).Draw(t, "capacity"), rapid.IntRange(0, 5000).Draw(t, "from"), rapid.IntRange(1, 9000).Draw(t, "to")
-		limit := rapid.IntRange(2, 200).Draw(t, "limit")
-		r := recommend(t, fmt.Sprintf("profile: {capacity: %d/s}\nlimits: {maxReplicas: %d}\nloads: [{step: {from: %d/s, to: %d/s}}]", capacity, limit, from, to), nil)
-		if r.Min < 2 || r.Max < r.Min || r.Max > limit || r.Target <= 0 || 1.1*r.Target > float64(capacity) {
-			t.Fatalf("%+v", r.Settings)
-		}
-		// The fewest replicas that the controller could have at the first rate.
-		running := min(r.Max, max(r.Min, units.Ceil(float64(from)/(1.1*r.Target))))
-		if enough := 1.3*float64(max(from, to)) <= float64(limit*capacity)*(1+1e-9); r.Feasible != enough || enough && running*capacity < to {
-			t.Fatalf("feasible is %v, with %d running: %+v", r.Feasible, running, r.Settings)
-		}
-	})
-}
-
-// A replica takes 400/s at 80% CPU, and a 30% surge leaves it 307/s, less a day's growth.
-func TestEachPlatformGetsItsOwnTarget(t *testing.T) {
-	for platform, want := range map[string]string{
-		"hpa":     "[{cpu 55}] warm-up 20 s",
-		"keda":    "[{rps 270}] warm-up 20 s",
-		"knative": "[{rps 300}] warm-up 20 s",
-		"aws-ec2": "[{rps 300}] warm-up 2.3 min",
-		"gcp":     "[{cpu 60}] warm-up 20 s",
+func TestWhenNothingHoldsItSaysWhy(t *testing.T) {
+	for text, want := range map[string]result.Code{
+		"profile: {capacity: 400/s, ceiling: 2000/s}\nloads: [" + shortDay + "]":          result.DownstreamBottleneck,
+		"profile: {capacity: 400/s}\nlimits: {maxReplicas: 6}\nloads: [" + shortDay + "]": result.MaxReached,
+		// Five serve it, but with all of the allowance spent.
+		"profile: {capacity: 400/s}\nsurge: 0%\nlimits: {maxReplicas: 5}\nloads: [{step: {from: 2000/s, to: 2000/s}}]": result.MaxReached,
 	} {
-		r := recommend(t, typed+"loads: ["+day+"]\nautoscaler: {platform: "+platform+"}", nil)
-		if got := fmt.Sprint(r.Targets(), " warm-up ", r.Warmup); got != want {
-			t.Errorf("%s: %s, want %s", platform, got, want)
+		if r := recommend(t, task(t, text, nil)); r.Feasible || r.Obstacles[0].Code != want || r.Target == 0 || r.Max < r.Min {
+			t.Errorf("%s: %+v with %v, want %s", text, r.Settings, r.Obstacles, want)
 		}
 	}
 }
 
-func TestNoTargetGoesOnAPlateau(t *testing.T) {
-	r := recommend(t, typed+"loads: ["+day+"]\nsurge: 100%\nautoscaler: {signal: cpu}", func(p *profile.Profile) {
-		for rate, cpu := range map[units.Rate]float64{100: 45, 260: 47} {
-			p.Curve = append(p.Curve, profile.Point{Rate: rate, Signals: map[profile.Signal]float64{profile.CPU: cpu}})
-		}
-	})
-	if r.Signal != profile.RPS || !strings.Contains(r.Caveats[0], "hardly moves") {
-		t.Errorf("it recommends %s, with %q", r.Signal, r.Caveats)
+func TestAFlatLoadNeedsNoAutoscaler(t *testing.T) {
+	r := recommend(t, task(t, typed+"loads: [{diurnal: {trough: 2900/s, peak: 3000/s, period: 1h}}]", nil))
+	if len(r.Remarks) != 1 || r.Remarks[0].Code != result.FlatLoad {
+		t.Errorf("it remarks %v", r.Remarks)
 	}
+	if r = recommend(t, task(t, typed+"loads: ["+shortDay+"]", nil)); len(r.Remarks) > 0 {
+		t.Errorf("of a day, it remarks %v", r.Remarks)
+	}
+}
+
+// trace is a load of one-minute rows.
+func trace(days int, rate func(day int, hour float64) float64) scenarios.Load {
+	shape := loadgen.Recorded{Step: time.Minute}
+	for minute := range days * 24 * 60 {
+		shape.Rates = append(shape.Rates, units.Rate(rate(minute/1440, float64(minute%1440)/60)))
+	}
+	return scenarios.Load{Name: "trace", Shape: shape, Expect: result.Hold, Everyday: true, Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
+}
+
+// A rush that comes at the same hour can be learnt. One that moves cannot, though
+// a forecast that had seen the days it is judged on would catch it.
+func TestPredictionIsJudgedOnDaysThatItHasNotSeen(t *testing.T) {
+	for moves, helps := range map[float64]bool{0: true, 4: false} {
+		task := task(t, typed+"autoscaler: {signal: rps, period: 30s}\nloads: ["+shortDay+"]", nil)
+		task.Loads = []scenarios.Load{trace(4, func(day int, hour float64) float64 {
+			if since := hour - 3 - moves*float64(day); since >= 0 && since < 1 {
+				return 3000
+			}
+			return 500
+		})}
+		b := benchFor(t, task)
+		later, _ := b.heldOut(b.solve(b.origin, math.Inf(1), false))
+		for _, l := range []result.Lever{later.prediction(), later.schedule()} {
+			if *l.Saving > 0.3 != helps || !helps && *l.Saving > 0 {
+				t.Errorf("with a rush that moves by %v h a day, %s saves %v: %s", moves, l.Name, *l.Saving, l.Detail)
+			}
+		}
+	}
+}
+
+// Only one day in it has a jump, and that is neither the busiest nor one that sets the cost.
+func TestEveryDayOfALongTraceIsHeld(t *testing.T) {
+	task := task(t, typed+"autoscaler: {signal: rps, period: 30s}\nloads: ["+shortDay+"]", nil)
+	task.Loads = []scenarios.Load{trace(15, func(day int, hour float64) float64 {
+		if day == 5 && hour > 1 && hour < 2 {
+			return 2000
+		}
+		return 300 + 2400*math.Sin(math.Pi*hour/24)*math.Sin(math.Pi*hour/24)*(1-float64(day)/100)
+	})}
+	b := benchFor(t, task)
+	found := b.solve(b.origin, math.Inf(1), false)
+	if run, _ := b.twin.Run(t.Context(), task.Loads[0], b.configAt(found.point), 99); !found.passed() || !run.Held {
+		t.Errorf("%+v: %s", b.settingsAt(found.point), run.Why)
+	}
+}
+
+func BenchmarkTuneAWeek(b *testing.B) {
+	for _, platform := range []string{"builtin", "hpa", "knative", "aws-ec2"} {
+		b.Run(platform, func(b *testing.B) {
+			task := task(b, "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, ready: 20s, useful: 30s}\nautoscaler: {provisioning: 20s, platform: "+platform+"}", nil)
+			rng, wander := rand.New(rand.NewPCG(1, 2)), 0.0
+			task.Loads = append(task.Loads, trace(7, func(day int, hour float64) float64 {
+				wander = 0.9*wander + 0.02*rng.NormFloat64()
+				return (2400 - 1700*math.Cos(2*math.Pi*(hour-2)/24)) * (1 - 0.3*float64(day/5)) * math.Exp(wander)
+			}))
+			r := recommend(b, task)
+			if !r.Feasible {
+				b.Error(r.Obstacles)
+			}
+			b.ReportMetric(b.Elapsed().Seconds(), "s")
+			b.ReportMetric(float64(r.Search.Settings), "settings")
+			b.ReportMetric(float64(r.Search.Runs), "runs")
+			b.ReportMetric(alternative(r, result.Winner).ReplicaHours/alternative(r, result.Rule).ReplicaHours, "of-the-rule")
+		})
+	}
+}
+
+func BenchmarkTuneBesideExhaustive(b *testing.B) {
+	var worst float64
+	for name := range smallSpaces {
+		worst = max(worst, shortOf(b, name, 40, 3))
+	}
+	b.ReportMetric(100*worst, "worst-%-over")
 }

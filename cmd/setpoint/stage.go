@@ -22,13 +22,21 @@ import (
 	"github.com/setpoint/setpoint/scenarios"
 )
 
-// stageFlags are those of every command that starts a fleet.
+// stageFlags are those of every command that works on a scenario.
 type stageFlags struct {
 	output
 	effort  string
 	speed   float64
 	seed    uint64
 	metrics string
+	// repeatable is set where nothing is measured, so that the same input gives the same result.
+	repeatable bool
+}
+
+func (f *stageFlags) registerTwin(cmd *cobra.Command) {
+	f.output.register(cmd, "setpoint-out", "the output folder")
+	f.effort, f.repeatable = measure.Normal.Name, true
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the twin's noise")
 }
 
 func (f *stageFlags) register(cmd *cobra.Command, effort measure.Effort) {
@@ -97,7 +105,7 @@ func (f *stageFlags) options(cmd *cobra.Command) (o calibrate.Options, err error
 	if o.Speed = f.speed; cmd.Flags().Changed("speed") && !(f.speed >= 1 && f.speed <= 1e5) {
 		return o, fmt.Errorf("--speed is %v: want 1 (true time) to 100000", f.speed)
 	}
-	if o.Seed = f.seed; !cmd.Flags().Changed("seed") {
+	if o.Seed = f.seed; !cmd.Flags().Changed("seed") && !f.repeatable {
 		o.Seed = rand.Uint64N(1e6) // short enough to type again
 	}
 	o.Progress, o.Metrics = newProgress(cmd.ErrOrStderr(), time.Now), live.NewMetrics()

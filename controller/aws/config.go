@@ -219,6 +219,12 @@ func (c *Config) Traits() controller.Traits {
 		Knobs:  []controller.Knob{controller.Warmup, controller.Schedules, controller.Predictive, controller.WarmPool},
 		Resume: c.Resume, Booted: c.Pool != nil && c.Pool.State != "Stopped",
 	}
+	for _, p := range c.Tracking {
+		t.Young = max(t.Young, c.warmup(p.Warmup))
+	}
+	for _, p := range c.Steps {
+		t.Young = max(t.Young, c.warmup(p.Warmup))
+	}
 	for _, a := range c.Actions {
 		if a.Max >= 0 {
 			t.Caps = append(t.Caps, a.Max)

@@ -46,8 +46,8 @@ func (c *Config) Traits() controller.Traits {
 		Period:    s.Period.Duration(),
 		Detection: (s.Window + s.Period + sustain).Duration(), How: "window, period and sustain",
 		Release:   (s.Window + s.ScaleInWindow + 2*s.ScaleInCooldown).Duration(),
-		Tolerance: s.Tolerance,
-		Signals:   []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog}, Custom: true,
+		Tolerance: s.Tolerance, Young: s.Warmup.Duration(),
+		Signals: []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog}, Custom: true,
 		Knobs: []controller.Knob{
 			controller.Warmup, controller.ScaleInWindow, controller.ScaleInStep, controller.Schedules, controller.Predictive, controller.WarmPool,
 		},

@@ -144,7 +144,7 @@ func (c *Config) Traits() controller.Traits {
 	seen := c.Window + c.Lag + c.Period
 	t := controller.Traits{
 		Period: c.Period, Detection: seen, Release: seen + c.Stabilization, How: "the metric's window and lag, and an evaluation", Tolerance: c.Tolerance, NoScaleIn: c.Mode != On,
-		Signals: []profile.Signal{profile.CPU, profile.RPS, profile.Concurrency, profile.Backlog}, Custom: true,
+		Signals: []profile.Signal{profile.CPU, profile.RPS, profile.Concurrency, profile.Backlog}, Custom: true, Young: c.Initialization,
 		Knobs: []controller.Knob{controller.Warmup, controller.ScaleInWindow, controller.Schedules, controller.Predictive},
 	}
 	if c.Control == nil || !c.Control.Percent {

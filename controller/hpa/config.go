@@ -141,11 +141,20 @@ func (c *Config) step() (pods int, plain bool) {
 	return 0, false
 }
 
+// outStep is the pods that a lone policy adds at once, or zero.
+func (c *Config) outStep() int {
+	if up, _ := c.rules(); len(up.Policies) == 1 && !up.Policies[0].Percent {
+		return up.Policies[0].Value
+	}
+	return 0
+}
+
 // Settings implements controller.Config.
 func (c *Config) Settings() result.Settings {
 	_, down := c.rules()
 	s := result.Settings{Platform: result.HPA, Min: c.Min, Max: c.Max, ScaleInWindow: units.InSeconds(*down.Window)}
 	s.ScaleInStep, _ = c.step()
+	s.ScaleOutStep = c.outStep()
 	var targets []result.Target
 	for _, m := range c.Metrics {
 		targets = append(targets, result.Target{Signal: m.Signal, Value: m.value()})
@@ -180,6 +189,9 @@ func (c *Config) Tuned(s result.Settings, custom Source) *Config {
 		policy.Value = s.ScaleInStep
 		b.Down.Policies, out.Behavior = []Policy{policy}, &b
 	}
+	if was.ScaleOutStep > 0 && s.ScaleOutStep > 0 {
+		b.Up.Policies, out.Behavior = []Policy{{Value: s.ScaleOutStep, Period: b.Up.Policies[0].Period}}, &b
+	}
 	return &out
 }
 
@@ -211,6 +223,7 @@ func (c *Config) Traits() controller.Traits {
 	t := controller.Traits{
 		Period: c.SyncPeriod, Detection: seen + *up.Window, Release: seen + *down.Window, How: "the metric's window, scrape and lag, and a sync",
 		Tolerance: units.Share(*up.Tolerance), Signals: []profile.Signal{profile.CPU}, NoScaleIn: down.Select == Disabled,
+		Young: 2*c.Resolution + c.Lag,
 	}
 	if !c.cpuOnly {
 		t.Signals, t.Custom = append(t.Signals, profile.RPS, profile.Concurrency, profile.Backlog), true
@@ -220,6 +233,9 @@ func (c *Config) Traits() controller.Traits {
 	}
 	if _, plain := c.step(); plain {
 		t.Knobs = append(t.Knobs, controller.ScaleInStep)
+	}
+	if c.outStep() > 0 {
+		t.Knobs = append(t.Knobs, controller.ScaleOutStep)
 	}
 	return t
 }

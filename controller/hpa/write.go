@@ -141,10 +141,11 @@ func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]r
 	return e.Done()
 }
 
-// PatchBehavior writes the two values of a behavior that With changes.
+// PatchBehavior writes the values of a behavior that With changes.
 func (c *Config) PatchBehavior(e *manifest.Editor, behavior manifest.Node, tuned *Config) {
 	was, now, down := c.Settings(), tuned.Settings(), behavior.Get("scaleDown")
 	e.Change(down.Get("stabilizationWindowSeconds"), int(was.ScaleInWindow), int(now.ScaleInWindow))
+	e.Change(behavior.Get("scaleUp").Get("policies").Item(0).Get("value"), was.ScaleOutStep, now.ScaleOutStep)
 	if policy := down.Get("policies").Item(0); was.ScaleInStep == 0 && now.ScaleInStep > 0 {
 		e.Set(policy, tuned.Behavior.Down.Policies[0].entry())
 	} else {

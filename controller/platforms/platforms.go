@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/aws"
@@ -43,6 +44,14 @@ func Default(p result.Platform) controller.Config {
 		return gcp.Default()
 	}
 	return builtin.Default(builtin.DefaultPeriod)
+}
+
+// Target is the one that a platform takes when it is given none, if it does.
+func Target(p result.Platform) (result.Target, bool) {
+	t, has := map[result.Platform]result.Target{
+		result.HPA: {Signal: profile.CPU, Value: 80}, result.Knative: {Signal: profile.Concurrency, Value: 70}, result.GCP: {Signal: profile.CPU, Value: 60},
+	}[p]
+	return t, has
 }
 
 // Read finds the autoscaler in a manifest, a Terraform file or a Terraform folder.

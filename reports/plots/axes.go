@@ -42,6 +42,8 @@ func countTicks(most int) plot.Ticker {
 func timeAxis(span float64) (name string, marks func(most int) plot.Ticker) {
 	name, unit := "seconds", 1.0
 	switch {
+	case span > 3*86400:
+		name, unit = "days", 86400
 	case span > 4*3600:
 		name, unit = "hours", 3600
 	case span > 300:

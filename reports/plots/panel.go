@@ -23,6 +23,7 @@ var (
 	green     = color.RGBA{0x00, 0x8a, 0x66, 0xff}
 	red       = color.RGBA{0xc4, 0x2b, 0x2b, 0xff}
 	paleRed   = color.NRGBA{0xe0, 0x40, 0x40, 0x28}
+	paleGreen = color.NRGBA{0x00, 0x8a, 0x66, 0x30}
 	paleAmber = color.RGBA{0xfd, 0xee, 0xd3, 0xff}
 )
 
@@ -78,7 +79,24 @@ func (p *panel) line(label string, points plotter.XYs, sty draw.LineStyle) {
 
 // steps holds each value until the next point.
 func (p *panel) steps(label string, points plotter.XYs, sty draw.LineStyle, fill color.Color) {
-	p.add(label, &plotter.Line{XYs: thinned(points), LineStyle: sty, StepStyle: plotter.PostStep, FillColor: fill})
+	if len(points) > 0 {
+		p.add(label, &plotter.Line{XYs: thinned(points), LineStyle: sty, StepStyle: plotter.PostStep, FillColor: fill})
+	}
+}
+
+// between shades from one line of steps up to another, as far as an end.
+func (p *panel) between(label string, low, high plotter.XYs, end float64, fill color.Color) {
+	outline := func(steps plotter.XYs) (corners plotter.XYs) {
+		for i, at := range steps {
+			if i == 0 || at.Y != steps[i-1].Y {
+				corners = append(corners, plotter.XY{X: at.X, Y: steps[max(0, i-1)].Y}, at)
+			}
+		}
+		return append(corners, plotter.XY{X: end, Y: steps[len(steps)-1].Y})
+	}
+	back := outline(high)
+	slices.Reverse(back)
+	p.add(label, &plotter.Polygon{XYs: []plotter.XYs{append(outline(low), back...)}, Color: fill})
 }
 
 func (p *panel) dots(label string, points plotter.XYs, c color.Color, shape draw.GlyphDrawer) {

@@ -9,7 +9,8 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 )
 
-// Run is the rate, the replicas and the latency of one run, with its breaches shaded.
+// Run is the rate, the replicas and the latency of one run, with its breaches shaded
+// and any prediction drawn over it.
 func Run(r *result.Result, run result.Run) (Figure, bool) {
 	if len(run.Timeline) == 0 || run.Duration <= 0 {
 		return Figure{}, false
@@ -37,6 +38,24 @@ func Run(r *result.Result, run result.Run) (Figure, bool) {
 
 	rate, replicas, latency := newPanel("Requests a second"), newPanel("Replicas"), newPanel(r.SLO.Rank()+" latency")
 	replicas.steps("needed", needed, draw.LineStyle{}, pale)
+	var twinServed, twinReady, twinSlow plotter.XYs
+	if p := run.Prediction; p != nil {
+		var fewest, most plotter.XYs
+		for i, t := range p.Timeline {
+			x := float64(t.T)
+			fewest, most = append(fewest, plotter.XY{X: x, Y: float64(t.Fewest)}), append(most, plotter.XY{X: x, Y: float64(t.Most)})
+			twinReady, twinServed = append(twinReady, plotter.XY{X: x, Y: float64(t.Ready)}), append(twinServed, plotter.XY{X: served[i].X, Y: float64(t.Served)})
+			if t.Latency > 0 {
+				twinSlow = append(twinSlow, plotter.XY{X: served[i].X, Y: seconds(t.Latency)})
+			}
+		}
+		replicas.between("twin's range", fewest, most, float64(run.Duration), paleGreen)
+		if p.Parted != nil {
+			for _, panel := range []*panel{rate, replicas, latency} {
+				panel.add("parted", upright{float64(*p.Parted), solid(ink)})
+			}
+		}
+	}
 	for _, b := range run.Breaches {
 		shade := band{float64(b.Start), float64(b.End), paleRed}
 		rate.add("", shade)
@@ -49,13 +68,16 @@ func Run(r *result.Result, run result.Run) (Figure, bool) {
 	replicas.steps("ready", ready, solid(blue), nil)
 	sloLevel(latency, r.SLO)
 	latency.line("", slow, solid(blue))
+	rate.line("twin", twinServed, dashed(green))
+	replicas.steps("twin", twinReady, dashed(green), nil)
+	latency.line("twin", twinSlow, dashed(green))
 
 	unit, marks := timeAxis(float64(run.Duration))
 	if run.Rehearsal != nil {
 		unit += " of the rehearsal"
 	}
 	return Figure{
-		Title: fmt.Sprintf("%s: %s, %s settings", r.Name, run.Load, run.Config), xLabel: unit, xMax: float64(run.Duration), xTicks: marks,
+		Title: fmt.Sprintf("%s: %s, %s settings, %s", r.Name, run.Load, run.Config, run.Mode), xLabel: unit, xMax: float64(run.Duration), xTicks: marks,
 		panels: []*panel{rate.fromZero(numberTicks), replicas.fromZero(countTicks), latency.logLatency()},
 	}, true
 }

@@ -1,0 +1,69 @@
+package result
+
+import "github.com/setpoint/setpoint/internal/units"
+
+// Prediction is the twin's account of a live run, made from the profile alone.
+type Prediction struct {
+	// Seeds is how many times the twin played it.
+	Seeds int `json:"seeds"`
+	// Verdict is the one that most of those had.
+	Verdict Verdict `json:"verdict"`
+	Errors  []Error `json:"errors"`
+	// Miss says how the twin was further out than chance explains, and Parted is when
+	// the two drew apart. They are absent when it was not.
+	Miss     string         `json:"miss,omitzero"`
+	Parted   *units.Seconds `json:"partedSeconds,omitempty"`
+	Timeline []Predicted    `json:"timeline"`
+}
+
+// Figure is one by which the twin is judged.
+type Figure string
+
+// The figures.
+const (
+	ReplicaSeconds Figure = "replicaSeconds"
+	BadShare       Figure = "badShare"
+	Reaction       Figure = "reactionSeconds"
+	LongestBreach  Figure = "longestBreachSeconds"
+)
+
+// Name is the figure's in a sentence.
+func (f Figure) Name() string {
+	return map[Figure]string{ReplicaSeconds: "replica-seconds", BadShare: "bad share", Reaction: "reaction time", LongestBreach: "longest breach"}[f]
+}
+
+// Format shows a value of the figure with its unit.
+func (f Figure) Format(v float64) string {
+	switch f {
+	case ReplicaSeconds:
+		return units.Number(v)
+	case BadShare:
+		return units.Share(v).String()
+	}
+	return units.Seconds(v).String()
+}
+
+// Error sets a live figure beside the twin's.
+type Error struct {
+	Figure Figure  `json:"figure"`
+	Live   float64 `json:"live"`
+	// Twin is the median of its seeds, and Low to High is what chance alone made of it.
+	Twin float64 `json:"twin"`
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+	// Allowed is the twin's stated error.
+	Allowed float64 `json:"allowed"`
+}
+
+// Missed reports whether the stated error and chance together fall short of the gap.
+func (e Error) Missed() bool { return e.Live < e.Low-e.Allowed || e.Live > e.High+e.Allowed }
+
+// Predicted is the twin's median at one tick of a live run, and its range of ready replicas.
+type Predicted struct {
+	T       units.Seconds `json:"t"`
+	Served  units.Rate    `json:"served"`
+	Ready   int           `json:"ready"`
+	Fewest  int           `json:"fewestReady"`
+	Most    int           `json:"mostReady"`
+	Latency units.Seconds `json:"latencySeconds,omitzero"`
+}

@@ -1,0 +1,109 @@
+package result
+
+import "github.com/setpoint/setpoint/internal/units"
+
+// Recommendation is the answer. When it is not feasible, the settings are the
+// least bad ones and Obstacles says what is in the way.
+type Recommendation struct {
+	Feasible  bool      `json:"feasible"`
+	Obstacles []Finding `json:"obstacles,omitempty"`
+	// Remarks are findings that are not in its way.
+	Remarks []Finding `json:"remarks,omitempty"`
+	Settings
+	SetBy SetBy `json:"setBy"`
+	// Equivalents are targets for other signals that leave the same headroom.
+	Equivalents []Target `json:"equivalents,omitempty"`
+	// Arithmetic is the rule from which the search started.
+	Arithmetic []Step  `json:"arithmetic"`
+	Search     *Search `json:"search,omitempty"`
+	// These four are simulated.
+	Alternatives []Alternative `json:"alternatives,omitempty"`
+	Frontier     []Alternative `json:"frontier,omitempty"`
+	Prices       []Price       `json:"prices,omitempty"`
+	Levers       []Lever       `json:"levers,omitempty"`
+	// Files are the config in the platform's own terms. Diff has the lines that change
+	// in the user's own. Tuned has those files and the whole diff, and is not stored
+	// because they may hold secrets.
+	Files []File `json:"files,omitempty"`
+	Diff  string `json:"diff,omitzero"`
+	Tuned []File `json:"-"`
+	// Caveats say what was assumed or extrapolated on the way.
+	Caveats []string `json:"caveats,omitempty"`
+}
+
+// SetBy names what decided each recommended value.
+type SetBy struct {
+	Target  string `json:"target"`
+	Min     string `json:"min"`
+	Max     string `json:"max"`
+	Warmup  string `json:"warmup"`
+	ScaleIn string `json:"scaleIn"`
+	// Others has the further settings that the search changed.
+	Others []Step `json:"others,omitempty"`
+}
+
+// Step is one line of the arithmetic behind a recommendation.
+type Step struct {
+	Name    string `json:"name"`
+	Working string `json:"working"`
+	Value   string `json:"value"`
+}
+
+// Price sets holding a step or spike against only recovering from it.
+type Price struct {
+	Load    string `json:"load"`
+	Hold    Option `json:"hold"`
+	Recover Option `json:"recover"`
+}
+
+// Option is a pair of settings, and the mean fleet they keep on the everyday loads.
+type Option struct {
+	Min          int     `json:"min"`
+	Target       float64 `json:"target"`
+	MeanReplicas float64 `json:"meanReplicas"`
+}
+
+// Search says how much was tried on the twin.
+type Search struct {
+	Settings int `json:"settings"`
+	Runs     int `json:"runs"`
+	// Seeds is how many the winner passed each load on.
+	Seeds int `json:"seeds"`
+}
+
+// Alternative is one way to run the service, on the twin.
+type Alternative struct {
+	Kind Kind `json:"kind"`
+	// Settings and Verdict are absent for the ideal fleet, which is not simulated.
+	Settings *Settings `json:"settings,omitempty"`
+	Verdict  Verdict   `json:"verdict,omitzero"`
+	// ReplicaHours is for the everyday loads, and the next two for all.
+	ReplicaHours float64       `json:"replicaHours"`
+	Breach       units.Seconds `json:"breachSeconds"`
+	Reversals    int           `json:"reversals"`
+	// Spike is the largest factor by which the everyday loads can rise within 10 s, at any
+	// hour, and be held. It is absent if they are not held as they are.
+	Spike float64 `json:"largestSpike,omitzero"`
+}
+
+// Kind says where an alternative comes from.
+type Kind string
+
+// The kinds.
+const (
+	Winner     Kind = "recommended"
+	Own        Kind = "current"
+	Rule       Kind = "arithmetic"
+	Defaults   Kind = "defaults"
+	Fixed      Kind = "fixed"
+	Ideal      Kind = "ideal"
+	OnFrontier Kind = "frontier"
+)
+
+// Lever is a change beyond the settings, and what it saves once they are tuned for it.
+type Lever struct {
+	Name string `json:"name"`
+	// Saving is of replica-hours, and absent if it could not be judged.
+	Saving *units.Share `json:"saving,omitempty"`
+	Detail string       `json:"detail"`
+}

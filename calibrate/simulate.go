@@ -1,0 +1,82 @@
+package calibrate
+
+import (
+	"context"
+	"errors"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/tune"
+	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// tune recommends settings, and plays them on the twin after the scenario's own.
+// It returns those configs.
+func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []contender, err error) {
+	j.stage("Tuning on the twin")
+	j.result.Recommendation, j.result.Runs, j.result.Judged = nil, nil, result.Recommended
+	j.noteAutoscaler()
+	task := tune.Task{Scenario: j.scenario, Profile: j.result.Profile, Loads: loads, Seed: j.Seed, Say: j.say}
+	if j.scenario.Autoscaler.Current != nil {
+		current := j.current()
+		if tried = append(tried, current); j.lacks(current) == "" {
+			task.Current = current.Config
+		} else {
+			j.note("Your own config is not simulated, because %s.", j.lacks(current))
+		}
+	}
+	recommendation, config, err := tune.Recommend(ctx, task)
+	if _, input := errors.AsType[tune.InputError](err); input {
+		return nil, InputError{err}
+	} else if err != nil {
+		return nil, err
+	}
+	j.result.Recommendation = recommendation
+	j.export(config)
+	tried = append(tried, contender{result.Recommended, config})
+	return tried, j.simulate(ctx, loads, tried...)
+}
+
+func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario, j.result.Profile, end) }
+
+// lacks says why the twin cannot play a config, and is empty if it can. A recommendation
+// may keep a signal that cannot be read, since it does not rest on it.
+func (j *job) lacks(c contender) string {
+	if c.whose == result.Recommended {
+		return ""
+	}
+	return twin.Lacks(j.twin(twin.Likely).Unread(c.Config))
+}
+
+// simulate plays each load at true scale against each contender that the twin can play.
+// The figures are the likely ones, and a verdict stands only if the profile's other end agrees.
+func (j *job) simulate(ctx context.Context, loads []scenarios.Load, contenders ...contender) error {
+	likely, pessimistic, optimistic := j.twin(twin.Likely), j.twin(twin.Pessimistic), j.twin(twin.Optimistic)
+	j.result.Modelled = likely.Assumptions()
+	for _, c := range contenders {
+		if j.lacks(c) != "" {
+			continue
+		}
+		for _, l := range loads {
+			run, err := likely.Run(ctx, l, c.Config, j.Seed)
+			if err != nil {
+				return err
+			}
+			other := pessimistic
+			if run.Verdict == result.Failed {
+				other = optimistic
+			}
+			check, err := other.Run(ctx, l, c.Config, j.Seed)
+			if err != nil {
+				return err
+			}
+			if run.Config = c.whose; check.Verdict == result.Failed && run.Verdict == result.Passed {
+				run.Verdict, run.Why = result.Inconclusive, "it passes, but at the low end of the profile "+check.Why
+			} else if check.Verdict == result.Passed && run.Verdict == result.Failed {
+				run.Verdict, run.Why = result.Inconclusive, run.Why+", but it passes at the high end of the profile"
+			}
+			j.result.Runs = append(j.result.Runs, run)
+		}
+	}
+	return nil
+}

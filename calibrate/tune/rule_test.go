@@ -1,0 +1,150 @@
+package tune
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// With the default pacing, detection takes 40 s, so the reaction time is a minute.
+const (
+	typed = "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, useful: 20s}\n"
+	aDay  = "{diurnal: {trough: 1000/s, peak: 5000/s}}"
+)
+
+func task(t rapid.TB, text string, change func(*profile.Profile)) Task {
+	t.Helper()
+	s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 250ms}\n"+text), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := s.Known.Profile
+	if change != nil {
+		change(&p)
+	}
+	loads := s.Loads(p.Capacity.RPS)
+	if !s.HasLoads() {
+		loads = s.DefaultLoads(10*p.Capacity.RPS, p.Startup())
+	}
+	return Task{Scenario: s, Profile: p, Loads: loads, Seed: 1, Current: s.Autoscaler.Current, Say: func(string, ...any) {}}
+}
+
+// byRule is the arithmetic's answer, with no search.
+func byRule(t rapid.TB, text string, change func(*profile.Profile)) *result.Recommendation {
+	t.Helper()
+	task := task(t, text, change)
+	all, err := rules(task.Scenario, task.Profile, task.Loads)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &space{rule: all[0]}
+	r := &result.Recommendation{Obstacles: s.obstacles(), Settings: s.shown(s.Autoscaler.Base.With(s.settings(s.plan))), Caveats: s.signalCaveats(s.plan)}
+	r.Feasible = len(r.Obstacles) == 0
+	r.SetBy, r.Arithmetic = s.explain(s.plan, r.Settings)
+	return r
+}
+
+func TestByHand(t *testing.T) {
+	pools := func(limit int) func(*profile.Profile) {
+		return func(p *profile.Profile) {
+			p.Connections = &profile.Connections{Dependency: "db", PerReplica: 10, Limit: limit}
+		}
+	}
+	flatCPU := func(p *profile.Profile) {
+		p.Curve = []profile.Point{{Rate: 200, Signals: map[profile.Signal]float64{profile.CPU: 90}}, {Rate: 400, Signals: map[profile.Signal]float64{profile.CPU: 97}}}
+	}
+	for name, c := range map[string]struct {
+		text     string
+		change   func(*profile.Profile)
+		want     string
+		maxBy    string
+		obstacle result.Code
+	}{
+		// 400 ÷ 1.54 is the classic safety factor of 0.65: 260/s, and 20 replicas for 5,000/s.
+		"the published sizing": {
+			"profile: {capacity: 400/s}\nsurge: 0%\nautoscaler: {tolerance: 0%}\nloads: [{step: {from: 3250/s, to: 5000/s, at: 1h, hold: 1m, duration: 2h}}, {diurnal: {trough: 100/s, peak: 500/s}}]",
+			nil, "rps 260, 2 to 20", "peak", ""},
+		// 400 ÷ 1.3 ÷ 1.005 for growth ÷ 1.1 = 278; 6,500 ÷ 270 = 24.07.
+		"a day and its surge": {typed + "loads: [" + aDay + "]", nil, "rps 270, 2 to 25", "peak", ""},
+		// CPU is 80% at 400/s, so 61% at 306/s.
+		"on CPU":             {typed + "autoscaler: {signal: cpu}\nloads: [" + aDay + "]", nil, "cpu 55, 2 to 25", "peak", ""},
+		"never on a plateau": {typed + "autoscaler: {signal: cpu}\nloads: [" + aDay + "]", flatCPU, "rps 270, 2 to 25", "peak", ""},
+		// An hour-long day grows by up to 9.8% in a minute, and by 66% in ten.
+		"a steep day":            {typed + "loads: [{diurnal: {trough: 1000/s, peak: 5000/s, period: 1h}}]", nil, "rps 250, 2 to 26", "peak", ""},
+		"slow provisioning":      {typed + "autoscaler: {provisioning: 9m}\nlimits: {minReplicas: 1}\nloads: [{diurnal: {trough: 4000/s, peak: 5000/s, period: 20m}}]", nil, "rps 270, 17 to 25", "peak", ""},
+		"a step to recover from": {typed + "loads: [" + aDay + ", {step: {from: 500/s, to: 2000/s}, expect: recover}]", nil, "rps 270, 2 to 25", "peak", ""},
+		// Five running replicas cost less than running the whole day at a quarter of capacity.
+		"a step to hold":                 {typed + "loads: [" + aDay + ", {step: {from: 500/s, to: 2000/s}}]", nil, "rps 270, 5 to 25", "peak", ""},
+		"a peak too brief to recover in": {typed + "loads: [" + aDay + ", {spike: {base: 500/s, peak: 2000/s, hold: 30s}, expect: recover}]", nil, "rps 270, 5 to 25", "peak", ""},
+		"a rise from nothing":            {typed + "loads: [" + aDay + ", {step: {from: 0/s, to: 1200/s}}]", nil, "rps 270, 3 to 25", "peak", ""},
+		// 23 pools fit, and a rolling deploy of 18 replicas runs 23.
+		"pools bound max":          {typed + "loads: [" + aDay + "]", pools(230), "rps 270, 2 to 18", "connection limit", ""},
+		"too few pools":            {typed + "loads: [" + aDay + "]", pools(200), "rps 270, 2 to 16", "connection limit", result.ConnectionLimit},
+		"too low a limit":          {typed + "limits: {maxReplicas: 16}\nloads: [" + aDay + "]", nil, "rps 270, 2 to 16", "maxReplicas", result.MaxReached},
+		"a ceiling that allows it": {"profile: {capacity: 400/s, saturation: 500/s, ceiling: 10000/s}\nloads: [" + aDay + "]", nil, "rps 270, 2 to 20", "ceiling", ""},
+		"a ceiling that does not":  {"profile: {capacity: 400/s, saturation: 500/s, ceiling: 3000/s}\nlimits: {maxReplicas: 4}\nloads: [" + aDay + "]", nil, "rps 270, 2 to 4", "maxReplicas", result.DownstreamBottleneck},
+		// A fleet of 21 completes 80% of 21 times one, so each is worth 320/s.
+		"replicas that do not add up": {"profile: {capacity: 400/s, scaling: {1: 500/s, 10: 4000/s}}\nloads: [" + aDay + "]", nil, "rps 220, 2 to 30", "peak", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := byRule(t, c.text, c.change)
+			if got := fmt.Sprintf("%s %v, %d to %d", r.Signal, r.Target, r.Min, r.Max); got != c.want || !strings.Contains(r.SetBy.Max, c.maxBy) {
+				t.Errorf("got %s, max set by %q; want %s, by %q\n%+v", got, r.SetBy.Max, c.want, c.maxBy, r.Arithmetic)
+			}
+			if r.Feasible != (c.obstacle == "") || !r.Feasible && r.Obstacles[0].Code != c.obstacle {
+				t.Errorf("feasible is %v with %v, want %q", r.Feasible, r.Obstacles, c.obstacle)
+			}
+		})
+	}
+}
+
+func TestAFeasibleRecommendationHoldsItsStep(t *testing.T) {
+	testbed.Property(t, func(t *rapid.T) {
+		capacity, from, to := rapid.IntRange(2, 2000).Draw(t, "capacity"), rapid.IntRange(0, 5000).Draw(t, "from"), rapid.IntRange(1, 9000).Draw(t, "to")
+		limit := rapid.IntRange(2, 200).Draw(t, "limit")
+		r := byRule(t, fmt.Sprintf("profile: {capacity: %d/s}\nlimits: {maxReplicas: %d}\nloads: [{step: {from: %d/s, to: %d/s}}]", capacity, limit, from, to), nil)
+		if r.Min < 2 || r.Max < r.Min || r.Max > limit || r.Target <= 0 || 1.1*r.Target > float64(capacity) {
+			t.Fatalf("%+v", r.Settings)
+		}
+		// The fewest replicas that the controller could have at the first rate.
+		running := min(r.Max, max(r.Min, units.Ceil(float64(from)/(1.1*r.Target))))
+		if enough := 1.3*float64(max(from, to)) <= float64(limit*capacity)*(1+1e-9); r.Feasible != enough || enough && running*capacity < to {
+			t.Fatalf("feasible is %v, with %d running: %+v", r.Feasible, running, r.Settings)
+		}
+	})
+}
+
+// A replica takes 400/s at 80% CPU, and a 30% surge leaves it 307/s, less a day's growth.
+func TestEachPlatformGetsItsOwnTarget(t *testing.T) {
+	for platform, want := range map[string]string{
+		"hpa":     "[{cpu 55}] warm-up 20 s",
+		"keda":    "[{rps 270}] warm-up 20 s",
+		"knative": "[{rps 300}] warm-up 20 s",
+		"aws-ec2": "[{rps 300}] warm-up 2.3 min",
+		"gcp":     "[{cpu 60}] warm-up 20 s",
+	} {
+		r := byRule(t, typed+"loads: ["+aDay+"]\nautoscaler: {platform: "+platform+"}", nil)
+		if got := fmt.Sprint(r.Targets(), " warm-up ", r.Warmup); got != want {
+			t.Errorf("%s: %s, want %s", platform, got, want)
+		}
+	}
+}
+
+func TestNoTargetGoesOnAPlateau(t *testing.T) {
+	r := byRule(t, typed+"loads: ["+aDay+"]\nsurge: 100%\nautoscaler: {signal: cpu}", func(p *profile.Profile) {
+		for rate, cpu := range map[units.Rate]float64{100: 45, 260: 47} {
+			p.Curve = append(p.Curve, profile.Point{Rate: rate, Signals: map[profile.Signal]float64{profile.CPU: cpu}})
+		}
+	})
+	if r.Signal != profile.RPS || !strings.Contains(r.Caveats[0], "hardly moves") {
+		t.Errorf("it recommends %s, with %q", r.Signal, r.Caveats)
+	}
+}

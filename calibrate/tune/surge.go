@@ -1,0 +1,132 @@
+package tune
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// surgeTime is how quickly a surge arrives.
+const surgeTime = 10 * time.Second
+
+// moment is where a load is given a surge, and the fleet that it had then.
+type moment struct {
+	at       time.Duration
+	replicas int
+}
+
+// weakest stands for "at any hour". At each level of the load, it is the moment when
+// what is about to arrive is greatest beside the fleet. Where the load is taken as
+// steady, the fleet is the smallest that the dead band allows.
+func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all []moment) {
+	if !p.grows() {
+		for _, at := range []time.Duration{0, peakOf(p.Shape)} {
+			all = append(all, moment{at, b.twin.Settled(c, startAt(p.start, at), p.Shape.Rate(at)/units.Rate(1+b.traits.Tolerance))})
+		}
+		return all
+	}
+	const levels = 8 // each √2 under the last
+	var exposures [levels]float64
+	all, peak := make([]moment, levels), slices.Max(p.ahead)
+	for i, ahead := range p.ahead {
+		m := moment{at: time.Duration(i) * p.every}
+		m.replicas = fleet.At(m.at)
+		level := int(min(levels-1, 2*math.Log2(float64(peak/max(ahead, 1e-9)))))
+		if exposure := float64(ahead / b.serves[max(1, m.replicas)]); exposure > exposures[max(0, level)] {
+			exposures[level], all[level] = exposure, m
+		}
+	}
+	return slices.DeleteFunc(all, func(m moment) bool { return m == moment{} })
+}
+
+// peakOf is a moment at which a shape is as high as it gets.
+func peakOf(s loadgen.Shape) time.Duration {
+	from, to := time.Duration(0), s.Duration()
+	for to-from > time.Millisecond {
+		if middle := (from + to) / 2; s.Highest(from, middle) > s.Highest(middle, to) {
+			to = middle
+		} else {
+			from = middle
+		}
+	}
+	if s.Rate(from) > s.Rate(to) {
+		return from
+	}
+	return to
+}
+
+func startAt(start controller.Start, at time.Duration) controller.Start {
+	later := start
+	if later.Epoch = start.Epoch.Add(at); start.Past != nil {
+		later.Past, later.History = func(t time.Duration) float64 { return start.Past(at + t) }, max(0, start.History+at)
+	}
+	return later
+}
+
+// surge gives a load a lasting rise by a factor at each moment, and says how the first
+// breach of over a length came about.
+func (b *bench) surge(c controller.Config, t *trial, moments []moment, factor float64, longest units.Seconds) (miss string) {
+	for i, m := range moments {
+		// The lead fills the controller's windows.
+		lead := min(b.traits.Detection, time.Hour)
+		enough := min(max(t.Shape.Rate(m.at), 0.1).Time(3*score.MinRequests), time.Hour)
+		shape := loadgen.Recorded{Step: time.Second, Rates: make([]units.Rate, (lead+surgeTime+max(min(3*b.reaction, 2*time.Hour), enough)+2*longest.Duration())/time.Second)}
+		for second := range shape.Rates {
+			since := time.Duration(second)*time.Second - lead
+			if shape.Rates[second] = t.Shape.Rate(m.at); t.grows() {
+				shape.Rates[second] = t.Shape.Rate(m.at + since)
+			}
+			shape.Rates[second] *= units.Rate(1 + (factor-1)*min(1, max(0, float64(since)/float64(surgeTime))))
+		}
+		trial := b.twin.Trial(shape, startAt(t.start, m.at-lead), c, t.seed*16+uint64(i))
+		trial.Replicas, trial.Patience = m.replicas, longest.Duration()+time.Second
+		l := t.Load
+		l.Shape = shape
+		if run, _ := b.run(trial, b.twin.Scorer(l)); run.Longest > longest {
+			return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
+				units.Share(factor-1), t.Name, t.Shape.Rate(m.at), units.Count(m.replicas, "replica"), longest)
+		}
+	}
+	return ""
+}
+
+// largestSpike is the most, in steps of 5% and up to ten times, by which the everyday
+// loads can rise at any hour and be held. It is zero if they are not held at all.
+func (b *bench) largestSpike(c controller.Config) float64 {
+	const grain, most = 0.05, 180
+	held := most
+	for _, t := range b.trials {
+		if !t.costs {
+			continue
+		}
+		trial := b.twin.Trial(t.Shape, t.start, c, t.seed)
+		if t.grows() {
+			trial.Patience = b.SLO.MaxBreach.Duration() + time.Second
+		}
+		run, record := b.run(trial, t.scorer)
+		if t.grows() && !run.Held {
+			return 0
+		}
+		moments := b.weakest(c, t.piece, score.Desired(record.Lives))
+		low, high := -1, held+1
+		for low+1 < high {
+			// Most answers are small, so the halving is by ratio.
+			i := min(max(int((math.Sqrt((1+grain*float64(low))*(1+grain*float64(high)))-1)/grain), low+1), high-1)
+			if b.surge(c, t, moments, 1+grain*float64(i), b.SLO.MaxBreach) == "" {
+				low = i
+			} else {
+				high = i
+			}
+		}
+		if held = low; held < 0 {
+			return 0
+		}
+	}
+	return units.Round(1+grain*float64(held), 3)
+}

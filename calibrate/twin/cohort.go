@@ -1,0 +1,137 @@
+package twin
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// cohort is replicas that were ordered together, or have since grown alike.
+type cohort struct {
+	count           int
+	launched, ready time.Duration
+	// serving is set once it has had traffic.
+	serving bool
+	// backlogs follows a few of the replicas, each of which stands for a share of the
+	// rest. It is empty while they are calm.
+	backlogs []float64
+	// stalled is the part of each backlog that is the stall of a new replica.
+	stalled float64
+
+	// In the last step, for each replica: the work done, the work that the load would
+	// have been but for chance, and how near its requests were to timing out.
+	worked, usual, distress float64
+}
+
+// mostFollowed keeps the cost of a fleet from growing with its size.
+const mostFollowed = 8
+
+// share is one replica's part of a slice of time.
+type share struct {
+	seconds float64
+	// rate is the noiseless one, and arrived the mean over the fleet of what came.
+	rate, arrived float64
+	// fleet is the ready replicas, and saturation a warm one's among that many.
+	fleet, saturation float64
+}
+
+// tally is what became of the requests of a step.
+type tally struct {
+	shares
+	served, refused float64
+	// inFlight is in request-seconds. wait is the latency at the SLO's percentile but
+	// for backlogs, and waited the sum of the waits of the late.
+	inFlight, wait, waited float64
+}
+
+// calm reports whether a steady state says enough of the cohort under a load.
+func (c *cohort) calm(t *Twin, now time.Duration, load, saturation float64) bool {
+	return c.serving && load <= t.queue.calm && (now-c.ready).Seconds() >= t.start.stall+t.start.ramp &&
+		(len(c.backlogs) == 0 || slices.Max(c.backlogs) < t.queue.patience*saturation/2)
+}
+
+func (c *cohort) follow(backlog float64) {
+	if len(c.backlogs) == 0 {
+		c.backlogs = append(c.backlogs, make([]float64, min(c.count, mostFollowed))...)
+	}
+	for i := range c.backlogs {
+		c.backlogs[i] += backlog
+	}
+}
+
+// serve takes a slice of the load from now on.
+func (c *cohort) serve(t *Twin, now time.Duration, s share, rng *rand.Rand, sum *tally) {
+	if !c.serving {
+		c.serving, c.stalled = true, t.start.stall*s.saturation
+		c.follow(c.stalled)
+	}
+	if t.signals.concurrency != nil && s.rate > 0 {
+		sum.inFlight += float64(c.count) * t.signals.concurrency.at(s.rate) * s.arrived / s.rate
+	}
+	if load := s.rate / s.saturation; c.calm(t, now, load, s.saturation) {
+		c.backlogs, c.distress = c.backlogs[:0], 0
+		state, arrived := t.queue.at(load), s.arrived*float64(c.count)
+		failed := max(state.failed, 1-1/max(1, load))
+		sum.late, sum.failed, sum.refused = sum.late+state.late*arrived, sum.failed+failed*arrived, sum.refused+failed*arrived
+		sum.served, sum.wait = sum.served+(1-failed)*arrived, max(sum.wait, state.wait)
+		c.worked, c.usual = c.worked+(1-failed)*s.arrived, c.usual+(1-failed)*s.rate*s.seconds
+		return
+	}
+	c.follow(0)
+	c.walk(&t.queue, s, t.start.speed((now - c.ready).Seconds()), rng, sum)
+}
+
+// walk moves each backlog on. The lowest point of its path is drawn too, so that
+// the floor at zero is exact for a slice of any length.
+func (c *cohort) walk(q *queue, s share, speed float64, rng *rand.Rand, sum *tally) {
+	saturation := speed * s.saturation
+	state := q.at(s.rate / saturation)
+	late, lost, able := q.patience*saturation, q.timeout*saturation, saturation*s.seconds
+	room := q.room
+	if room == 0 {
+		room = lost
+	}
+	// Chance in the fleet's arrivals is shared by all, and the rest is each replica's own.
+	expected := s.rate * s.seconds
+	variance := state.spread * late * expected
+	common := min(variance, expected/s.fleet)
+	drift, own := expected-able, math.Sqrt(variance-common)
+	if common > 0 {
+		drift += (s.arrived - expected) * math.Sqrt(common*s.fleet/expected)
+	}
+
+	weight := float64(c.count) / float64(len(c.backlogs))
+	stalled := min(c.stalled, able)
+	c.stalled, c.distress = c.stalled-stalled, 0
+	for i, before := range c.backlogs {
+		move := drift + own*rng.NormFloat64()
+		idle := max(0, (math.Sqrt(move*move+2*variance*rng.ExpFloat64())-move)/2-before)
+		after := min(before+move+idle, max(room, before-able))
+		turnedAway := min(s.arrived, before+move+idle-after)
+		c.backlogs[i] = after
+
+		admitted, done := weight*(s.arrived-turnedAway), weight*(able-idle-stalled)
+		switch sum.failed += weight * turnedAway; {
+		case after > lost:
+			sum.failed += admitted
+		case after > late:
+			sum.late, sum.waited = sum.late+admitted, sum.waited+admitted*after/saturation
+		}
+		if q.sheds {
+			sum.refused += weight * turnedAway
+		}
+		// What is finished now arrived as long ago as it took the backlog to come in.
+		queued := max(0, after-c.stalled)
+		if queued <= max(s.rate, saturation)*q.timeout {
+			sum.served += done
+		}
+		if after > late {
+			sum.inFlight += weight * min(queued, s.rate*q.timeout) * s.seconds
+			c.distress += min(1, (after-late)/(lost-late)) / float64(len(c.backlogs))
+		}
+		worked := (able - idle) / speed / float64(len(c.backlogs))
+		c.worked, c.usual = c.worked+worked, c.usual+worked
+	}
+	sum.wait = max(sum.wait, min(1, state.wait))
+}

@@ -1,0 +1,150 @@
+// Package twin is a simulated fleet, built from a profile and from nothing else. It
+// is a plant for the same loop as the live fleet, and its cost follows the time
+// simulated, not the requests in it.
+package twin
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"sort"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// End is a place in the profile's uncertainty.
+type End int
+
+// The ends.
+const (
+	Likely      End = iota
+	Pessimistic     // the low end of capacity, and the slowest start
+	Optimistic
+)
+
+// Twin is safe for concurrent use.
+type Twin struct {
+	scenario *scenarios.Scenario
+	profile  profile.Profile
+	queue    queue
+	start    startup
+	signals  signals
+	supply   controller.Supply
+}
+
+// New needs a profile with a capacity.
+func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
+	t := &Twin{scenario: s, profile: p, supply: s.Autoscaler.Supply, queue: newQueue(p, s.SLO, s.Traffic.Timeout)}
+	t.start, t.signals = newStartup(p.Warmup, t.queue, end), newSignals(p, t.queue)
+	t.queue.saturation *= float64([]units.Rate{p.Capacity.RPS, p.Capacity.Low, p.Capacity.High}[end] / p.Capacity.RPS)
+	return t
+}
+
+// Quicker has every wait from ordering a replica until it is useful cut to a share of itself.
+func (t *Twin) Quicker(share float64) *Twin {
+	out := *t
+	out.start = startup{units.Times(t.start.boot, share), t.start.stall * share, t.start.ramp * share}
+	out.supply.Provisioning, out.supply.Probe.Delay = units.Times(t.supply.Provisioning, share), units.Times(t.supply.Probe.Delay, share)
+	if nodes := t.supply.Nodes; nodes != nil {
+		out.supply.Nodes = &controller.Nodes{Spare: nodes.Spare, Pods: nodes.Pods, Delay: units.Times(nodes.Delay, share)}
+	}
+	return &out
+}
+
+// Trial is one load against one config.
+type Trial struct {
+	Shape loadgen.Shape
+	loop.Setup
+	// Replicas are warm and ready when it starts.
+	Replicas int
+	Seed     uint64
+	// Patience, if set, ends the run once a breach has lasted that long.
+	Patience time.Duration
+}
+
+// Trial is a shape at true scale, from a settled fleet. The seed also sets the
+// phase of the controller's clock.
+func (t *Twin) Trial(shape loadgen.Shape, start controller.Start, c controller.Config, seed uint64) Trial {
+	_, start.Phase = math.Modf(float64(seed%1024) * math.Phi)
+	return Trial{
+		Shape: shape, Replicas: t.Settled(c, start, shape.Rate(0)), Seed: seed,
+		Setup: loop.Setup{Config: c, Start: start, Supply: t.supply, Boot: t.start.boot, Speed: 1, Most: scenarios.MostReplicas},
+	}
+}
+
+// Play runs a trial.
+func (t *Twin) Play(ctx context.Context, trial Trial) (loop.Record, error) {
+	return loop.Run(ctx, newPlant(t, trial), trial.Setup)
+}
+
+// Scorer is for a load at true scale.
+func (t *Twin) Scorer(l scenarios.Load) *score.Scorer {
+	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.scenario.SLO, Profile: t.profile, Speed: 1})
+}
+
+// Run plays a load at true scale, and keeps what a report shows of it.
+func (t *Twin) Run(ctx context.Context, l scenarios.Load, c controller.Config, seed uint64) (result.Run, error) {
+	const mostDecisions = 500
+	trial, kept := t.Trial(l.Shape, l.Begin(), c, seed), 0
+	trial.Keep = func(from, to int) bool {
+		if from != to {
+			kept++
+		}
+		return from != to && kept <= mostDecisions
+	}
+	record, err := t.Play(ctx, trial)
+	if err != nil {
+		return result.Run{}, err
+	}
+	scorer := t.Scorer(l)
+	run := scorer.Run(record)
+	run.Load, run.Mode, run.Settings, run.Timeline = l.Name, result.Simulated, c.Settings(), scorer.Timeline(record)
+	return run, nil
+}
+
+// Settled is the fleet that a controller keeps at a steady rate when a run starts.
+// Where that cannot be known, it is one that is comfortable.
+func (t *Twin) Settled(c controller.Config, start controller.Start, rate units.Rate) int {
+	s := c.Settings()
+	enough := func(n int) bool {
+		each, read := rate/units.Rate(n), false
+		for _, target := range s.Targets() {
+			v, known := t.signals.at(target.Signal, each)
+			if read = read || known; v > target.Value*(1+1e-9) {
+				return false
+			}
+		}
+		return read || each <= 0.8*t.profile.Capacity.Low
+	}
+	floors := start.Floors(nil, s.Schedules)
+	most := cmp.Or(s.Max, scenarios.MostReplicas)
+	least := min(most, max(s.Min, floors.At(0), min(1, units.Ceil(float64(rate)))))
+	if least == 0 {
+		return 0
+	}
+	return least + sort.Search(most-least, func(more int) bool { return enough(least + more) })
+}
+
+// Unread lists the signals that a config scales on and the profile has no readings
+// of. The twin reads them as zero.
+func (t *Twin) Unread(c controller.Config) (all []profile.Signal) {
+	for _, s := range c.Settings().Signals() {
+		if _, known := t.signals.at(s, 0); !known {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// Floor is the shares of requests that are bad, and that fail, however large the fleet.
+func (t *Twin) Floor() (bad, failed units.Share) {
+	return units.Share(t.queue.stray.late + t.queue.stray.failed), units.Share(t.queue.stray.failed)
+}
