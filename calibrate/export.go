@@ -77,7 +77,7 @@ func (j *job) workload() (w controller.Workload) {
 func (j *job) noteAutoscaler() {
 	a := j.scenario.Autoscaler
 	j.result.Assumptions = assumptions(a.Base)
-	for _, note := range slices.Concat(a.Notes) {
+	for _, note := range slices.Concat(j.scenario.Notes, a.Notes) {
 		j.note("%s", note)
 	}
 	if cmp.Or(a.Current, a.Base).Settings().Predictive {
