@@ -93,10 +93,11 @@ func writeTuning(b *strings.Builder, rec *result.Recommendation) {
 		b.WriteString("\nSimulated, at true scale\n")
 		writeTable(b, alternativesTable(rec.Alternatives))
 	}
-	if levers := leverFacts(rec.Levers); len(levers) > 0 {
+	helps := slices.DeleteFunc(slices.Clone(rec.Levers), func(l result.Lever) bool { return l.Saving == nil || *l.Saving == 0 })
+	if len(helps) > 0 {
 		b.WriteString("\nWhat would help most\n")
-		for _, l := range levers {
-			b.WriteString(hanging("  ", fmt.Sprintf("%s: %s. %s", l.Name, l.Value, l.Detail)))
-		}
+	}
+	for _, l := range leverFacts(helps) {
+		b.WriteString(hanging("  - ", fmt.Sprintf("%s %s. %s", l.Name, l.Value, l.Detail)))
 	}
 }

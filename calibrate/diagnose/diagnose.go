@@ -109,11 +109,7 @@ func (f *findings) run(r result.Run, p profile.Profile) {
 	if r.Verdict == result.Passed {
 		return
 	}
-	needed, desired := 0, 0
-	for _, t := range r.Timeline {
-		needed, desired = max(needed, t.Needed), max(desired, t.Desired)
-	}
-	switch {
+	switch needed, desired := r.MostNeeded, r.MostDesired; {
 	case p.Ceiling != nil && r.Verdict == result.Failed && needed > p.Ceiling.Replicas && desired >= p.Ceiling.Replicas && !f.has(result.DownstreamBottleneck):
 		f.add(result.DownstreamBottleneck, "On %s the load needed %d replicas, but throughput stops at %s with %d (%s). Give the dependency more, or ask less of it.",
 			name, needed, p.Ceiling.RPS, p.Ceiling.Replicas, p.Ceiling.Explain())

@@ -22,7 +22,7 @@ func healthy() *result.Result {
 		},
 		Runs: []result.Run{{
 			Load: "step", Verdict: result.Passed, Reversals: 1, Reaction: new(units.Seconds(12)), Settings: result.Settings{Max: 5},
-			Breaches: []result.Span{{Start: 5, End: 20}}, Timeline: []result.Tick{{Needed: 4, Desired: 5}},
+			Breaches: []result.Span{{Start: 5, End: 20}}, MostNeeded: 4, MostDesired: 5,
 		}},
 	}
 }
@@ -48,7 +48,7 @@ func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
 		result.SlowRequest:             {func(r *result.Result) { r.Profile.Requests[0].Misses = true }, "GET /search alone"},
 		result.Oscillation:             {func(r *result.Result) { r.Runs[0].Reversals = 6 }, "6 times"},
 		result.SpikeOutrunsScaling:     {func(r *result.Result) { r.Runs[0].Verdict = result.Failed }, "after 12 s"},
-		result.MaxReached:              {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Timeline[0].Needed = result.Failed, 8 }, "needed 8"},
+		result.MaxReached:              {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].MostNeeded = result.Failed, 8 }, "needed 8"},
 		result.HarnessSaturated:        {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Void = result.Inconclusive, "CPU was 99% busy" }, "99% busy"},
 	} {
 		r := healthy()

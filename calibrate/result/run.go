@@ -44,6 +44,8 @@ type Run struct {
 	Settling       *units.Seconds `json:"settlingSeconds,omitempty"`
 	Reversals      int            `json:"reversals"`
 	ReplicaSeconds units.Seconds  `json:"replicaSeconds"`
+	MostNeeded     int            `json:"mostNeeded,omitzero"`
+	MostDesired    int            `json:"mostDesired,omitzero"`
 	// Standby is the replica-seconds of a warm pool that is kept running.
 	Standby    units.Seconds `json:"standbySeconds,omitzero"`
 	Elasticity Elasticity    `json:"elasticity"`

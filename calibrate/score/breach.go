@@ -9,7 +9,7 @@ import (
 
 // A breach is judged in spans that are long and full enough not to be chance.
 const (
-	spanTime = 5 * time.Second
+	SpanTime = 5 * time.Second
 	// MinRequests is the least evidence for a span, and so for a run.
 	MinRequests = 200
 	mergeGap    = 10 * time.Second
@@ -39,7 +39,7 @@ func spans(windows []loadgen.Window, least time.Duration) (all []span) {
 
 // breaches are the stretches with over twice the allowed share of bad requests.
 func breaches(windows []loadgen.Window, t Terms) (found []span) {
-	for _, s := range spans(windows, units.Times(spanTime, 1/t.Speed)) {
+	for _, s := range spans(windows, units.Times(SpanTime, 1/t.Speed)) {
 		switch last := len(found) - 1; {
 		case units.Of(s.bad, s.offered) <= 2*t.SLO.AllowedBad():
 		case last >= 0 && units.Times(s.start-found[last].end, t.Speed) < mergeGap:

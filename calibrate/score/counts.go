@@ -58,6 +58,8 @@ func (c Counts) before(end time.Duration) Counts {
 	return c[:max(1, sort.Search(len(c), func(i int) bool { return c[i].at >= end }))]
 }
 
+func (c Counts) most() int { return slices.MaxFunc(c, func(a, b change) int { return a.n - b.n }).n }
+
 // turns counts the changes of direction.
 func (c Counts) turns() (n int) {
 	for i := 2; i < len(c); i++ {

@@ -72,6 +72,7 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 
 	needed, desired := s.needed.before(all.Length), Desired(r.Lives).before(all.Length)
 	run.ReplicaSeconds = units.Seconds(desired.total(all.Length))
+	run.MostNeeded, run.MostDesired = needed.most(), desired.most()
 	run.Reversals = max(0, desired.turns()-needed.turns())
 	run.Elasticity = Elasticity(against(needed, census(r.Lives, s.useful, grain).before(all.Length), all.Length))
 	for _, l := range r.Lives {

@@ -42,6 +42,9 @@ func hours(s units.Seconds) float64 { return units.Round(float64(s)/3600, 5) }
 func (b *bench) assess(r rival) result.Alternative {
 	likely := twin.New(b.Scenario, b.profile, twin.Likely)
 	a := result.Alternative{Kind: r.kind, Settings: new(b.shown(r.Config)), Verdict: result.Passed, Spike: b.largestSpike(r.Config)}
+	if r.kind == result.OnFrontier && a.Spike == 0 {
+		return a // it is left out
+	}
 	for _, l := range b.loads {
 		record, err := likely.Play(b.ctx, likely.Trial(l.Shape, l.Begin(), r.Config, b.seed))
 		if err != nil {

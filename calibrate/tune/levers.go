@@ -53,7 +53,7 @@ func (b *bench) levers(winner judged) []result.Lever {
 	if later, ok := b.heldOut(winner); ok {
 		all = append(all, later.schedule(), later.prediction())
 	} else if b.traits.Has(controller.Predictive) && !b.Autoscaler.Base.Settings().Predictive {
-		all = append(all, result.Lever{Name: "Prediction", Detail: "It is judged only on days that it did not learn from, which takes a trace of two days or more."})
+		all = append(all, result.Lever{Name: "Prediction", Detail: "It needs a trace of two days or more: some to learn from, and others to be judged on."})
 	}
 	all = slices.DeleteFunc(all, func(l result.Lever) bool { return l.Name == "" })
 	saving := func(l result.Lever) units.Share { return *cmp.Or(l.Saving, new(units.Share(-1))) }
@@ -91,11 +91,11 @@ func (b *bench) warmPool(winner judged) result.Lever {
 		return result.Lever{}
 	}
 	// One that is kept running is paid for, so it holds only a surge's worth.
-	size, kind := b.size.need, "stopped instances, whose disks are not counted"
+	size, kind := b.size.need, "stopped, and their disks not counted"
 	if b.traits.Booted {
-		size, kind = units.Ceil(float64(b.Surge)*winner.fleet/2+0.1), "running replicas, which are counted"
+		size, kind = units.Ceil(float64(b.Surge)*winner.fleet/2+0.1), "running, and so counted"
 	}
-	return b.changed(func(s *result.Settings) { s.WarmPool = size }).lever("A warm pool", fmt.Sprintf("%d %s", size, kind), winner)
+	return b.changed(func(s *result.Settings) { s.WarmPool = size }).lever("A warm pool", fmt.Sprintf("A pool of %d, kept %s", size, kind), winner)
 }
 
 // announced is for the steps and spikes that are known to be coming.

@@ -27,6 +27,12 @@ func (b *bench) solve(start point, bound float64, all bool) judged {
 			}
 			best = b.sweep(turned, bound)
 		}
+		// A knob that was turned on the way goes back if it no longer pays.
+		for i := range b.knobs {
+			if back := b.judge(best.turned(i, 0), bound); all && back.passed() && back.fleet <= 1.001*best.fleet {
+				best = back
+			}
+		}
 		if !best.passed() || b.confirms(b.candidate(best.point)) {
 			return best
 		}

@@ -107,7 +107,7 @@ func (s *space) turnable(own result.Settings) {
 	add(has(controller.ScaleInStep) && shrinks, "Scale-in step", []float64{float64(own.ScaleInStep), 1, 2, float64(max(2, own.Max/2))},
 		func(c *result.Settings, v float64) { c.ScaleInStep = int(v) }, func(c result.Settings) string { return strings.TrimLeft(strconv.Itoa(c.ScaleInStep), "0") })
 	out := float64(own.ScaleOutStep)
-	add(has(controller.ScaleOutStep), "Scale-out step", []float64{out, 2 * out, 4 * out, max(out, float64(own.Max))},
+	add(has(controller.ScaleOutStep), "Scale-out step", []float64{out, 2 * out, 4 * out, 10 * out, max(out, units.Round(float64(own.Max), 1))},
 		func(c *result.Settings, v float64) { c.ScaleOutStep = int(v) }, func(c result.Settings) string { return strconv.Itoa(c.ScaleOutStep) })
 	add(has(controller.Warmup), warmupKnob, []float64{float64(own.Warmup), float64(wholeSeconds(s.profile.Startup())), 2 * float64(own.Warmup)},
 		func(c *result.Settings, v float64) { c.Warmup = units.Seconds(v) }, func(c result.Settings) string { return c.Warmup.String() })

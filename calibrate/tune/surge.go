@@ -22,11 +22,11 @@ type moment struct {
 }
 
 // weakest stands for "at any hour". At each level of the load, it is the moment when
-// what is about to arrive is greatest beside the fleet. Where the load is taken as
+// what is about to arrive is greatest beside the fleet, and the peak tries max. Where the load is taken as
 // steady, the fleet is the smallest that the dead band allows.
 func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all []moment) {
 	if !p.grows() {
-		for _, at := range []time.Duration{0, peakOf(p.Shape)} {
+		for _, at := range []time.Duration{0, p.peak} {
 			all = append(all, moment{at, b.twin.Settled(c, startAt(p.start, at), p.Shape.Rate(at)/units.Rate(1+b.traits.Tolerance))})
 		}
 		return all
@@ -37,12 +37,12 @@ func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all 
 	for i, ahead := range p.ahead {
 		m := moment{at: time.Duration(i) * p.every}
 		m.replicas = fleet.At(m.at)
-		level := int(min(levels-1, 2*math.Log2(float64(peak/max(ahead, 1e-9)))))
-		if exposure := float64(ahead / b.serves[max(1, m.replicas)]); exposure > exposures[max(0, level)] {
+		level := int(min(levels-1, 2*math.Log2(float64(max(1, peak/max(ahead, 1e-9))))))
+		if exposure := float64(ahead / b.serves[max(1, m.replicas)]); exposure > exposures[level] {
 			exposures[level], all[level] = exposure, m
 		}
 	}
-	return slices.DeleteFunc(all, func(m moment) bool { return m == moment{} })
+	return append(slices.DeleteFunc(all, func(m moment) bool { return m == moment{} }), moment{p.peak, fleet.At(p.peak)})
 }
 
 // peakOf is a moment at which a shape is as high as it gets.
@@ -102,7 +102,7 @@ func (b *bench) largestSpike(c controller.Config) float64 {
 	const grain, most = 0.05, 180
 	held := most
 	for _, t := range b.trials {
-		if !t.costs {
+		if !t.Everyday || t.seed != b.seed+1 || t.surging != nil {
 			continue
 		}
 		trial := b.twin.Trial(t.Shape, t.start, c, t.seed)
@@ -115,9 +115,9 @@ func (b *bench) largestSpike(c controller.Config) float64 {
 		}
 		moments := b.weakest(c, t.piece, score.Desired(record.Lives))
 		low, high := -1, held+1
-		for low+1 < high {
-			// Most answers are small, so the halving is by ratio.
-			i := min(max(int((math.Sqrt((1+grain*float64(low))*(1+grain*float64(high)))-1)/grain), low+1), high-1)
+		// The answer so far is tried first. Most are small, so the halving is by ratio.
+		for i := held; low+1 < high; i = int((math.Sqrt((1+grain*float64(low))*(1+grain*float64(high))) - 1) / grain) {
+			i = min(max(i, low+1), high-1)
 			if b.surge(c, t, moments, 1+grain*float64(i), b.SLO.MaxBreach) == "" {
 				low = i
 			} else {

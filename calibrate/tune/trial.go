@@ -36,12 +36,12 @@ type piece struct {
 	start  controller.Start
 	scorer *score.Scorer
 	// ahead has the highest rate within a reaction time of each multiple of every.
-	ahead []units.Rate
-	every time.Duration
+	ahead       []units.Rate
+	every, peak time.Duration
 }
 
 func (b *bench) newPiece(l scenarios.Load, start controller.Start) *piece {
-	p := &piece{Load: l, start: start, scorer: b.twin.Scorer(l), every: min(max(time.Second, l.Shape.Duration()/8000), time.Minute)}
+	p := &piece{Load: l, start: start, scorer: b.twin.Scorer(l), peak: peakOf(l.Shape), every: min(max(time.Second, l.Shape.Duration()/8000), time.Minute)}
 	for t := time.Duration(0); p.grows() && t < l.Shape.Duration(); t += p.every {
 		p.ahead = append(p.ahead, l.Shape.Highest(t, t+b.reaction))
 	}

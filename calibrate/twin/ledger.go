@@ -14,10 +14,10 @@ type ledger struct {
 	replica *queue
 	allowed float64
 	windows []loadgen.Window
-	// Calm steps share a window up to the length of grain, so that memory does not grow with a long load.
-	grain    time.Duration
-	lastCalm bool
-	owed     struct{ offered, late, failed, served, refused carry }
+	// Steps that are all well or all in breach share a window up to the length of grain,
+	// and others up to that of a span, so that a long load takes little memory.
+	grain time.Duration
+	owed  struct{ offered, late, failed, served, refused carry }
 	// held are the requests that wait for a first replica. They are booked as failed until one comes.
 	held []held
 	// breach is the steps since the last one that met the SLO.
@@ -43,7 +43,7 @@ func newLedger(slo profile.SLO, q *queue, end time.Duration) ledger {
 	return ledger{replica: q, allowed: float64(slo.AllowedBad()), grain: min(end/1500, 10*time.Minute)}
 }
 
-func (l *ledger) book(w *loadgen.Window, sum *tally, calm bool) {
+func (l *ledger) book(w *loadgen.Window, sum *tally) {
 	q, offered := l.replica, float64(w.Offered)
 	good := max(0, offered-sum.late-sum.failed)
 	w.Failed = l.owed.failed.take(sum.failed+good*q.stray.failed, w.Offered)
@@ -66,12 +66,17 @@ func (l *ledger) book(w *loadgen.Window, sum *tally, calm bool) {
 	} else {
 		l.breach.Length, l.breach.Offered = 0, 0
 	}
-	if last := len(l.windows) - 1; calm && l.lastCalm && l.windows[last].Length < l.grain {
+	if last := len(l.windows) - 1; last >= 0 && len(l.held) == 0 && l.joins(&l.windows[last], w) {
 		l.windows[last].Add(w)
 	} else {
 		l.windows = append(l.windows, *w)
 	}
-	l.lastCalm = calm
+}
+
+func (l *ledger) joins(last, next *loadgen.Window) bool {
+	well := func(w *loadgen.Window) bool { return float64(w.Offered-w.Good) <= l.allowed/2*float64(w.Offered) }
+	lost := func(w *loadgen.Window) bool { return float64(w.Good) < (1-2*l.allowed)/2*float64(w.Offered) }
+	return last.Length < l.grain && (last.Length < score.SpanTime || well(last) && well(next) || lost(last) && lost(next))
 }
 
 // breached reports whether the scorer is sure to find a breach of some length that is still going on.

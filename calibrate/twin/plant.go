@@ -120,8 +120,8 @@ func (p *plant) Advance(ctx context.Context) (loop.Seen, bool) {
 		length = min(step-p.now%step, p.end-p.now)
 		rate = p.Shape.Rate(p.now + length/2)
 	}
-	calm, pieces := length > step || p.calmFor(length, rate), time.Duration(slicesInAStep)
-	if calm {
+	pieces := time.Duration(slicesInAStep)
+	if length > step || p.calmFor(length, rate) {
 		pieces = 1
 	}
 	for _, c := range p.cohorts {
@@ -131,7 +131,7 @@ func (p *plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	for i := range pieces {
 		w.Offered += p.serve(p.now+i*length/pieces, length/pieces, rate, &sum)
 	}
-	p.book(&w, &sum, calm)
+	p.book(&w, &sum)
 	if p.now += length; p.now >= p.end {
 		return loop.Seen{}, false
 	}
