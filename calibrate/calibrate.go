@@ -58,7 +58,14 @@ func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.R
 
 // Tune recommends settings from a profile, and starts nothing.
 func Tune(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
-	return fromProfile(ctx, s, o, func(ctx context.Context, j *job) error {
+	known, err := knownProfile(s, o)
+	if err != nil {
+		return nil, err
+	}
+	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
+		if err := j.rescale(); err != nil {
+			return err
+		}
 		_, err := j.tune(ctx, j.loads())
 		return err
 	})
@@ -69,12 +76,17 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 	if s.Autoscaler.Current == nil {
 		return nil, errNoAutoscaler
 	}
-	if known := cmp.Or(s.Known, o.Earlier); known != nil && known.Profile.Capacity != nil {
-		if lacks := twin.Lacks(twin.New(s, known.Profile.WithRequest(s.CPURequest), twin.Likely).Unread(s.Autoscaler.Current)); lacks != "" {
-			return nil, InputError{errors.New("the autoscaler cannot be simulated, because " + lacks)}
-		}
+	known, err := knownProfile(s, o)
+	if err != nil {
+		return nil, err
 	}
-	return fromProfile(ctx, s, o, func(ctx context.Context, j *job) error {
+	if lacks := twin.New(s, known.Profile.WithRequest(s.CPURequest), twin.Likely).Lacks(s.Autoscaler.Current); lacks != "" {
+		return nil, InputError{errors.New("the autoscaler cannot be simulated, because " + lacks)}
+	}
+	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
+		if err := j.rescale(); err != nil {
+			return err
+		}
 		j.judgeCurrent()
 		j.noteAutoscaler()
 		return j.simulate(ctx, j.loads(), j.current())
@@ -83,18 +95,13 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 
 var errNoAutoscaler = InputError{errors.New("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint tune` can recommend")}
 
-// fromProfile works on the scenario's profile, or else on the one in the output folder.
-func fromProfile(ctx context.Context, s *scenarios.Scenario, o Options, work func(context.Context, *job) error) (*result.Result, error) {
+// knownProfile is the scenario's, or else the one in the output folder.
+func knownProfile(s *scenarios.Scenario, o Options) (*result.Result, error) {
 	known := cmp.Or(s.Known, sameService(s, o.Earlier))
 	if known == nil || known.Profile.Capacity == nil {
 		return nil, InputError{errors.New("there is no profile of this service: run `setpoint measure` with the same output folder, or give the scenario one, such as profile: {capacity: 400/s}")}
 	}
-	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
-		if err := j.measure(ctx, nil, false); err != nil {
-			return err
-		}
-		return work(ctx, j)
-	})
+	return known, nil
 }
 
 // judgeCurrent clears the way for new runs of the scenario's own autoscaler. Settings

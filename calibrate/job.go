@@ -13,6 +13,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
@@ -59,6 +60,7 @@ func begin(ctx context.Context, s *scenarios.Scenario, o Options, known *result.
 	r := j.result
 	r.Findings, r.Signals = diagnose.Findings(r), diagnose.Signals(r.Profile)
 	if err == nil {
+		j.conclude()
 		return r, nil
 	}
 	if harness, ok := errors.AsType[*measure.HarnessError](err); ok {
@@ -67,6 +69,19 @@ func begin(ctx context.Context, s *scenarios.Scenario, o Options, known *result.
 	err = hidden{err, s.Secrets.Hide(err.Error())}
 	r.Partial, r.Stopped = true, err.Error()
 	return r, err
+}
+
+// conclude keeps what it takes to simulate the result again, and holds it to what is expected.
+func (j *job) conclude() {
+	s, r := j.scenario, j.result
+	if r.Expectations = diagnose.Expectations(s.Expect, r); r.Profile.Capacity == nil {
+		return
+	}
+	var current controller.Config
+	if s.Autoscaler.Current != nil {
+		current, r.Assumptions = j.current().Config, assumptions(s.Autoscaler.Base)
+	}
+	r.Conditions = s.Conditions(j.loads(), current)
 }
 
 // guarded closes the rig however the work ends.

@@ -26,12 +26,16 @@ func (j *job) missing(parts ...measure.Part) []measure.Part {
 // measure adds these parts to the profile, and rescales it to production.
 // thenRun says that loads will follow.
 func (j *job) measure(ctx context.Context, parts []measure.Part, thenRun bool) error {
-	s, p := j.scenario, &j.result.Profile
 	if len(parts) > 0 {
-		if err := j.trials(ctx, parts, thenRun); err != nil {
+		if _, err := j.trials(ctx, parts, thenRun); err != nil {
 			return err
 		}
 	}
+	return j.rescale()
+}
+
+func (j *job) rescale() error {
+	s, p := j.scenario, &j.result.Profile
 	if s.Production == nil || p.Capacity == nil {
 		return nil
 	}
@@ -46,7 +50,7 @@ func (j *job) measure(ctx context.Context, parts []measure.Part, thenRun bool) e
 	return nil
 }
 
-func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) error {
+func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*measure.Measurer, error) {
 	s := j.scenario
 	m := &measure.Measurer{
 		Profile: &j.result.Profile, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,
@@ -64,7 +68,7 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) er
 	}
 	expect(parts, 10*time.Second)
 	if err := j.start(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	m.Bench, m.BootCPU = j.rig, units.InSeconds(j.rig.BootCPU)
 
@@ -83,11 +87,11 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) er
 		j.stage(stages[part].name)
 		for _, step := range stages[part].steps {
 			if err := step(ctx); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return m, nil
 }
 
 // roughLoadTime is for an estimate made before the profile is known.

@@ -93,7 +93,7 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 		j.say("as a rehearsal: %s", scaled)
 	}
 	scorer := score.New(score.Terms{Shape: s.shape, Expect: s.load.Expect, SLO: j.scenario.SLO, Profile: p, Speed: s.Speed})
-	forecast, err := prove.Predict(ctx, model, twin.Trial{Shape: s.shape, Setup: s.setup, Replicas: replicas, Seed: j.Seed}, scorer)
+	forecast, err := prove.Predict(ctx, model, twin.Trial{Shape: s.shape, Setup: s.setup, Replicas: replicas, Seed: j.Seed, Sampled: true}, scorer)
 	if err != nil {
 		return result.Run{}, err
 	}

@@ -45,7 +45,7 @@ func (j *job) lacks(c contender) string {
 	if c.whose == result.Recommended {
 		return ""
 	}
-	return twin.Lacks(j.twin(twin.Likely).Unread(c.Config))
+	return j.twin(twin.Likely).Lacks(c.Config)
 }
 
 // simulate plays each load at true scale against each contender that the twin can play.

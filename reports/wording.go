@@ -67,6 +67,9 @@ func answerOf(r *result.Result) answer {
 	default:
 		a.Headline = fmt.Sprintf("Saturation: %s a replica", r.Profile.Saturation)
 	}
+	for _, e := range r.Expectations {
+		a.Detail, a.Verdict = strings.TrimSpace(a.Detail+" "+expectationText(e)), r.Overall()
+	}
 	return a
 }
 

@@ -28,6 +28,7 @@ type Scenario struct {
 	Balance targets.Balance
 	SLO     profile.SLO
 	Surge   units.Share
+	Expect  result.Expected
 
 	// CPURequest is what a CPU signal is a percentage of, if that is known.
 	CPURequest units.Cores
@@ -70,6 +71,13 @@ type file struct {
 	Limits       limitsFile                `yaml:"limits"`
 	Profile      *profileFile              `yaml:"profile"`
 	Production   *productionFile           `yaml:"production"`
+	Expect       expectFile                `yaml:"expect"`
+}
+
+type expectFile struct {
+	Capacity  units.Rate    `yaml:"capacity"`
+	Reaction  time.Duration `yaml:"reaction"`
+	Reversals *count        `yaml:"reversals"`
 }
 
 type sloFile struct {
@@ -121,6 +129,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		Balance: cmp.Or(f.Balance, targets.Random),
 		Surge:   valueOr(f.Surge, 0.3),
 		Limits:  d.limits(f.Limits),
+		Expect:  result.Expected{Capacity: f.Expect.Capacity, Reaction: units.InSeconds(d.span("expect.reaction", f.Expect.Reaction, 0)), Reversals: (*int)(f.Expect.Reversals)},
 		Secrets: d.secrets,
 		dir:     d.dir,
 	}

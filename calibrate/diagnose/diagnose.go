@@ -28,15 +28,19 @@ func Findings(r *result.Result) []result.Finding {
 		f = slices.Concat(r.Recommendation.Obstacles, r.Recommendation.Remarks)
 	}
 	for _, run := range r.Runs {
-		// Of a load's two runs, the one at true scale speaks, and the live one if both are.
-		live, simulated := r.Find(run.Load, run.Config, result.Live), r.Find(run.Load, run.Config, result.Simulated)
-		if full := live != nil && (live.Rehearsal == nil || simulated == nil); full == (run.Mode == result.Live) || run.Void != "" {
+		if atTrueScale(r, run) || run.Void != "" {
 			f.run(run, r.Profile)
 		}
 	}
 	f.ceiling(r.Profile)
 	f.replica(r.Profile)
 	return f
+}
+
+// atTrueScale picks which of a load's two runs speaks for it: the live one, unless that was a rehearsal.
+func atTrueScale(r *result.Result, run result.Run) bool {
+	live, simulated := r.Find(run.Load, run.Config, result.Live), r.Find(run.Load, run.Config, result.Simulated)
+	return (live != nil && (live.Rehearsal == nil || simulated == nil)) == (run.Mode == result.Live)
 }
 
 func (f *findings) ceiling(p profile.Profile) {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -78,11 +79,14 @@ func (m *Metrics) request(o loadgen.Outcome, latency time.Duration) {
 }
 
 func (m *Metrics) observe(o controller.Observation) {
-	for _, g := range o.Groups {
-		for _, r := range g.Readings {
-			if mean, complete := o.Each(r.Signal, 0); complete {
-				m.signals.WithLabelValues(string(r.Signal)).Set(mean)
-			}
+	// A mean is complete only if every ready replica has the signal, so the first lists them all.
+	first := slices.IndexFunc(o.Groups, func(g controller.Group) bool { return g.Ready })
+	if first < 0 {
+		return
+	}
+	for _, r := range o.Groups[first].Readings {
+		if mean, complete := o.Each(r.Signal, 0); complete {
+			m.signals.WithLabelValues(string(r.Signal)).Set(mean)
 		}
 	}
 }

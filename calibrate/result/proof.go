@@ -16,33 +16,6 @@ type Prediction struct {
 	Timeline []Predicted    `json:"timeline"`
 }
 
-// Figure is one by which the twin is judged.
-type Figure string
-
-// The figures.
-const (
-	ReplicaSeconds Figure = "replicaSeconds"
-	BadShare       Figure = "badShare"
-	Reaction       Figure = "reactionSeconds"
-	LongestBreach  Figure = "longestBreachSeconds"
-)
-
-// Name is the figure's in a sentence.
-func (f Figure) Name() string {
-	return map[Figure]string{ReplicaSeconds: "replica-seconds", BadShare: "bad share", Reaction: "reaction time", LongestBreach: "longest breach"}[f]
-}
-
-// Format shows a value of the figure with its unit.
-func (f Figure) Format(v float64) string {
-	switch f {
-	case ReplicaSeconds:
-		return units.Number(v)
-	case BadShare:
-		return units.Share(v).String()
-	}
-	return units.Seconds(v).String()
-}
-
 // Error sets a live figure beside the twin's.
 type Error struct {
 	Figure Figure  `json:"figure"`

@@ -33,6 +33,8 @@ type Result struct {
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	Runs           []Run           `json:"runs"`
 	Findings       []Finding       `json:"findings"`
+	Expectations   []Expectation   `json:"expectations,omitempty"`
+	Conditions     *Conditions     `json:"conditions,omitempty"`
 	// Judged is the config that the verdict and the exit code are about.
 	Judged      Config       `json:"judged,omitzero"`
 	Assumptions []Assumption `json:"assumptions,omitempty"`
@@ -129,6 +131,15 @@ func (r *Result) Find(load string, config Config, mode Mode) *Run {
 // has taken the twin's into account.
 func (r *Result) Decides(run Run) bool {
 	return run.Mode == Live || r.Find(run.Load, run.Config, Live) == nil
+}
+
+// Overall is the verdict that the exit code gives: on the judged config, and on what was expected.
+func (r *Result) Overall() Verdict {
+	worst := r.Verdict(r.Judged)
+	for _, e := range r.Expectations {
+		worst = worst.Worse(e.Verdict)
+	}
+	return worst
 }
 
 // Verdict is the worst of the verdicts on the runs of one config. An

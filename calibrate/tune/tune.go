@@ -71,6 +71,15 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	return r, c, context.Cause(ctx)
 }
 
+// ByRule is the arithmetic's config, with no search.
+func ByRule(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (controller.Config, error) {
+	all, err := rules(s, p, loads)
+	if err != nil {
+		return nil, err
+	}
+	return s.Autoscaler.Base.With(all[0].settings(all[0].plan)), nil
+}
+
 // search keeps to a signal that the scenario names, unless nothing passes on it.
 func search(ctx context.Context, t Task) (chosen *bench, winner judged, err error) {
 	all, err := rules(t.Scenario, t.Profile, t.Loads)

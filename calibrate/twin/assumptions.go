@@ -3,7 +3,7 @@ package twin
 import (
 	"fmt"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -42,7 +42,8 @@ func (t *Twin) Assumptions() (all []string) {
 }
 
 // Lacks says why the twin cannot play a config, and is empty if it can.
-func Lacks(unread []profile.Signal) string {
+func (t *Twin) Lacks(c controller.Config) string {
+	unread := t.Unread(c)
 	if len(unread) == 0 {
 		return ""
 	}

@@ -19,9 +19,27 @@ type cohort struct {
 	// stalled is the part of each backlog that is the stall of a new replica.
 	stalled float64
 
-	// In the last step, for each replica: the work done, the work that the load would
-	// have been but for chance, and how near its requests were to timing out.
-	worked, usual, distress float64
+	// work is a replica's in this step, and earlier that in the two before it.
+	work
+	earlier [2]work
+	// distress is how near its requests are to timing out.
+	distress float64
+}
+
+// work is what a replica did, what it would have but for chance, and in what time.
+type work struct{ worked, usual, seconds float64 }
+
+// over is the work between two samples of usage: the newest, which is some part of a
+// step old, and the oldest of the last two and a half steps.
+func (c *cohort) over(age float64) (sum work) {
+	weights := [3]float64{1 - age, age}
+	if age < 0.5 {
+		weights = [3]float64{1 - age, 1, age}
+	}
+	for i, w := range [3]work{c.work, c.earlier[0], c.earlier[1]} {
+		sum = work{sum.worked + weights[i]*w.worked, sum.usual + weights[i]*w.usual, sum.seconds + weights[i]*w.seconds}
+	}
+	return sum
 }
 
 // mostFollowed keeps the cost of a fleet from growing with its size.

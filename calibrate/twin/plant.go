@@ -31,6 +31,8 @@ type plant struct {
 	// unread are read as zero.
 	unread           []profile.Signal
 	now, end, stride time.Duration
+	// sampleAge is that of the newest sample of usage, as a part of a step.
+	sampleAge float64
 
 	// cohorts and present are in the order that they came. present indexes lives.
 	cohorts []*cohort
@@ -53,6 +55,9 @@ func newPlant(t *Twin, trial Trial) *plant {
 	}
 	for period := units.Times(p.traits.Period, 1/trial.Speed); p.stride > step && period%p.stride != 0; {
 		p.stride -= step
+	}
+	if trial.Sampled {
+		p.stride, p.sampleAge = step, p.rng.Float64()
 	}
 	p.ledger = newLedger(t.scenario.SLO, &t.queue, p.end)
 	if trial.Replicas > 0 {
@@ -125,7 +130,7 @@ func (p *plant) Advance(ctx context.Context) (loop.Seen, bool) {
 		pieces = 1
 	}
 	for _, c := range p.cohorts {
-		c.worked, c.usual = 0, 0
+		c.work, c.earlier = work{seconds: length.Seconds()}, [2]work{c.work, c.earlier[0]}
 	}
 	w, sum := loadgen.Window{Start: p.now, Length: length}, tally{}
 	for i := range pieces {
@@ -250,7 +255,7 @@ func (p *plant) observe(w *loadgen.Window) {
 			p.readings = append(p.readings,
 				controller.Reading{Signal: profile.RPS, Value: float64(w.Served+w.Refused) / seconds / ready}, controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency() / ready})
 			for _, curve := range p.signals.own {
-				p.readings = append(p.readings, controller.Reading{Signal: curve.signal, Value: p.read(curve, c, seconds)})
+				p.readings = append(p.readings, controller.Reading{Signal: curve.signal, Value: p.read(curve, c)})
 			}
 			for _, s := range p.unread {
 				p.readings = append(p.readings, controller.Reading{Signal: s})
@@ -263,11 +268,15 @@ func (p *plant) observe(w *loadgen.Window) {
 
 // read takes the curve at the noiseless rate and lets chance move it in proportion,
 // since a curve of long trials says nothing of how a second's readings bend.
-func (p *plant) read(curve *curve, c *cohort, seconds float64) float64 {
-	if c.usual <= 0 {
+func (p *plant) read(curve *curve, c *cohort) float64 {
+	w := c.work
+	if p.Sampled {
+		w = c.over(p.sampleAge)
+	}
+	if w.usual <= 0 {
 		return 0
 	}
-	v := min(curve.at(c.usual/seconds)*c.worked/c.usual, curve.at(curve.top))
+	v := min(curve.at(w.usual/w.seconds)*w.worked/w.usual, curve.at(curve.top))
 	// A replica that waits for its dependencies does not work itself.
 	return v + c.distress*(curve.overload*p.saturation/p.queue.saturation-v)
 }

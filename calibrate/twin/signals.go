@@ -52,6 +52,21 @@ func newSignals(p profile.Profile, q queue) (s signals) {
 	return s
 }
 
+// faster reads the same at a multiple of each rate.
+func (s signals) faster(speed float64) (out signals) {
+	stretched := func(c curve) *curve {
+		c.top *= speed
+		return &c
+	}
+	if s.concurrency != nil {
+		out.concurrency = stretched(*s.concurrency)
+	}
+	for _, c := range s.own {
+		out.own = append(out.own, stretched(*c))
+	}
+	return out
+}
+
 // at is a signal's steady reading on a replica.
 func (s signals) at(signal profile.Signal, rate units.Rate) (float64, bool) {
 	if signal == profile.RPS {

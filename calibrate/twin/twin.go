@@ -48,15 +48,27 @@ func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
 	return t
 }
 
+// Varied has a replica that is faster by one factor, for the same CPU, and takes longer to start by another.
+func (t *Twin) Varied(speed, start float64) *Twin {
+	out := *t
+	out.queue.saturation *= speed
+	out.start = startup{units.Times(t.start.boot, start), t.start.stall * start, t.start.ramp * start}
+	if w := t.profile.Warmup; w != nil {
+		factor := units.Seconds(start)
+		out.profile.Warmup = &profile.Warmup{Ready: factor * w.Ready, Useful: factor * w.Useful, UsefulHigh: factor * w.UsefulHigh}
+	}
+	out.signals = t.signals.faster(speed)
+	return &out
+}
+
 // Quicker has every wait from ordering a replica until it is useful cut to a share of itself.
 func (t *Twin) Quicker(share float64) *Twin {
-	out := *t
-	out.start = startup{units.Times(t.start.boot, share), t.start.stall * share, t.start.ramp * share}
+	out := t.Varied(1, share)
 	out.supply.Provisioning, out.supply.Probe.Delay = units.Times(t.supply.Provisioning, share), units.Times(t.supply.Probe.Delay, share)
 	if nodes := t.supply.Nodes; nodes != nil {
 		out.supply.Nodes = &controller.Nodes{Spare: nodes.Spare, Pods: nodes.Pods, Delay: units.Times(nodes.Delay, share)}
 	}
-	return &out
+	return out
 }
 
 // Trial is one load against one config.
@@ -66,6 +78,9 @@ type Trial struct {
 	// Replicas are warm and ready when it starts.
 	Replicas int
 	Seed     uint64
+	// Sampled has a replica's own signals read as the live plant must read them: from samples
+	// a second apart, which a sped-up clock makes stale.
+	Sampled bool
 	// Patience, if set, ends the run once a breach has lasted that long.
 	Patience time.Duration
 }
@@ -86,8 +101,12 @@ func (t *Twin) Play(ctx context.Context, trial Trial) (loop.Record, error) {
 }
 
 // Scorer is for a load at true scale.
-func (t *Twin) Scorer(l scenarios.Load) *score.Scorer {
-	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.scenario.SLO, Profile: t.profile, Speed: 1})
+func (t *Twin) Scorer(l scenarios.Load) *score.Scorer { return t.ScorerAt(l, t.profile.Capacity.RPS) }
+
+// ScorerAt counts demand by another capacity.
+func (t *Twin) ScorerAt(l scenarios.Load, capacity units.Rate) *score.Scorer {
+	p := profile.Profile{Capacity: &profile.Capacity{RPS: capacity}, Warmup: t.profile.Warmup}
+	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.scenario.SLO, Profile: p, Speed: 1})
 }
 
 // Run plays a load at true scale, and keeps what a report shows of it.

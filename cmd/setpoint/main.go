@@ -53,7 +53,7 @@ Exit codes: 0 fine; 1 a load did not do what it expects, or no setting can;
 2 bad input; 3 could not measure, or inconclusive.`,
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), calibrateCommand(), measureCommand(), tuneCommand(), simulateCommand(), runCommand(),
+	root.AddCommand(demoCommand(), calibrateCommand(), compareCommand(), measureCommand(), tuneCommand(), simulateCommand(), runCommand(),
 		reportCommand(), inspectCommand(), cleanCommand(), sampleCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -26,8 +26,15 @@ func (o *output) register(cmd *cobra.Command, dir, usage string) {
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the result, and only that, on standard output")
 }
 
-// check finds out now, not after minutes of measuring, that nothing can be written.
+// check finds out now, not after minutes of measuring, that a result cannot be written.
 func (o *output) check() error {
+	if err := o.writable(); err != nil {
+		return err
+	}
+	return reports.CheckConfigDir(o.dir)
+}
+
+func (o *output) writable() error {
 	err := os.MkdirAll(o.dir, 0o755)
 	if err == nil {
 		var probe *os.File
@@ -38,7 +45,7 @@ func (o *output) check() error {
 	if err != nil {
 		return fmt.Errorf("the output folder cannot be written to: %w", err)
 	}
-	return reports.CheckConfigDir(o.dir)
+	return nil
 }
 
 // spares refuses to write over the config that a scenario reads.
@@ -93,9 +100,17 @@ func (o *output) draw(cmd *cobra.Command, r *result.Result) error {
 	if err != nil {
 		return err
 	}
+	if r.Recommendation != nil {
+		page += "\nConfig: " + filepath.Join(o.dir, "config")
+	}
+	return o.print(cmd, r.JSON, reports.Summary(r)+"\nReport: "+page)
+}
+
+// print moves the summary to standard error when the JSON is asked for.
+func (o *output) print(cmd *cobra.Command, json func() ([]byte, error), summary string) error {
 	summaryTo := cmd.OutOrStdout()
 	if o.json {
-		data, err := r.JSON()
+		data, err := json()
 		if err != nil {
 			return err
 		}
@@ -104,9 +119,6 @@ func (o *output) draw(cmd *cobra.Command, r *result.Result) error {
 		}
 		summaryTo = cmd.ErrOrStderr()
 	}
-	if r.Recommendation != nil {
-		page += "\nConfig: " + filepath.Join(o.dir, "config")
-	}
-	_, err = fmt.Fprintf(summaryTo, "\n%s\nReport: %s\n", reports.Summary(r), page)
+	_, err := fmt.Fprintf(summaryTo, "\n%s\n", summary)
 	return err
 }

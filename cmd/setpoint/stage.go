@@ -92,7 +92,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 			return exitError{inconclusive, errors.Join(stageErr, err)}
 		}
 	}
-	if code := codeOf(r.Verdict(r.Judged), stageErr); code != fine {
+	if code := codeOf(r.Overall(), stageErr); code != fine {
 		return exitError{code, stageErr}
 	}
 	return nil

@@ -111,7 +111,7 @@ func (b *builtin) demand(now time.Duration) (d demand) {
 	return b.stepped(now, d)
 }
 
-// stepped lets the largest step that is due speak. A step in must agree with the targets.
+// stepped lets the largest step that is due speak. Beside a target, only the target scales in.
 func (b *builtin) stepped(now time.Duration, d demand) demand {
 	for i, s := range b.Steps {
 		mean, complete := b.means[i].Mean(now, b.Window.Duration())

@@ -1,0 +1,106 @@
+package measure
+
+import (
+	"context"
+	"errors"
+
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// Turn is the figures that settle fast, from one new replica. What was not read is zero.
+type Turn struct {
+	Startup, CPUPerRequest, Latency units.Seconds
+	Saturation, Ceiling             units.Rate
+}
+
+// Shared are the terms on which two services take turns.
+type Shared struct {
+	// Rate is the one at which latency and start-up are taken.
+	Rate units.Rate
+	// Useful is set if both meet the SLO there. Otherwise start-up ends at ready.
+	Useful bool
+	// Ceiling has each side's best fleet stretched too.
+	Ceiling bool
+}
+
+// Share finds terms that both sides can bear. It measures their saturation if it is unknown.
+func Share(ctx context.Context, base, other *Measurer) (s Shared, err error) {
+	for _, m := range []*Measurer{base, other} {
+		if m.Profile.Saturation == 0 {
+			if _, err := m.saturate(ctx); err != nil {
+				return s, err
+			}
+		}
+		if err := m.Bench.Resize(ctx, 0); err != nil {
+			return s, err
+		}
+	}
+	s.Ceiling = base.Profile.Ceiling != nil || other.Profile.Ceiling != nil
+	s.Rate = 0.4 * min(base.Profile.Saturation, other.Profile.Saturation)
+	// A tight SLO is met only far below saturation.
+	for _, m := range []*Measurer{base, other} {
+		for _, lighter := range []units.Rate{1, 0.5, 0.5} {
+			s.Rate *= lighter
+			if s.Useful, err = m.meets(ctx, s.Rate); err != nil || s.Useful {
+				break
+			}
+		}
+		if err != nil || !s.Useful {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// meets warms a replica, and reports whether it then meets the SLO at a rate.
+func (m *Measurer) meets(ctx context.Context, rate units.Rate) (bool, error) {
+	if err := m.Bench.Resize(ctx, 1); err != nil {
+		return false, err
+	}
+	if _, err := m.Bench.Trial(ctx, m.stretchPlan(1, m.Profile.Saturation, max(brief, m.seasoning).Round(Interval))); err != nil {
+		return false, err
+	}
+	t, err := m.trial(ctx, Plan{Rate: rate, Duration: lasting(brief, m.Profile.Saturation)})
+	w := loadgen.Merge(t.Windows)
+	return w.Bad() <= 1 || w.BadShare() <= m.SLO.AllowedBad(), errors.Join(err, m.Bench.Resize(ctx, 0))
+}
+
+// Turn leaves the profile as it is, and no replica running.
+func (m *Measurer) Turn(ctx context.Context, s Shared) (turn Turn, err error) {
+	own, scratch := *m, *m.Profile
+	own.Profile, own.seasoning, own.Effort, own.Progress, scratch.Curve = &scratch, 0, Quick, func(string, ...any) {}, nil
+	if !s.Useful {
+		own.SLO.Percentile = 0 // any answer will do
+	}
+	start, err := own.coldStart(ctx, s.Rate)
+	if turn.Startup, own.SLO = start.Useful, m.SLO; err != nil {
+		return turn, err
+	}
+	stretches, err := own.steady(ctx, m.Profile.Saturation)
+	if err != nil {
+		return turn, err
+	}
+	turn.Saturation = scratch.Saturation
+	var cores units.Cores
+	var served units.Rate
+	for _, stretch := range stretches {
+		if p := own.usagePoint(stretch.Trial, stretch.served); p.CPU > 0 {
+			cores, served = cores+p.CPU, served+stretch.served
+			turn.CPUPerRequest = units.Seconds(float64(cores) / float64(served))
+		}
+	}
+	t, err := own.trial(ctx, Plan{Rate: s.Rate, Duration: lasting(brief, scratch.Saturation)})
+	if err != nil {
+		return turn, err
+	}
+	turn.Latency = units.InSeconds(loadgen.Merge(t.Windows).Latency(m.SLO.Quantile()))
+	if s.Ceiling {
+		_, best := scratch.Scaling.Knee()
+		fleet, err := own.fleet(ctx, best.Replicas, best)
+		if turn.Ceiling = fleet.served; err != nil {
+			return turn, err
+		}
+	}
+	return turn, m.Bench.Resize(ctx, 0)
+}

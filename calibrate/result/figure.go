@@ -1,0 +1,55 @@
+package result
+
+import "github.com/setpoint/setpoint/internal/units"
+
+// Figure is something that is predicted, compared or expected.
+type Figure string
+
+// The figures of a profile.
+const (
+	Capacity      Figure = "capacityRps"
+	Saturation    Figure = "saturationRps"
+	Ceiling       Figure = "ceilingRps"
+	CPUPerRequest Figure = "cpuSecondsPerRequest"
+	Latency       Figure = "latencySeconds"
+	Startup       Figure = "usefulSeconds"
+)
+
+// The figures of a run.
+const (
+	ReplicaSeconds Figure = "replicaSeconds"
+	ReplicaHours   Figure = "replicaHours"
+	BadShare       Figure = "badShare"
+	Reaction       Figure = "reactionSeconds"
+	LongestBreach  Figure = "longestBreachSeconds"
+	Reversals      Figure = "reversals"
+	// Passes is the share of seeds on which a load does what it expects.
+	Passes Figure = "passedShare"
+)
+
+var figureNames = map[Figure]string{
+	Capacity: "capacity", Saturation: "saturation", Ceiling: "ceiling", CPUPerRequest: "CPU per request", Latency: "latency", Startup: "start-up",
+	ReplicaSeconds: "replica-seconds", ReplicaHours: "replica-hours", BadShare: "bad share", Reaction: "reaction time", LongestBreach: "longest breach",
+	Reversals: "reversals", Passes: "held",
+}
+
+// Name is the figure's in a sentence.
+func (f Figure) Name() string { return figureNames[f] }
+
+// Format shows a value of the figure with its unit.
+func (f Figure) Format(v float64) string {
+	switch f {
+	case Capacity, Saturation, Ceiling:
+		return units.Rate(v).String()
+	case ReplicaSeconds, ReplicaHours, Reversals:
+		return units.Number(v)
+	case BadShare, Passes:
+		return units.Share(v).String()
+	}
+	return units.Seconds(v).String()
+}
+
+// MoreIsBetter reports which way is an improvement.
+func (f Figure) MoreIsBetter() bool {
+	return f == Capacity || f == Saturation || f == Ceiling || f == Passes
+}
