@@ -200,30 +200,29 @@ func comparisonJUnit(c *result.Comparison) ([]byte, error) {
 	return slices.Concat([]byte(xml.Header), data, []byte("\n")), err
 }
 
-var comparisonFiles = map[string]func(*result.Comparison) ([]byte, error){
-	"comparison.json": func(c *result.Comparison) ([]byte, error) { return c.JSON() },
-	"comparison.md":   func(c *result.Comparison) ([]byte, error) { return []byte(comparisonMarkdown(c)), nil },
-	"junit.xml":       comparisonJUnit,
-}
+const (
+	jsonName     = "comparison.json"
+	markdownName = "comparison.md"
+	junitName    = "junit.xml"
+)
 
 // WriteComparison puts its three files in a folder.
-func WriteComparison(dir string, c *result.Comparison) (err error) {
-	for name, draw := range comparisonFiles {
-		data, drawErr := draw(c)
-		err = errors.Join(err, drawErr, os.WriteFile(filepath.Join(dir, name), data, 0o644))
-	}
-	return err
+func WriteComparison(dir string, c *result.Comparison) error {
+	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o644) }
+	json, jsonErr := c.JSON()
+	junit, junitErr := comparisonJUnit(c)
+	return errors.Join(jsonErr, junitErr, write(jsonName, json), write(markdownName, []byte(comparisonMarkdown(c))), write(junitName, junit))
 }
 
 // ClearComparison removes an earlier one, and refuses a folder that has somebody else's junit.xml.
 func ClearComparison(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, "comparison.json")); errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat(filepath.Join(dir, "junit.xml")); err == nil {
-			return fmt.Errorf("%s was not written by Setpoint: choose another output folder with -o", filepath.Join(dir, "junit.xml"))
+	if _, err := os.Stat(filepath.Join(dir, jsonName)); errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(dir, junitName)); err == nil {
+			return fmt.Errorf("%s was not written by Setpoint: choose another output folder with -o", filepath.Join(dir, junitName))
 		}
 		return nil
 	}
-	for name := range comparisonFiles {
+	for _, name := range []string{jsonName, markdownName, junitName} {
 		_ = os.Remove(filepath.Join(dir, name)) // what cannot be removed cannot be written either, which is reported
 	}
 	return nil

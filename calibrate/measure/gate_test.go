@@ -116,7 +116,9 @@ func gate(t testing.TB, q known, r runner, c change, how method, seed uint64) (o
 		side := func(i int) compare.Side {
 			return compare.Side{Scenario: s, Profile: *sides[i].Profile, Config: s.Autoscaler.Current}
 		}
-		rows, _, err := terms.Loads(t.Context(), [2]compare.Side{side(0), side(1)}, found, s.DefaultLoads(5*q.truth, bootTime), seed)
+		loads := s.DefaultLoads(5*q.truth, bootTime)
+		loads[2].Shape = loads[2].Shape.Shortened(2 * time.Hour)
+		rows, _, err := terms.Loads(t.Context(), [2]compare.Side{side(0), side(1)}, found, loads, seed)
 		check(err)
 		all.Figures = append(all.Figures, rows...)
 	}
@@ -135,24 +137,28 @@ func TestTheGateCatchesRegressionsAndNothingElse(t *testing.T) {
 }
 
 func BenchmarkGate(b *testing.B) {
+	for _, how := range []method{quickTurns, normalTurns, apart} {
+		b.Run(string(how), func(b *testing.B) { benchmarkGate(b, how) })
+	}
+}
+
+func benchmarkGate(b *testing.B, how method) {
 	const seeds = 200
 	services := []known{queues[0], queues[1], queues[3], queues[6]}
-	for _, how := range []method{quickTurns, normalTurns, apart} {
-		for _, r := range runners {
-			for _, c := range changes {
-				counts := map[result.Outcome]int{}
-				var load time.Duration
-				for seed := range uint64(seeds) {
-					outcome, took := gate(b, services[seed%4], r, c, how, 1000+seed)
-					counts[outcome]++
-					load += took / seeds
-				}
-				worse, unsettled := units.Of(counts[result.Worse], seeds), units.Of(counts[result.Unsettled], seeds)
-				fmt.Printf("%-17s %-6s %-17s worse %6s, inconclusive %6s, %s of load\n", how, r.name, c.name, worse, unsettled, units.InSeconds(load))
-				// Nothing cancels a machine's noise between two results, so the goals are for turns.
-				if how != apart && (c == changes[0] && (worse > 0.02 || unsettled > 0.1) || c != changes[0] && worse < 0.95) {
-					b.Errorf("%s on a %s runner, %s: the goal is missed", how, r.name, c.name)
-				}
+	for _, r := range runners {
+		for _, c := range changes {
+			counts := map[result.Outcome]int{}
+			var load time.Duration
+			for seed := range uint64(seeds) {
+				outcome, took := gate(b, services[seed%4], r, c, how, 1000+seed)
+				counts[outcome]++
+				load += took / seeds
+			}
+			worse, unsettled := units.Of(counts[result.Worse], seeds), units.Of(counts[result.Unsettled], seeds)
+			fmt.Printf("%-17s %-6s %-17s worse %6s, inconclusive %6s, %s of load\n", how, r.name, c.name, worse, unsettled, units.InSeconds(load))
+			// Nothing cancels a machine's noise between two results, so the goals are for turns.
+			if how != apart && (c == changes[0] && (worse > 0.02 || unsettled > 0.1) || c != changes[0] && worse < 0.95) {
+				b.Errorf("%s on a %s runner, %s: the goal is missed", how, r.name, c.name)
 			}
 		}
 	}
