@@ -19,6 +19,8 @@ type Request struct {
 	// Expect lists the good statuses. When it is empty, any 2xx is good.
 	Expect []int
 	Weight float64
+	// Vary, if set, fills in the path, the headers and the body each time.
+	Vary *Variation `json:",omitempty"`
 }
 
 func (r Request) String() string { return r.Method + " " + r.Path }
@@ -31,7 +33,7 @@ func (r Request) Accepts(status int) bool {
 	return slices.Contains(r.Expect, status)
 }
 
-// chooser returns a function that draws requests by weight.
+// chooser returns a function that draws requests by weight, and their values.
 func chooser(mix []Request, rng *rand.Rand) func() *Request {
 	upTo := make([]float64, len(mix))
 	var total float64
@@ -39,5 +41,11 @@ func chooser(mix []Request, rng *rand.Rand) func() *Request {
 		total += r.Weight
 		upTo[i] = total
 	}
-	return func() *Request { return &mix[sort.SearchFloat64s(upTo, rng.Float64()*total)] }
+	return func() *Request {
+		r := &mix[sort.SearchFloat64s(upTo, rng.Float64()*total)]
+		if r.Vary != nil {
+			return r.Draw(rng.Int64N)
+		}
+		return r
+	}
 }

@@ -50,29 +50,41 @@ func (e *AnswerError) Mistaken() bool {
 }
 
 // Try sends each request of the mix once, so that load is never measured
-// against an error page.
+// against an error page. One that varies is sent with its first values and with
+// its last, since the ends are where a range outruns the data.
 func (g *Generator) Try(ctx context.Context, addr string) error {
 	const attempts = 3 // a service's own failure may be a stray one
 	for _, r := range g.traffic.Mix {
-		err := g.try(ctx, addr, r)
-		for n := 1; n < attempts && err != nil && !err.Mistaken(); n++ {
-			err = g.try(ctx, addr, r)
+		ends := []*Request{r.Draw(first)}
+		if r.Vary != nil {
+			ends = append(ends, r.Draw(last))
 		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err != nil {
-			return err
+		for _, drawn := range ends {
+			err := g.try(ctx, addr, *drawn)
+			for n := 1; n < attempts && err != nil && !err.Mistaken(); n++ {
+				err = g.try(ctx, addr, *drawn)
+			}
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if err != nil {
+				err.Request.Header = r.Header // a drawn one may be a user's token
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+func first(int64) int64  { return 0 }
+func last(n int64) int64 { return n - 1 }
+
 // Time sends the mix's most common request alone, and says how long it took to
 // be answered in any way.
 func (g *Generator) Time(ctx context.Context, addr string) time.Duration {
+	common := slices.MaxFunc(g.traffic.Mix, func(a, b Request) int { return cmp.Compare(a.Weight, b.Weight) })
 	began := time.Now()
-	_ = g.try(ctx, addr, slices.MaxFunc(g.traffic.Mix, func(a, b Request) int { return cmp.Compare(a.Weight, b.Weight) }))
+	_ = g.try(ctx, addr, *common.Draw(first))
 	return time.Since(began)
 }
 

@@ -14,17 +14,28 @@ import (
 )
 
 type requestFile struct {
-	Method   string            `yaml:"method"`
-	Path     string            `yaml:"path"`
-	Headers  map[string]string `yaml:"headers"`
-	Body     string            `yaml:"body"`
-	BodyFile string            `yaml:"bodyFile"`
-	Expect   []status          `yaml:"expect"`
-	Weight   weight            `yaml:"weight"`
-	Vegeta   string            `yaml:"vegeta"`
+	Method   string              `yaml:"method"`
+	Path     string              `yaml:"path"`
+	Headers  map[string]string   `yaml:"headers"`
+	Body     string              `yaml:"body"`
+	BodyFile string              `yaml:"bodyFile"`
+	Expect   []status            `yaml:"expect"`
+	Weight   weight              `yaml:"weight"`
+	Vegeta   string              `yaml:"vegeta"`
+	Ranges   map[string]interval `yaml:"ranges"`
+	CSV      string              `yaml:"csv"`
 }
 
 func (r *requestFile) short() any { return &r.Path }
+
+func (r *requestFile) varies() bool { return len(r.Ranges) > 0 || r.CSV != "" }
+
+func (r *requestFile) isJSON(body []byte) bool {
+	if r.varies() {
+		body = placeholder.ReplaceAll(body, []byte("1")) // fits inside quotes and out
+	}
+	return json.Valid(body)
+}
 
 // idInPath finds the parts in which a targets file's requests to one endpoint differ.
 var idInPath = regexp.MustCompile(`/(\d[^/]*|[^/]*\d\d[^/]*)`)
@@ -49,9 +60,10 @@ func (d *decoder) requests(files []requestFile) (mix []loadgen.Request) {
 				r.Header.Set(name, value)
 			}
 			// Most frameworks refuse JSON that is not declared.
-			if f.Vegeta == "" && r.Header.Get("Content-Type") == "" && json.Valid(r.Body) {
+			if f.Vegeta == "" && r.Header.Get("Content-Type") == "" && f.isJSON(r.Body) {
 				r.Header.Set("Content-Type", "application/json")
 			}
+			d.vary(path, f, &r)
 			for _, s := range f.Expect {
 				r.Expect = append(r.Expect, int(s))
 			}

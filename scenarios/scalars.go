@@ -52,6 +52,17 @@ func parse[T any](read func(string) (T, error)) {
 	}
 }
 
+// whole and choice give a type its parser and its form in the schema, so that they agree.
+func whole[T ~int](least, most T) {
+	parse(between(least, most))
+	forms[reflect.TypeFor[T]()] = []schema{{"type": "integer", "minimum": least, "maximum": most}, matching(`^\d+$`)}
+}
+
+func choice[T ~string](allowed ...T) {
+	parse(oneOf(allowed...))
+	forms[reflect.TypeFor[T]()] = []schema{{"enum": allowed}}
+}
+
 func init() {
 	parse(func(text string) (string, error) { return text, nil })
 	parse(parseLabel)
@@ -65,20 +76,21 @@ func init() {
 	parse(units.ParseCores)
 	parse(units.ParseBytes)
 	parse[time.Duration](units.ParseDuration)
-	parse(between[replicas](1, 10_000))
-	parse(between[port](1, 65535))
-	parse(between[status](200, 599))
-	parse(between[connections](5, 10_000))
-	parse(between[count](0, 10_000))
-	parse(oneOf(platforms.All()...))
+	parse(parseInterval)
+	whole[replicas](1, 10_000)
+	whole[port](1, 65535)
+	whole[status](200, 599)
+	whole[connections](5, 10_000)
+	whole[count](0, 10_000)
+	choice(platforms.All()...)
 	parse(parseBool)
 	parse(parseMetric)
 	parse(parseDays)
 	parse(parseTimeOfDay)
 	parse(parseDate)
-	parse(oneOf(loadgen.Poisson, loadgen.Even))
-	parse(oneOf(targets.Random, targets.RoundRobin, targets.LeastRequests))
-	parse(oneOf(result.Hold, result.Recover))
+	choice(loadgen.Poisson, loadgen.Even)
+	choice(targets.Random, targets.RoundRobin, targets.LeastRequests)
+	choice(result.Hold, result.Recover)
 	parse(trace.ParseUnit)
 	parse(trace.ParseScale)
 	parse(trace.ParseDateOrder)
