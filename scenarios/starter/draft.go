@@ -1,0 +1,116 @@
+package starter
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// draft is a scenario being put together.
+type draft struct {
+	to            string
+	name, subject string
+
+	service      program
+	dependencies []dependency
+	setup        []text
+	// request is YAML, and empty where the source has none.
+	request string
+
+	platform   string
+	autoscaler *autoscaler
+
+	notes []string
+	// required are the variables that have no default.
+	required map[string]bool
+}
+
+type program struct {
+	Image        text          `yaml:"image,omitempty"`
+	Build        text          `yaml:"build,omitempty"`
+	Postgres     *postgres     `yaml:"postgres,omitempty,flow"`
+	Command      []text        `yaml:"command,omitempty,flow"`
+	Args         []text        `yaml:"args,omitempty,flow"`
+	Port         int           `yaml:"port,omitempty"`
+	Ready        text          `yaml:"ready,omitempty"`
+	ReadyTimeout time.Duration `yaml:"readyTimeout,omitempty"`
+	CPU          cpu           `yaml:"cpu,omitempty,flow"`
+	Memory       string        `yaml:"memory,omitempty"`
+	PreStop      time.Duration `yaml:"preStop,omitempty"`
+	Grace        time.Duration `yaml:"grace,omitempty"`
+	Env          map[text]text `yaml:"env,omitempty"`
+}
+
+type dependency struct {
+	name string
+	program
+}
+
+type postgres struct {
+	User     text   `yaml:"user"`
+	Password text   `yaml:"password,omitempty"`
+	Database text   `yaml:"database"`
+	Init     []text `yaml:"init,omitempty"`
+}
+
+type autoscaler struct {
+	File text `yaml:"file"`
+	Name text `yaml:"name"`
+}
+
+type cpu struct{ Request, Limit string }
+
+// MarshalYAML writes a limit alone as one value.
+func (c cpu) MarshalYAML() (any, error) {
+	if c.Request == "" || c.Request == c.Limit {
+		return c.Limit, nil
+	}
+	both := map[string]string{"request": c.Request}
+	if c.Limit != "" {
+		both["limit"] = c.Limit
+	}
+	return both, nil
+}
+
+func millicores(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%dm", n)
+}
+
+func memory(bytes int64) string {
+	switch {
+	case bytes == 0:
+		return ""
+	case bytes%(1<<20) == 0:
+		return fmt.Sprintf("%dMi", bytes>>20)
+	}
+	return fmt.Sprint(bytes)
+}
+
+// oneLine is safe in a YAML comment and on a terminal.
+func oneLine(s string) string {
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) }), " ")
+}
+
+func (d *draft) note(format string, args ...any) {
+	if note := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(d.notes, note) {
+		d.notes = append(d.notes, note)
+	}
+}
+
+func (d *draft) leftOut(owner string, what []string) {
+	if len(what) > 0 {
+		d.note("Not carried over from %s: %s.", owner, strings.Join(what, "; "))
+	}
+}
+
+// relative spells an absolute path as the scenario will see it.
+func (d *draft) relative(path string) text {
+	rel, _ := filepath.Rel(filepath.Dir(d.to), path) // both are absolute
+	return literal(rel)
+}

@@ -1,0 +1,68 @@
+package starter
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/mattn/go-shellwords"
+)
+
+// composeVariable has a bare name, or a name, an operator and its operand.
+var composeVariable = regexp.MustCompile(`\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?([-?+])((?:[^{}]|\{[^{}]*\})*))?\})`)
+
+// interpolated keeps a compose value's variables as variables.
+func (d *draft) interpolated(s string) text {
+	return translate(s, composeVariable, func(m []string) (text, bool) {
+		name, operator, operand := m[1]+m[2], m[3], m[4]
+		switch {
+		case operator == "+":
+			d.note("%s is left empty, since a scenario has no such form.", m[0])
+			return "", true
+		case operator == "-" && strings.ContainsAny(operand, "${}"):
+			d.note("%s has lost its default, which must be plain text in a scenario.", m[0])
+		case operator == "-":
+			return text("${" + name + ":-" + operand + "}"), true
+		}
+		return d.variable(name), true
+	})
+}
+
+// atDefaults is a compose value when no variable is set.
+func atDefaults(s string) string {
+	return composeVariable.ReplaceAllStringFunc(s, func(written string) string {
+		switch m := composeVariable.FindStringSubmatch(written); {
+		case written == "$$":
+			return "$"
+		case m[3] == "-":
+			return atDefaults(m[4])
+		}
+		return ""
+	})
+}
+
+// words reads a command: a list, or a line that Compose splits as a shell would.
+func (d *draft) words(command any) (words []text) {
+	switch command := command.(type) {
+	case []any:
+		for _, word := range command {
+			words = append(words, d.interpolated(fmt.Sprint(word)))
+		}
+	case string:
+		// A variable stays in one piece, whatever is in its default.
+		var variables []string
+		line := composeVariable.ReplaceAllStringFunc(command, func(written string) string {
+			mark := fmt.Sprintf("\x00%d\x00", len(variables))
+			variables = append(variables, mark, written)
+			return mark
+		})
+		split, err := shellwords.Parse(line)
+		if err != nil {
+			d.note("The command %s is left out, since it cannot be split into words.", command)
+		}
+		for _, word := range split {
+			words = append(words, d.interpolated(strings.NewReplacer(variables...).Replace(word)))
+		}
+	}
+	return words
+}

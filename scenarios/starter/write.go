@@ -1,0 +1,144 @@
+package starter
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mitchellh/go-wordwrap"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// finish fills in what no source says, and has the scenario's own reader check the file.
+func (d *draft) finish() (*Starter, error) {
+	d.assume()
+	data, err := d.checked()
+	if err != nil && d.autoscaler != nil {
+		d.note("The manifest's autoscaler is left out. To try it too, give it as autoscaler.file, which then says what it lacks.")
+		d.autoscaler = nil
+		data, err = d.checked()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("nothing was written, because the scenario for %s would not be valid:\n%w", d.subject, err)
+	}
+	return &Starter{Text: data, Subject: d.subject, Notes: d.notes}, nil
+}
+
+func (d *draft) assume() {
+	switch s := &d.service; {
+	case s.CPU == cpu{}:
+		s.CPU.Limit = "500m"
+		d.note("cpu: 500m is a guess, and capacity depends on it. Set what a replica has in production.")
+	case s.CPU.Limit == "":
+		s.CPU.Limit = s.CPU.Request
+		d.note("There is no CPU limit, so replicas are held to their request, %s, which is all that they can count on.", s.CPU.Request)
+	}
+	if s := d.service; s.Port == 0 && s.Image+s.Build != "" {
+		d.note("The port is taken to be the lowest that the image exposes, or else 8080. If it is not, set service.port.")
+	}
+	if d.request == "" && d.service.Ready != "" {
+		d.note("The only request is the health check, whose capacity says nothing about your traffic. Put real requests in before you trust a figure.")
+	} else if d.request == "" {
+		d.note("The only request is GET /, which must answer 2xx. Put real requests in before you trust a figure.")
+	}
+	delete(d.required, "PORT") // each replica is given it
+	if names := slices.Sorted(maps.Keys(d.required)); len(names) > 0 {
+		d.note("Export these before running, since their values are not copied: %s.", strings.Join(names, ", "))
+	}
+}
+
+func (d *draft) checked() ([]byte, error) {
+	data, err := d.yaml()
+	if err != nil {
+		return nil, err
+	}
+	_, err = scenarios.Parse(d.to, data, func(name string) (string, bool) {
+		if d.required[name] {
+			return "unknown", true
+		}
+		return "", false
+	})
+	return data, err
+}
+
+func (d *draft) yaml() ([]byte, error) {
+	var w writer
+	w.comment("A Setpoint scenario for " + d.subject + ".")
+	for _, note := range d.notes {
+		w.comment("- " + note)
+	}
+	w.value("", "name", text(oneLine(d.name)))
+
+	w.section("One replica.")
+	w.value("", "service", d.service)
+	if len(d.dependencies) > 0 {
+		w.section("Started once, in this order, and reached by name.")
+		w.WriteString("dependencies:\n")
+	}
+	for _, dep := range d.dependencies {
+		w.value("  ", dep.name, dep.program)
+	}
+	if len(d.setup) > 0 {
+		w.section("Run once, before the first replica.")
+		w.encode("", struct {
+			Setup []text `yaml:"setup,flow"`
+		}{d.setup})
+	}
+
+	w.section("The mix of traffic. Vary it, so that it does not hit one cached row.")
+	if d.request != "" {
+		w.WriteString("requests:\n  - " + d.request + "\n")
+	} else {
+		w.value("", "requests", []map[string]text{{"path": cmp.Or(d.service.Ready, "/")}})
+		w.WriteString(`  # - {path: "/items/{{id}}", ranges: {id: 1..5000}, weight: 9}` + "\n")
+	}
+
+	w.section("What a good answer is. Capacity is the highest rate that meets it, so put yours here.")
+	w.WriteString("slo: {latency: 250ms, percentile: 95}\n")
+
+	if d.autoscaler != nil {
+		w.section("What runs today. It is tried beside the recommendation.")
+		w.value("", "autoscaler", d.autoscaler)
+	} else {
+		w.section("Whose settings to write: builtin, hpa, keda, knative, aws-ec2, aws-ecs or gcp.")
+		w.WriteString("autoscaler: {platform: " + d.platform + "}\n")
+	}
+
+	w.section("Without loads, a step, a spike and a day are sized to this machine. Yours could be:")
+	w.WriteString("# loads: [{name: day, diurnal: {trough: 40/s, peak: 400/s}}]\n")
+	return w.Bytes(), w.err
+}
+
+// writer puts comments between values. All that came from a user goes through
+// comment or the YAML encoder.
+type writer struct {
+	bytes.Buffer
+	err error
+}
+
+func (w *writer) comment(s string) {
+	w.WriteString("# " + strings.ReplaceAll(wordwrap.WrapString(oneLine(s), 96), "\n", "\n#   ") + "\n")
+}
+
+func (w *writer) section(comment string) {
+	w.WriteString("\n")
+	w.comment(comment)
+}
+
+func (w *writer) value(indent, key string, v any) { w.encode(indent, map[string]any{key: v}) }
+
+func (w *writer) encode(indent string, v any) {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	w.err = errors.Join(w.err, encoder.Encode(v), encoder.Close())
+	for line := range strings.Lines(out.String()) {
+		w.WriteString(indent + line)
+	}
+}
