@@ -1,7 +1,10 @@
 # A static binary can go into the sample's image as it is.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test bench lint images
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+
+.PHONY: build demo test bench lint schema dist image images
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -23,6 +26,16 @@ bench:
 lint:
 	go vet ./...
 	golangci-lint run
+	.ci/actionlint
+
+schema:
+	go run ./cmd/setpoint schema >docs/scenario.schema.json
+
+dist:
+	release/dist $(VERSION) $(PLATFORMS)
+
+image:
+	release/image $(VERSION)
 
 images:
 	images/build

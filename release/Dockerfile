@@ -1,0 +1,4 @@
+FROM scratch
+COPY setpoint /setpoint
+WORKDIR /work
+ENTRYPOINT ["/setpoint"]
