@@ -2,12 +2,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -43,7 +45,10 @@ type exitError struct {
 
 func (e exitError) Error() string { return fmt.Sprint(e.cause) }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) exitCode {
+// version is set by `make dist`. Other builds have the one that Go stamps.
+var version string
+
+func rootCommand(stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "setpoint",
 		Short: "Measure a service under load and recommend its autoscaler's settings",
@@ -51,14 +56,25 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) exitCode 
 
 Exit codes: 0 fine; 1 a load did not do what it expects, or no setting can;
 2 bad input; 3 could not measure, or inconclusive.`,
+		Example:      "  setpoint demo\n  setpoint init compose.yaml\n  setpoint calibrate scenario.yaml",
+		Version:      version,
 		SilenceUsage: true, SilenceErrors: true,
 	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = cmp.Or(version, build.Main.Version, "(devel)")
+	}
+	root.AddCommand(initCommand(), schemaCommand())
 	root.AddCommand(demoCommand(), calibrateCommand(), measureCommand(), tuneCommand(), simulateCommand(), runCommand(),
 		reportCommand(), inspectCommand(), cleanCommand(), sampleCommand())
-	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addHelpAndCompletion(root)
+	return root
+}
 
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) exitCode {
+	root := rootCommand(stdout, stderr)
+	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return fine

@@ -17,9 +17,10 @@ func sampleCommand() *cobra.Command {
 	var c sample.Config
 	var listen, cpu string
 	serve := &cobra.Command{
-		Use:   "serve",
-		Short: "Serve GET /items/ID, POST /orders, /healthz and /metrics",
-		Args:  cobra.NoArgs,
+		Use:     "serve",
+		Short:   "Serve GET /items/ID, POST /orders, /healthz and /metrics",
+		Example: "  setpoint sample serve --listen 127.0.0.1:8080",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cpu != "" {
 				if c.Budget, err = units.ParseCores(cpu); err != nil {
@@ -41,15 +42,17 @@ func sampleCommand() *cobra.Command {
 	serve.Flags().IntVar(&c.Pool, "pool", 4, "the most database connections")
 
 	cmd := &cobra.Command{
-		Use:   "sample",
-		Short: "The service that the demo calibrates",
-		Long:  "The service that the demo calibrates. DATABASE in the environment is a\npostgres:// URL, or the path of a SQLite file (default shop.db).",
+		Use:     "sample",
+		Short:   "The service that the demo calibrates",
+		Long:    "The service that the demo calibrates. DATABASE in the environment is a\npostgres:// URL, or the path of a SQLite file (default shop.db).",
+		Example: "  setpoint sample migrate\n  setpoint sample serve",
 	}
 	cmd.AddCommand(serve, &cobra.Command{
-		Use:   "migrate",
-		Short: "Create and fill the sample's tables",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return sample.Migrate(cmd.Context(), database()) },
+		Use:     "migrate",
+		Short:   "Create and fill the sample's tables",
+		Example: "  DATABASE=shop.db setpoint sample migrate",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return sample.Migrate(cmd.Context(), database()) },
 	})
 	return cmd
 }

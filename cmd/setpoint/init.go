@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/reports"
+	"github.com/setpoint/setpoint/scenarios/starter"
+)
+
+func initCommand() *cobra.Command {
+	var o starter.Options
+	cmd := &cobra.Command{
+		Use:   "init [FROM]",
+		Short: "Write a scenario, from an image, a compose file or a Deployment",
+		Long: `Write a scenario, from an image's name, a compose file, a Deployment manifest, a
+Dockerfile, or a folder that has a compose file or a Dockerfile.
+
+With no FROM it looks in this folder, and if there is neither, describes the built-in
+sample for you to edit. It says what it could not carry over, copies no value from
+the environment, an env file or a Secret, and overwrites nothing.`,
+		Example: "  setpoint init\n  setpoint init shop:1.4\n  setpoint init compose.yaml --service web\n  setpoint init deploy/shop.yaml -o shop.yaml",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if len(args) > 0 {
+				o.From = args[0]
+			}
+			if o.Self, err = os.Executable(); err != nil {
+				return err
+			}
+			s, err := starter.New(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			if err := create(o.To, s.Text); err != nil {
+				return err
+			}
+			said := fmt.Sprintf("Wrote %s for %s.\n\n", o.To, s.Subject)
+			for _, note := range s.Notes {
+				said += "- " + note + "\n"
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nNext: setpoint calibrate %s\n", reports.Plain(said), reports.Plain(o.To))
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&o.To, "output", "o", "scenario.yaml", "the `file` to write")
+	cmd.Flags().StringVar(&o.Service, "service", "", "which of several services or Deployments to calibrate")
+	return cmd
+}
+
+// create writes a new file whole, or not at all.
+func create(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s is there already: move it, or name a new file with -o", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
+}
