@@ -63,9 +63,8 @@ Exit codes: 0 fine; 1 a load did not do what it expects, or no setting can;
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = cmp.Or(version, build.Main.Version, "(devel)")
 	}
-	root.AddCommand(initCommand(), schemaCommand())
-	root.AddCommand(demoCommand(), calibrateCommand(), measureCommand(), tuneCommand(), simulateCommand(), runCommand(),
-		reportCommand(), inspectCommand(), cleanCommand(), sampleCommand())
+	root.AddCommand(demoCommand(), initCommand(), calibrateCommand(), compareCommand(), measureCommand(), tuneCommand(), simulateCommand(), runCommand(),
+		reportCommand(), inspectCommand(), schemaCommand(), cleanCommand(), sampleCommand())
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addHelpAndCompletion(root)
