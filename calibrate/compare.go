@@ -17,7 +17,6 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -91,8 +90,7 @@ func (c *comparison) unlike() string {
 	if base.scenario.Known == nil {
 		// Measured here and now, a new CPU limit is a change like any other.
 		b.Service.CPULimit = a.Service.CPULimit
-		weights := func(x, y loadgen.Request) bool { return x.Weight == y.Weight }
-		if !slices.EqualFunc(base.scenario.Traffic.Mix, other.scenario.Traffic.Mix, weights) {
+		if !reflect.DeepEqual(base.scenario.Traffic.Mix, other.scenario.Traffic.Mix) {
 			return "they send different requests"
 		}
 	} else if base.scenario.Fingerprint() != other.scenario.Fingerprint() && reflect.DeepEqual(a.Profile.Curve, b.Profile.Curve) && a.Machine != nil &&
@@ -128,7 +126,11 @@ func (c *comparison) changes(ctx context.Context) (changes []compare.Change, err
 			return nil, fmt.Errorf("%s side: %w", sideNames[i], err)
 		}
 	}
-	base.Progress.Expect(time.Duration(c.looks[0]+1) * 38 * time.Second)
+	pair := 35 * time.Second
+	if base.Effort != measure.Quick {
+		pair += base.Effort.Trial * time.Duration(base.Effort.Trials/2)
+	}
+	base.Progress.Expect(time.Duration(c.looks[0]+1) * pair)
 	base.stage("Measuring in turns")
 	if changes, err = c.terms.Turns(ctx, measurers, c.looks, base.say); err == nil {
 		c.Pairs = slices.MaxFunc(changes, func(a, b compare.Change) int { return a.Pairs - b.Pairs }).Pairs

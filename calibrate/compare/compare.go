@@ -114,8 +114,6 @@ func (t Terms) remedy(c Change, harm, allowed, out, in float64) string {
 		return "one measurement of each side is too rough: compare the two scenarios, so that they are measured in turns, or measure with more --effort"
 	case pairs > most:
 		return fmt.Sprintf("it is too near the tolerance of %s for %d pairs to settle: use a quieter machine, or another --tolerance", t.Tolerance, most)
-	case c.Figure == result.Capacity:
-		return "its search was too rough: --effort thorough would narrow it"
 	default:
 		return fmt.Sprintf("about %d pairs would settle it: --pairs %[1]d", max(pairs, c.Pairs+2))
 	}

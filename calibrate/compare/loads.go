@@ -33,8 +33,14 @@ func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads
 	// Each side is as the comparison found it, which in turns is not quite as its profile has it.
 	model := func(side int, slower, later float64) *twin.Twin {
 		p := sides[side].Profile
-		quicker, longer := []float64{speed.Base, speed.New}[side]/float64(p.Capacity.RPS), 1.0
-		if useful := []float64{start.Base, start.New}[side]; useful > 0 && p.Warmup != nil && p.Warmup.Useful > 0 {
+		found := func(c Change) float64 { return []float64{c.Base, c.New}[side] }
+		quicker, longer := 1.0, 1.0
+		if saturation := found(find(changes, result.Saturation)); saturation > 0 {
+			quicker = saturation / float64(p.Saturation)
+			capacity := units.Rate(found(speed) / quicker)
+			p.Capacity = &profile.Capacity{RPS: capacity, Low: capacity, High: capacity}
+		}
+		if useful := found(start); useful > 0 && p.Warmup != nil && p.Warmup.Useful > 0 {
 			longer = useful / float64(p.Warmup.Useful)
 		}
 		return twin.New(sides[side].Scenario, p, twin.Likely).Varied(quicker*math.Exp(-slower), longer*math.Exp(later))

@@ -76,17 +76,9 @@ func paired(pairs [][2]measure.Turn, base, other profile.Profile, slo profile.SL
 		return c
 	}
 	saturation := change(result.Saturation, 0, func(t measure.Turn) float64 { return float64(t.Saturation) })
-	if base.Capacity != nil && other.Capacity != nil {
-		// The share of saturation that meets the SLO moves far less with the machine than either.
-		share := func(p profile.Profile) float64 { return float64(p.Capacity.RPS / p.Saturation) }
-		c := saturation
-		both := reading{error: c.Error, freedom: c.Freedom}.and(capacityOf(base)).and(capacityOf(other))
-		c.Figure, c.Base, c.New, c.Error, c.Freedom = result.Capacity, c.Base*share(base), c.New*share(other), both.error, both.freedom
-		all = append(all, c)
-	}
 	ceiling := change(result.Ceiling, 0, func(t measure.Turn) float64 { return float64(t.Ceiling) })
 	ceiling.BaseAtLeast, ceiling.NewAtLeast = base.Ceiling == nil, other.Ceiling == nil
-	all = append(all, saturation,
+	all = append(all, change(result.Capacity, 0, func(t measure.Turn) float64 { return float64(t.Capacity) }), saturation,
 		change(result.CPUPerRequest, cpuSlack/saturation.Base, func(t measure.Turn) float64 { return float64(t.CPUPerRequest) }),
 		// A few seconds' tail is rough, and matters only as it nears the SLO.
 		change(result.Latency, float64(slo.Latency)/4, func(t measure.Turn) float64 { return float64(t.Latency) }),

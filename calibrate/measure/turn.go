@@ -8,10 +8,10 @@ import (
 	"github.com/setpoint/setpoint/loadgen"
 )
 
-// Turn is the figures that settle fast, from one new replica. What was not read is zero.
+// Turn is the figures of one new replica. What was not read is zero.
 type Turn struct {
 	Startup, CPUPerRequest, Latency units.Seconds
-	Saturation, Ceiling             units.Rate
+	Saturation, Capacity, Ceiling   units.Rate
 }
 
 // Shared are the terms on which two services take turns.
@@ -20,6 +20,8 @@ type Shared struct {
 	Rate units.Rate
 	// Useful is set if both meet the SLO there. Otherwise start-up ends at ready.
 	Useful bool
+	// Knee, if set, is the share of saturation near which capacity is looked for.
+	Knee units.Rate
 	// Ceiling has each side's best fleet stretched too.
 	Ceiling bool
 }
@@ -37,6 +39,9 @@ func Share(ctx context.Context, base, other *Measurer) (s Shared, err error) {
 		}
 	}
 	s.Ceiling = base.Profile.Ceiling != nil || other.Profile.Ceiling != nil
+	if a, b := base.Profile, other.Profile; a.Capacity != nil && b.Capacity != nil {
+		s.Knee = min(0.97, (a.Capacity.RPS/a.Saturation+b.Capacity.RPS/b.Saturation)/2)
+	}
 	s.Rate = 0.4 * min(base.Profile.Saturation, other.Profile.Saturation)
 	// A tight SLO is met only far below saturation.
 	for _, m := range []*Measurer{base, other} {
@@ -90,11 +95,23 @@ func (m *Measurer) Turn(ctx context.Context, s Shared) (turn Turn, err error) {
 			turn.CPUPerRequest = units.Seconds(float64(cores) / float64(served))
 		}
 	}
-	t, err := own.trial(ctx, Plan{Rate: s.Rate, Duration: lasting(brief, scratch.Saturation)})
+	e := &evidence{slo: m.SLO, timeout: m.Timeout}
+	e.stretched(stretches)
+	t, err := own.open(ctx, e, Plan{Rate: s.Rate, Duration: lasting(brief, scratch.Saturation)})
 	if err != nil {
 		return turn, err
 	}
 	turn.Latency = units.InSeconds(loadgen.Merge(t.Windows).Latency(m.SLO.Quantile()))
+	// A short search of its own, since the machine drifts during a long one.
+	for i, aim := 0, s.Knee*turn.Saturation; aim > 0 && i < m.Effort.Trials/4; i++ {
+		plan := Plan{Rate: aim, Duration: m.lasting(m.Effort.Trial, aim)}
+		plan.Enough = own.hopeless(plan)
+		if _, err := own.open(ctx, e, plan); err != nil {
+			return turn, err
+		}
+		aim = e.fit().quantile(0.5)
+		turn.Capacity = aim
+	}
 	if s.Ceiling {
 		_, best := scratch.Scaling.Knee()
 		fleet, err := own.fleet(ctx, best.Replicas, best)
