@@ -31,6 +31,8 @@ type Change struct {
 	Base, New float64
 	// Error is the standard error of the logarithm of New over Base, on Freedom degrees.
 	Error, Freedom float64
+	// Unsteady is a further error, from a machine that was seen to wander, which a change must stand out from.
+	Unsteady float64
 	// Slack is a change too small to matter, whatever share it is.
 	Slack float64
 	// Pairs is how many it was taken from in turns.
@@ -53,7 +55,8 @@ func quantile(freedom, p float64) float64 {
 // margins are how far the truth may be from the estimate, in logarithms: to rule a change
 // out, and to rule one in among this many figures.
 func (t Terms) margins(c Change, figures int) (out, in float64) {
-	return c.Error * quantile(c.Freedom, sure), c.Error * quantile(c.Freedom, 1-falseAlarms/float64(figures*max(1, t.Looks)))
+	confidence := 1 - falseAlarms/float64(figures*max(1, t.Looks))
+	return c.Error * quantile(c.Freedom, sure), math.Hypot(c.Error*quantile(c.Freedom, confidence), c.Unsteady*quantile(exact, confidence))
 }
 
 // Judge gives each change its outcome.

@@ -59,15 +59,27 @@ func capacityOf(p profile.Profile) reading {
 	return reading{float64(p.Capacity.RPS), math.Log(float64(p.Capacity.High/p.Capacity.Low)) / width, exact}
 }
 
-// cpuOf takes the busier trials, in which a replica's idling counts least.
-func cpuOf(p profile.Profile) reading {
-	var samples []float64
+// cpuPerRequest takes the busier trials, in which a replica's idling counts least.
+func cpuPerRequest(p profile.Profile) (samples []float64) {
 	for _, point := range p.Curve {
 		if point.CPU > 0 && point.Rate > p.Capacity.RPS/2 && (point.Saturated || point.Rate <= p.Saturation) {
 			samples = append(samples, float64(point.CPU)/float64(point.Rate))
 		}
 	}
-	return readingOf(samples, 0)
+	return samples
+}
+
+func cpuOf(p profile.Profile) reading { return readingOf(cpuPerRequest(p), 0) }
+
+// wander is how much the machine's speed moved during a measurement, as the CPU that a
+// request took shows it. A replica that hardly uses any shows only the meter's grain.
+func wander(p profile.Profile) float64 {
+	samples := cpuPerRequest(p)
+	if len(samples) < 3 || stat.Mean(samples, nil)*float64(p.Capacity.RPS) < 5*cpuSlack {
+		return 0
+	}
+	mean, spread := stat.MeanStdDev(samples, nil)
+	return spread / mean
 }
 
 func startupOf(p profile.Profile) reading {
@@ -102,6 +114,8 @@ func Profiles(base, other profile.Profile) (all []Change) {
 	if base.Capacity.Source == profile.Assumed || other.Capacity.Source == profile.Assumed {
 		source = profile.Assumed
 	}
+	// Between two measurements it has had longer to wander than within either.
+	unsteady := 2 * max(wander(base), wander(other))
 	add := func(f result.Figure, read func(profile.Profile) reading, slack float64) {
 		a, b := read(base), read(other)
 		both := a.and(b)
@@ -109,9 +123,9 @@ func Profiles(base, other profile.Profile) (all []Change) {
 			both = both.and(reading{error: math.Sqrt2 * drift, freedom: exact})
 		}
 		if reflect.DeepEqual(base, other) {
-			both.error = 0
+			both.error, unsteady = 0, 0
 		}
-		all = append(all, Change{Figure: f, Source: source, Base: a.value, New: b.value, Error: both.error, Freedom: both.freedom, Slack: slack})
+		all = append(all, Change{Figure: f, Source: source, Base: a.value, New: b.value, Error: both.error, Freedom: both.freedom, Unsteady: unsteady, Slack: slack})
 	}
 	add(result.Capacity, capacityOf, 0)
 	add(result.CPUPerRequest, cpuOf, cpuSlack/float64(cmp.Or(base.Saturation, base.Capacity.RPS)))

@@ -48,6 +48,14 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 	}
 }
 
+func TestAGapOfJustTheStatedErrorIsNoMiss(t *testing.T) {
+	for live, want := range map[float64]bool{15.4808: false, 15.4: true, 90.4808: false, 90.6: true} {
+		if got := (result.Error{Live: live, Low: 30.4809, High: 75.4808, Allowed: 15}).Missed(); got != want {
+			t.Errorf("%v: missed is %v", live, got)
+		}
+	}
+}
+
 func TestVerdicts(t *testing.T) {
 	const pass, fail, doubt = result.Passed, result.Failed, result.Inconclusive
 	met, missed := &result.Prediction{}, &result.Prediction{Miss: "bad share was 20%", Parted: new(result.Run{}.Duration)}

@@ -11,9 +11,13 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 )
 
-// This file stands for every stored result of its version, so it is never edited.
+// These files stand for every stored result of their version, so they are never edited.
 func TestVersion1OpensWhole(t *testing.T) {
-	const path = "testdata/version1.json"
+	opensWhole(t, "testdata/version1.json")
+	opensWhole(t, "testdata/version1-proved.json")
+}
+
+func opensWhole(t *testing.T, path string) {
 	stored, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

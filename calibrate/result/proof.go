@@ -29,7 +29,10 @@ type Error struct {
 }
 
 // Missed reports whether the stated error and chance together fall short of the gap.
-func (e Error) Missed() bool { return e.Live < e.Low-e.Allowed || e.Live > e.High+e.Allowed }
+// Times move in whole periods, so a gap of just the stated error is common.
+func (e Error) Missed() bool {
+	return units.Round(max(e.Low-e.Live, e.Live-e.High), 4) > units.Round(e.Allowed, 4)
+}
 
 // Predicted is the twin's median at one tick of a live run, and its range of ready replicas.
 type Predicted struct {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -148,6 +149,22 @@ func TestCommandLinesInTheDocs(t *testing.T) {
 	}
 	if total == 0 {
 		t.Error("no command line was found")
+	}
+}
+
+func TestTheReadmeShowsWhatItsExamplePrints(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("another CPU rounds otherwise, and may find another winner")
+	}
+	shown := regexp.MustCompile("(?s)```console\n\\$ bin/setpoint (\\w+) (\\S+)\n(.*?)```").FindStringSubmatch(texts(t, "README.md")["README.md"])
+	var printed strings.Builder
+	if code := run(t.Context(), []string{shown[1], "../../" + shown[2], "-o", t.TempDir()}, &printed, io.Discard); code != fine {
+		t.Fatalf("it exits with %d", code)
+	}
+	for line := range strings.Lines(shown[3]) {
+		if line != "...\n" && !strings.Contains(printed.String(), line) {
+			t.Errorf("it does not print %q, but\n%s", line, &printed)
+		}
 	}
 }
 
