@@ -145,7 +145,8 @@ loads: [{name: launch, step: {from: 30/s, to: 180/s, at: 2s, hold: 18s, duration
 	s.ends(0)
 
 	r := read(t, dir)
-	p, rec, run := r.Profile, r.Recommendation, r.Runs[0]
+	p, rec, run := r.Profile, r.Recommendation, r.Find("launch", result.Recommended, result.Live)
+	t.Logf("the twin's errors: %+v", run.Prediction.Errors)
 	near(t, "saturation", p.Saturation, 99, 0.08)
 	near(t, "capacity", p.Capacity.RPS, 95, 0.12)
 	near(t, "four replicas' saturation", p.Scaling.Largest().Saturation, 4*99, 0.1)
@@ -177,10 +178,10 @@ loads: [{name: more, step: {from: 30/s, to: 2x, at: 1s, duration: 5s}}]`, "run")
 	r = read(t, dir)
 	var runs []string
 	for _, run := range r.Runs {
-		runs = append(runs, fmt.Sprint(run.Load, " ", run.Config, " ", run.Held))
+		runs = append(runs, fmt.Sprint(run.Load, " ", run.Config, " ", run.Mode, " ", run.Held))
 	}
 	decisions := r.Runs[len(r.Runs)-1].Decisions
-	if len(runs) != 2 || runs[1] != "more current false" || r.Findings[0].Code != result.MaxReached || !strings.Contains(decisions[len(decisions)-1].Reason, "needs 2, but is at max") {
+	if len(runs) != 3 || runs[2] != "more current live false" || r.Findings[0].Code != result.MaxReached || !strings.Contains(decisions[len(decisions)-1].Reason, "needs 2, but is at max") {
 		t.Errorf("the runs are %q, with %v and %v", runs, r.Findings, decisions)
 	}
 }
