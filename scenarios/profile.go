@@ -77,7 +77,7 @@ func (d *decoder) typedProfile(f profileFile) profile.Profile {
 	}
 	if f.Ceiling > 0 && (p.Ceiling == nil || f.Ceiling < p.Ceiling.RPS) && f.Capacity > 0 {
 		p.Ceiling = &profile.Ceiling{Source: profile.Assumed, RPS: f.Ceiling, Replicas: 1, Cause: profile.UnknownCause}
-		for c := p.Ceiling; c.Replicas < 10_000 && p.FleetCapacity(c.Replicas+1) > 1.0001*p.FleetCapacity(c.Replicas); {
+		for c := p.Ceiling; c.Replicas < MostReplicas && p.FleetCapacity(c.Replicas+1) > 1.0001*p.FleetCapacity(c.Replicas); {
 			c.Replicas++
 		}
 	}
@@ -90,7 +90,7 @@ func (d *decoder) typedScaling(byCount map[string]units.Rate) *profile.Scaling {
 	}
 	s := &profile.Scaling{Source: profile.Assumed}
 	for _, count := range slices.Sorted(maps.Keys(byCount)) {
-		n, err := between(1, 10_000)(count)
+		n, err := between(1, MostReplicas)(count)
 		if err != nil || byCount[count] == 0 {
 			d.bad(child("profile.scaling", count), "want a replica count and its saturation, such as 4: 1900/s")
 			return nil

@@ -77,7 +77,7 @@ func init() {
 	parse(units.ParseBytes)
 	parse[time.Duration](units.ParseDuration)
 	parse(parseInterval)
-	whole[replicas](1, 10_000)
+	whole[replicas](1, MostReplicas)
 	whole[port](1, 65535)
 	whole[status](200, 599)
 	whole[connections](5, 10_000)

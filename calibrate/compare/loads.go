@@ -79,33 +79,22 @@ func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads
 	return rows, runs, nil
 }
 
-// gauge reads a figure from a run, if it has it.
+// gauge is a figure of a run, and how far it may move.
 type gauge struct {
 	figure result.Figure
 	// slack is a change too small to matter, and share the same as a part of the base.
 	slack, share float64
-	read         func(result.Run) (float64, bool)
 }
 
 func gauges(l scenarios.Load, c controller.Config) []gauge {
 	days := max(1, l.Shape.Duration().Hours()/24)
 	return []gauge{
 		// A load that passes on some seeds is on the edge, and stays so when that share moves a little.
-		{result.Passes, 0.3, 0, func(r result.Run) (float64, bool) {
-			if r.Verdict == result.Passed {
-				return 1, true
-			}
-			return 0, r.Verdict == result.Failed
-		}},
-		{result.Reaction, max(startupSlack, c.Traits().Period.Seconds()/2), 0, func(r result.Run) (float64, bool) {
-			if r.Reaction == nil {
-				return 0, false
-			}
-			return float64(*r.Reaction), true
-		}},
+		{result.Passes, 0.3, 0},
+		{result.Reaction, max(startupSlack, c.Traits().Period.Seconds()/2), 0},
 		// One needless rise is two reversals, and their number turns on where the steps happen to fall.
-		{result.Reversals, 2 * days, 0.5, func(r result.Run) (float64, bool) { return float64(r.Reversals), true }},
-		{result.ReplicaHours, 0, 0, func(r result.Run) (float64, bool) { return float64(r.ReplicaSeconds+r.Standby) / 3600, true }},
+		{result.Reversals, 2 * days, 0.5},
+		{result.ReplicaHours, 0, 0},
 	}
 }
 
@@ -117,8 +106,8 @@ type difference struct {
 func (g gauge) between(base, other []result.Run) (d difference, known bool) {
 	var bases, changes []float64
 	for i := range base {
-		a, hasA := g.read(base[i])
-		if b, hasB := g.read(other[i]); hasA && hasB {
+		a, hasA := g.figure.Of(base[i])
+		if b, hasB := g.figure.Of(other[i]); hasA && hasB {
 			bases, changes = append(bases, a), append(changes, b-a)
 		}
 	}

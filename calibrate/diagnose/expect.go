@@ -30,10 +30,10 @@ func Capacity(want result.Expected, p profile.Profile) []result.Expectation {
 
 // Runs holds the worst of some runs to the expected reaction time and reversals.
 func Runs(want result.Expected, runs []result.Run) (all []result.Expectation) {
-	check := func(f result.Figure, limit float64, none string, read func(result.Run) (float64, bool)) {
+	check := func(f result.Figure, limit float64, none string) {
 		e, worst := result.Expectation{Figure: f, Limit: limit, Verdict: result.Inconclusive, Why: none}, -1.0
 		for _, run := range runs {
-			if v, known := read(run); known && v > worst {
+			if v, known := f.Of(run); known && v > worst {
 				e.Verdict, e.Why, worst = result.Passed, fmt.Sprintf("the most is %s, on %s", f.Format(v), run.Load), v
 			}
 		}
@@ -46,15 +46,10 @@ func Runs(want result.Expected, runs []result.Run) (all []result.Expectation) {
 		all = append(all, e)
 	}
 	if want.Reaction > 0 {
-		check(result.Reaction, float64(want.Reaction), "no step or spike added a replica", func(r result.Run) (float64, bool) {
-			if r.Reaction == nil {
-				return 0, false
-			}
-			return float64(*r.Reaction), true
-		})
+		check(result.Reaction, float64(want.Reaction), "no step or spike added a replica")
 	}
 	if want.Reversals != nil {
-		check(result.Reversals, float64(*want.Reversals), "", func(r result.Run) (float64, bool) { return float64(r.Reversals), true })
+		check(result.Reversals, float64(*want.Reversals), "")
 	}
 	return all
 }

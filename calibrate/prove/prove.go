@@ -52,7 +52,8 @@ func Predict(ctx context.Context, model *twin.Twin, trial twin.Trial, scorer *sc
 func (f Forecast) Against(live result.Run) *result.Prediction {
 	verdicts := sorted(f.runs, func(r result.Run) result.Verdict { return r.Verdict })
 	p := &result.Prediction{Seeds: len(f.runs), Verdict: verdicts[len(verdicts)/2], Timeline: f.timeline(live)}
-	compare := func(figure result.Figure, runs []result.Run, read func(result.Run) float64, allowed func(twin float64) float64) {
+	compare := func(figure result.Figure, runs []result.Run, allowed func(twin float64) float64) {
+		read := func(r result.Run) float64 { v, _ := figure.Of(r); return v }
 		values := sorted(runs, read)
 		e := result.Error{Figure: figure, Live: read(live), Twin: values[len(values)/2], Low: values[0], High: values[len(values)-1]}
 		e.Allowed = allowed(e.Twin)
@@ -61,15 +62,15 @@ func (f Forecast) Against(live result.Run) *result.Prediction {
 		}
 		p.Errors = append(p.Errors, e)
 	}
-	compare(result.ReplicaSeconds, f.runs, func(r result.Run) float64 { return float64(r.ReplicaSeconds) }, func(v float64) float64 { return replicaError * v })
-	compare(result.BadShare, f.runs, func(r result.Run) float64 { return float64(r.Bad) }, func(float64) float64 { return badError })
+	compare(result.ReplicaSeconds, f.runs, func(v float64) float64 { return replicaError * v })
+	compare(result.BadShare, f.runs, func(float64) float64 { return badError })
 	timing := func(v float64) float64 { return max(reactionError*v, float64(f.period)) }
 	if reacted := slices.DeleteFunc(slices.Clone(f.runs), func(r result.Run) bool { return r.Reaction == nil }); live.Reaction != nil && len(reacted) > 0 {
-		compare(result.Reaction, reacted, func(r result.Run) float64 { return float64(*r.Reaction) }, timing)
+		compare(result.Reaction, reacted, timing)
 	}
 	// A verdict can turn on a breach that the figures above hardly show. It is known to within a span at each end.
 	if !slices.Contains(verdicts, live.Verdict) {
-		compare(result.LongestBreach, f.runs, func(r result.Run) float64 { return float64(r.Longest) }, func(v float64) float64 { return max(10, timing(v)) })
+		compare(result.LongestBreach, f.runs, func(v float64) float64 { return max(10, timing(v)) })
 	}
 
 	var misses []string

@@ -53,3 +53,24 @@ func (f Figure) Format(v float64) string {
 func (f Figure) MoreIsBetter() bool {
 	return f == Capacity || f == Saturation || f == Ceiling || f == Passes
 }
+
+// Of reads the figure from a run, and reports whether the run has it.
+func (f Figure) Of(r Run) (float64, bool) {
+	switch {
+	case f == ReplicaSeconds:
+		return float64(r.ReplicaSeconds), true
+	case f == ReplicaHours:
+		return float64(r.ReplicaSeconds+r.Standby) / 3600, true
+	case f == BadShare:
+		return float64(r.Bad), true
+	case f == Reaction && r.Reaction != nil:
+		return float64(*r.Reaction), true
+	case f == LongestBreach:
+		return float64(r.Longest), true
+	case f == Reversals:
+		return float64(r.Reversals), true
+	case f == Passes && r.Verdict == Passed:
+		return 1, true
+	}
+	return 0, f == Passes && r.Verdict == Failed
+}
