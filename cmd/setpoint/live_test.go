@@ -153,7 +153,9 @@ loads: [{name: launch, step: {from: 30/s, to: 180/s, at: 2s, hold: 18s, duration
 	if w := p.Warmup; w.Ready < 1 || w.Ready > 3 || p.Ceiling != nil {
 		t.Errorf("ready after %v, with a ceiling of %+v; want a little over 1 s and none", w.Ready, p.Ceiling)
 	}
-	if !rec.Feasible || rec.Target > float64(p.Capacity.Low)/1.1 || rec.Min != 1 || rec.Max != 4 {
+	// Max keeps the peak and its surge at the target, which takes 3 or 4 by the capacity measured.
+	peak := min(4, int(math.Ceil(1.3*180/rec.Target)))
+	if !rec.Feasible || rec.Target > float64(p.Capacity.Low)/1.1 || rec.Min != 1 || rec.Max < peak || rec.Max > 4 {
 		t.Errorf("it recommends %+v", rec.Settings)
 	}
 	if p.Drain.Lost < 20 || p.Overload.Probes.Failed > 2 || p.Flaw(profile.Concurrency) != "" || p.Pair == nil {
