@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test bench lint schema dist image images
+.PHONY: build demo test test-gallery bench lint schema dist image images
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -18,6 +18,10 @@ demo: build
 # Two packages at a time: the longest live test mostly sleeps, and more would disturb it.
 test:
 	go test -p 2 $(TESTFLAGS) ./...
+
+# Every demo but the shop's, and its cure, live in Docker.
+test-gallery:
+	SETPOINT_TEST_GALLERY=1 go test -count=1 -timeout 1h -v -run GalleryLive ./cmd/setpoint
 
 # The generator's benchmarks also need nginx, wrk and two cores.
 bench:

@@ -2,15 +2,19 @@ package calibrate
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/scenarios"
 )
 
 // export adds to the recommendation its config, and the user's own with it in.
@@ -46,6 +50,32 @@ func (j *job) export(c controller.Config) {
 	}
 }
 
+// elsewhere tunes workers for the platforms that scale them, where the scenario has chosen none.
+func (j *job) elsewhere(ctx context.Context) error {
+	rec := j.result.Recommendation
+	if !j.scenario.SLO.Queue || rec.Platform != result.Builtin || !rec.Feasible {
+		return nil
+	}
+	for _, platform := range []result.Platform{result.KEDA, result.EC2} {
+		j.say("tuning for %s too", platform)
+		s := *j.scenario
+		s.Autoscaler = scenarios.Autoscaler{Base: platforms.Default(platform), Supply: s.Autoscaler.Supply}
+		task := tune.Task{Scenario: &s, Profile: j.result.Profile, Loads: loadsOf(&s, j.result.Profile), Seed: j.Seed, Say: func(string, ...any) {}}
+		c, obstacles, err := tune.Cheapest(ctx, task)
+		if err != nil {
+			return err
+		}
+		other := result.Elsewhere{Settings: c.Settings()}
+		if files := c.Export(j.workload()); len(obstacles) > 0 {
+			other.Obstacle = obstacles[0].Message
+		} else {
+			other.File, rec.Files = files[0].Name, append(rec.Files, files...)
+		}
+		rec.Elsewhere = append(rec.Elsewhere, other)
+	}
+	return nil
+}
+
 var unsafeInName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]+`)
 
 func (j *job) workload() (w controller.Workload) {
@@ -67,6 +97,13 @@ func (j *job) workload() (w controller.Workload) {
 	w.Port = cmp.Or(w.Port, 8080)
 	w.Warming, w.Drain = p.Warming().Duration(), s.Traffic.Timeout
 	w.Boot = max(time.Second, p.Startup()-w.Warming)
+	if s.SLO.Queue {
+		w.Queue, w.Drain = &profile.Counter{Kind: profile.Metric, Name: "queue_backlog"}, 0
+	}
+	if s.Queue != nil {
+		w.Queue = new(s.Queue.Backlog)
+		w.Queue.Name, w.Queue.Group = s.Secrets.Hide(w.Queue.Name), s.Secrets.Hide(w.Queue.Group)
+	}
 	if p.Drain != nil {
 		w.Drain = p.Drain.Wait().Duration()
 	}

@@ -168,8 +168,11 @@ func (j *job) start(ctx context.Context) (err error) {
 		return err
 	}
 	j.noteUnenforced()
-	j.say("starting a replica and trying %s", units.Count(len(j.scenario.Traffic.Mix), "request"))
-	if err := j.rig.Try(ctx); err != nil {
+	j.say("starting a replica and trying %s", units.Count(len(j.scenario.Traffic.Mix), j.scenario.SLO.Unit()))
+	err = j.rig.Try(ctx)
+	if _, mistaken := errors.AsType[live.QueueError](err); mistaken {
+		return InputError{err}
+	} else if err != nil {
 		return err
 	}
 	return j.rig.CheckMetrics(ctx)

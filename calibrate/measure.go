@@ -70,7 +70,7 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*
 	if err := j.start(ctx); err != nil {
 		return nil, err
 	}
-	m.Bench, m.BootCPU = j.rig, units.InSeconds(j.rig.BootCPU)
+	m.Bench, m.BootCPU, m.DependencyCPU = j.rig, j.rig.BootCPU, j.rig.DependencyCPU
 
 	type steps []func(context.Context) error
 	stages := map[measure.Part]struct {

@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
@@ -19,9 +21,11 @@ import (
 // staging is a load and a contender as they are played on this machine.
 type staging struct {
 	contender
-	load  scenarios.Load
-	shape loadgen.Shape
-	setup loop.Setup
+	// scenario has the limit on a job's wait as it is played.
+	scenario *scenarios.Scenario
+	load     scenarios.Load
+	shape    loadgen.Shape
+	setup    loop.Setup
 	result.Rehearsal
 }
 
@@ -44,15 +48,24 @@ func (j *job) playTime(l scenarios.Load, t controller.Traits, startup time.Durat
 	if _, sharp := l.Shape.Rise(); !sharp {
 		reactions = 12
 	}
-	sped := min(whole, reactions*(t.Detection+j.scenario.Autoscaler.Supply.Longest(0)))
-	if given := max(j.Effort.Load, reactions*startup+units.Times(sped, 1/fastestClock(t))).Round(live.Step); whole > given*3/2 {
+	slow := t.Detection + j.scenario.Autoscaler.Supply.Longest(0)
+	if j.scenario.SLO.Queue {
+		slow += j.scenario.SLO.Latency.Duration() / 2
+	}
+	if given := max(j.Effort.Load, reactions*startup+units.Times(min(whole, reactions*slow), 1/j.fastestClock(t))).Round(live.Step); whole > given*3/2 {
 		return given
 	}
 	return whole
 }
 
-// fastestClock keeps the controller's period at one step or more.
-func fastestClock(t controller.Traits) float64 { return float64(t.Period) / float64(live.Step) }
+// fastestClock keeps the controller's period at one step or more, and the wait that a job is allowed at four.
+func (j *job) fastestClock(t controller.Traits) float64 {
+	period := t.Period
+	if j.scenario.SLO.Queue {
+		period = min(period, max(live.Step, j.scenario.SLO.Latency.Duration()/4))
+	}
+	return float64(period) / float64(live.Step)
+}
 
 // stageLoad fits a load to the time and the machine, alike for all the contenders.
 func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all []staging) {
@@ -62,14 +75,14 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 	if production := j.result.Production; production != nil {
 		cut.Production, shape = production.Rates, shape.Scaled(1, 1/production.Rates)
 	}
-	peak, model := loadgen.Peak(shape), twin.New(j.scenario, p, twin.Likely)
+	peak, model := loadgen.Peak(score.Demand(shape, j.scenario.SLO)), twin.New(j.scenario, p, twin.Likely)
 	for _, c := range contenders {
 		// A load that is more than the fleet could serve anywhere need not fit beyond that.
 		config := j.forHere(c.Config, cut)
 		served := min(peak, p.BestCapacity(cmp.Or(config.Settings().Max, scenarios.MostReplicas))*p.Capacity.High/p.Capacity.Low)
 		replicas := model.Settled(config, controller.Start{}, min(peak, max(served, r.rate)))
 		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
-		cut.Size = min(cut.Size, units.Share(r.rate/served), units.Share(generatorRate/peak), max(0.5, units.Of(r.replicas, max(1, replicas))))
+		cut.Size = min(cut.Size, units.Share(r.rate/served), units.Share(generatorRate/loadgen.Peak(shape)), max(0.5, units.Of(r.replicas, max(1, replicas))))
 	}
 	shape = shape.Scaled(1, float64(cut.Size))
 
@@ -77,39 +90,71 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 	const enough = 100
 	played := j.playTime(l, traits, p.Startup())
 	compression := float64(whole) / float64(played)
-	quiet := max(shape.Rate(0), loadgen.Peak(shape)/10)
-	cut.Speed = max(1, min(compression, fastestClock(traits), quiet.Count(traits.Detection/2)/enough))
+	quiet := max(shape.Rate(0), peak*units.Rate(cut.Size)/10)
+	cut.Speed = max(1, min(compression, j.fastestClock(traits), quiet.Count(traits.Detection/2)/enough))
 	if j.Speed > 0 {
-		cut.Speed = min(compression, fastestClock(traits))
+		cut.Speed = min(compression, j.fastestClock(traits))
 	}
 	cut.Shortened = compression / cut.Speed
 	start := scenarios.Load{Shape: shape, Start: l.Start}.Begin()
 	start.Stretch = cut.Shortened
-	if shape = shape.Scaled(cut.Speed, 1); cut.Shortened > 1 {
+	if len(l.Faults) > 0 { // squeezed evenly, so that each keeps its place
+		shape = shape.Scaled(compression, 1)
+	} else if shape = shape.Scaled(cut.Speed, 1); cut.Shortened > 1 {
 		shape = shape.Shortened(played)
+	}
+	staged := *j.scenario
+	if staged.SLO.Queue && cut.Speed > 1 {
+		cut.Wait = staged.SLO.Latency / units.Seconds(cut.Speed)
+		staged.SLO.Latency = cut.Wait
 	}
 	for _, c := range contenders {
 		config := j.forHere(c.Config, cut)
 		cut.Max = min(r.replicas, cmp.Or(config.Settings().Max, r.replicas))
-		all = append(all, staging{c, l, shape, loop.Setup{
-			Config: config, Start: start, Supply: j.scenario.Autoscaler.Supply, Boot: p.Boot(), Speed: cut.Speed, Most: r.replicas,
+		all = append(all, staging{c, &staged, l, shape, loop.Setup{
+			Config: config, Start: start, Supply: j.scenario.Autoscaler.Supply, Boot: p.Boot(), Speed: cut.Speed, Most: r.replicas, Faults: squeezed(l.Faults, compression),
 		}, cut})
 	}
 	return all
 }
 
+// squeezed has faults in a load that is played faster. Each still lasts a step.
+func squeezed(faults []result.Fault, by float64) []result.Fault {
+	faults = slices.Clone(faults)
+	var free units.Seconds
+	for i := range faults {
+		f := &faults[i]
+		whole := func(s units.Seconds) units.Seconds {
+			return units.Seconds(max(min(1, float64(s)), math.Round(float64(s)/by)))
+		}
+		if f.At, f.For = whole(f.At), whole(f.For); f.Dependency != "" && by > 1 {
+			f.At = max(f.At, free)
+			free = f.End() + 1
+		}
+	}
+	slices.SortStableFunc(faults, func(a, b result.Fault) int { return cmp.Compare(a.At, b.At) })
+	return faults
+}
+
 // forHere carries a config over to a rehearsal.
 func (j *job) forHere(c controller.Config, cut result.Rehearsal) controller.Config {
 	s := c.Settings()
-	targets := s.Targets()
-	if s.SetTargets(nil); j.result.Production != nil {
-		for i, t := range targets {
-			targets[i].Value /= j.result.Production.Factor(t.Signal)
+	var changed []result.Target
+	for _, t := range s.Targets() {
+		factor := 1.0
+		if j.result.Production != nil {
+			factor = j.result.Production.Factor(t.Signal)
 		}
-		s.SetTargets(targets)
+		if t.Signal == profile.Backlog { // it builds up for as much less time as the clock is faster
+			factor *= max(1, cut.Speed)
+		}
+		if t.Value /= factor; factor != 1 {
+			changed = append(changed, t)
+		}
 	}
+	s.SetTargets(changed)
 	s.Schedules = slices.Clone(s.Schedules)
-	counts := []*int{&s.Min, &s.Max, &s.ScaleInStep, &s.ScaleOutStep, &s.WarmPool}
+	counts := []*int{&s.Min, &s.Max, &s.ScaleInStep, &s.ScaleOutStep, &s.WarmPool, &s.Guardrails.Floor}
 	for i := range s.Schedules {
 		counts = append(counts, &s.Schedules[i].Min)
 	}

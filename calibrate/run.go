@@ -1,12 +1,14 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/prove"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
@@ -19,8 +21,9 @@ import (
 )
 
 // loads are the scenario's own, or the defaults for what the fleet can serve here.
-func (j *job) loads() []scenarios.Load {
-	s, p := j.scenario, j.result.Profile
+func (j *job) loads() []scenarios.Load { return loadsOf(j.scenario, j.result.Profile) }
+
+func loadsOf(s *scenarios.Scenario, p profile.Profile) []scenarios.Load {
 	if s.HasLoads() {
 		return s.Loads(p.Capacity.RPS)
 	}
@@ -75,7 +78,7 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, contenders ...con
 			return err
 		}
 		prove.Judge(&run, j.result.Find(run.Load, run.Config, result.Simulated), j.lacks(s.contender))
-		j.say("%s: %s of %s bad, %s in breach", run.Verdict, run.Bad, units.Count(run.Requests, "request"), run.Breach)
+		j.say("%s: %s of %s bad, %s in breach", run.Verdict, run.Bad, units.Count(run.Requests, j.scenario.SLO.Unit()), run.Breach)
 		j.result.Runs = append(j.result.Runs, run)
 	}
 	return nil
@@ -83,7 +86,7 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, contenders ...con
 
 func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	p, first, traits := j.result.Here(), s.shape.Rate(0), s.setup.Config.Traits()
-	model := twin.New(j.scenario, p, twin.Likely)
+	model := twin.New(s.scenario, p, twin.Likely)
 	replicas, spares := min(s.Max, model.Settled(s.setup.Config, s.setup.Start, first)), 0
 	if traits.Booted {
 		spares = min(s.setup.Config.Settings().WarmPool, s.Max-replicas)
@@ -92,16 +95,28 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	if scaled := s.Describe(units.InSeconds(s.shape.Duration())); scaled != "" {
 		j.say("as a rehearsal: %s", scaled)
 	}
-	scorer := score.New(score.Terms{Shape: s.shape, Expect: s.load.Expect, SLO: j.scenario.SLO, Profile: p, Speed: s.Speed})
-	forecast, err := prove.Predict(ctx, model, twin.Trial{Shape: s.shape, Setup: s.setup, Replicas: replicas, Seed: j.Seed, Sampled: true}, scorer)
-	if err != nil {
-		return result.Run{}, err
+	scorer := score.New(score.Terms{Shape: s.shape, Expect: s.load.Expect, SLO: s.scenario.SLO, Profile: p, Faults: s.setup.Faults, Speed: s.Speed})
+	var forecast *prove.Forecast
+	if j.lacks(s.contender) == "" {
+		trial := twin.Trial{Shape: s.shape, Retry: s.load.Retry, Setup: s.setup, Replicas: replicas, Seed: j.Seed, Sampled: true}
+		predicted, err := prove.Predict(ctx, model, trial, scorer)
+		if forecast = &predicted; err != nil {
+			return result.Run{}, err
+		}
+	}
+	for _, f := range s.setup.Faults {
+		j.say("at %s there will be a fault: %s", f.At, f)
 	}
 	if err := j.rig.Settle(ctx, replicas, spares, first, p.Warming().Duration()+time.Second); err != nil {
 		return result.Run{}, err
 	}
 
-	plant := j.rig.Play(ctx, s.shape, traits.Holds)
+	plant, err := j.rig.Play(ctx, loadgen.Plan{
+		Shape: s.shape, Hold: traits.Holds, Retry: s.load.Retry, Latency: s.scenario.SLO.Latency.Duration(), Ahead: model.Standing(s.setup.Config, s.setup.Start, replicas),
+	})
+	if err != nil {
+		return result.Run{}, err
+	}
 	var said units.Seconds
 	s.setup.Keep = func(int, int) bool { return true }
 	s.setup.Hear = func(d result.Decision) {
@@ -116,13 +131,13 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 		said = d.T
 	}
 	record, err := loop.Run(ctx, plant, s.setup)
-	if err != nil {
+	if err = cmp.Or(err, plant.Err); err != nil {
 		return result.Run{}, err
 	}
 	run := scorer.Run(record)
 	run.Load, run.Mode, run.Config, run.Settings = s.load.Name, result.Live, s.whose, s.Settings()
-	run.Timeline, run.Mix, run.Void = scorer.Timeline(record), measure.Requests(record.ByName, j.scenario.SLO), plant.Void(record.Windows)
-	if j.lacks(s.contender) == "" {
+	run.Retry, run.Mix, run.Void = s.load.Retry, measure.Requests(record.ByName, s.scenario.SLO), plant.Void(record.Windows)
+	if scorer.Explain(&run, record); forecast != nil {
 		run.Prediction = forecast.Against(run)
 	}
 	if record.Capped {

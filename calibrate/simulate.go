@@ -33,6 +33,9 @@ func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []contend
 	}
 	j.result.Recommendation = recommendation
 	j.export(config)
+	if err := j.elsewhere(ctx); err != nil {
+		return nil, err
+	}
 	tried = append(tried, contender{result.Recommended, config})
 	return tried, j.simulate(ctx, loads, tried...)
 }

@@ -49,6 +49,8 @@ type Traits struct {
 	// Caps are the values that scheduled actions give max. NoScaleIn is set if that is switched off.
 	Caps      []int
 	NoScaleIn bool
+	// Wake is the longest from the first work for a fleet of none until a replica is ordered.
+	Wake time.Duration
 	// Holds is set when requests wait for a replica while there is none.
 	Holds bool
 	// A replica from the warm pool takes Resume in place of provisioning, and if it
@@ -165,6 +167,8 @@ type Workload struct {
 	// Drain what requests in flight need.
 	Boot, Warming, Drain time.Duration
 	Provisioning         time.Duration
+	// Queue is set for workers, and is where their backlog is read.
+	Queue *profile.Counter
 }
 
 // Metric ties a platform's metric to a signal.

@@ -49,7 +49,7 @@ type Observation struct {
 	// Groups holds every desired replica, started or not.
 	Groups []Group
 	// Totals are counted outside the replicas: the rate offered and the requests in
-	// flight at the balancer, and a queue's backlog.
+	// flight at the balancer, a queue's backlog, latency, and the dependencies' usage.
 	Totals Readings
 }
 
@@ -83,6 +83,14 @@ func (r Readings) Get(s profile.Signal) (float64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// Blind takes every reading away, and leaves what the platform knows of its replicas.
+func (o *Observation) Blind() {
+	o.Totals = nil
+	for i := range o.Groups {
+		o.Groups[i].Readings = nil
+	}
 }
 
 // Desired counts all the replicas.
@@ -182,6 +190,8 @@ func (r Reason) String() string {
 		return rule
 	case r.Value < 0:
 		return strings.TrimSuffix(fmt.Sprintf("%s is missing: %s", r.Signal, rule), ": ")
+	case r.Signal.OfFleet():
+		return fmt.Sprintf("%s is %s, over its limit of %s: %s", r.Signal, r.Signal.Format(r.Value), r.Signal.Format(r.Target), rule)
 	case r.Target == 0:
 		return fmt.Sprintf("%s is %s a replica: %s", r.Signal, r.Signal.Format(r.Value), rule)
 	}

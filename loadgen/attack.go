@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"github.com/setpoint/setpoint/calibrate/result"
 )
 
 // Attack is a plan being sent.
@@ -22,6 +26,8 @@ type Attack struct {
 	traffic Traffic
 	pick    Pick
 	hold    bool
+	retry   result.Retry
+	most    int // in flight
 	choose  func() *Request
 	next    func() (time.Duration, bool)
 	// pacing ends with ctx, or before it.
@@ -38,13 +44,16 @@ type Attack struct {
 
 	mu     sync.Mutex
 	ledger ledger
+	budget Budget
+	line   *line // nil without a queue
 }
 
 type flight struct {
-	scheduled time.Duration
-	request   *Request
-	addr      string
-	done      func()
+	// attempted is when its latest attempt was due.
+	scheduled, attempted time.Duration
+	request              *Request
+	addr                 string
+	done                 func(rejected bool)
 }
 
 // Start begins an attack. When ctx ends, so do the requests in flight.
@@ -55,6 +64,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	next, release := iter.Pull(g.traffic.Arrivals.Schedule(plan.Shape, rng))
 	a := &Attack{
 		traffic: g.traffic, pick: pick, hold: plan.Hold, ctx: ctx, choose: chooser(g.traffic.Mix, rng), next: next,
+		retry: plan.Retry, budget: Budget{Share: plan.Retry.Budget}, most: cmp.Or(plan.InFlight, math.MaxInt),
 		done: make(chan struct{}), landed: make(chan struct{}),
 		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
 		ledger: ledger{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch, byName: map[string]*Window{}},
@@ -64,15 +74,26 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	}
 	a.pacing, a.stop = context.WithCancel(ctx)
 
-	attacker := vegeta.NewAttacker(
-		vegeta.Client(transport{ctx: ctx, pool: &g.pool, timeout: g.traffic.Timeout}.client()),
-		vegeta.MaxWorkers(uint64(slots)),
-		vegeta.MaxBody(0),
-	)
+	a.traffic.Latency = cmp.Or(plan.Latency, a.traffic.Latency)
+
+	transport := g.transport(ctx, g.traffic.Timeout, 0)
+	if plan.Retry.Times > 0 {
+		transport = retrying{a, transport}
+	}
+	attacker := vegeta.NewAttacker(vegeta.Client(client(transport)), vegeta.MaxWorkers(uint64(slots)), vegeta.MaxBody(0))
 	a.Began = time.Now()
+	sent := a.done
+	if g.Queue != nil {
+		a.line = &line{Queue: g.Queue, waiting: slices.Repeat([]waiter{{joined: -time.Hour}}, plan.Ahead), backlog: plan.Ahead}
+		a.ledger.inFlight, sent = plan.Ahead, make(chan struct{})
+		go func() {
+			defer close(a.done)
+			a.watch(sent)
+		}()
+	}
 	results := attacker.Attack(a.target, pacer{a}, 0, "")
 	go func() {
-		defer close(a.done)
+		defer close(sent)
 		defer release()
 		defer a.stop()
 		for r := range results {
@@ -141,15 +162,18 @@ func (a *Attack) until(t time.Duration) bool {
 
 // launch readies the request due at a time, and reports whether there is one to send.
 func (a *Attack) launch(at time.Duration) bool {
-	f := flight{scheduled: at, request: a.choose()}
+	f := flight{scheduled: at, attempted: at, request: a.choose()}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ledger.window(at).Offered++
+	if a.retry.Budget > 0 {
+		a.budget.Earn(at, 1)
+	}
 	hopeless := time.Since(a.Began)-at > a.traffic.Timeout
 	if hopeless {
 		a.ledger.window(at).Lagged++
 	}
-	if hopeless || len(a.free) == 0 {
+	if hopeless || len(a.free) == 0 || a.ledger.inFlight >= a.most {
 		a.ledger.settle(f, Unsent, 0, "")
 		return false
 	}
@@ -191,41 +215,50 @@ func (a *Attack) await(f *flight) {
 			return
 		}
 	}
-	f.done = func() {}
+	f.done = func(bool) {}
+}
+
+func slotOf(url string) int {
+	slot, _ := strconv.Atoi(url[strings.LastIndexByte(url, '#')+1:])
+	return slot
 }
 
 func (a *Attack) land(r *vegeta.Result) {
-	slot, _ := strconv.Atoi(r.URL[strings.LastIndexByte(r.URL, '#')+1:])
+	slot := slotOf(r.URL)
 	f := a.flights[slot]
-	f.done()
 	sent := r.Timestamp.Sub(a.Began)
 	ended := sent + r.Latency
-	latency := ended - f.scheduled
+	latency, timedOut := ended-f.scheduled, r.Code == 0 && ended-max(sent, f.attempted) >= a.traffic.Timeout
+	failed := r.Code == 0 || !f.request.Accepts(int(r.Code))
+	f.done(failed && !timedOut)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.free <- slot
-	a.ledger.move(time.Since(a.Began), -1)
 	if sent-f.scheduled > a.traffic.noticeableLag() {
 		a.ledger.window(f.scheduled).Lagged++
+	}
+	if a.line != nil && !failed {
+		a.line.enqueued.Add(1)
+		a.line.waiting = append(a.line.waiting, waiter{f, time.Since(a.Began)})
+		return
+	}
+	if a.ledger.move(time.Since(a.Began), -1); !failed || timedOut {
+		a.ledger.recent.Record(Good, latency)
 	}
 	if a.hold && (f.addr == "" || latency > a.traffic.Timeout) {
 		a.ledger.settle(f, Failed, latency, TimedOut)
 		return
 	}
-	if r.Code == 0 || !f.request.Accepts(int(r.Code)) {
-		a.ledger.settle(f, Failed, latency, cause(r, a.traffic.Timeout))
+	if failed {
+		a.ledger.settle(f, Failed, latency, cause(r, timedOut))
 		if r.Code != 0 && ended < a.ledger.end {
 			a.ledger.window(ended).Refused++
 		}
 		return
 	}
 	a.ledger.serve(ended)
-	outcome := Good
-	if latency > a.traffic.Latency {
-		outcome = Late
-	}
-	a.ledger.settle(f, outcome, latency, "")
+	a.ledger.settle(f, a.traffic.outcome(latency), latency, "")
 }
 
 // noticeableLag is the delay in sending that takes a real bite out of the SLO.
@@ -233,11 +266,11 @@ func (a *Attack) land(r *vegeta.Result) {
 func (t Traffic) noticeableLag() time.Duration { return max(t.Latency/4, 3*time.Millisecond) }
 
 // cause names a failure in few enough ways to count, and never by its URL.
-func cause(r *vegeta.Result, timeout time.Duration) string {
+func cause(r *vegeta.Result, timedOut bool) string {
 	switch {
 	case r.Code != 0:
 		return "status " + strconv.Itoa(int(r.Code))
-	case r.Latency >= timeout:
+	case timedOut:
 		return TimedOut
 	case strings.Contains(r.Error, "connection refused"):
 		return "connection refused"
@@ -270,6 +303,16 @@ func (a *Attack) Peek(from, to time.Duration) Window {
 	a.ledger.move(time.Since(a.Began), 0)
 	a.ledger.window(to - 1)
 	return Merge(a.ledger.windows[from/a.ledger.interval : a.ledger.index(to-1)+1])
+}
+
+// Recent is a quantile of the latencies that have become known since it was last
+// asked, as a balancer would report it. Quick failures are left out.
+func (a *Attack) Recent(quantile float64) time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	recent := a.ledger.recent
+	a.ledger.recent = Window{}
+	return recent.Latency(quantile)
 }
 
 // Wait returns the windows once every request has ended.

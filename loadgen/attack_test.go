@@ -25,7 +25,7 @@ func serve(t *testing.T, h http.HandlerFunc) string {
 }
 
 func always(addr string) loadgen.Pick {
-	return func() (string, func(), bool) { return addr, func() {}, true }
+	return func() (string, func(bool), bool) { return addr, func(bool) {}, true }
 }
 
 func generator(t *testing.T, latency, timeout time.Duration, mix ...loadgen.Request) *loadgen.Generator {
@@ -86,7 +86,7 @@ func TestBadRequests(t *testing.T) {
 			http.Redirect(w, r, "http://"+elsewhere, http.StatusFound)
 		})),
 		"timed out":        always(serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })),
-		"no ready replica": func() (string, func(), bool) { return "", nil, false },
+		"no ready replica": func() (string, func(bool), bool) { return "", nil, false },
 	} {
 		w := attack(t, generator(t, s/10, s), 0, pick)
 		if w.Failures[cause] != 200 || w.Served != 0 {
@@ -104,9 +104,9 @@ func TestBadRequests(t *testing.T) {
 func TestLatencyCountsFromTheScheduledTime(t *testing.T) {
 	addr := serve(t, func(http.ResponseWriter, *http.Request) {})
 	var stall sync.Once
-	w := attack(t, generator(t, s/10, 10*s), 0, func() (string, func(), bool) {
+	w := attack(t, generator(t, s/10, 10*s), 0, func() (string, func(bool), bool) {
 		stall.Do(func() { time.Sleep(400 * time.Millisecond) })
-		return addr, func() {}, true
+		return addr, func(bool) {}, true
 	})
 	// Those due in the first 300 ms waited over 100 ms, though the server was instant.
 	if w.Late < 120 || w.Lagged < 120 || w.Failed > 0 {
@@ -117,7 +117,7 @@ func TestLatencyCountsFromTheScheduledTime(t *testing.T) {
 func TestRequestsOverTheLimitAreCountedAndNeverSent(t *testing.T) {
 	var arrived, released atomic.Int64
 	addr := serve(t, func(_ http.ResponseWriter, r *http.Request) { arrived.Add(1); <-r.Context().Done() })
-	w := attack(t, generator(t, s/10, 2*s), 10, func() (string, func(), bool) { return addr, func() { released.Add(1) }, true })
+	w := attack(t, generator(t, s/10, 2*s), 10, func() (string, func(bool), bool) { return addr, func(bool) { released.Add(1) }, true })
 	if w.Unsent != 190 || arrived.Load() != 10 || released.Load() != 10 {
 		t.Errorf("%d unsent, %d arrived, %d released; want 190, 10 and 10", w.Unsent, arrived.Load(), released.Load())
 	}
@@ -225,7 +225,7 @@ func TestHeldRequestsWaitForAReplica(t *testing.T) {
 	// With a replica after 1.5 s and a timeout of 1 s, those of the first half second are lost.
 	comes := time.Now().Add(3 * s / 2)
 	plan := loadgen.Plan{Shape: loadgen.Steady(100, s), Interval: s, Hold: true}
-	w := loadgen.Merge(generator(t, s/4, s).Start(t.Context(), plan, func() (string, func(), bool) { return addr, func() {}, time.Now().After(comes) }).Wait())
+	w := loadgen.Merge(generator(t, s/4, s).Start(t.Context(), plan, func() (string, func(bool), bool) { return addr, func(bool) {}, time.Now().After(comes) }).Wait())
 	if lost := w.Failures[loadgen.TimedOut]; lost < 40 || lost > 80 || w.Late != 100-lost {
 		t.Errorf("%d were late, and %v failed", w.Late, w.Failures)
 	}

@@ -1,16 +1,21 @@
 package loadgen
 
 import (
+	"context"
 	"math/rand/v2"
+	"net/http"
 	"time"
+
+	"github.com/setpoint/setpoint/calibrate/result"
 )
 
 // MaxInFlight bounds the generator's memory and sockets when a target hangs.
 const MaxInFlight = 4096
 
 // Pick names the replica for the next request, as host:port, and a function to
-// call when that request ends. It reports false when no replica is ready.
-type Pick func() (addr string, done func(), ok bool)
+// call when that request ends, saying if it failed without timing out. It reports
+// false when no replica is ready.
+type Pick func() (addr string, done func(rejected bool), ok bool)
 
 // Traffic is what stays the same from one attack to the next.
 type Traffic struct {
@@ -21,22 +26,36 @@ type Traffic struct {
 	Timeout time.Duration
 }
 
+func (t Traffic) outcome(latency time.Duration) Outcome {
+	if latency > t.Latency {
+		return Late
+	}
+	return Good
+}
+
 // Plan is one attack.
 type Plan struct {
 	Shape Shape
 	// Interval is the length of each window.
 	Interval time.Duration
-	// InFlight is the most requests open at once, if lower than MaxInFlight. Any
+	// InFlight, if set, is the most requests open at once, or jobs waiting. Any
 	// others that fall due are counted as unsent, and never sent late.
 	InFlight int
 	// Hold has a request wait, up to its timeout, while no replica is ready.
-	Hold bool
+	Hold  bool
+	Retry result.Retry
+	// Ahead is the jobs that the queue holds already.
+	Ahead int
+	// Latency, if set, replaces the traffic's.
+	Latency time.Duration
 }
 
 // Generator runs attacks one after another over one pool of connections.
 type Generator struct {
 	// Watch, if set, is told of every request as it ends.
 	Watch func(Outcome, time.Duration)
+	// Queue, if set, is where the requests go.
+	Queue *Queue
 
 	traffic Traffic
 	rng     *rand.Rand
@@ -46,6 +65,14 @@ type Generator struct {
 // New returns a generator whose arrivals and choice of requests follow from the seed.
 func New(traffic Traffic, seed uint64) *Generator {
 	return &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), pool: pool{hosts: map[string]*host{}}}
+}
+
+// transport keeps some of each answer's body.
+func (g *Generator) transport(ctx context.Context, timeout time.Duration, keep int64) http.RoundTripper {
+	if g.Queue != nil && g.Queue.Put != nil {
+		return putting{ctx, g.Queue.Put}
+	}
+	return transport{ctx, &g.pool, timeout, keep}
 }
 
 // Close drops the idle connections.

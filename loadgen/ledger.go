@@ -7,7 +7,9 @@ type ledger struct {
 	interval, end, timeout time.Duration
 	watch                  func(Outcome, time.Duration)
 
-	windows  []Window
+	windows []Window
+	// recent has the latencies that have become known since it was last read.
+	recent   Window
 	byName   map[string]*Window
 	cut      time.Duration // when the attack was stopped, if it was
 	inFlight int

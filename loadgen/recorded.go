@@ -69,3 +69,23 @@ func (r Recorded) Shortened(d time.Duration) Shape {
 	}
 	return Recorded{min(d, r.Duration()) / time.Duration(n), r.Rates[best : best+n]}
 }
+
+// Averaged is a shape's mean over the span before each moment, having started steady.
+// Workers that serve it keep every wait within that span.
+func Averaged(s Shape, span time.Duration) Recorded {
+	step := max(time.Second, (s.Duration() / 200_000).Round(time.Second))
+	out := Recorded{step, make([]units.Rate, (s.Duration()+step-1)/step)}
+	n := max(1, int(span/step))
+	sum := units.Rate(n) * s.Rate(0)
+	during := func(i int) units.Rate {
+		if i < 0 {
+			return s.Rate(0)
+		}
+		return Mean(s, time.Duration(i)*step, time.Duration(i+1)*step)
+	}
+	for i := range out.Rates {
+		sum += during(i) - during(i-n)
+		out.Rates[i] = max(0, sum/units.Rate(n))
+	}
+	return out
+}

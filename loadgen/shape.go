@@ -30,6 +30,22 @@ type Shape interface {
 // Peak is the top rate of a shape.
 func Peak(s Shape) units.Rate { return s.Highest(0, s.Duration()) }
 
+// Mean is a shape's rate over a short span. Only ramps can change within one.
+func Mean(s Shape, from, to time.Duration) (mean units.Rate) {
+	ramps, sharp := s.(Ramps)
+	if !sharp || from < 0 || to > s.Duration() {
+		return s.Rate((from + to) / 2)
+	}
+	var start time.Duration
+	for _, piece := range ramps {
+		if a, b := max(from, start), min(to, start+piece.For); a < b {
+			mean += s.Rate((a+b)/2) * units.Rate(float64(b-a)/float64(to-from))
+		}
+		start += piece.For
+	}
+	return mean
+}
+
 // Ramp moves in a straight line from one rate to another.
 type Ramp struct {
 	From, To units.Rate
@@ -59,6 +75,11 @@ func Spike(base, peak units.Rate, at, rise, hold, duration time.Duration) Ramps 
 		{base, base, left - rise},
 	}
 	return slices.DeleteFunc(r, func(piece Ramp) bool { return piece.For <= 0 })
+}
+
+// Burst adds some jobs to a steady rate, within the second that starts at a time.
+func Burst(base units.Rate, jobs int, at, duration time.Duration) Ramps {
+	return Step(base, base+units.Per(jobs, time.Second), at, time.Second, duration)
 }
 
 // Rate implements Shape. Outside the shape it is the rate at the nearer end.

@@ -22,7 +22,7 @@ type transport struct {
 }
 
 // client never follows a redirect.
-func (t transport) client() *http.Client {
+func client(t http.RoundTripper) *http.Client {
 	return &http.Client{Transport: t, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 

@@ -88,6 +88,18 @@ func (g *Generator) Time(ctx context.Context, addr string) time.Duration {
 	return time.Since(began)
 }
 
+// Send sends requests of the mix one after another, and stops at the first that fails.
+func (g *Generator) Send(ctx context.Context, addr string, requests int) error {
+	choose := chooser(g.traffic.Mix, g.rng)
+	for range requests {
+		if err := g.try(ctx, addr, *choose()); err != nil {
+			err.Request.Header = nil // a drawn one may be a user's token
+			return cmp.Or(context.Cause(ctx), error(err))
+		}
+	}
+	return nil
+}
+
 func (g *Generator) try(ctx context.Context, addr string, r Request) *AnswerError {
 	target := vegeta.Target{Method: r.Method, URL: "http://" + addr + r.Path, Header: r.Header, Body: r.Body}
 	req, err := target.Request()
@@ -95,12 +107,15 @@ func (g *Generator) try(ctx context.Context, addr string, r Request) *AnswerErro
 		return &AnswerError{Request: r, Answer: "not sent: " + err.Error()}
 	}
 	// A cold replica's first answers are often slower than the timeout.
-	resp, err := transport{ctx, &g.pool, max(g.traffic.Timeout, 15*time.Second), excerptSize}.client().Do(req)
+	resp, err := client(g.transport(ctx, max(g.traffic.Timeout, 15*time.Second), excerptSize)).Do(req)
 	if err != nil {
 		return &AnswerError{Request: r, Answer: "no answer: " + err.Error()}
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if r.Accepts(resp.StatusCode) {
+		if g.Queue != nil {
+			g.Queue.enqueued.Add(1)
+		}
 		return nil
 	}
 	answer := strconv.Itoa(resp.StatusCode) + " " + http.StatusText(resp.StatusCode) + "\n"

@@ -1,10 +1,12 @@
 package loadgen
 
 import (
+	"slices"
 	"time"
 
 	"github.com/DataDog/sketches-go/ddsketch"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -27,6 +29,8 @@ type Window struct {
 	// ended, the four outcomes add up to it.
 	Offered                    int
 	Good, Late, Failed, Unsent int
+	// Retried counts the repeats that were sent in the window, which are not among Offered.
+	Retried int
 	// Lagged counts those that the generator itself sent noticeably late.
 	Lagged int
 	// Longest is the slowest of the expected answers.
@@ -40,12 +44,42 @@ type Window struct {
 	Served, Refused int
 	// Busy is the time that all requests together spent in flight in the window.
 	Busy time.Duration
+	// Backlog is the most jobs that a queue held.
+	Backlog int
+	// Usage is what the fleet and its dependencies used, where a plant has read that.
+	Usage []Used
 
 	// Tail is the latency at the SLO's percentile in a simulated window, which has
 	// no requests to rank.
 	Tail time.Duration
 
 	latency *ddsketch.DDSketch
+}
+
+// Used is a signal over the time for which it was read.
+type Used struct {
+	Signal        profile.Signal
+	area, seconds float64
+}
+
+// Using is a signal that had a mean for a time.
+func Using(s profile.Signal, mean float64, d time.Duration) Used {
+	return Used{s, mean * d.Seconds(), d.Seconds()}
+}
+
+// Mean is over the time that it was read.
+func (u Used) Mean() float64 { return u.area / u.seconds }
+
+// Used is a signal's mean, and zero if it was not read.
+func (w Window) Used(s profile.Signal) float64 {
+	if i := w.find(s); i >= 0 {
+		return w.Usage[i].Mean()
+	}
+	return 0
+}
+
+func (w *Window) find(s profile.Signal) int {
+	return slices.IndexFunc(w.Usage, func(u Used) bool { return u.Signal == s })
 }
 
 // Record counts the end of a request that was scheduled in the window.
@@ -97,12 +131,21 @@ func (w *Window) Add(next *Window) {
 	w.Late += next.Late
 	w.Failed += next.Failed
 	w.Unsent += next.Unsent
+	w.Retried += next.Retried
 	w.Lagged += next.Lagged
+	w.Backlog = max(w.Backlog, next.Backlog)
 	w.Longest = max(w.Longest, next.Longest)
 	w.Tail = max(w.Tail, next.Tail)
 	w.Served += next.Served
 	w.Refused += next.Refused
 	w.Busy += next.Busy
+	for _, u := range next.Usage {
+		if i := w.find(u.Signal); i >= 0 {
+			w.Usage[i] = Used{u.Signal, w.Usage[i].area + u.area, w.Usage[i].seconds + u.seconds}
+		} else {
+			w.Usage = append(w.Usage, u)
+		}
+	}
 	for cause, n := range next.Failures {
 		w.fail(cause, n)
 	}
@@ -128,6 +171,9 @@ func (w Window) RejectedShare() units.Share {
 
 // OfferedRate is the rate at which requests were scheduled.
 func (w Window) OfferedRate() units.Rate { return units.Per(w.Offered, w.Length) }
+
+// RetriedRate is the rate at which requests were repeated.
+func (w Window) RetriedRate() units.Rate { return units.Per(w.Retried, w.Length) }
 
 // ServedRate is the rate at which expected answers arrived.
 func (w Window) ServedRate() units.Rate { return units.Per(w.Served, w.Length) }

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/plots"
@@ -58,14 +59,35 @@ func page(r *result.Result, all figures) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func runFacts(run result.Run) []fact {
-	requests := "of " + units.Count(run.Requests, "request")
+func runFacts(run result.Run, slo profile.SLO) []fact {
+	requests := "of " + units.Count(run.Requests, slo.Unit())
 	for _, f := range run.Failures {
 		requests += fmt.Sprintf("; %s: %d", f.Cause, f.Count)
 	}
 	facts := []fact{
 		{Name: "Bad", Value: run.Bad.String(), Detail: requests},
 		{Name: "In breach", Value: run.Breach.String(), Detail: "of " + run.Duration.String()},
+	}
+	if j := run.Jobs; j != nil {
+		facts = append(facts,
+			fact{Name: "Longest wait", Value: j.LongestWait.String(), Detail: "with a backlog of up to " + units.Count(j.MostBacklog, "job")},
+			fact{Name: "Swings", Value: strconv.Itoa(j.Swings), Detail: "reversals that undid over a third of the fleet"})
+		if run.Mode == result.Live {
+			jobs := fact{Name: "Lost or repeated", Value: "unknown", Detail: "queue.completed would count them"}
+			if a := j.Account; a != nil {
+				jobs.Value, jobs.Detail = strconv.Itoa(a.Lost+a.Repeated), accountText(run)
+			}
+			facts = append(facts, jobs)
+		}
+	}
+	if run.Retry.Times > 0 {
+		facts = append(facts, fact{Name: "Retried", Value: units.Number(float64(run.Retried)), Detail: "on top of those offered, " + run.Retry.String()})
+	}
+	if run.Dropped > 0 {
+		facts = append(facts, fact{Name: "Dropped", Value: strconv.Itoa(run.Dropped), Detail: "in flight on replicas that were scaled in"})
+	}
+	for _, f := range run.Faults {
+		facts = append(facts, fact{Name: "Fault", Value: "at " + f.At.String(), Detail: f.String()})
 	}
 	if p := run.ReactionParts; p != nil {
 		facts = append(facts, fact{Name: "Reaction", Value: optional(run.Reaction), Detail: fmt.Sprintf(

@@ -30,7 +30,7 @@ func Summary(r *result.Result) string {
 			writeTuning(&b, r.Recommendation)
 		}
 	}
-	if facts := profileFacts(r.Profile); len(facts) > 0 {
+	if facts := profileFacts(r.Profile, r.SLO); len(facts) > 0 {
 		fmt.Fprintf(&b, "\n%s, %s at %s\n", r.Name, facts[0].Source, r.SLO)
 		writeFacts(&b, facts)
 	}
@@ -79,13 +79,16 @@ func writeTable(b *strings.Builder, t table) {
 
 func writeRuns(b *strings.Builder, r *result.Result) {
 	writeTable(b, runsTable(r))
-	var rehearsals []string
+	var lines []string
 	for _, run := range byLoad(r.Runs) {
 		if run.Rehearsal != nil {
-			rehearsals = append(rehearsals, hanging("  - ", run.Load+" was rehearsed: "+run.Rehearsal.Describe(run.Duration)))
+			lines = append(lines, hanging("  - ", run.Load+" was rehearsed: "+run.Rehearsal.Describe(run.Duration)))
+		}
+		if events := eventsText(run); len(events) > 0 && r.Decides(run) {
+			lines = append(lines, hanging("  - ", loadName(r, run)+": "+strings.Join(events, "; ")))
 		}
 	}
-	b.WriteString(strings.Join(slices.Compact(rehearsals), ""))
+	b.WriteString(strings.Join(slices.Compact(lines), ""))
 }
 
 func writeTuning(b *strings.Builder, rec *result.Recommendation) {

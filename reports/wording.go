@@ -146,10 +146,20 @@ func settingFacts(rec *result.Recommendation) []fact {
 	for _, other := range rec.SetBy.Others {
 		facts = append(facts, fact{Name: other.Name, Value: other.Value, Detail: other.Working})
 	}
+	if b := rec.Burst; b != nil {
+		facts = append(facts, fact{"Burst", b.Drain.String(), fmt.Sprintf("to take the last of %s that come at once, on top of %s", units.Count(b.Jobs, "job"), b.On), profile.Simulated})
+	}
+	for _, e := range rec.Elsewhere {
+		f := fact{"On " + string(e.Platform), e.Signal.Format(e.Target), fmt.Sprintf("min %d, max %d; not tried live; config/%s", e.Min, e.Max, e.File), profile.Simulated}
+		if e.Obstacle != "" {
+			f.Value, f.Detail = "none passes", e.Obstacle
+		}
+		facts = append(facts, f)
+	}
 	return facts
 }
 
-func profileFacts(p profile.Profile) (facts []fact) {
+func profileFacts(p profile.Profile, slo profile.SLO) (facts []fact) {
 	source := profile.Measured
 	if c := p.Capacity; c != nil {
 		f := fact{Name: "Capacity", Value: c.RPS.String(), Detail: "a replica", Source: c.Source}
@@ -162,7 +172,7 @@ func profileFacts(p profile.Profile) (facts []fact) {
 		facts = append(facts, fact{"At " + at.Rate.String(), "CPU " + cpuText(*at), usageText(*at), source})
 	}
 	if p.Saturation > 0 {
-		facts = append(facts, fact{"Saturation", p.Saturation.String(), "the most that a replica completes at any latency", source})
+		facts = append(facts, fact{"Saturation", p.Saturation.String(), "the most that a replica completes at any " + slo.Delay(), source})
 	}
 	if w := p.Warmup; w != nil {
 		f := fact{"Start-up", w.Useful.String(), fmt.Sprintf("to useful; ready after %s", w.Ready), w.Source}
@@ -185,9 +195,37 @@ func profileFacts(p profile.Profile) (facts []fact) {
 		if d.Killed {
 			end = fmt.Sprintf("ignores SIGTERM, and is killed after %s", d.Exit)
 		}
+		if d.Repeated > 0 {
+			end += fmt.Sprintf("; %d done twice", d.Repeated)
+		}
 		facts = append(facts, fact{"Scale-in", fmt.Sprintf("loses %d of %d", d.Lost, d.InFlight), fmt.Sprintf("in flight; needs %s to drain; %s", d.Wait(), end), profile.Measured})
 	}
 	return facts
+}
+
+// eventsText has a line for each thing about a run that its row in the table has no room for.
+func eventsText(run result.Run) (lines []string) {
+	if j := run.Jobs; j != nil {
+		lines = append(lines, fmt.Sprintf("backlog up to %s, longest wait %s; %s", units.Number(float64(j.MostBacklog)), j.LongestWait, accountText(run)))
+	}
+	if run.Retry.Times > 0 {
+		lines = append(lines, fmt.Sprintf("%s offered and %s more retried, %s", units.Number(float64(run.Requests)), units.Number(float64(run.Retried)), run.Retry))
+	}
+	for _, f := range run.Faults {
+		lines = append(lines, fmt.Sprintf("%s at %s", f, f.At))
+	}
+	return lines
+}
+
+func accountText(run result.Run) string {
+	switch a := run.Jobs.Account; {
+	case run.Mode == result.Simulated:
+		return units.Count(run.Requests, "job")
+	case a == nil:
+		return "unknown if any job was lost or done twice"
+	default:
+		return fmt.Sprintf("%s of %s", a, units.Count(a.Enqueued, "job"))
+	}
 }
 
 // lawText gives the fitted scalability law.

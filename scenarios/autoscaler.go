@@ -73,6 +73,7 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) Autoscaler {
 	settings := a.Base.Settings()
 	d.bounds(f, s, a, &settings)
 	d.knobs(f, a.Base, &settings)
+	settings.Guardrails = d.guardrails(f.Guardrails, settings.Max, s.Fleet)
 	a.Base = a.Base.With(settings)
 	a.OwnWarmup = settings.Platform == result.Builtin && f.Warmup == nil
 
@@ -98,6 +99,9 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) Autoscaler {
 	if settings.Steps = d.steps(f.Steps, s.Fleet); len(inline) == 0 && len(f.Steps) > 0 {
 		settings.Signal = settings.Steps[0].Signal
 	}
+	if s.SLO.Queue && settings.Platform == result.Knative {
+		d.report(d.line("autoscaler"), "Knative sees only requests: for workers, want another platform, such as keda")
+	}
 	if complete && len(d.problems) == 0 {
 		a.Current = a.Base.With(settings)
 	}
@@ -120,6 +124,9 @@ func (d *decoder) bounds(f autoscalerFile, s *Scenario, a Autoscaler, settings *
 	if a.File == nil || a.File.Unbounded {
 		settings.Max = s.Limits.MaxReplicas
 		settings.Min = min(s.Limits.MinReplicas, cmp.Or(int(f.Max), settings.Max, s.Limits.MinReplicas))
+		if !a.Base.Traits().Has(controller.Zero) {
+			settings.Min = max(1, settings.Min)
+		}
 	}
 	if a.File != nil && a.File.Unbounded && (f.Min == nil || f.Max == 0) {
 		d.bad("autoscaler.file", "its min and max are in some other file: give the folder, or autoscaler.min and max")
@@ -184,11 +191,13 @@ func (d *decoder) nodesOf(f *nodesFile) *controller.Nodes {
 func (d *decoder) watch(path string, s profile.Signal, fleet *targets.Spec) {
 	switch selector, scraped := s.Selector(); {
 	case s == "":
-		d.missing(path, "rps, cpu, concurrency or metric:NAME")
+		d.missing(path, "rps, cpu, concurrency, backlog or metric:NAME")
 	case scraped && d.secrets.Hide(selector) != selector && d.has(path) && strings.Contains(d.nodes[path].Value, "${"):
 		d.bad(path, "want a metric written out, since reports show it")
-	case s == profile.Backlog:
-		d.bad(path, "it scales on a queue's backlog, and this scenario sends HTTP requests")
+	case s == profile.Backlog && !d.has("slo.wait"):
+		d.bad(path, "it scales on a queue's backlog, and this scenario sends HTTP requests: for workers, give queue and slo.wait")
+	case s == profile.Concurrency && d.has("slo.wait"):
+		d.bad(path, "want backlog, since workers have no requests in flight")
 	case fleet == nil:
 	case scraped && !slices.ContainsFunc(fleet.Selectors, func(s targets.Selector) bool { return s.String() == selector }):
 		parsed, err := targets.ParseSelector(selector)
@@ -209,16 +218,18 @@ func (d *decoder) target(path string, f targetFile, fleet *targets.Spec) result.
 func (d *decoder) reading(path string, s profile.Signal, text string) float64 {
 	v, ok := positive(text)
 	want := "a number above 0"
-	switch s {
-	case profile.RPS:
+	switch _, _, downstream := s.Downstream(); {
+	case s == profile.RPS:
 		if rate, err := units.ParseRate(text); err == nil {
 			v, ok = float64(rate), rate > 0
 		}
 		want = "a rate for each replica, such as 50/s"
-	case profile.CPU:
+	case s == profile.CPU, downstream:
 		v, ok = positive(strings.TrimSuffix(text, "%"))
 		ok = ok && v > 1 // 0.6 could mean 60%
-		want = "a percentage of the CPU request above 1, such as 60%"
+		if want = "a percentage of the CPU request above 1, such as 60%"; downstream {
+			want = "a percentage of its limit above 1, such as 80%"
+		}
 	}
 	if !ok && d.has(path) {
 		d.bad(path, "want %s", want)

@@ -26,6 +26,7 @@ type builtinFile struct {
 	ScaleOutCooldown *time.Duration `yaml:"scaleOutCooldown"`
 	ScaleInCooldown  *time.Duration `yaml:"scaleInCooldown"`
 	Steps            []ruleFile     `yaml:"steps"`
+	Guardrails       guardrailsFile `yaml:"guardrails"`
 }
 
 func (d *decoder) builtin(f builtinFile, c controller.Config) controller.Config {

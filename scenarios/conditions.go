@@ -39,7 +39,7 @@ func (s *Scenario) Conditions(loads []Load, current controller.Config) *result.C
 }
 
 func stored(l Load) result.Load {
-	out := result.Load{Name: l.Name, Expect: l.Expect, Everyday: l.Everyday, Start: l.Start}
+	out := result.Load{Name: l.Name, Expect: l.Expect, Everyday: l.Everyday, Start: l.Start, Faults: l.Faults, Retry: l.Retry}
 	switch shape := l.Shape.(type) {
 	case loadgen.Ramps:
 		for _, r := range shape {
@@ -67,7 +67,10 @@ func restored(l result.Load) (Load, error) {
 	if d := shape.Duration(); d < time.Second || d > 6*366*24*time.Hour || loadgen.Peak(shape) <= 0 {
 		return Load{}, fmt.Errorf("the load %q has no length or no rate", l.Name)
 	}
-	return Load{l.Name, shape, l.Expect, l.Everyday, l.Start}, nil
+	if l.Retry.Times < 0 || l.Retry.Times > result.MostRetries {
+		return Load{}, fmt.Errorf("the load %q has %d retries", l.Name, l.Retry.Times)
+	}
+	return Load{l.Name, shape, l.Expect, l.Everyday, l.Start, l.Faults, l.Retry}, nil
 }
 
 // FromResult is the scenario that a result was made under, with the result as its

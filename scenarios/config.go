@@ -88,7 +88,7 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *Autoscaler) {
 		case m.Signal != "":
 			d.watch(path, m.Signal, s.Fleet)
 		case m.Custom:
-			d.bad(path, "it scales on %q: say what that stands for in autoscaler.metrics, as {%q: rps}, or rpm, concurrency, metric:NAME or ignore", m.Name, m.Name)
+			d.bad(path, "it scales on %q: say what that stands for in autoscaler.metrics, as {%q: rps}, or rpm, concurrency, backlog, metric:NAME or ignore", m.Name, m.Name)
 		default:
 			left = append(left, "the metric "+m.Name)
 		}

@@ -110,8 +110,8 @@ func (d *decoder) value(path string, n *yaml.Node, v reflect.Value) {
 		return
 	}
 	if isNull(n) {
-		// A bare `postgres:` asks for the defaults. Any other empty key is left out.
-		if v.Type() == reflect.TypeFor[*postgresFile]() {
+		// A bare `postgres:` or `redis:` asks for the defaults. Any other empty key is left out.
+		if v.Type() == reflect.TypeFor[*postgresFile]() || v.Type() == reflect.TypeFor[*redisFile]() {
 			v.Set(reflect.New(v.Type().Elem()))
 		}
 		return

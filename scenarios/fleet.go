@@ -39,6 +39,7 @@ type serviceFile struct {
 type dependencyFile struct {
 	programFile
 	Postgres *postgresFile `yaml:"postgres"`
+	Redis    *redisFile    `yaml:"redis"`
 }
 
 type cpuFile struct {
@@ -47,6 +48,8 @@ type cpuFile struct {
 }
 
 func (c *cpuFile) short() any { return &c.Limit }
+
+type redisFile struct{}
 
 type postgresFile struct {
 	MaxConnections connections `yaml:"maxConnections"`
@@ -63,6 +66,7 @@ func (d *decoder) fleet(f file) *targets.Spec {
 		MetricsPath: d.urlPath("service.metrics", cmp.Or(f.Service.Metrics, "/metrics")),
 		PreStop:     f.Service.PreStop,
 		Grace:       d.span("service.grace", f.Service.Grace, 30*time.Second).Round(time.Second),
+		Workers:     d.has("slo.wait"),
 	}
 	if service := spec.Service; !service.InContainer() {
 		if len(service.Command) == 0 {
@@ -124,26 +128,53 @@ func (d *decoder) dependency(name string, f dependencyFile, service targets.Prog
 		d.report(d.line(path), "dependency %q cannot be reached by that name: want letters, digits and hyphens, other than replica, setup and localhost", name)
 	}
 	p := d.program(path, name, f.programFile)
+	if f.Postgres != nil || f.Redis != nil {
+		for _, key := range []string{"command", "port", "ready"} {
+			if d.has(child(path, key)) {
+				d.bad(child(path, key), "want none beside postgres or redis, which sets it")
+			}
+		}
+	}
 	switch {
+	case f.Postgres != nil && f.Redis != nil:
+		d.bad(path, "want postgres or redis, not both")
+	case f.Redis != nil:
+		d.redis(path, &p, service)
 	case f.Postgres != nil:
 		p.Postgres, p.Port = d.postgres(path+".postgres", *f.Postgres), 5432
 		if service.InContainer() && !p.InContainer() {
 			p.Image = targets.PostgresImage
 		}
-		for _, key := range []string{"command", "port", "ready"} {
-			if d.has(child(path, key)) {
-				d.bad(child(path, key), "want none beside postgres, which sets it")
-			}
-		}
 	case p.InContainer():
 	case len(p.Command) == 0:
-		d.missing(path+".image", "an image, a build, a command or postgres")
+		d.missing(path+".image", "an image, a build, a command, postgres or redis")
 	case service.InContainer():
 		p.Image, p.Build = service.Image, service.Build
 	default:
 		d.executable(path+".command", p.Command)
 	}
 	return p
+}
+
+// redis makes a program a server that keeps nothing, and that only this machine can reach.
+func (d *decoder) redis(path string, p *targets.Program, service targets.Program) {
+	const server = "redis-server"
+	flags := []string{server, "--port", "${PORT}", "--save", "", "--dbfilename", "setpoint-none.rdb"}
+	if p.Port = 6379; service.InContainer() && !p.InContainer() {
+		p.Image = targets.RedisImage
+	}
+	if p.InContainer() {
+		p.Args = slices.Concat(flags, []string{"--protected-mode", "no"}, p.Args)
+		return
+	}
+	if p.Command = slices.Concat(flags, []string{"--bind", "127.0.0.1"}); d.absent(server) {
+		d.bad(path, "want %s on PATH, or an image for it", server)
+	}
+}
+
+func (d *decoder) absent(program string) bool {
+	_, err := process.Find(program, d.dir)
+	return err != nil
 }
 
 func (d *decoder) postgres(path string, f postgresFile) *targets.Postgres {
@@ -169,7 +200,7 @@ func (d *decoder) executable(path string, command []string) {
 	if d.has(index(path, 0)) {
 		path = index(path, 0)
 	}
-	if _, err := process.Find(command[0], d.dir); err != nil {
+	if d.absent(command[0]) {
 		d.bad(path, "want a program on PATH, or the path of an executable file relative to the scenario")
 	}
 }

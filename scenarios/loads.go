@@ -10,6 +10,7 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/trace"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // Load is a shape, and what it expects of the fleet.
@@ -21,6 +22,22 @@ type Load struct {
 	Everyday bool
 	// Start is its date, for schedules.
 	Start time.Time
+	// Faults are in order of time.
+	Faults []result.Fault
+	Retry  result.Retry
+}
+
+// Part is the stretch of a trace from one step to another, with the faults that fall in it.
+func (l Load) Part(first, last int) Load {
+	whole, faults := l.Shape.(loadgen.Recorded), l.Faults
+	from := time.Duration(first) * whole.Step
+	l.Shape, l.Start, l.Faults = loadgen.Recorded{Step: whole.Step, Rates: whole.Rates[first:last]}, l.Start.Add(from), nil
+	for _, f := range faults {
+		if f.At -= units.InSeconds(from); f.At > 0 && f.End().Duration() < l.Shape.Duration() {
+			l.Faults = append(l.Faults, f)
+		}
+	}
+	return l
 }
 
 // monday is when a load starts unless it says.
@@ -49,11 +66,14 @@ func (s *Scenario) DefaultLoads(peak units.Rate, startup time.Duration) []Load {
 	lead, rise := 5*a.Period, min(a.Period, 10*time.Second)
 	// A breach is judged in windows of 5 s, so recovery needs a few to show.
 	hold := max(18*a.Period, 3*reaction, 15*time.Second).Round(time.Second)
+	if s.SLO.Queue { // which takes this long to fill, and longer to drain
+		hold += 3 * s.SLO.Latency.Duration()
+	}
 	duration := lead + hold + max(a.Release, reaction+8*a.Period).Round(time.Second)
 	return []Load{
-		{"step", loadgen.Step(peak/2, peak, lead, hold, duration), result.Recover, false, monday},
-		{"spike", loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), result.Recover, false, monday},
-		{"day", loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, result.Hold, true, monday},
+		{Name: "step", Shape: loadgen.Step(peak/2, peak, lead, hold, duration), Expect: result.Recover, Start: monday},
+		{Name: "spike", Shape: loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), Expect: result.Recover, Start: monday},
+		{Name: "day", Shape: loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, Expect: result.Hold, Everyday: true, Start: monday},
 	}
 }
 
@@ -82,12 +102,28 @@ func (l level) below(other level) bool {
 
 type loadFile struct {
 	Name    label         `yaml:"name"`
+	Steady  *steadyFile   `yaml:"steady"`
+	Burst   *burstFile    `yaml:"burst"`
 	Step    *stepFile     `yaml:"step"`
 	Spike   *spikeFile    `yaml:"spike"`
 	Diurnal *diurnalFile  `yaml:"diurnal"`
 	Trace   *traceFile    `yaml:"trace"`
 	Expect  result.Expect `yaml:"expect"`
 	Start   time.Time     `yaml:"start"`
+	Faults  []faultFile   `yaml:"faults"`
+	Retry   *retryFile    `yaml:"retry"`
+}
+
+type steadyFile struct {
+	Rate     level         `yaml:"rate"`
+	Duration time.Duration `yaml:"duration"`
+}
+
+type burstFile struct {
+	Jobs     jobs          `yaml:"jobs"`
+	Base     level         `yaml:"base"`
+	At       time.Duration `yaml:"at"`
+	Duration time.Duration `yaml:"duration"`
 }
 
 type stepFile struct {
@@ -117,7 +153,7 @@ type diurnalFile struct {
 
 type relativeShape func(capacity units.Rate) loadgen.Shape
 
-func (d *decoder) loads(files []loadFile) (loads []relativeLoad, notes []string) {
+func (d *decoder) loads(files []loadFile, fleet *targets.Spec) (loads []relativeLoad, notes []string) {
 	const maxLoads = 100
 	if len(files) > maxLoads {
 		d.bad("loads", "want at most %d loads", maxLoads)
@@ -128,6 +164,12 @@ func (d *decoder) loads(files []loadFile) (loads []relativeLoad, notes []string)
 		path := index("loads", i)
 		var kind label
 		var shapes []relativeShape
+		if f.Steady != nil {
+			kind, shapes = "steady", append(shapes, d.steady(path+".steady", *f.Steady))
+		}
+		if f.Burst != nil {
+			kind, shapes = "burst", append(shapes, d.burst(path, *f.Burst, f.Expect))
+		}
 		if f.Step != nil {
 			kind, shapes = "step", append(shapes, d.step(path+".step", *f.Step))
 		}
@@ -145,7 +187,7 @@ func (d *decoder) loads(files []loadFile) (loads []relativeLoad, notes []string)
 			})
 		}
 		if len(shapes) != 1 {
-			d.report(d.line(path), "%s has %d shapes: want one of step, spike or diurnal, or a trace", path, len(shapes))
+			d.report(d.line(path), "%s has %d shapes: want one of step, spike, diurnal, steady or burst, or a trace", path, len(shapes))
 			continue
 		}
 		name := cmp.Or(f.Name, kind)
@@ -156,9 +198,14 @@ func (d *decoder) loads(files []loadFile) (loads []relativeLoad, notes []string)
 		}
 		taken[name] = true
 		notes = append(notes, d.traceNotes(name, recorded)...)
-		everyday, start := f.Diurnal != nil || f.Trace != nil, cmp.Or(f.Start, recorded.Start, monday)
+		l := Load{
+			Name: string(name), Expect: cmp.Or(f.Expect, result.Hold), Everyday: f.Diurnal != nil || f.Trace != nil, Start: cmp.Or(f.Start, recorded.Start, monday),
+			Faults: d.faults(path+".faults", f.Faults, shapes[0](1).Duration(), fleet), Retry: d.retry(path+".retry", f.Retry),
+		}
 		loads = append(loads, func(capacity units.Rate) Load {
-			return Load{string(name), shapes[0](capacity), cmp.Or(f.Expect, result.Hold), everyday, start}
+			sized := l
+			sized.Shape = shapes[0](capacity)
+			return sized
 		})
 	}
 	return loads, notes
@@ -209,6 +256,30 @@ func holdText(hold time.Duration) string {
 		return ""
 	}
 	return " and holds for " + units.InSeconds(hold).String()
+}
+
+func (d *decoder) steady(path string, f steadyFile) relativeShape {
+	d.rates(path, "rate", "rate", f.Rate, f.Rate, false)
+	duration := d.span(path+".duration", f.Duration, 15*time.Minute)
+	return func(c units.Rate) loadgen.Shape { return loadgen.Steady(f.Rate.at(c), duration) }
+}
+
+func (d *decoder) burst(load string, f burstFile, expect result.Expect) relativeShape {
+	path := load + ".burst"
+	t := d.timing(path, timingFile{At: f.At, Duration: f.Duration}, time.Second, 1)
+	switch {
+	case !d.has("slo.wait"):
+		d.bad(path, "want a spike in its place, since a burst is of jobs for a queue")
+	case f.Jobs == 0:
+		d.missing(path+".jobs", "how many come at once, such as 24000")
+	case t.Duration > 24*time.Hour:
+		d.bad(path+".duration", "want at most 24h")
+	case expect == result.Recover:
+		d.bad(load+".expect", "want hold: a burst has no peak to recover in")
+	}
+	return func(c units.Rate) loadgen.Shape {
+		return loadgen.Burst(f.Base.at(c), int(f.Jobs), t.At.Round(time.Second), t.Duration)
+	}
 }
 
 func (d *decoder) step(path string, f stepFile) relativeShape {

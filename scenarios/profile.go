@@ -61,6 +61,9 @@ func (d *decoder) typedProfile(f profileFile) profile.Profile {
 		Saturation: f.Saturation,
 		Scaling:    d.typedScaling(f.Scaling),
 	}
+	if d.has("slo.wait") && d.has("profile.concurrency") {
+		d.bad("profile.concurrency", "want none for workers, which have no requests in flight")
+	}
 	signals := map[profile.Signal]float64{profile.CPU: float64(f.CPU) * 100, profile.Concurrency: float64(f.Concurrency)}
 	if maps.DeleteFunc(signals, func(_ profile.Signal, v float64) bool { return v == 0 }); len(signals) > 0 {
 		p.Curve = []profile.Point{{Rate: f.Capacity, Signals: signals}}

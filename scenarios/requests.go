@@ -40,12 +40,12 @@ func (r *requestFile) isJSON(body []byte) bool {
 // idInPath finds the parts in which a targets file's requests to one endpoint differ.
 var idInPath = regexp.MustCompile(`/(\d[^/]*|[^/]*\d\d[^/]*)`)
 
-func (d *decoder) requests(files []requestFile) (mix []loadgen.Request) {
+func (d *decoder) requests(key string, files []requestFile) (mix []loadgen.Request) {
 	if len(files) == 0 {
 		files = []requestFile{{Path: "/"}}
 	}
 	for i, f := range files {
-		path := index("requests", i)
+		path := index(key, i)
 		var requests []loadgen.Request
 		if f.Vegeta != "" {
 			requests = d.vegeta(path, f)

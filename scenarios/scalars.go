@@ -36,6 +36,8 @@ type (
 	status      int
 	connections int
 	count       int
+	retries     int
+	jobs        int
 
 	traceStep time.Duration
 	zone      struct{ *time.Location }
@@ -82,6 +84,10 @@ func init() {
 	whole[status](200, 599)
 	whole[connections](5, 10_000)
 	whole[count](0, 10_000)
+	whole[retries](1, result.MostRetries)
+	whole[jobs](1, 10_000_000)
+	choice[lost]("metrics")
+	parse(parseDownstream)
 	choice(platforms.All()...)
 	parse(parseBool)
 	parse(parseMetric)
@@ -196,7 +202,10 @@ func parseSignal(text string) (profile.Signal, error) {
 		_, err := targets.ParseSelector(selector)
 		return profile.Scraped(selector), err
 	}
-	signal, err := oneOf(profile.RPS, profile.CPU, profile.Concurrency)(text)
+	signal, err := oneOf(profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog)(text)
+	if profile.Signal(text) == profile.Tail {
+		return "", errors.New("want a signal that falls as replicas are added, such as rps: latency can only be a backstop, as autoscaler.guardrails.latency")
+	}
 	if err != nil {
 		return "", fmt.Errorf("%w, or metric:NAME for one scraped from the replicas", err)
 	}

@@ -23,7 +23,9 @@ import (
 type Scenario struct {
 	Name string
 	// Fleet is nil in a scenario that has only a profile.
-	Fleet   *targets.Spec
+	Fleet *targets.Spec
+	// Queue is set if the scenario says where its workers take their jobs from.
+	Queue   *Queue
 	Traffic loadgen.Traffic
 	Balance targets.Balance
 	SLO     profile.SLO
@@ -49,6 +51,7 @@ type Scenario struct {
 
 // Limits bound what may be recommended.
 type Limits struct {
+	// MinReplicas is zero only for workers.
 	MinReplicas int
 	// MaxReplicas is zero when there is no limit.
 	MaxReplicas int
@@ -60,6 +63,7 @@ type file struct {
 	Service      *serviceFile              `yaml:"service"`
 	Dependencies map[string]dependencyFile `yaml:"dependencies"`
 	Setup        argv                      `yaml:"setup"`
+	Queue        *queueFile                `yaml:"queue"`
 	Requests     []requestFile             `yaml:"requests"`
 	SLO          sloFile                   `yaml:"slo"`
 	Arrivals     loadgen.Arrivals          `yaml:"arrivals"`
@@ -82,13 +86,14 @@ type expectFile struct {
 
 type sloFile struct {
 	Latency    time.Duration  `yaml:"latency"`
+	Wait       time.Duration  `yaml:"wait"`
 	Percentile percentile     `yaml:"percentile"`
 	Errors     *units.Share   `yaml:"errors"`
 	MaxBreach  *time.Duration `yaml:"maxBreach"`
 }
 
 type limitsFile struct {
-	MinReplicas replicas `yaml:"minReplicas"`
+	MinReplicas *count   `yaml:"minReplicas"`
 	MaxReplicas replicas `yaml:"maxReplicas"`
 }
 
@@ -106,6 +111,11 @@ func Read(path string, env Env) (*Scenario, error) {
 
 // Parse reads a scenario as if it were the file at path.
 func Parse(path string, data []byte, env Env) (*Scenario, error) {
+	return parseWith(path, data, env, func(*file) {})
+}
+
+// parseWith changes the file once it has been decoded.
+func parseWith(path string, data []byte, env Env, change func(*file)) (*Scenario, error) {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return nil, err
@@ -115,6 +125,7 @@ func Parse(path string, data []byte, env Env) (*Scenario, error) {
 	if d.document(data, &f); d.err() != nil {
 		return nil, d.err()
 	}
+	change(&f)
 	s := d.scenario(f)
 	if d.err() != nil {
 		return nil, d.err()
@@ -133,12 +144,15 @@ func (d *decoder) scenario(f file) *Scenario {
 		Secrets: d.secrets,
 		dir:     d.dir,
 	}
-	s.loads, s.Notes = d.loads(f.Loads)
-	s.Traffic = loadgen.Traffic{
-		Mix:      d.requests(f.Requests),
-		Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson),
-		Latency:  f.SLO.Latency,
-		Timeout:  cmp.Or(f.Timeout, 10*f.SLO.Latency),
+	latency := s.SLO.Latency.Duration()
+	s.Traffic = loadgen.Traffic{Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson), Latency: latency, Timeout: cmp.Or(f.Timeout, 10*latency)}
+	if d.forWorkers(f); f.Queue != nil {
+		s.Queue = d.queue(f)
+	}
+	if f.Queue != nil && f.Queue.Producer == "" {
+		s.Traffic.Mix = d.jobs(f.Queue.Jobs)
+	} else {
+		s.Traffic.Mix = d.requests("requests", f.Requests)
 	}
 	if d.has("timeout") && f.Timeout <= f.SLO.Latency {
 		d.bad("timeout", "want more than slo.latency (%s)", d.written("slo.latency"))
@@ -153,6 +167,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		s.Fleet = d.fleet(f)
 		s.Fleet.Drain, s.CPURequest = s.Traffic.Timeout, s.Fleet.Service.CPURequest
 	}
+	s.loads, s.Notes = d.loads(f.Loads, s.Fleet)
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
 	if f.Profile != nil {
 		s.Known = d.profile(*f.Profile, s)
@@ -162,13 +177,21 @@ func (d *decoder) scenario(f file) *Scenario {
 }
 
 func (d *decoder) slo(f sloFile) profile.SLO {
-	if !d.has("slo.latency") {
+	switch {
+	case d.has("slo.wait"):
+		if f.Wait < time.Second || f.Wait > 6*time.Hour {
+			d.bad("slo.wait", "want 1s to 6h")
+		}
+	case !d.has("slo.latency") && d.has("queue"):
+		d.missing("slo.wait", "the longest that a job may wait to be taken, such as 30s")
+	case !d.has("slo.latency"):
 		d.missing("slo.latency", "the slowest good answer, such as 250ms")
-	} else if f.Latency < time.Millisecond || f.Latency > 5*time.Minute {
+	case f.Latency < time.Millisecond || f.Latency > 5*time.Minute:
 		d.bad("slo.latency", "want 1ms to 5m")
 	}
 	slo := profile.SLO{
-		Latency:    units.InSeconds(f.Latency),
+		Latency:    units.InSeconds(cmp.Or(f.Wait, f.Latency)),
+		Queue:      d.has("slo.wait"),
 		Percentile: float64(cmp.Or(f.Percentile, 95)),
 		Errors:     valueOr(f.Errors, 0.01),
 		MaxBreach:  units.InSeconds(valueOr(f.MaxBreach, 30*time.Second)),
@@ -180,7 +203,12 @@ func (d *decoder) slo(f sloFile) profile.SLO {
 }
 
 func (d *decoder) limits(f limitsFile) Limits {
-	l := Limits{MinReplicas: int(cmp.Or(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas)}
+	l := Limits{MinReplicas: int(valueOr(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas)}
+	if d.has("slo.wait") { // the queue covers for a worker that is missing
+		l.MinReplicas = int(valueOr(f.MinReplicas, 0))
+	} else if l.MinReplicas == 0 {
+		d.bad("limits.minReplicas", "want at least 1, unless the service is workers behind a queue")
+	}
 	if l.MaxReplicas > 0 && l.MinReplicas > l.MaxReplicas {
 		if d.has("limits.minReplicas") {
 			d.bad("limits.minReplicas", "want at most limits.maxReplicas (%s)", d.written("limits.maxReplicas"))
@@ -198,8 +226,11 @@ func (s *Scenario) Fingerprint() string {
 	}
 	service := s.Fleet.Service
 	service.CPURequest = 0 // it changes nothing here
-	// Plain data always encodes.
-	data, _ := json.Marshal([]any{service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors})
+	parts := []any{service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors}
+	if s.Queue != nil {
+		parts = append(parts, s.Queue)
+	}
+	data, _ := json.Marshal(parts) // plain data always encodes
 	dir, _ := json.Marshal(s.dir)
 	hash := sha256.Sum256(bytes.ReplaceAll(data, bytes.TrimSuffix(dir, []byte(`"`)), []byte(`"`)))
 	return hex.EncodeToString(hash[:6])

@@ -173,7 +173,7 @@ func TestBadInputNamesLineValueAndWhatIsAllowed(t *testing.T) {
 		minimal + "autoscaler: {signal: cpu, target: 60}":                     `want service.cpu too`,
 		minimal + "autoscaler: {signal: cpu, target: 0.6}":                    `such as 60%`,
 		minimal + "autoscaler: {target: 60}":                                  `autoscaler.signal is missing`,
-		minimal + "loads: [{name: a}]":                                        `want one of step, spike or diurnal`,
+		minimal + "loads: [{name: a}]":                                        `want one of step, spike, diurnal`,
 		minimal + "loads: [{spike: {base: 2x, peak: 1x}}]":                    `want at least base ("2x")`,
 		minimal + "loads: [{step: {from: 1x, to: 2x, at: 5m, duration: 1m}}]": `want time for the peak, which starts after 5 min`,
 		minimal + "x-a: &a {<<: *a}\nlimits: *a":                              `more than 200000 values`,
@@ -254,10 +254,19 @@ func TestBuiltInScenariosAreValid(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "Dockerfile"), nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if s, err := scenarios.SampleInDocker(dir); err != nil || s.Fleet.Dependencies[0].CPULimit == 0 {
-		t.Errorf("in Docker: %v, or its database has no CPU limit", err)
-	}
-	if s, err := scenarios.SampleAsProcesses(dir, "/bin/sh"); err != nil || s.Fleet.Service.InContainer() {
-		t.Errorf("as processes: %v, or it needs Docker", err)
+	for _, d := range scenarios.Demos() {
+		both := []scenarios.Demo{d}
+		if cure, has := d.Cure(); has {
+			both = append(both, cure)
+		}
+		for _, d := range both {
+			if s, err := d.InDocker(dir); err != nil || !s.Fleet.Service.InContainer() || len(d.About()) < 20 {
+				t.Errorf("%s in Docker: %v", d.Name, err)
+			}
+			s, err := d.AsProcesses(dir, "/bin/sh")
+			if err != nil && !d.Postgres && !strings.Contains(err.Error(), "redis-server on PATH") || err == nil && s.Fleet.Service.InContainer() {
+				t.Errorf("%s as processes: %v", d.Name, err)
+			}
+		}
 	}
 }

@@ -36,7 +36,7 @@ func Schema() []byte {
 	root["type"], root["patternProperties"], root["definitions"] = "object", schema{"^x-": true}, defs
 	root["required"] = []string{"slo"}
 	root["anyOf"] = []schema{{"required": []string{"service"}}, {"required": []string{"profile"}}}
-	defs["slo"]["type"], defs["slo"]["required"] = "object", []string{"latency"}
+	defs["slo"]["type"], defs["slo"]["oneOf"] = "object", []schema{{"required": []string{"latency"}}, {"required": []string{"wait"}}}
 	data, _ := json.MarshalIndent(root, "", "  ") // plain data always encodes
 	return append(data, '\n')
 }

@@ -19,7 +19,7 @@ func TestTheCommittedSchemaIsCurrent(t *testing.T) {
 
 func TestShippedScenariosFitTheSchema(t *testing.T) {
 	fits := schemas.Check(t, scenarios.Schema())
-	for _, pattern := range []string{"builtin/*.yaml", "../examples/*/scenario.yaml", "../examples/*/testdata/scenario.yaml"} {
+	for _, pattern := range []string{"gallery/*.yaml", "../examples/*/scenario.yaml", "../examples/*/testdata/scenario.yaml"} {
 		paths, _ := filepath.Glob(pattern)
 		if len(paths) == 0 {
 			t.Errorf("there is no %s", pattern)

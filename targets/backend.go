@@ -32,6 +32,8 @@ type Instance interface {
 	Sample(ctx context.Context) (Sample, error)
 	// LimitCPU returns errors.ErrUnsupported where CPU cannot be limited.
 	LimitCPU(ctx context.Context, limit units.Cores) error
+	// Throttle leaves it a share of the CPU that it may have, until it is called with 1. Zero freezes it.
+	Throttle(ctx context.Context, share units.Share) error
 	// Exited is closed when the program has ended. Exit is then nil only for status 0.
 	Exited() <-chan struct{}
 	Exit() error

@@ -15,9 +15,9 @@ const (
 
 // Picker returns a function that names a ready replica for one request, and
 // counts the request as in flight there until done is called.
-func (f *Fleet) Picker(balance Balance) func() (addr string, done func(), ok bool) {
+func (f *Fleet) Picker(balance Balance) func() (addr string, done func(rejected bool), ok bool) {
 	var turn int
-	return func() (string, func(), bool) {
+	return func() (string, func(bool), bool) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		if len(f.serving) == 0 {
@@ -37,7 +37,18 @@ func (f *Fleet) Picker(balance Balance) func() (addr string, done func(), ok boo
 		case RoundRobin:
 		}
 		r.inFlight.Add(1)
-		return r.addr, func() { r.inFlight.Add(-1) }, true
+		return r.addr, func(rejected bool) { f.ended(r, rejected) }, true
+	}
+}
+
+func (f *Fleet) ended(r *replica, rejected bool) {
+	if r.inFlight.Add(-1); !rejected {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !r.life.Signalled.IsZero() {
+		r.life.Dropped++
 	}
 }
 

@@ -22,16 +22,16 @@ type database struct {
 	connections series
 }
 
-func (d *database) open(ctx context.Context, name string) (*pgx.Conn, error) {
+func (d *database) url(name string) string {
 	dsn := url.URL{
 		Scheme: "postgres", User: url.UserPassword(d.config.User, d.config.Password), Host: d.addr, Path: "/" + name,
 		RawQuery: "sslmode=disable&application_name=setpoint",
 	}
-	return pgx.Connect(ctx, dsn.String())
+	return dsn.String()
 }
 
 func (d *database) connect(ctx context.Context) error {
-	conn, err := d.open(ctx, d.config.Database)
+	conn, err := pgx.Connect(ctx, d.url(d.config.Database))
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (d *database) connect(ctx context.Context) error {
 
 func (d *database) follow(ctx context.Context) {
 	defer func() { _ = d.conn.Close(ctx) }()
-	const count = `SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`
+	const count = `SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend' AND application_name <> 'setpoint'`
 	every(ctx, func() {
 		var n int
 		if d.conn.QueryRow(ctx, count).Scan(&n) == nil {
@@ -57,7 +57,7 @@ func (d *database) follow(ctx context.Context) {
 
 // refusing ends the service's connections, and refuses new ones during a function.
 func (d *database) refusing(ctx context.Context, during func() error) error {
-	conn, err := d.open(ctx, "template1") // a database cannot be closed from within
+	conn, err := pgx.Connect(ctx, d.url("template1")) // a database cannot be closed from within
 	if err != nil {
 		return errors.ErrUnsupported
 	}

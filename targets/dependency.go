@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -19,6 +21,8 @@ type dependency struct {
 	meter    meter
 	// cpuLimit is zero when there is none, or it cannot be enforced.
 	cpuLimit units.Cores
+	// cut is the share of that limit that a fault has taken.
+	cut      atomic.Pointer[units.Share]
 	database *database
 }
 
@@ -79,6 +83,14 @@ func (d *dependency) limit(ctx context.Context) error {
 	return nil
 }
 
+// dependency is one that the spec has.
+func (f *Fleet) dependency(name string) *dependency {
+	return f.dependencies[slices.IndexFunc(f.dependencies, func(d *dependency) bool { return d.program.Name == name })]
+}
+
+// Addr is where the harness reaches a dependency.
+func (f *Fleet) Addr(dependency string) string { return f.dependency(dependency).instance.Addr() }
+
 // wired points a program at the dependencies that have started.
 func (f *Fleet) wired(p Program) Program {
 	for _, d := range f.dependencies {
@@ -120,6 +132,10 @@ func (f *Fleet) runSetup(ctx context.Context) error {
 func (d *dependency) usage(span Span) profile.Dependency {
 	cores, _ := d.meter.cpu.rate(span)
 	u := profile.Dependency{Name: d.program.Name, CPU: units.Cores(cores), CPULimit: d.cpuLimit}
+	if cut := d.cut.Load(); cut != nil && *cut < 1 {
+		u.CPULimit *= units.Cores(1 - *cut)
+		u.CPU = min(u.CPU, u.CPULimit) // the reading may be from before
+	}
 	if d.database != nil {
 		u.ConnectionLimit = d.database.limit
 		if n, ok := d.database.connections.peak(span); ok {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
 )
 
 // Evict stops the first ready replica as production would, whatever it has in
@@ -17,8 +18,7 @@ func (f *Fleet) Evict(ctx context.Context) (Life, error) {
 	f.change(func() {
 		if len(f.serving) > 0 {
 			r = f.serving[0]
-			r.evicted.Store(true)
-			f.remove(r)
+			f.evict(r)
 		}
 	})
 	if r == nil {
@@ -30,6 +30,27 @@ func (f *Fleet) Evict(ctx context.Context) (Life, error) {
 		return !life.Ended.IsZero() || f.running == len(f.desired) && life.Signalled.IsZero(), nil
 	})
 	return life, err
+}
+
+// Kill ends some ready replicas without warning. Others launch in their places after a delay.
+func (f *Fleet) Kill(victims func(ready int) int, delay time.Duration) {
+	f.change(func() {
+		for _, r := range slices.Clone(f.serving[:victims(len(f.serving))]) {
+			f.withdraw(r)
+			r.kill <- delay
+		}
+	})
+}
+
+// Throttle leaves a dependency a share of its CPU, until it is called with 1. Zero freezes it.
+func (f *Fleet) Throttle(ctx context.Context, dependency string, share units.Share) error {
+	d := f.dependency(dependency)
+	if share < 1 {
+		d.cut.Store(new(1 - share))
+	} else {
+		d.cut.Store(nil)
+	}
+	return d.instance.Throttle(ctx, share)
 }
 
 // WithoutDatabase has PostgreSQL refuse the service during a function, whose
@@ -52,7 +73,7 @@ func (f *Fleet) Probe(ctx context.Context, d time.Duration) *profile.Probes {
 	if !ok {
 		return nil
 	}
-	if done(); f.service.Ready == "" {
+	if done(false); f.service.Ready == "" {
 		return nil
 	}
 	var p profile.Probes

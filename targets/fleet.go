@@ -104,7 +104,7 @@ func (f *Fleet) Port() int { return f.service.Port }
 func (f *Fleet) Cores() units.Cores { return f.backend.Cores() }
 
 // Scale sets the number of replicas and returns at once. New ones launch after
-// the delay. Those not yet ready go first, then the newest.
+// the delay. Those not yet ready go first, then the newest, each once it is idle.
 func (f *Fleet) Scale(n int, delay time.Duration) {
 	f.change(func() {
 		f.startFailure = nil
@@ -112,21 +112,39 @@ func (f *Fleet) Scale(n int, delay time.Duration) {
 			f.desired = append(f.desired, f.order(delay, false))
 		}
 		for len(f.desired) > n {
-			i := len(f.desired) - 1
-			for j, r := range f.desired {
-				if r.life.Ready.IsZero() {
-					i = j
-				}
-			}
-			f.remove(f.desired[i])
+			f.remove(f.nextOut())
 		}
 	})
+}
+
+// ScaleIn removes replicas as production would, whatever they have in flight.
+func (f *Fleet) ScaleIn(replicas int) {
+	f.change(func() {
+		for range replicas {
+			f.evict(f.nextOut())
+		}
+	})
+}
+
+// nextOut is the replica to remove. The caller holds the lock.
+func (f *Fleet) nextOut() *replica {
+	for _, r := range slices.Backward(f.desired) {
+		if r.life.Ready.IsZero() {
+			return r
+		}
+	}
+	return f.desired[len(f.desired)-1]
+}
+
+func (f *Fleet) evict(r *replica) {
+	r.evicted.Store(true)
+	f.remove(r)
 }
 
 // order starts a replica on its way in. The caller holds the lock.
 func (f *Fleet) order(delay time.Duration, spare bool) *replica {
 	ctx, retire := context.WithCancel(f.ctx)
-	r := &replica{retire: retire, spare: spare, scraped: map[string]*scraped{}}
+	r := &replica{retire: retire, spare: spare, kill: make(chan time.Duration, 1), scraped: map[string]*scraped{}}
 	f.newLife(r)
 	for _, s := range f.spec.Selectors {
 		r.scraped[s.text] = new(scraped)

@@ -78,7 +78,7 @@ func get(addr, path string) (string, error) {
 
 func anyReplica(f *targets.Fleet) string {
 	addr, done, _ := f.Picker(targets.Random)()
-	done()
+	done(false)
 	return addr
 }
 
@@ -89,9 +89,9 @@ func TestNoTrafficBeforeReady(t *testing.T) {
 	}
 	f.Scale(1, 200*time.Millisecond)
 	var addr string
-	var done func()
+	var done func(bool)
 	testbed.Eventually(t, "a replica is picked", func() (ok bool) { addr, done, ok = f.Picker(targets.Random)(); return ok })
-	defer done()
+	defer done(false)
 	if _, err := get(addr, "/"); err != nil {
 		t.Errorf("the first request got %v", err)
 	}
@@ -112,7 +112,7 @@ func TestAReplicaIsDrainedBeforeItIsStopped(t *testing.T) {
 	if _, err := get(addr, "/"); err != nil {
 		t.Errorf("the request in flight got %v", err)
 	}
-	done()
+	done(false)
 	if err := f.Await(ctx); err != nil {
 		t.Fatal(err)
 	}
@@ -124,12 +124,12 @@ func TestAReplicaIsDrainedBeforeItIsStopped(t *testing.T) {
 func TestBalancing(t *testing.T) {
 	_, f := running(t, targets.Spec{Service: stub("replica")}, 3)
 	busy, done, _ := f.Picker(targets.Random)()
-	defer done()
+	defer done(false)
 	for balance, want := range map[targets.Balance][2]int{targets.RoundRobin: {300, 300}, targets.Random: {240, 360}, targets.LeastRequests: {0, 0}} {
 		pick, toBusy := f.Picker(balance), 0
 		for range 900 {
 			addr, done, _ := pick()
-			if done(); addr == busy {
+			if done(false); addr == busy {
 				toBusy++
 			}
 		}

@@ -17,11 +17,14 @@ type Life struct {
 	Signalled, Ended time.Time
 	// Replacement marks a start that followed a crash, not a scale-out.
 	Replacement bool
+	// Dropped counts its requests that failed once it had been signalled.
+	Dropped int
 }
 
 // replica is a place in the fleet. If its instance dies, another takes the place.
 type replica struct {
 	retire   context.CancelFunc
+	kill     chan time.Duration // takes the delay of its replacement
 	evicted  atomic.Bool
 	inFlight atomic.Int64
 	meter    meter
@@ -47,6 +50,8 @@ func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
 			f.abort(err)
 			return
 		}
+		delay = time.Second
+		wait, onPurpose := errors.AsType[killed](err)
 		f.change(func() {
 			if ctx.Err() != nil {
 				return
@@ -55,13 +60,21 @@ func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
 			if r.life.Ready.IsZero() {
 				f.startFailure = err
 			}
-			f.crashes = append(f.crashes, err)
+			if onPurpose {
+				delay = time.Duration(wait)
+			} else {
+				f.crashes = append(f.crashes, err)
+			}
 			r.life.Left = time.Now()
 			f.newLife(r).Replacement = true
 		})
-		delay = time.Second
 	}
 }
+
+// killed is the end of an instance that a fault took, and how long its replacement waits.
+type killed time.Duration
+
+func (killed) Error() string { return "a fault killed it" }
 
 // serve takes one instance from launch to its end.
 func (f *Fleet) serve(ctx context.Context, r *replica) error {
@@ -77,7 +90,12 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 	f.change(func() { r.life.Started = time.Now() })
 	f.tasks.Go(func() { r.meter.follow(watching, in) })
 
-	if err := awaitReady(ctx, f.service, in, httpProbe(in.Addr(), f.service.Ready)); err != nil {
+	check := httpProbe(in.Addr(), f.service.Ready)
+	if f.spec.Workers && f.service.Ready == "" {
+		check = func(context.Context) error { return nil }
+	}
+	// A worker that is not ready may still have taken a job.
+	if err := awaitReady(ctx, f.service, in, check); err != nil && (!f.spec.Workers || ctx.Err() == nil) {
 		return err
 	}
 	f.change(func() {
@@ -96,6 +114,8 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 	case <-in.Exited():
 		f.change(func() { f.withdraw(r) })
 		return ended("a replica", "crashed", in)
+	case delay := <-r.kill:
+		return killed(delay)
 	case <-ctx.Done():
 	}
 	grace = f.leave(r)
@@ -113,7 +133,7 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 // leave waits until a replica that is out of the balancer may be stopped, and
 // returns how long it then has to end.
 func (f *Fleet) leave(r *replica) (grace time.Duration) {
-	if r.evicted.Load() {
+	if (r.evicted.Load() || f.spec.Workers) && f.ctx.Err() == nil {
 		select {
 		case <-time.After(f.spec.PreStop):
 			return f.spec.Grace

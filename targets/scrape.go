@@ -138,7 +138,7 @@ func (f *Fleet) CheckMetrics(ctx context.Context) error {
 	if !ok {
 		return errors.New("no replica is ready to be scraped")
 	}
-	defer done()
+	defer done(false)
 	all, err := scrape(ctx, addr, f.spec.MetricsPath)
 	if err != nil {
 		return fmt.Errorf("scraping %s (service.metrics): %w", f.spec.MetricsPath, err)

@@ -27,6 +27,8 @@ type Spec struct {
 	// PreStop and Grace are how production stops a replica: it takes it out of the
 	// balancer, waits, sends SIGTERM, waits, and kills it.
 	PreStop, Grace time.Duration
+	// Workers fetch their own work. They need no port, and may be busy whenever they are stopped.
+	Workers bool
 }
 
 // Program is a service or a dependency. With an Image or a Build it runs in a
@@ -59,8 +61,11 @@ type Postgres struct {
 	Init []string
 }
 
-// PostgresImage as a program's Image leaves the choice of image to the back end.
-const PostgresImage = "(postgres)"
+// These, as a program's Image, leave the choice of image to the back end.
+const (
+	PostgresImage = "(postgres)"
+	RedisImage    = "(redis)"
+)
 
 // InContainer reports whether the program needs Docker.
 func (p Program) InContainer() bool { return p.Image != "" || p.Build != "" }

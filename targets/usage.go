@@ -134,10 +134,25 @@ func (r *replica) usage(span Span) ReplicaUsage {
 // CPU that it has used. It is zero if no reading comes.
 func (f *Fleet) SpentCPU(ctx context.Context) time.Duration {
 	f.mu.Lock()
-	r, since := f.desired[0], time.Now()
+	r := f.desired[0]
 	f.mu.Unlock()
+	return r.meter.spent(ctx, time.Now())
+}
+
+// SharedCPU does the same for each dependency that has a limit.
+func (f *Fleet) SharedCPU(ctx context.Context) map[string]time.Duration {
+	spent, since := map[string]time.Duration{}, time.Now()
+	for _, d := range f.dependencies {
+		if d.cpuLimit > 0 {
+			spent[d.program.Name] = d.meter.spent(ctx, since)
+		}
+	}
+	return spent
+}
+
+func (m *meter) spent(ctx context.Context, since time.Time) time.Duration {
 	for ; ctx.Err() == nil && time.Since(since) < 3*time.Second; time.Sleep(20 * time.Millisecond) {
-		if spent, ok := r.meter.cpu.peak(Span{since, time.Now()}); ok {
+		if spent, ok := m.cpu.peak(Span{since, time.Now()}); ok {
 			return units.Seconds(spent).Duration()
 		}
 	}

@@ -58,7 +58,7 @@ func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads
 			scorer, config := m.ScorerAt(l, units.Rate(speed.Base)), sides[min(i, 1)].Config
 			var all []result.Run
 			for n := range uint64(seeds) {
-				record, err := m.Play(ctx, m.Trial(l.Shape, l.Begin(), config, seed+n))
+				record, err := m.Play(ctx, m.Trial(l, l.Begin(), config, seed+n))
 				if err != nil {
 					return nil, nil, err
 				}

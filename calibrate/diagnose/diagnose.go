@@ -27,13 +27,29 @@ func Findings(r *result.Result) []result.Finding {
 	if r.Recommendation != nil {
 		f = slices.Concat(r.Recommendation.Obstacles, r.Recommendation.Remarks)
 	}
+	var own *result.Settings
 	for _, run := range r.Runs {
-		if atTrueScale(r, run) || run.Void != "" {
-			f.run(run, r.Profile)
+		w := witness{run, fmt.Sprintf("%s (%s)", run.Load, run.Config.Whose()), r.SLO, r.Profile}
+		if run.Void != "" {
+			f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", w.name, run.Void)
+		} else if atTrueScale(r, run) {
+			f.run(w)
+		}
+		if run.Mode == result.Live {
+			f.losses(w)
+		}
+		if run.Config == result.Current {
+			own = &run.Settings
 		}
 	}
-	f.ceiling(r.Profile)
-	f.replica(r.Profile)
+	// A trap in the profile is no finding for an autoscaler that steers clear of it.
+	if c := r.Profile.Ceiling; own == nil || c != nil && (own.Max == 0 || own.Max > c.Replicas) {
+		f.ceiling(r.Profile)
+	}
+	if own == nil || slices.Contains(own.Signals(), profile.CPU) {
+		f.cpu(r.Profile, r.SLO)
+	}
+	f.replica(r.Profile, r.SLO)
 	return f
 }
 
@@ -59,13 +75,15 @@ func (f *findings) ceiling(p profile.Profile) {
 	}
 }
 
-func (f *findings) replica(p profile.Profile) {
-	if p.Capacity != nil {
-		if flaw := p.Flaw(profile.CPU); flaw != "" {
-			f.add(result.CPUNotASignal, "A CPU target would not follow the load: %s. Scale on request rate or concurrency.", flaw)
-		}
+func (f *findings) cpu(p profile.Profile, slo profile.SLO) {
+	if p.Capacity != nil && p.Flaw(profile.CPU) != "" && !f.has(result.CPUNotASignal) {
+		f.add(result.CPUNotASignal, "A CPU target would not follow the load: %s. %s", p.Flaw(profile.CPU), otherSignals(slo))
 	}
-	if w := p.Warmup; w != nil && p.Warming() >= 1 {
+}
+
+func (f *findings) replica(p profile.Profile, slo profile.SLO) {
+	// Nothing is sent to a worker that is not ready for it.
+	if w := p.Warmup; w != nil && p.Warming() >= 1 && !slo.Queue {
 		f.add(result.ReadyBeforeUseful, "A new replica is ready after %s but misses the SLO until %s. Warm it before its readiness path answers, or ramp its traffic up.",
 			w.Ready, w.Useful)
 	}
@@ -73,13 +91,18 @@ func (f *findings) replica(p profile.Profile) {
 		f.add(result.ReadinessFailsUnderLoad, "Offered %s, a replica failed %d of %d readiness checks (it %s). Taking it out would overload the rest: answer readiness apart from the request queue, or shed load.",
 			o.Rate, o.Probes.Failed, o.Probes.Asked, o.Probes.Last)
 	}
-	if d := p.Drain; d != nil && d.Lost > 0 {
+	if d := p.Drain; d != nil && d.Lost+d.Repeated > 0 {
 		how := fmt.Sprintf("It ended %s after SIGTERM", d.Exit)
 		if d.Killed {
 			how = fmt.Sprintf("It was killed %s after SIGTERM", d.Exit)
 		}
-		f.add(result.ScaleInDropsWork, "A replica that was stopped with %s in flight lost %d. %s, and needs %s to drain: finish requests on SIGTERM within the grace period, or wait that long before it (preStop, or the deregistration delay).",
-			units.Count(d.InFlight, "request"), d.Lost, how, d.Wait())
+		if slo.Queue {
+			f.add(result.ScaleInDropsWork, "A worker that was stopped while busy left %s. %s: take no new job then and finish the present one, within a grace period that outlasts the longest.",
+				profile.Account{Lost: d.Lost, Repeated: d.Repeated}, how)
+		} else {
+			f.add(result.ScaleInDropsWork, "A replica that was stopped with %s in flight lost %d. %s, and needs %s to drain: finish requests on SIGTERM within the grace period, or wait that long before it (preStop, or the deregistration delay).",
+				units.Count(d.InFlight, "request"), d.Lost, how, d.Wait())
+		}
 	}
 	for _, r := range p.Requests {
 		if r.Misses && !f.has(result.SlowRequest) {
@@ -98,30 +121,4 @@ func Signals(p profile.Profile) (all []result.SignalChecks) {
 		all = append(all, result.SignalChecks{Signal: s, Checks: p.Checks(s)})
 	}
 	return all
-}
-
-func (f *findings) run(r result.Run, p profile.Profile) {
-	name := fmt.Sprintf("%s (%s)", r.Load, r.Config.Whose())
-	if r.Void != "" {
-		f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", name, r.Void)
-		return
-	}
-	if r.Oscillates() {
-		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Lengthen the scale-in window (%s), or widen the dead band.",
-			name, r.Reversals, r.Settings.ScaleInWindow)
-	}
-	if r.Verdict == result.Passed {
-		return
-	}
-	switch needed, desired := r.MostNeeded, r.MostDesired; {
-	case p.Ceiling != nil && r.Verdict == result.Failed && needed > p.Ceiling.Replicas && desired >= p.Ceiling.Replicas && !f.has(result.DownstreamBottleneck):
-		f.add(result.DownstreamBottleneck, "On %s the load needed %d replicas, but throughput stops at %s with %d (%s). Give the dependency more, or ask less of it.",
-			name, needed, p.Ceiling.RPS, p.Ceiling.Replicas, p.Ceiling.Explain())
-	case r.Most() > 0 && needed > r.Most() && desired == r.Most() && (p.Ceiling == nil || r.Most() < p.Ceiling.Replicas):
-		f.add(result.MaxReached, "On %s the fleet stopped at its max of %d while the load needed %d, and %s of requests were bad. Raise max if the dependencies allow it.",
-			name, r.Most(), needed, r.Bad)
-	case r.Verdict == result.Failed && r.Reaction != nil && needed <= desired && len(r.Breaches) > 0:
-		f.add(result.SpikeOutrunsScaling, "On %s the first added replica was useful after %s, and the SLO was breached for %s. Raise min, lower the target, or start faster.",
-			name, *r.Reaction, r.Breach)
-	}
 }

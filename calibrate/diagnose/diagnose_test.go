@@ -22,7 +22,7 @@ func healthy() *result.Result {
 		},
 		Runs: []result.Run{{
 			Load: "step", Verdict: result.Passed, Reversals: 1, Reaction: new(units.Seconds(12)), Settings: result.Settings{Max: 5},
-			Breaches: []result.Span{{Start: 5, End: 20}}, MostNeeded: 4, MostDesired: 5,
+			Breaches: []result.Breach{{Start: 5, End: 20}}, MostNeeded: 4, MostDesired: 5,
 		}},
 	}
 }

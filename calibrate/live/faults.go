@@ -3,10 +3,12 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -14,16 +16,37 @@ import (
 // Outage implements measure.Bench.
 func (r *Rig) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
 	err = r.WithoutDatabase(ctx, func() error {
-		t = r.send(ctx, plan)
+		t, _ = r.send(ctx, plan) // only a queue can fail
 		// Not every service finds its database again.
 		return r.Resize(ctx, 0)
 	})
 	return t, err
 }
 
+// Strike implements loop.Plant.
+func (p *Plant) Strike(f result.Fault, delay time.Duration) {
+	if f.Kind == result.Kill {
+		p.rig.Kill(f.Victims, delay)
+		return
+	}
+	p.faults.Go(func() error {
+		// The dependency must be let go however the run ends, or it could not be stopped.
+		ctx := context.WithoutCancel(p.ctx)
+		err := p.rig.Throttle(ctx, f.Dependency, f.Share)
+		sleepUntil(p.ctx, p.attack.Began.Add(f.End().Duration()))
+		if err = errors.Join(err, p.rig.Throttle(ctx, f.Dependency, 1)); err != nil {
+			return fmt.Errorf("the fault of %s: %w", f, err)
+		}
+		return nil
+	})
+}
+
 // Evict implements measure.Bench.
 func (r *Rig) Evict(ctx context.Context, plan measure.Plan) (profile.Drain, error) {
-	attack := r.start(ctx, plan)
+	if r.queue != nil {
+		return r.evictWorker(ctx, plan)
+	}
+	attack := r.start(ctx, plan, 0)
 	sleepUntil(ctx, attack.Began.Add(plan.Duration+time.Millisecond))
 	before := attack.Peek(0, plan.Duration)
 	life, err := r.Fleet.Evict(ctx)

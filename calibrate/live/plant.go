@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -21,27 +23,42 @@ const usageSpan = 2500 * time.Millisecond
 
 // Plant is the fleet under one load. It implements loop.Plant.
 type Plant struct {
+	ctx      context.Context
 	rig      *Rig
 	attack   *loadgen.Attack
 	end, now time.Duration
+	faults   errgroup.Group
 	// usage has the machine's state at each step, to tell a full host from a slow service.
 	usage []targets.Usage
+	used  [][]loadgen.Used
+	since tally
+	// Err is why a run that has finished cannot be trusted.
+	Err error
 }
 
 // Settle starts a fleet of this size, with spares for a warm pool, and warms it at a rate.
 func (r *Rig) Settle(ctx context.Context, replicas, spares int, rate units.Rate, warming time.Duration) error {
 	r.Reserve(spares)
-	if err := r.Resize(ctx, replicas); err != nil {
+	if err := r.Resize(ctx, replicas); err != nil || replicas == 0 {
 		return err
 	}
 	_, err := r.Trial(ctx, measure.Plan{Rate: rate, Duration: warming})
 	return err
 }
 
-// Play starts a load on the fleet as it is. With hold, requests wait while no replica is ready.
-func (r *Rig) Play(ctx context.Context, shape loadgen.Shape, hold bool) *Plant {
-	attack := r.generator.Start(ctx, loadgen.Plan{Shape: shape, Interval: Step, Hold: hold}, r.Picker(r.scenario.Balance))
-	return &Plant{rig: r, attack: attack, end: shape.Duration()}
+// Play starts a load on the fleet as it is. A queue is first filled with the jobs that are to be ahead.
+func (r *Rig) Play(ctx context.Context, plan loadgen.Plan) (_ *Plant, err error) {
+	p := &Plant{ctx: ctx, rig: r, end: plan.Shape.Duration()}
+	if plan.Interval = Step; r.queue != nil {
+		if p.since, err = r.queue.tally(ctx); err == nil {
+			plan.Ahead, err = r.fill(ctx, plan.Ahead)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	p.attack = r.generator.Start(ctx, plan, r.pick(r.scenario.Balance))
+	return p, nil
 }
 
 // Advance implements loop.Plant.
@@ -57,7 +74,7 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	p.usage = append(p.usage, targets.Usage{HostBusy: usage.HostBusy, HostOurs: usage.HostOurs})
 
 	seen := loop.Seen{T: p.now}
-	seen.Totals = controller.Readings{{Signal: profile.RPS, Value: float64(w.OfferedRate())}, {Signal: profile.Concurrency, Value: w.Concurrency()}}
+	seen.Totals = p.totals(w, usage)
 	for _, r := range usage.Replicas {
 		seen.Groups = append(seen.Groups, p.replica(r, now))
 	}
@@ -71,7 +88,40 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 		}
 	}
 	p.rig.metrics.observe(seen.Observation)
+	p.keep(seen.Observation)
 	return seen, true
+}
+
+func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Readings {
+	totals := controller.Readings{
+		{Signal: profile.RPS, Value: float64(w.OfferedRate() + w.RetriedRate())},
+		{Signal: profile.Tail, Value: p.attack.Recent(p.rig.scenario.SLO.Quantile()).Seconds()},
+	}
+	if p.rig.queue == nil {
+		totals = append(totals, controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency()})
+	} else if jobs, read := p.attack.Backlog(); read {
+		totals = append(totals, controller.Reading{Signal: profile.Backlog, Value: float64(jobs)})
+	}
+	for _, d := range usage.Dependencies {
+		for signal, v := range d.Used {
+			totals = append(totals, controller.Reading{Signal: signal, Value: v})
+		}
+	}
+	return totals
+}
+
+// keep holds on to a step's usage, as evidence.
+func (p *Plant) keep(o controller.Observation) {
+	var used []loadgen.Used
+	if cpu, complete := o.Each(profile.CPU, 0); complete {
+		used = append(used, loadgen.Using(profile.CPU, cpu, Step))
+	}
+	for _, r := range o.Totals {
+		if _, _, downstream := r.Signal.Downstream(); downstream {
+			used = append(used, loadgen.Using(r.Signal, r.Value, Step))
+		}
+	}
+	p.used = append(p.used, used)
 }
 
 func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group {
@@ -105,12 +155,21 @@ func (p *Plant) Add(o loop.Order) {
 // Remove implements loop.Plant.
 func (p *Plant) Remove(replicas int) {
 	p.rig.replicas -= replicas
-	p.rig.Scale(p.rig.replicas, 0)
+	p.rig.ScaleIn(replicas)
 }
 
-// Finish implements loop.Plant.
+// Finish implements loop.Plant. The last jobs of a queue are left to the fleet as it is, or to one worker.
 func (p *Plant) Finish() loop.History {
+	if p.rig.queue != nil && p.rig.replicas == 0 && sleepUntil(p.ctx, p.attack.Began.Add(p.end)) {
+		p.Add(loop.Order{Count: 1})
+	}
 	h := loop.History{Windows: p.attack.Wait(), ByName: p.attack.ByName()}
+	if p.Err = p.faults.Wait(); p.Err == nil && p.rig.queue != nil {
+		h.Account, p.Err = p.rig.account(p.ctx, p.since)
+	}
+	for i, used := range p.used {
+		h.Windows[i].Usage = used
+	}
 	since := func(t time.Time) time.Duration {
 		if t.IsZero() {
 			return loop.Never
@@ -119,6 +178,7 @@ func (p *Plant) Finish() loop.History {
 	}
 	for _, l := range p.rig.Lives() {
 		if since(l.Left) > 0 {
+			h.Dropped += l.Dropped
 			h.Lives = append(h.Lives, loop.Life{
 				Ordered: since(l.Ordered), Launched: since(l.Launched), Ready: since(l.Ready), Left: since(l.Left), Replacement: l.Replacement,
 			})

@@ -3,12 +3,14 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
@@ -19,12 +21,15 @@ import (
 // Rig is a running fleet and the generator that loads it.
 type Rig struct {
 	*targets.Fleet
-	// BootCPU is what the first replica had used before its first request.
-	BootCPU time.Duration
+	// BootCPU is what the first replica had used before its first request, and
+	// DependencyCPU what each dependency with a limit used meanwhile.
+	BootCPU       units.Seconds
+	DependencyCPU map[string]units.Seconds
 
 	scenario  *scenarios.Scenario
 	generator *loadgen.Generator
 	metrics   *Metrics
+	queue     *queue // nil unless the replicas are workers
 
 	processes  *process.Backend
 	containers *docker.Backend // nil until a program needs it
@@ -50,6 +55,11 @@ func Start(ctx context.Context, s *scenarios.Scenario, o Options) (*Rig, error) 
 	}
 	r.Fleet = fleet
 	o.Metrics.fleet.Store(fleet)
+	if s.Queue != nil {
+		if err := r.openQueue(); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+	}
 	return r, nil
 }
 
@@ -89,23 +99,45 @@ func (r *Rig) Resize(ctx context.Context, replicas int) error {
 	return r.Await(ctx)
 }
 
-// Try starts one replica and sends it each request once.
-func (r *Rig) Try(ctx context.Context) error {
+// boot starts the first replica, and reads what that cost.
+func (r *Rig) boot(ctx context.Context) error {
+	before := r.SharedCPU(ctx)
 	if err := r.Resize(ctx, 1); err != nil {
 		return err
 	}
-	r.BootCPU = r.SpentCPU(ctx)
+	after := make(chan map[string]time.Duration)
+	go func() { after <- r.SharedCPU(ctx) }()
+	r.BootCPU, r.DependencyCPU = units.InSeconds(r.SpentCPU(ctx)), map[string]units.Seconds{}
+	for name, spent := range <-after {
+		if before[name] > 0 && spent > before[name] && r.queue == nil { // a worker does not wait to be given work
+			r.DependencyCPU[name] = units.InSeconds(spent - before[name])
+		}
+	}
+	return nil
+}
+
+// Try starts one replica and sends it each request once.
+func (r *Rig) Try(ctx context.Context) error {
+	if r.queue != nil {
+		return r.tryQueue(ctx)
+	}
+	if err := r.boot(ctx); err != nil {
+		return err
+	}
 	addr, done, ok := r.Picker(targets.Random)()
 	if !ok {
 		return r.Crashes()[0]
 	}
-	defer done()
+	defer done(false)
 	return r.generator.Try(ctx, addr)
 }
 
 // Idle implements measure.Bench. It also waits out what a replica still has queued
 // from clients that gave up, by asking each until its answers stop getting quicker.
 func (r *Rig) Idle(ctx context.Context) time.Duration {
+	if r.queue != nil {
+		return loadgen.Poll + r.queue.Stale
+	}
 	slowest := time.Microsecond
 	pick := r.Picker(targets.RoundRobin)
 	for range r.replicas {
@@ -117,7 +149,7 @@ func (r *Rig) Idle(ctx context.Context) time.Duration {
 		for took < before/2 && ctx.Err() == nil {
 			before, took = took, r.generator.Time(ctx, addr)
 		}
-		done()
+		done(false)
 		slowest = max(slowest, min(before, took))
 	}
 	return slowest
@@ -125,8 +157,12 @@ func (r *Rig) Idle(ctx context.Context) time.Duration {
 
 // Trial implements measure.Bench.
 func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
+	if r.queue != nil {
+		t, err := r.work(ctx, plan)
+		return t, cmp.Or(context.Cause(ctx), err)
+	}
 	crashes := len(r.Crashes())
-	t := r.send(ctx, plan)
+	t, _ := r.send(ctx, plan) // only a queue can fail
 	if len(r.Crashes()) > crashes {
 		_ = r.Await(ctx) // if a replacement fails to start, the next trial shows it
 	}
@@ -137,19 +173,37 @@ func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, erro
 	return t, context.Cause(ctx)
 }
 
-func (r *Rig) start(ctx context.Context, plan measure.Plan) *loadgen.Attack {
+// pick is where requests go: to the replicas, or to a queue.
+func (r *Rig) pick(balance targets.Balance) loadgen.Pick {
+	if r.queue != nil {
+		return func() (string, func(bool), bool) { return r.queue.addr, func(bool) {}, true }
+	}
+	return r.Picker(balance)
+}
+
+// start begins a plan behind the jobs that are ahead of it in a queue.
+func (r *Rig) start(ctx context.Context, plan measure.Plan, ahead int) *loadgen.Attack {
 	balance := r.scenario.Balance
 	if plan.InFlight > 0 {
 		balance = targets.LeastRequests
 	}
 	return r.generator.Start(ctx, loadgen.Plan{
-		Shape: loadgen.Steady(plan.Rate, plan.Duration), Interval: measure.Interval, InFlight: plan.InFlight,
-	}, r.Picker(balance))
+		Shape: loadgen.Steady(plan.Rate, plan.Duration), Interval: measure.Interval, InFlight: plan.InFlight, Ahead: ahead,
+	}, r.pick(balance))
 }
 
-func (r *Rig) send(ctx context.Context, plan measure.Plan) measure.Trial {
-	attack := r.start(ctx, plan)
-	t := measure.Trial{Began: attack.Began}
+func (r *Rig) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
+	var ahead int
+	if r.queue != nil {
+		if ahead, err = r.fill(ctx, plan.InFlight); err != nil {
+			return t, err
+		}
+	}
+	attack := r.start(ctx, plan, ahead)
+	if t.Began = attack.Began; plan.Launch {
+		r.replicas = 1
+		r.Scale(1, 0)
+	}
 	switch {
 	case plan.Probe:
 		t.Probes = r.Probe(ctx, plan.Duration)
@@ -158,13 +212,17 @@ func (r *Rig) send(ctx context.Context, plan measure.Plan) measure.Trial {
 	}
 	t.Windows, t.ByName = attack.Wait(), attack.ByName()
 	t.Usage = r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(loadgen.Merge(t.Windows).Length)})
-	return t
+	return t, nil
 }
 
 func (r *Rig) stopWhenEnough(ctx context.Context, attack *loadgen.Attack, plan measure.Plan) {
 	var settled []loadgen.Window
-	for end := measure.Interval; end+r.scenario.Traffic.Latency < plan.Duration; end += measure.Interval {
-		if !sleepUntil(ctx, attack.Began.Add(end+r.scenario.Traffic.Latency)) {
+	known := r.scenario.Traffic.Latency
+	if plan.Launch { // only the jobs taken matter
+		known = 2 * r.Idle(ctx)
+	}
+	for end := measure.Interval; end+known < plan.Duration; end += measure.Interval {
+		if !sleepUntil(ctx, attack.Began.Add(end+known)) {
 			return
 		}
 		if settled = append(settled, attack.Peek(end-measure.Interval, end)); plan.Enough(settled) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
@@ -20,6 +21,8 @@ type Plant interface {
 	Add(Order)
 	// Remove takes those not yet ready first, then the newest.
 	Remove(replicas int)
+	// Strike starts a fault, which ends by itself. The replicas that it kills are replaced after a delay.
+	Strike(f result.Fault, delay time.Duration)
 	// Finish returns what happened, once the last request has ended.
 	Finish() History
 }
@@ -43,6 +46,10 @@ type History struct {
 	// ByName has the outcomes of each kind of request, if the plant tells them apart.
 	ByName map[string]*loadgen.Window
 	Lives  []Life
+	// Dropped counts the requests that were lost with replicas that were scaled in.
+	Dropped int
+	// Account is what became of a queue's jobs, if that is known.
+	Account *profile.Account
 }
 
 // Life holds the moments of one start of a replica, from the start of the load.
@@ -77,6 +84,8 @@ type Setup struct {
 	Speed float64
 	// Most is the largest fleet that the plant can hold.
 	Most int
+	// Faults are in order, and in the plant's time.
+	Faults []result.Fault
 	// Keep, if set, says which decisions to record, and Hear is told of those.
 	Keep func(from, to int) bool
 	Hear func(result.Decision)
@@ -85,8 +94,8 @@ type Setup struct {
 // Run plays the load to its end.
 func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 	var r Record
-	var last time.Duration
-	c, supply := s.Config.New(s.Start), newSupplier(s)
+	var last, blindUntil time.Duration
+	c, supply, faults := s.Config.New(s.Start), newSupplier(s), s.Faults
 	for {
 		seen, more := plant.Advance(ctx)
 		if !more {
@@ -95,7 +104,16 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 		}
 		now := s.inControllerTime(seen)
 		r.Standby += time.Duration(supply.standby()) * (seen.T - last)
-		last = seen.T
+		if last = seen.T; seen.T <= blindUntil {
+			seen.Blind()
+		}
+		for ; len(faults) > 0 && faults[0].At.Duration() <= seen.T; faults = faults[1:] {
+			if f := faults[0]; f.Kind == result.LoseMetrics {
+				blindUntil = max(blindUntil, f.End().Duration())
+			} else {
+				plant.Strike(f, units.Times(supply.usual, 1/s.Speed))
+			}
+		}
 		d, decided := c.Step(now, seen.Observation)
 		if !decided {
 			continue

@@ -2,6 +2,7 @@ package loop_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -18,14 +19,18 @@ type plant struct {
 	now, end time.Duration
 	replicas int
 	orders   []loop.Order
+	struck   []string
 }
 
 func (p *plant) Advance(context.Context) (loop.Seen, bool) {
 	p.now += s
-	return loop.Seen{T: p.now, Observation: controller.Observation{Groups: []controller.Group{{Count: p.replicas, Age: s}}}}, p.now <= p.end
+	return loop.Seen{T: p.now, Observation: controller.Observation{Totals: controller.Readings{{}}, Groups: []controller.Group{{Count: p.replicas, Age: s}}}}, p.now <= p.end
 }
-func (p *plant) Add(o loop.Order)   { p.replicas, p.orders = p.replicas+o.Count, append(p.orders, o) }
-func (p *plant) Remove(n int)       { p.replicas -= n }
+func (p *plant) Add(o loop.Order) { p.replicas, p.orders = p.replicas+o.Count, append(p.orders, o) }
+func (p *plant) Remove(n int)     { p.replicas -= n }
+func (p *plant) Strike(f result.Fault, delay time.Duration) {
+	p.struck = append(p.struck, fmt.Sprint(f.Kind, " at ", p.now, " after ", delay))
+}
 func (*plant) Finish() loop.History { return loop.History{} }
 
 // script decides by its clock, and is its own config.
@@ -35,13 +40,16 @@ type script struct {
 	counts map[time.Duration]int
 	pool   int
 	age    time.Duration
+	blind  []time.Duration
 }
 
 func (c *script) Traits() controller.Traits                  { return c.traits }
 func (c *script) New(controller.Start) controller.Controller { return c }
 func (c *script) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
 	n, due := c.counts[now]
-	c.age = o.Groups[0].Age
+	if c.age = o.Groups[0].Age; len(o.Totals) == 0 {
+		c.blind = append(c.blind, now)
+	}
 	return controller.Decision{Replicas: n, Pool: c.pool, Reason: controller.Reason{Rule: "time"}}, due
 }
 
@@ -53,6 +61,16 @@ func TestTheControllerRunsOnItsOwnClock(t *testing.T) {
 	want := []result.Decision{{T: 2, From: 2, To: 3, Reason: "time"}, {T: 3, From: 3, To: 5, Reason: "time"}, {T: 5, From: 5, To: 1, Reason: "time"}}
 	if err != nil || !slices.Equal(record.Decisions, want) || !record.Capped || c.age != 10*s || p.orders[0].Delay != 4*s {
 		t.Errorf("got %+v, with orders %v and an age of %v, %v", record, p.orders, c.age, err)
+	}
+}
+
+func TestFaultsStrikeOnTimeAndMetricsComeBack(t *testing.T) {
+	c, p := new(script), &plant{end: 9 * s, replicas: 2}
+	_, err := loop.Run(t.Context(), p, loop.Setup{Config: c, Speed: 2, Most: 5, Supply: controller.Supply{Provisioning: 40 * s}, Faults: []result.Fault{
+		{Kind: result.LoseMetrics, At: 2, For: 3}, {Kind: result.Kill, At: 4},
+	}})
+	if err != nil || !slices.Equal(p.struck, []string{"kill at 4s after 20s"}) || !slices.Equal(c.blind, []time.Duration{6 * s, 8 * s, 10 * s}) {
+		t.Errorf("it struck %q, and was blind at %v; %v", p.struck, c.blind, err)
 	}
 }
 

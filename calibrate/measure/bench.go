@@ -39,6 +39,8 @@ type Plan struct {
 	// and leaves the rest of the rate unsent. That holds a fleet at full stretch
 	// without driving it into timeouts.
 	InFlight int
+	// Launch starts the first worker once its queue holds that many.
+	Launch bool
 	// Probe asks the readiness path all the while.
 	Probe bool
 	// Enough, if set, can end the trial early. It is given the windows whose
@@ -67,8 +69,10 @@ type Measurer struct {
 	Effort  Effort
 	// Note takes a caveat for the report.
 	Progress, Note func(format string, args ...any)
-	// BootCPU is what a replica used from launch to ready, if that is known.
-	BootCPU units.Seconds
+	// BootCPU is what a replica used from launch to ready, if that is known, and
+	// DependencyCPU what its dependencies did.
+	BootCPU       units.Seconds
+	DependencyCPU map[string]units.Seconds
 	// CPULimit is a replica's, and MaxReplicas the scenario's. Each may be zero.
 	CPULimit    units.Cores
 	MaxReplicas int

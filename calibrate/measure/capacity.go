@@ -23,7 +23,7 @@ func (e *UnreachableError) Error() string {
 func (m *Measurer) unreachable(w loadgen.Window) error {
 	evidence := fmt.Sprintf("at only %s, %s is %s against %s", w.OfferedRate(), m.SLO.Rank(), units.InSeconds(w.Latency(m.SLO.Quantile())), m.SLO.Latency)
 	if w.FailedShare() > m.SLO.Errors {
-		evidence = fmt.Sprintf("at only %s, %s of requests fail", w.OfferedRate(), w.FailedShare())
+		evidence = fmt.Sprintf("at only %s, %s of %ss fail", w.OfferedRate(), w.FailedShare(), m.SLO.Unit())
 		for cause, n := range w.Failures {
 			if 2*n > w.Failed {
 				evidence += " (" + cause + ")"
@@ -37,6 +37,9 @@ func (m *Measurer) unreachable(w loadgen.Window) error {
 // single trial passes or fails a rate: all of them feed one fit.
 func (m *Measurer) Capacity(ctx context.Context) error {
 	m.Profile.Capacity, m.Profile.AtCapacity, m.Profile.Curve, m.Profile.Requests = nil, nil, nil, nil
+	if m.SLO.Queue {
+		return m.throughput(ctx)
+	}
 	stretches, err := m.saturate(ctx)
 	if err != nil {
 		return err
@@ -62,7 +65,7 @@ func (m *Measurer) Capacity(ctx context.Context) error {
 			e.stretched(append(stretches, after))
 			m.Profile.Saturation = e.saturation
 			m.recordStretch(after)
-			return m.soak(ctx, e)
+			return m.soak(ctx, e, func() profile.Capacity { return e.fit().capacity() })
 		}
 		m.Progress("the replica has sped up to %s, so the search starts again", after.served)
 		for _, p := range m.Profile.Curve {
@@ -165,9 +168,9 @@ func (m *Measurer) open(ctx context.Context, e *evidence, plan Plan) (Trial, err
 }
 
 // soak confirms the low end at length. It can only lower the answer.
-func (m *Measurer) soak(ctx context.Context, e *evidence) error {
+func (m *Measurer) soak(ctx context.Context, e *evidence, estimate func() profile.Capacity) error {
 	const attempts = 4
-	c := e.fit().capacity()
+	c := estimate()
 	var w loadgen.Window
 	for attempt := 1; attempt <= attempts; attempt++ {
 		m.Progress("confirming %s with a soak", c.Low)
@@ -177,7 +180,7 @@ func (m *Measurer) soak(ctx context.Context, e *evidence) error {
 		if err != nil {
 			return err
 		}
-		refit := e.fit().capacity()
+		refit := estimate()
 		if w = loadgen.Merge(t.Windows); m.met(w) {
 			// One that only just passed still lowers it.
 			c.Low = min(c.Low, max(refit.Low, 0.85*c.Low))

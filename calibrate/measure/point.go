@@ -20,7 +20,9 @@ func (m *Measurer) point(t Trial) profile.Point {
 	p := m.usagePoint(t, all.OfferedRate()/units.Rate(replicas))
 	p.Latency, p.Median = units.InSeconds(all.Latency(m.SLO.Quantile())), units.InSeconds(all.Latency(0.5))
 	p.Bad, p.Failed = new(all.BadShare()), new(all.FailedShare())
-	p.Signals[profile.Concurrency] = all.Concurrency() / replicas
+	if !m.SLO.Queue {
+		p.Signals[profile.Concurrency] = all.Concurrency() / replicas
+	}
 	return p
 }
 

@@ -29,7 +29,11 @@ const overload = 1.5
 
 // stretchPlan keeps a queue deep enough never to run dry, and too short to time out.
 func (m *Measurer) stretchPlan(replicas int, expected units.Rate, d time.Duration) Plan {
-	wait := max(min(m.Timeout/3, 2*m.SLO.Latency.Duration()), 2*m.idle)
+	wait := min(m.Timeout/3, 2*m.SLO.Latency.Duration())
+	if m.SLO.Queue { // each trial ends by draining it
+		wait = time.Second
+	}
+	wait = max(wait, 2*m.idle)
 	return Plan{Rate: overload * expected, Duration: d, InFlight: max(12*replicas, units.Ceil(expected.Count(wait)))}
 }
 
@@ -37,7 +41,7 @@ func (m *Measurer) stretchPlan(replicas int, expected units.Rate, d time.Duratio
 func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rate, d time.Duration) (stretch, error) {
 	filling := max(2*m.idle, Interval).Round(Interval)
 	plan := m.stretchPlan(replicas, expected, filling+d)
-	if replicas == 1 {
+	if replicas == 1 && !m.SLO.Queue {
 		// One that keeps up with ease is not at full stretch, however long it runs.
 		plan.Enough = func(settled []loadgen.Window) bool {
 			w := loadgen.Merge(settled)

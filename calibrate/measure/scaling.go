@@ -140,7 +140,7 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretc
 		switch _, void := errors.AsType[*HarnessError](err); {
 		case err != nil && !void:
 			return s, err
-		case outOfConnections(f) != nil && (startErr != nil || m.failing(f)):
+		case outOfConnections(f) != nil && (startErr != nil || m.failing(f) || m.SLO.Queue):
 			s.refused = true
 			return s, nil
 		case startErr != nil:

@@ -17,7 +17,9 @@ const brief = 3 * time.Second
 // search, because a service may not recover from it. It needs the capacity.
 func (m *Measurer) Stress(ctx context.Context) error {
 	p := m.Profile
-	p.Overload, p.Outage = nil, nil
+	if p.Overload, p.Outage = nil, nil; m.SLO.Queue {
+		return nil // a worker takes no more than it can do
+	}
 	// At twice saturation the wait grows by a second a second, until it reaches the timeout.
 	d := max(m.Effort.Saturation, min(2*m.Timeout, 30*time.Second), p.Saturation.Time(20)).Round(Interval)
 	t, err := m.Bench.Trial(ctx, Plan{Rate: 2 * p.Saturation, Duration: d, Probe: true})
@@ -77,11 +79,14 @@ func (m *Measurer) Drain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.Progress("a replica stopped with %d in flight lost %d, and ended after %s", d.InFlight, d.Lost, d.Exit)
-	if d.InFlight == 0 {
+	switch {
+	case d.InFlight == 0 && m.SLO.Queue:
+		m.Note("It is unknown whether scale-in loses or repeats jobs: name a count of completions in queue.completed.")
+	case d.InFlight == 0:
 		m.Note("No request was in flight when a replica was stopped, so it is unknown whether scale-in drops work.")
-		return nil
+	default:
+		m.Progress("a replica stopped with %d in flight lost %d, and ended after %s", d.InFlight, d.Lost, d.Exit)
+		p.Drain = &d
 	}
-	p.Drain = &d
 	return nil
 }

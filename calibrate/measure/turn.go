@@ -101,9 +101,14 @@ func (m *Measurer) Turn(ctx context.Context, s Shared) (turn Turn, err error) {
 	if err != nil {
 		return turn, err
 	}
-	turn.Latency = units.InSeconds(loadgen.Merge(t.Windows).Latency(m.SLO.Quantile()))
+	// A worker's wait at a light load is less than can be measured, and its capacity follows its saturation.
+	if !m.SLO.Queue {
+		turn.Latency = units.InSeconds(loadgen.Merge(t.Windows).Latency(m.SLO.Quantile()))
+	} else if c := m.Profile.Capacity; c != nil {
+		turn.Capacity = c.RPS / m.Profile.Saturation * turn.Saturation
+	}
 	// A short search of its own, since the machine drifts during a long one.
-	for i, aim := 0, s.Knee*turn.Saturation; aim > 0 && i < m.Effort.Trials/4; i++ {
+	for i, aim := 0, s.Knee*turn.Saturation; aim > 0 && !m.SLO.Queue && i < m.Effort.Trials/4; i++ {
 		plan := Plan{Rate: aim, Duration: m.lasting(m.Effort.Trial, aim)}
 		plan.Enough = own.hopeless(plan)
 		if _, err := own.open(ctx, e, plan); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // share is a new replica's load as a part of capacity: about what a target leaves it.
@@ -26,16 +27,34 @@ func (m *Measurer) Warmup(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		m.Progress("a new replica was ready after %s and useful after %s", start.Ready, start.Useful)
+		m.Progress("%s", m.startText(start))
 		starts, spent = append(starts, start), spent+start.Useful
 		m.Profile.Warmup = summarise(starts, rate)
-		m.Profile.Warmup.BootCPU = m.BootCPU
+		m.Profile.Warmup.BootCPU, m.Profile.Warmup.DependencyCPU = m.BootCPU, m.DependencyCPU
 	}
 	return nil
 }
 
+const startPatience = 10 * time.Minute
+
+// starting runs a trial that ends once a new replica is warm, and gives that replica's life.
+func (m *Measurer) starting(ctx context.Context, plan Plan) (Trial, targets.Life, error) {
+	t, err := m.Bench.Trial(ctx, plan)
+	switch {
+	case err != nil:
+		return t, targets.Life{}, err
+	case loadgen.Merge(t.Windows).Length >= startPatience:
+		err = fmt.Errorf("warm-up is inconclusive: a new replica still fell short at %s after %s", plan.Rate, units.InSeconds(startPatience))
+	case t.Usage.Replicas[0].Replacement:
+		err = fmt.Errorf("warm-up is inconclusive: a new replica crashed at %s", plan.Rate)
+	}
+	return t, t.Usage.Replicas[0].Life, err
+}
+
 func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.ColdStart, error) {
-	const patience = 10 * time.Minute
+	if m.SLO.Queue {
+		return m.firstJobs(ctx)
+	}
 	for _, replicas := range []int{0, 1} {
 		if err := m.Bench.Resize(ctx, replicas); err != nil {
 			return profile.ColdStart{}, err
@@ -47,16 +66,9 @@ func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.Cold
 		quiet := time.Duration(len(windows)-cold) * Interval
 		return quiet >= max(m.Effort.Trial*3/5, rate.Time(60), time.Duration(cold)*Interval/2)
 	}
-	t, err := m.Bench.Trial(ctx, Plan{Rate: rate, Duration: patience, Enough: warm})
+	t, life, err := m.starting(ctx, Plan{Rate: rate, Duration: startPatience, Enough: warm})
 	if err != nil {
 		return profile.ColdStart{}, err
-	}
-	if loadgen.Merge(t.Windows).Length >= patience {
-		return profile.ColdStart{}, fmt.Errorf("warm-up is inconclusive: a new replica still missed the SLO at %s after %s", rate, units.InSeconds(patience))
-	}
-	life := t.Usage.Replicas[0].Life
-	if life.Replacement {
-		return profile.ColdStart{}, fmt.Errorf("warm-up is inconclusive: a new replica crashed at %s", rate)
 	}
 	loaded := t.Began.Sub(life.Launched)
 	start := profile.ColdStart{
@@ -89,13 +101,13 @@ func coldWindows(windows []loadgen.Window, slo profile.SLO) (cold int) {
 }
 
 func summarise(starts []profile.ColdStart, rate units.Rate) *profile.Warmup {
-	var started, ready, useful []units.Seconds
+	var started, ready, useful, idle []units.Seconds
 	for _, s := range starts {
-		started, ready, useful = append(started, s.Started), append(ready, s.Ready), append(useful, s.Useful)
+		started, ready, useful, idle = append(started, s.Started), append(ready, s.Ready), append(useful, s.Useful), append(idle, s.Idle)
 	}
 	median := func(times []units.Seconds) units.Seconds { return slices.Sorted(slices.Values(times))[len(times)/2] }
 	return &profile.Warmup{
-		Source: profile.Measured, Started: median(started), Ready: median(ready), Useful: median(useful),
+		Source: profile.Measured, Started: median(started), Ready: median(ready), Useful: median(useful), Idle: median(idle),
 		UsefulLow: slices.Min(useful), UsefulHigh: slices.Max(useful), Rate: rate, Starts: starts,
 	}
 }

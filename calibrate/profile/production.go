@@ -62,7 +62,7 @@ func (r Rescaling) Factor(s Signal) float64 {
 	switch {
 	case s == CPU:
 		return r.Usage
-	case s.Counts():
+	case s.Counts(), s == Backlog:
 		return r.Rates
 	}
 	return 1
@@ -92,7 +92,7 @@ func (r Rescaling) Apply(p Profile) Profile {
 	p.Warmup = changed(p.Warmup, func(w Warmup) Warmup {
 		if w.Rate *= k; k < 1 {
 			w.Source, w.Starts = Assumed, nil
-			for _, t := range []*units.Seconds{&w.Started, &w.Ready, &w.Useful, &w.UsefulLow, &w.UsefulHigh, &w.BootCPU} {
+			for _, t := range []*units.Seconds{&w.Started, &w.Ready, &w.Useful, &w.UsefulLow, &w.UsefulHigh, &w.BootCPU, &w.Idle} {
 				*t /= units.Seconds(k)
 			}
 		}

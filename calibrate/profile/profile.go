@@ -97,6 +97,8 @@ type Drain struct {
 	Exit    units.Seconds `json:"exitSeconds"`
 	// Killed is set when it had not ended by the end of its grace period.
 	Killed bool `json:"killed,omitzero"`
+	// Repeated counts the jobs of a worker that were then done twice.
+	Repeated int `json:"repeated,omitzero"`
 }
 
 // Request is how one kind of request in the mix fared.
@@ -122,6 +124,10 @@ type Warmup struct {
 	UsefulHigh units.Seconds `json:"usefulHighSeconds"`
 	// BootCPU is the CPU time used from launch to ready.
 	BootCPU units.Seconds `json:"bootCpuSeconds,omitzero"`
+	// DependencyCPU is what each dependency with a limit used in that time.
+	DependencyCPU map[string]units.Seconds `json:"dependencyCpuSeconds,omitempty"`
+	// Idle is what its start costs a worker, as the time for which it might as well have done nothing.
+	Idle units.Seconds `json:"idleSeconds,omitzero"`
 	// Rate is the share of load that each new replica was given.
 	Rate   units.Rate  `json:"rps,omitzero"`
 	Starts []ColdStart `json:"starts,omitempty"`
@@ -132,6 +138,7 @@ type ColdStart struct {
 	Started units.Seconds `json:"startedSeconds"`
 	Ready   units.Seconds `json:"readySeconds"`
 	Useful  units.Seconds `json:"usefulSeconds"`
+	Idle    units.Seconds `json:"idleSeconds,omitzero"`
 	Latency []Latency     `json:"latency"`
 }
 

@@ -17,6 +17,45 @@ const (
 	Backlog     Signal = "backlog"     // jobs waiting
 )
 
+// Tail is the whole fleet's latency at the SLO's percentile, in seconds. It is only ever a backstop.
+const Tail Signal = "latency"
+
+// Resource is something of which a dependency has a limited amount.
+type Resource string
+
+// The resources.
+const (
+	ItsCPU         Resource = "cpu"
+	ItsConnections Resource = "connections"
+)
+
+// Downstream is the signal of a dependency's use of a resource, in percent of its limit.
+func Downstream(dependency string, r Resource) Signal { return Signal(dependency + "." + string(r)) }
+
+// Downstream splits such a signal.
+func (s Signal) Downstream() (dependency string, r Resource, ok bool) {
+	dependency, resource, _ := strings.Cut(string(s), ".")
+	_, scraped := s.Selector()
+	r = Resource(resource)
+	return dependency, r, !scraped && dependency != "" && (r == ItsCPU || r == ItsConnections)
+}
+
+// Used yields the downstream signals that the usage has a reading and a limit for.
+func (d Dependency) Used(yield func(Signal, float64) bool) {
+	if d.CPULimit > 0 && d.CPU > 0 && !yield(Downstream(d.Name, ItsCPU), 100*min(1, float64(d.CPU/d.CPULimit))) {
+		return
+	}
+	if d.ConnectionLimit > 0 && d.Connections != nil {
+		yield(Downstream(d.Name, ItsConnections), 100*min(1, float64(*d.Connections)/float64(d.ConnectionLimit)))
+	}
+}
+
+// OfFleet reports whether the signal is one reading for all the replicas.
+func (s Signal) OfFleet() bool {
+	_, _, downstream := s.Downstream()
+	return downstream || s == Tail
+}
+
 const metricPrefix = "metric:"
 
 // Scraped is the signal read by a selector from each replica's Prometheus endpoint.
@@ -33,12 +72,18 @@ func (s Signal) Counts() bool {
 
 // Format shows a value of the signal with its unit.
 func (s Signal) Format(v float64) string {
-	switch s {
-	case RPS:
+	switch _, _, downstream := s.Downstream(); {
+	case s == RPS:
 		return units.Rate(v).String()
-	case CPU:
+	case s == CPU, downstream:
 		return units.Number(v) + "%"
-	case Concurrency:
+	case s == Tail:
+		return units.Seconds(v).String()
+	case s == Backlog && v == 1:
+		return "1 job"
+	case s == Backlog:
+		return units.Number(v) + " jobs"
+	case s == Concurrency:
 		return units.Number(v) + " in flight"
 	default:
 		return units.Number(v)

@@ -13,6 +13,8 @@ type SLO struct {
 	Percentile float64       `json:"percentile"`
 	Errors     units.Share   `json:"errors"`
 	MaxBreach  units.Seconds `json:"maxBreachSeconds"`
+	// Queue marks one for workers. Latency is then how long a job waits to be taken.
+	Queue bool `json:"queue,omitzero"`
 }
 
 // Quantile is the percentile as a fraction.
@@ -31,6 +33,25 @@ func (s SLO) Met(bad, failed units.Share) bool {
 // Rank names the percentile, as in p95.
 func (s SLO) Rank() string { return "p" + strconv.FormatFloat(s.Percentile, 'f', -1, 64) }
 
+// Unit is what the load is made of.
+func (s SLO) Unit() string {
+	if s.Queue {
+		return "job"
+	}
+	return "request"
+}
+
+// Delay names the time that the objective is on.
+func (s SLO) Delay() string {
+	if s.Queue {
+		return "wait"
+	}
+	return "latency"
+}
+
 func (s SLO) String() string {
+	if s.Queue {
+		return fmt.Sprintf("%s wait within %s", s.Rank(), s.Latency)
+	}
 	return fmt.Sprintf("%s within %s, at most %s errors", s.Rank(), s.Latency, s.Errors)
 }

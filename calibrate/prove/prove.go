@@ -42,7 +42,7 @@ func Predict(ctx context.Context, model *twin.Twin, trial twin.Trial, scorer *sc
 			return f, err
 		}
 		run := scorer.Run(record)
-		run.Timeline = scorer.Timeline(record)
+		scorer.Explain(&run, record)
 		f.runs = append(f.runs, run)
 	}
 	return f, nil

@@ -24,7 +24,7 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 	}
 	s, believer := model(believed)
 	l := s.Loads(100)[0]
-	trial := believer.Trial(l.Shape, l.Begin(), s.Autoscaler.Current, 0)
+	trial := believer.Trial(l, l.Begin(), s.Autoscaler.Current, 0)
 	forecast, err := prove.Predict(t.Context(), believer, trial, believer.Scorer(l))
 	if err != nil {
 		t.Fatal(err)

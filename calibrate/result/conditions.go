@@ -45,6 +45,8 @@ type Load struct {
 	Expect   Expect    `json:"expect"`
 	Everyday bool      `json:"everyday,omitzero"`
 	Start    time.Time `json:"start"`
+	Faults   []Fault   `json:"faults,omitempty"`
+	Retry    Retry     `json:"retry,omitzero"`
 
 	Ramps []Ramp `json:"ramps,omitempty"`
 	// Wave runs from the trough to the crest and back in its time.

@@ -21,6 +21,9 @@ type Recommendation struct {
 	Frontier     []Alternative `json:"frontier,omitempty"`
 	Prices       []Price       `json:"prices,omitempty"`
 	Levers       []Lever       `json:"levers,omitempty"`
+	// Burst and Elsewhere are for workers, and simulated too.
+	Burst     *Burst      `json:"burst,omitempty"`
+	Elsewhere []Elsewhere `json:"elsewhere,omitempty"`
 	// Files are the config in the platform's own terms. Diff has the lines that change
 	// in the user's own. Tuned has those files and the whole diff, and is not stored
 	// because they may hold secrets.
@@ -29,6 +32,22 @@ type Recommendation struct {
 	Tuned []File `json:"-"`
 	// Caveats say what was assumed or extrapolated on the way.
 	Caveats []string `json:"caveats,omitempty"`
+}
+
+// Burst is the time until the last of some jobs that come at once has been taken.
+type Burst struct {
+	Jobs int `json:"jobs"`
+	// On is the steady rate that goes on beside them.
+	On    units.Rate    `json:"onRps"`
+	Drain units.Seconds `json:"drainSeconds"`
+}
+
+// Elsewhere is what the same search found for another platform.
+type Elsewhere struct {
+	Settings
+	// Obstacle says why nothing passed, and there is then no file.
+	Obstacle string `json:"obstacle,omitzero"`
+	File     string `json:"file,omitzero"`
 }
 
 // SetBy names what decided each recommended value.

@@ -71,7 +71,8 @@ type Service struct {
 	Runtime     Runtime     `json:"runtime,omitzero"`
 	CPULimit    units.Cores `json:"cpuLimitCores,omitzero"`
 	MemoryLimit units.Bytes `json:"memoryLimitBytes,omitzero"`
-	Requests    []string    `json:"requests,omitempty"`
+	// Requests are the kinds of job where the service is a worker.
+	Requests []string `json:"requests,omitempty"`
 }
 
 // Runtime is what the replicas ran as.
@@ -113,6 +114,9 @@ const (
 	Oscillation             Code = "oscillation"
 	MaxReached              Code = "max-reached"
 	SpikeOutrunsScaling     Code = "spike-outruns-scaling"
+	LaunchStorm             Code = "launch-storm"
+	RetryStorm              Code = "retry-storm"
+	FaultBreaksSLO          Code = "fault-breaks-slo"
 	FlatLoad                Code = "flat-load"
 	HarnessSaturated        Code = "harness-saturated"
 )

@@ -34,11 +34,21 @@ type Run struct {
 	Failures []Failure         `json:"failures,omitempty"`
 	Mix      []profile.Request `json:"mix,omitempty"`
 	Crashes  int               `json:"crashes,omitzero"`
+	// Dropped counts the requests that were lost with replicas that were scaled in.
+	Dropped int `json:"dropped,omitzero"`
+	// Retried counts the repeats that clients sent, which are not among Requests.
+	Retried int     `json:"retried,omitzero"`
+	Retry   Retry   `json:"retry,omitzero"`
+	Faults  []Fault `json:"faults,omitempty"`
+	// Jobs is set for workers, whose jobs are the run's requests.
+	Jobs *Jobs `json:"jobs,omitempty"`
 
 	Breach units.Seconds `json:"breachSeconds"`
 	// Longest is the longest breach, in true seconds.
-	Longest        units.Seconds  `json:"longestBreachSeconds,omitzero"`
-	Breaches       []Span         `json:"breaches,omitempty"`
+	Longest  units.Seconds `json:"longestBreachSeconds,omitzero"`
+	Breaches []Breach      `json:"breaches,omitempty"`
+	// Strains are those of a run that missed its SLO with no breach.
+	Strains        []Strain       `json:"strains,omitempty"`
 	Reaction       *units.Seconds `json:"reactionSeconds,omitempty"`
 	ReactionParts  *Parts         `json:"reactionParts,omitempty"`
 	Settling       *units.Seconds `json:"settlingSeconds,omitempty"`
@@ -121,6 +131,8 @@ type Rehearsal struct {
 	// Production is how many times this machine's rate a replica serves there, if
 	// the profile was rescaled. The rates and the targets were divided by it.
 	Production float64 `json:"production,omitzero"`
+	// Wait is the limit on a job's wait, which was cut with the backlog target as the clock was sped up.
+	Wait units.Seconds `json:"waitSeconds,omitzero"`
 	// Max is the largest fleet that the run could have.
 	Max int `json:"maxReplicas"`
 	// Capped is the most replicas that the machine could hold, if the run reached it.
@@ -139,7 +151,15 @@ func (r Run) Most() int {
 
 // Oscillates allows two reversals a day: a fleet that rose for a load that demand rounds away.
 func (r Run) Oscillates() bool {
-	return r.Reversals > 2*max(1, int(math.Round(r.Duration.Duration().Hours()/24)))
+	return r.Turns() > 2*max(1, int(math.Round(r.Duration.Duration().Hours()/24)))
+}
+
+// Turns are the reversals that matter. Workers always hunt around their need, so there only swings do.
+func (r Run) Turns() int {
+	if r.Jobs != nil {
+		return r.Jobs.Swings
+	}
+	return r.Reversals
 }
 
 // Describe says what was scaled in a rehearsal that lasted this long.
@@ -150,6 +170,9 @@ func (r Rehearsal) Describe(lasted units.Seconds) string {
 	}
 	if r.Speed > 1 {
 		parts = append(parts, fmt.Sprintf("controller clock %s× faster", units.Number(r.Speed)))
+	}
+	if r.Wait > 0 {
+		parts = append(parts, fmt.Sprintf("wait limit cut to %s and the backlog target with it", r.Wait))
 	}
 	if r.Size < 1 {
 		parts = append(parts, fmt.Sprintf("rates and bounds at %s of a %s peak", r.Size, r.TruePeak))
@@ -169,10 +192,14 @@ type Failure struct {
 	Count int    `json:"count"`
 }
 
-// Span is a stretch of a run.
-type Span struct {
-	Start units.Seconds `json:"start"`
-	End   units.Seconds `json:"end"`
+// Jobs is how a queue fared in a run.
+type Jobs struct {
+	MostBacklog int           `json:"mostBacklog"`
+	LongestWait units.Seconds `json:"longestWaitSeconds"`
+	// Swings are the reversals that undid over a third of the fleet, and over two workers.
+	Swings int `json:"swings"`
+	// Account is absent unless completions were counted.
+	Account *profile.Account `json:"account,omitempty"`
 }
 
 // Parts splits a reaction time.
@@ -202,13 +229,18 @@ type Tick struct {
 	T       units.Seconds `json:"t"`
 	Offered units.Rate    `json:"offered"`
 	Served  units.Rate    `json:"served"`
-	Needed  int           `json:"needed"`
-	Desired int           `json:"desired"`
-	Ready   int           `json:"ready"`
-	Useful  int           `json:"useful"`
+	// Retried comes on top of Offered.
+	Retried units.Rate `json:"retried,omitzero"`
+	Needed  int        `json:"needed"`
+	Desired int        `json:"desired"`
+	Ready   int        `json:"ready"`
+	Useful  int        `json:"useful"`
 	// Latency is at the SLO's percentile, with failures counted as timeouts.
 	Latency units.Seconds `json:"latencySeconds,omitzero"`
 	Bad     *units.Share  `json:"badShare,omitempty"`
+	Backlog *int          `json:"backlog,omitempty"`
+	// Usage has the replicas' CPU and the downstream signals, in percent.
+	Usage map[profile.Signal]float64 `json:"usage,omitempty"`
 }
 
 // Decision is one of the controller's answers, whether or not it changed anything.

@@ -50,7 +50,26 @@ type Settings struct {
 	WarmPool   int        `json:"warmPool,omitzero"`
 
 	*Pacing
-	Steps []StepRule `json:"steps,omitempty"`
+	Steps      []StepRule `json:"steps,omitempty"`
+	Guardrails Guardrails `json:"guardrails,omitzero"`
+}
+
+// Guardrails overrule the built-in controller's signals. Each may be absent.
+type Guardrails struct {
+	// Downstream holds a scale-out while any is over its limit.
+	Downstream []Limit `json:"downstream,omitempty"`
+	// Latency is that above which replicas are added though no signal asks for them.
+	Latency units.Seconds `json:"latencySeconds,omitzero"`
+	// Starting is the most replicas that may be short of their warm-up at once.
+	Starting int `json:"starting,omitzero"`
+	// Floor is the least fleet while a signal is missing.
+	Floor int `json:"floor,omitzero"`
+}
+
+// Limit is a reading that a signal should not pass.
+type Limit struct {
+	Signal profile.Signal `json:"signal"`
+	Above  float64        `json:"above"`
 }
 
 // Pacing is how eagerly the built-in controller acts.

@@ -70,6 +70,22 @@ func (c Counts) turns() (n int) {
 	return n
 }
 
+// swings counts the changes of direction that undo over a third of the larger count, and over two.
+func (c Counts) swings() (n int) {
+	far := func(high, low int) bool { return high-low > max(2, high/3) }
+	high, low, heading := c[0].n, c[0].n, 0
+	for _, next := range c {
+		high, low = max(high, next.n), min(low, next.n)
+		switch {
+		case heading <= 0 && far(next.n, low):
+			n, high, heading = n-heading, next.n, +1
+		case heading >= 0 && far(high, next.n):
+			n, low, heading = n+heading, next.n, -1
+		}
+	}
+	return n
+}
+
 // total is the replica time up to an end, before which all the changes are.
 func (c Counts) total(end time.Duration) (seconds float64) {
 	for _, change := range slices.Backward(c) {

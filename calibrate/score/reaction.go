@@ -8,7 +8,6 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/loadgen"
 )
 
 // added lists the replicas that were ordered during the peak and turned ready,
@@ -19,6 +18,14 @@ func added(lives []loop.Life, rise, peakEnd time.Duration) []loop.Life {
 	})
 	slices.SortFunc(lives, func(a, b loop.Life) int { return cmp.Compare(a.Ready, b.Ready) })
 	return lives
+}
+
+// peakEnd is when demand starts to fall, which a queue puts off.
+func (t Terms) peakEnd() time.Duration {
+	if t.SLO.Queue {
+		return t.Shape.PeakEnd() + t.SLO.Latency.Duration()
+	}
+	return t.Shape.PeakEnd()
 }
 
 // parts splits the time from the rise until a replica is useful, in true
@@ -34,7 +41,7 @@ func (t Terms) parts(rise time.Duration, l loop.Life) result.Parts {
 
 func reaction(lives []loop.Life, t Terms) (result.Parts, bool) {
 	if rise, ok := t.Shape.Rise(); ok {
-		for _, l := range added(lives, rise, t.Shape.PeakEnd()) {
+		for _, l := range added(lives, rise, t.peakEnd()) {
 			if !l.Replacement {
 				return t.parts(rise, l), true
 			}
@@ -44,19 +51,18 @@ func reaction(lives []loop.Life, t Terms) (result.Parts, bool) {
 }
 
 // settling is the time from the rise until the useful replicas meet the peak's demand.
-func settling(lives []loop.Life, t Terms) (units.Seconds, bool) {
+func settling(lives []loop.Life, t Terms, demand int) (units.Seconds, bool) {
 	rise, ok := t.Shape.Rise()
 	if !ok {
 		return 0, false
 	}
-	demand := t.demand(loadgen.Peak(t.Shape))
 	useful := census(lives, t.useful, time.Nanosecond)
 	if useful.At(rise) >= demand {
 		return 0, true
 	}
 	// A replica ordered just before the rise counts too, so this looks from the start.
-	for _, l := range added(lives, 0, t.Shape.PeakEnd()) {
-		if at := t.useful(l); at > rise && at <= t.Shape.PeakEnd() && useful.At(at) >= demand {
+	for _, l := range added(lives, 0, t.peakEnd()) {
+		if at := t.useful(l); at > rise && at <= t.peakEnd() && useful.At(at) >= demand {
 			if l.Ordered < rise {
 				return units.InSeconds(t.trueLength(at - rise)), true
 			}

@@ -22,6 +22,7 @@ type Terms struct {
 	Expect  result.Expect
 	SLO     profile.SLO
 	Profile profile.Profile
+	Faults  []result.Fault
 	// Speed is that of the controller's clock: 1 in true time.
 	Speed float64
 }
@@ -30,34 +31,70 @@ type Terms struct {
 type Scorer struct {
 	Terms
 	needed Counts
+	work   units.Seconds
 }
 
 // New works out the load's demand.
 func New(t Terms) *Scorer {
 	s, end := &Scorer{Terms: t}, t.Shape.Duration()
 	step := min(max(grain, (end/200_000).Round(grain)), 20*time.Second)
+	rates := Demand(t.Shape, t.SLO)
 	for at := time.Duration(0); at < end; at += step {
-		s.needed = s.needed.then(at, t.demand(t.Shape.Rate(at+step/2)))
+		s.needed = s.needed.then(at, t.demand(rates.Rate(at+step/2)))
+		s.work += units.Seconds(rates.Rate(at+step/2).Count(min(step, end-at)) / float64(t.Profile.Capacity.RPS))
 	}
 	return s
 }
 
-// Ideal is the replica time of a fleet that always just meets demand.
-func (s *Scorer) Ideal() units.Seconds { return units.Seconds(s.needed.total(s.Shape.Duration())) }
+// Demand is the rate that a fleet must serve. A queue spreads a rise over the wait that it allows.
+func Demand(s loadgen.Shape, slo profile.SLO) loadgen.Shape {
+	if slo.Queue {
+		return loadgen.Averaged(s, slo.Latency.Duration())
+	}
+	return s
+}
 
-// Run fills in the figures of a run and its verdict, but not its name or its timeline.
+// Recovery is when the last trouble starts or ends, and the moment by which a breach must
+// be over: the end of the peak, or of the load where a fault outlasts the peak.
+func (t Terms) Recovery() (from, by time.Duration) {
+	from, _ = t.Shape.Rise()
+	for _, f := range t.Faults {
+		from = max(from, f.End().Duration())
+	}
+	if by = t.Shape.PeakEnd(); len(t.Faults) > 0 && from >= by {
+		by = t.Shape.Duration()
+	}
+	return from, by
+}
+
+// Ideal is the replica time of a fleet that always just meets demand. Workers can
+// take turns to, so for them it is that of the work alone.
+func (s *Scorer) Ideal() units.Seconds {
+	if s.SLO.Queue {
+		return s.work
+	}
+	return units.Seconds(s.needed.total(s.Shape.Duration()))
+}
+
+// Run fills in the figures of a run and its verdict.
 func (s *Scorer) Run(r loop.Record) result.Run {
 	all := loadgen.Merge(r.Windows)
+	if r.Account != nil { // a job that was taken and never done has failed
+		lost := min(r.Account.Lost, all.Good)
+		all.Good, all.Failed = all.Good-lost, all.Failed+lost
+	}
 	run := result.Run{
 		Expect: s.Expect, Duration: units.InSeconds(all.Length), Requests: all.Offered,
 		Bad: all.BadShare(), Failed: all.FailedShare(), Failures: failures(all),
 		Decisions: r.Decisions, Standby: units.InSeconds(r.Standby), Recovered: true,
+		Retried: all.Retried, Dropped: r.Dropped, Faults: s.Faults,
 	}
+	_, deadline := s.Recovery()
 	for _, b := range breaches(r.Windows, s.Terms) {
-		run.Breaches = append(run.Breaches, result.Span{Start: units.InSeconds(b.start), End: units.InSeconds(b.end)})
+		run.Breaches = append(run.Breaches, result.Breach{Start: units.InSeconds(b.start), End: units.InSeconds(b.end)})
 		run.Breach += units.InSeconds(b.end - b.start)
 		run.Longest = max(run.Longest, units.InSeconds(s.trueLength(b.end-b.start)))
-		run.Recovered = run.Recovered && b.end < s.Shape.PeakEnd()
+		run.Recovered = run.Recovered && b.end < deadline
 	}
 	// Failures too few for a breach can still be far too many for the SLO.
 	if run.Held = s.SLO.Met(run.Bad, run.Failed) && run.Longest <= s.SLO.MaxBreach; len(run.Breaches) == 0 {
@@ -66,7 +103,7 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 	if parts, ok := reaction(r.Lives, s.Terms); ok {
 		run.Reaction, run.ReactionParts = new(parts.Total()), &parts
 	}
-	if took, ok := settling(r.Lives, s.Terms); ok {
+	if took, ok := settling(r.Lives, s.Terms, s.needed.most()); ok {
 		run.Settling = &took
 	}
 
@@ -74,6 +111,10 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 	run.ReplicaSeconds = units.Seconds(desired.total(all.Length))
 	run.MostNeeded, run.MostDesired = needed.most(), desired.most()
 	run.Reversals = max(0, desired.turns()-needed.turns())
+	if s.SLO.Queue {
+		swings := max(0, desired.swings()-needed.turns())
+		run.Jobs = &result.Jobs{MostBacklog: all.Backlog, LongestWait: units.InSeconds(all.Longest), Swings: swings, Account: r.Account}
+	}
 	run.Elasticity = Elasticity(against(needed, census(r.Lives, s.useful, grain).before(all.Length), all.Length))
 	for _, l := range r.Lives {
 		if l.Replacement && l.Ordered >= 0 {
@@ -87,15 +128,15 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 func verdict(r result.Run, slo profile.SLO) (result.Verdict, string) {
 	switch {
 	case r.Requests < MinRequests:
-		return result.Inconclusive, fmt.Sprintf("it had %d requests, and a verdict needs %d", r.Requests, MinRequests)
+		return result.Inconclusive, fmt.Sprintf("it had %d %ss, and a verdict needs %d", r.Requests, slo.Unit(), MinRequests)
 	case r.Held, r.Expect == result.Recover && r.Recovered:
 		return result.Passed, ""
 	case r.Expect == result.Recover && len(r.Breaches) > 0:
 		return result.Failed, fmt.Sprintf("it was in breach until %s, after the peak had ended", r.Breaches[len(r.Breaches)-1].End)
 	case r.Failed > slo.Errors:
-		return result.Failed, fmt.Sprintf("%s of requests failed, and the SLO allows %s", r.Failed, slo.Errors)
+		return result.Failed, fmt.Sprintf("%s of %ss failed, and the SLO allows %s", r.Failed, slo.Unit(), slo.Errors)
 	case !slo.Met(r.Bad, 0):
-		return result.Failed, fmt.Sprintf("%s of requests were bad, and the SLO allows %s", r.Bad, slo.AllowedBad())
+		return result.Failed, fmt.Sprintf("%s of %ss were bad, and the SLO allows %s", r.Bad, slo.Unit(), slo.AllowedBad())
 	}
 	return result.Failed, fmt.Sprintf("a breach of %s outlasted the %s allowed", r.Longest, slo.MaxBreach)
 }
@@ -109,30 +150,6 @@ func (t Terms) useful(l loop.Life) time.Duration {
 		return l.Ready
 	}
 	return l.Ready + t.Profile.Warming().Duration()
-}
-
-// Timeline has a tick for each window, or for several in a long run.
-func (s *Scorer) Timeline(r loop.Record) (ticks []result.Tick) {
-	const most = 720
-	desired, useful := Desired(r.Lives), census(r.Lives, s.useful, grain)
-	ready := census(r.Lives, func(l loop.Life) time.Duration { return l.Ready }, grain)
-	for rest, least := r.Windows, s.Shape.Duration()/most; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].Start < rest[0].Start+least {
-			n++
-		}
-		w := loadgen.Merge(rest[:n])
-		middle := w.Start + w.Length/2
-		tick := result.Tick{
-			T: units.InSeconds(w.Start), Offered: w.OfferedRate(), Served: w.ServedRate(),
-			Needed: s.needed.At(middle), Desired: desired.At(middle), Ready: ready.At(middle), Useful: useful.At(middle),
-		}
-		if w.Offered > 0 {
-			tick.Latency, tick.Bad = units.InSeconds(w.Latency(s.SLO.Quantile())), new(w.BadShare())
-		}
-		ticks, rest = append(ticks, tick), rest[n:]
-	}
-	return ticks
 }
 
 func failures(w loadgen.Window) (list []result.Failure) {

@@ -66,19 +66,19 @@ func TestBreaches(t *testing.T) {
 	for name, c := range map[string]struct {
 		windows         []loadgen.Window
 		speed           float64
-		want            []result.Span
+		want            []result.Breach
 		held, recovered bool
 	}{
 		"twice the allowance is no breach":    {windows(100, lateness{100, 200, 10}), 1, nil, true, true},
-		"more is, and 30 s of it is held":     {windows(100, lateness{100, 130, 11}), 1, []result.Span{{Start: 100, End: 130}}, true, true},
-		"35 s is not held":                    {windows(100, lateness{100, 135, 11}), 1, []result.Span{{Start: 100, End: 135}}, false, true},
-		"a gap under 10 s is merged":          {windows(100, lateness{100, 110, 50}, lateness{115, 120, 50}), 1, []result.Span{{Start: 100, End: 120}}, true, true},
-		"a gap of 10 s is not":                {windows(100, lateness{100, 105, 50}, lateness{115, 120, 50}), 1, []result.Span{{Start: 100, End: 105}, {Start: 115, End: 120}}, true, true},
-		"a breach to the end of the peak":     {windows(100, lateness{250, 300, 20}), 1, []result.Span{{Start: 250, End: 300}}, false, false},
+		"more is, and 30 s of it is held":     {windows(100, lateness{100, 130, 11}), 1, []result.Breach{{Start: 100, End: 130}}, true, true},
+		"35 s is not held":                    {windows(100, lateness{100, 135, 11}), 1, []result.Breach{{Start: 100, End: 135}}, false, true},
+		"a gap under 10 s is merged":          {windows(100, lateness{100, 110, 50}, lateness{115, 120, 50}), 1, []result.Breach{{Start: 100, End: 120}}, true, true},
+		"a gap of 10 s is not":                {windows(100, lateness{100, 105, 50}, lateness{115, 120, 50}), 1, []result.Breach{{Start: 100, End: 105}, {Start: 115, End: 120}}, true, true},
+		"a breach to the end of the peak":     {windows(100, lateness{250, 300, 20}), 1, []result.Breach{{Start: 250, End: 300}}, false, false},
 		"too many overall, with no breach":    {windows(100, lateness{0, 600, 6}), 1, nil, false, false},
 		"few requests need a longer span":     {windows(10, lateness{100, 102, 10}), 1, nil, true, true},
-		"10 s of start-up and 2 s sped by 10": {windows(200, lateness{100, 112, 100}), 10, []result.Span{{Start: 100, End: 112}}, true, true},
-		"a second more is too long":           {windows(200, lateness{100, 113, 100}), 10, []result.Span{{Start: 100, End: 113}}, false, true},
+		"10 s of start-up and 2 s sped by 10": {windows(200, lateness{100, 112, 100}), 10, []result.Breach{{Start: 100, End: 112}}, true, true},
+		"a second more is too long":           {windows(200, lateness{100, 113, 100}), 10, []result.Breach{{Start: 100, End: 113}}, false, true},
 	} {
 		terms := terms()
 		terms.Speed = c.speed
@@ -129,7 +129,7 @@ func life(ordered, left time.Duration) loop.Life {
 func run(terms score.Terms, lives ...loop.Life) result.Run {
 	scorer, record := score.New(terms), loop.Record{History: loop.History{Windows: windows(100), Lives: append(lives, life(-60*s, loop.Never))}}
 	run := scorer.Run(record)
-	run.Timeline = scorer.Timeline(record)
+	scorer.Explain(&run, record)
 	return run
 }
 

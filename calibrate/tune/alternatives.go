@@ -46,7 +46,7 @@ func (b *bench) assess(r rival) result.Alternative {
 		return a // it is left out
 	}
 	for _, l := range b.loads {
-		record, err := likely.Play(b.ctx, likely.Trial(l.Shape, l.Begin(), r.Config, b.seed))
+		record, err := likely.Play(b.ctx, likely.Trial(l, l.Begin(), r.Config, b.seed))
 		if err != nil {
 			break
 		}
@@ -113,7 +113,7 @@ func (b *bench) leastBad() point {
 	bad := inParallel(mins, func(n int) (share units.Share) {
 		for _, t := range b.trials {
 			if t.screening && t.surging == nil {
-				run, _ := b.run(b.twin.Trial(t.Shape, t.start, b.configAt(point{target: b.origin.target, min: n}), t.seed), t.scorer)
+				run, _ := b.run(b.twin.Trial(t.Load, t.start, b.configAt(point{target: b.origin.target, min: n}), t.seed), t.scorer)
 				share += run.Bad
 			}
 		}

@@ -21,17 +21,23 @@ func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.St
 	var steps sheet
 	by := result.SetBy{
 		Target:  pr.explainTarget(&steps, pl, s),
-		Min:     "limits.minReplicas",
+		Min:     pr.fewestWhy,
 		Warmup:  "the slowest time from launch to useful",
 		ScaleIn: "the autoscaler's own window",
 	}
 	switch {
-	case pl.min > pr.Limits.MinReplicas:
+	case pl.min > pr.fewest && pr.onBacklog():
+		by.Min = "new workers would come too late for a surge"
+	case pl.min > pr.fewest:
 		by.Min = fmt.Sprintf("holds sharp rises up to %s more cheaply than a lower target", units.Rate(pl.min)*pr.size.each)
-	case pl.min < pr.Limits.MinReplicas:
+	case pl.min < pr.fewest:
 		by.Min = pr.size.bound.name
 	}
-	steps.add("Min", strconv.Itoa(pl.min), "%s; the everyday loads then average %s replicas", by.Min, units.Number(pl.cost))
+	if pr.onBacklog() {
+		steps.add("Min", strconv.Itoa(pl.min), "%s", by.Min)
+	} else {
+		steps.add("Min", strconv.Itoa(pl.min), "%s; the everyday loads then average %s replicas", by.Min, units.Number(pl.cost))
+	}
 	by.Max = pr.explainMax(&steps, pl, s)
 	if pr.profile.Warmup == nil {
 		by.Warmup = "unknown, assumed zero"
@@ -68,6 +74,9 @@ func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string
 	steps.add("Reaction time, at worst", reaction.String(), "%s to detect (%s) + %s provisioning + %s from launch to useful",
 		units.InSeconds(a.Detection), a.How, units.InSeconds(pr.Autoscaler.Supply.Longest(pr.profile.Boot())), units.InSeconds(pr.profile.Startup()))
 
+	if pr.onBacklog() {
+		return pr.explainBacklog(steps, pl, s)
+	}
 	w := pl.worst
 	surge := fmt.Sprintf("a %s surge", pr.Surge)
 	if pr.reaction < surgeTime {
@@ -107,6 +116,9 @@ func (pr problem) explainMax(steps *sheet, pl plan, s result.Settings) string {
 		}
 	}
 	by := fmt.Sprintf("the peak of %s at the target", pr.size.peak)
+	if pr.onBacklog() {
+		by = fmt.Sprintf("the peak of %s, with a fifth to spare for draining", pr.size.peak)
+	}
 	switch {
 	case s.Max >= pr.size.bound.replicas && wanted >= pr.size.bound.replicas:
 		by = pr.size.bound.name

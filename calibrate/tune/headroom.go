@@ -59,9 +59,9 @@ func (pr problem) rises() (all []rise) {
 		if _, sharp := l.Shape.Rise(); l.Everyday && !sharp {
 			surge = pr.surge()
 		}
-		step := min(l.Shape.Duration()/samples, 30*time.Second)
+		step, demand := min(l.Shape.Duration()/samples, 30*time.Second), pr.demand(l)
 		for i := range l.Shape.Duration() / step {
-			r := rise{l.Name, l.Shape.Rate(i * step), l.Shape.Highest(i*step, (i+1)*step+pr.reaction), surge}
+			r := rise{l.Name, demand.Rate(i * step), demand.Highest(i*step, (i+1)*step+pr.reaction), surge}
 			if r.to > r.from {
 				all = append(all, r)
 			}
@@ -71,6 +71,9 @@ func (pr problem) rises() (all []rise) {
 }
 
 func (pr problem) cheapest() plan {
+	if pr.onBacklog() {
+		return pr.backlogPlan()
+	}
 	rises := pr.rises()
 	var everyday []units.Rate
 	for _, l := range pr.loads {
@@ -80,7 +83,7 @@ func (pr problem) cheapest() plan {
 		}
 	}
 	most := MostReplicas(pr.profile, pr.Limits)
-	least := min(pr.Limits.MinReplicas, most)
+	least := min(pr.fewest, most)
 	best := plan{cost: math.Inf(1)}
 	for n := least; n <= max(least, pr.size.need) && float64(n) < best.cost; n++ {
 		pl := plan{min: n, worst: rise{from: 1, to: 1, surge: pr.surge()}}

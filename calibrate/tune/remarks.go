@@ -37,8 +37,8 @@ func (b *bench) credit(by *result.SetBy, winner judged) {
 	}
 	if winner.min > b.least {
 		by.Min = against(point{winner.target, winner.min - 1, winner.knobs}, fmt.Sprint(winner.min-1))
-	} else if winner.min == b.Limits.MinReplicas {
-		by.Min = "limits.minReplicas"
+	} else if winner.min == b.fewest {
+		by.Min = b.fewestWhy
 	}
 	settings := b.settingsAt(winner.point)
 	by.Max = b.explainMax(new(sheet), b.planAt(winner.point), settings)
@@ -62,9 +62,10 @@ func (b *bench) remarks(r *result.Recommendation) []result.Finding {
 	more := units.Share(max(0, fixed.ReplicaHours/r.Alternatives[0].ReplicaHours-1))
 	lowest, peak := units.Rate(math.Inf(1)), units.Rate(0)
 	for _, l := range b.loads {
-		peak = max(peak, loadgen.Peak(l.Shape))
+		demand := b.demand(l)
+		peak = max(peak, loadgen.Peak(demand))
 		for t := time.Duration(0); t < l.Shape.Duration(); t += l.Shape.Duration() / samples {
-			lowest = min(lowest, l.Shape.Rate(t))
+			lowest = min(lowest, demand.Rate(t))
 		}
 	}
 	switch {

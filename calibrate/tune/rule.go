@@ -2,14 +2,17 @@ package tune
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -25,7 +28,13 @@ type problem struct {
 	traits controller.Traits
 	// reaction is the longest from a rise until added replicas are useful.
 	reaction time.Duration
+	// fewest is the lowest min allowed, and fewestWhy what sets it.
+	fewest    int
+	fewestWhy string
 }
+
+// demand is the rate that a load asks the fleet to serve.
+func (pr problem) demand(l scenarios.Load) loadgen.Shape { return score.Demand(l.Shape, pr.SLO) }
 
 // rule is the arithmetic's answer on one signal.
 type rule struct {
@@ -40,16 +49,21 @@ func rules(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (al
 	pr := problem{Scenario: s, profile: p, loads: withEveryday(loads)}
 	pr.size = pr.sized()
 	base, own := s.Autoscaler.Base, s.Autoscaler.Signals
+	offered, cheap := base.Traits().Signals, []profile.Signal{profile.RPS, profile.CPU}
+	if s.SLO.Queue && base.Traits().ScalesOn(profile.Backlog) {
+		offered, cheap = []profile.Signal{profile.Backlog}, []profile.Signal{profile.Backlog}
+	}
 	var tried []profile.Signal
 	var flaws []string
-	for _, signal := range slices.Concat(own, base.Traits().Signals) {
-		if slices.Contains(tried, signal) || len(all) > 0 && signal != profile.RPS && signal != profile.CPU {
+	for _, signal := range slices.Concat(own, offered) {
+		if slices.Contains(tried, signal) || len(all) > 0 && !slices.Contains(cheap, signal) {
 			continue
 		}
 		settings := base.Settings()
 		settings.SetTargets([]result.Target{{Signal: signal, Value: 1}})
 		pr.signal, pr.traits, tried = signal, base.With(settings).Traits(), append(tried, signal)
 		pr.reaction = pr.traits.Detection + s.Autoscaler.Supply.Longest(p.Boot()) + p.Startup()
+		pr.fewest, pr.fewestWhy = pr.fewestAllowed()
 		pl := pr.cheapest()
 		if flaw := pr.flaw(signal, pl); flaw != "" {
 			flaws = append(flaws, fmt.Sprintf("%s (%s)", signal, flaw))
@@ -114,7 +128,7 @@ func withEveryday(loads []scenarios.Load) []scenarios.Load {
 // flaw says why the plan could not be kept to on a signal, and is empty if it could.
 func (pr problem) flaw(s profile.Signal, pl plan) string {
 	p := pr.profile
-	if s == profile.RPS {
+	if s == profile.RPS || s == profile.Backlog && pr.SLO.Queue {
 		return ""
 	}
 	if v, _ := p.SignalAt(s, p.Capacity.Low); v == 0 {
@@ -129,8 +143,11 @@ func (pr problem) flaw(s profile.Signal, pl plan) string {
 // target puts the top of the dead band at the plan's rate, and rounds down to two
 // digits for a person to type.
 func (pr problem) target(s profile.Signal, pl plan) float64 {
-	top, _ := pr.profile.SignalAt(s, pl.top)
-	return units.RoundDown(top/float64(1+pr.traits.Tolerance), 2)
+	target := units.RoundDown(pr.reading(s, pl)/float64(1+pr.traits.Tolerance), 2)
+	if s == profile.Backlog { // KEDA takes only whole jobs
+		return max(1, math.Floor(target))
+	}
+	return target
 }
 
 // most is the fleet that keeps the peak at the target, as far as that is safe.

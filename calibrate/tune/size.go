@@ -77,7 +77,7 @@ type size struct {
 
 func (pr problem) sized() (s size) {
 	for _, l := range pr.loads {
-		peak := loadgen.Peak(l.Shape)
+		peak := loadgen.Peak(pr.demand(l))
 		if l.Everyday {
 			peak *= units.Rate(1 + pr.Surge)
 		}
@@ -113,7 +113,7 @@ func (pr problem) sized() (s size) {
 
 func (pr problem) peakText(s size) string {
 	if s.peakLoad.Everyday && pr.Surge > 0 {
-		return fmt.Sprintf("%s (%s and a %s surge)", s.peak, loadgen.Peak(s.peakLoad.Shape), pr.Surge)
+		return fmt.Sprintf("%s (%s and a %s surge)", s.peak, s.peak/units.Rate(1+pr.Surge), pr.Surge)
 	}
 	return s.peak.String()
 }

@@ -57,16 +57,16 @@ const (
 )
 
 func newSpace(r rule) *space {
-	s := &space{rule: r, least: min(r.Limits.MinReplicas, MostReplicas(r.profile, r.Limits))}
+	s := &space{rule: r, least: min(r.fewest, MostReplicas(r.profile, r.Limits))}
 	// A peak that lasts is held with a margin only by more than the fewest that serve it.
 	s.most = max(s.least, min(MostReplicas(r.profile, r.Limits), r.size.need*3/2+1))
 	s.ladder()
 	s.turnable(r.settings(r.plan))
 	for _, l := range r.loads {
 		const points = 500
-		step := l.Shape.Duration() / points
+		step, demand := l.Shape.Duration()/points, r.demand(l)
 		for t := step / 2; l.Everyday && t < l.Shape.Duration(); t += step {
-			s.everyday = append(s.everyday, sample{min(l.Shape.Rate(t), l.Shape.Rate(t-2*r.reaction)), step.Seconds()})
+			s.everyday = append(s.everyday, sample{min(demand.Rate(t), demand.Rate(t-2*r.reaction)), step.Seconds()})
 		}
 	}
 	return s
@@ -77,7 +77,11 @@ func (s *space) ladder() {
 	const apart = 1.015
 	own, last := s.target(s.signal, s.plan), 0.0
 	s.tops = []units.Rate{s.plan.top}
-	for top := min(s.plan.top/3, s.profile.Capacity.Low/8); top < s.profile.Capacity.Low*1.002; top *= 1.002 {
+	lowest := min(s.plan.top/3, s.profile.Capacity.Low/8)
+	if s.onBacklog() {
+		lowest /= 3
+	}
+	for top := lowest; top < s.profile.Capacity.Low*1.002; top *= 1.002 {
 		pl := plan{top: min(top, s.profile.Capacity.Low)}
 		if target := s.target(s.signal, pl); target >= last*apart && target != own && s.flaw(s.signal, pl) == "" {
 			s.tops, last = append(s.tops, pl.top), target
@@ -145,6 +149,9 @@ func (s *space) floor(p point) float64 {
 	var replicaSeconds, seconds float64
 	for _, sample := range s.everyday {
 		needed := min(units.Ceil(0.97*float64(sample.rate/s.tops[p.target])), s.size.bound.replicas)
+		if s.onBacklog() {
+			needed = min(int(sample.rate/max(s.profile.Saturation, s.profile.Capacity.High)), s.size.bound.replicas)
+		}
 		replicaSeconds, seconds = replicaSeconds+float64(max(p.min, needed))*sample.seconds, seconds+sample.seconds
 	}
 	return replicaSeconds / seconds

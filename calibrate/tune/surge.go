@@ -27,7 +27,11 @@ type moment struct {
 func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all []moment) {
 	if !p.grows() {
 		for _, at := range []time.Duration{0, p.peak} {
-			all = append(all, moment{at, b.twin.Settled(c, startAt(p.start, at), p.Shape.Rate(at)/units.Rate(1+b.traits.Tolerance))})
+			rate := p.demand.Rate(at)
+			if !b.onBacklog() {
+				rate /= units.Rate(1 + b.traits.Tolerance)
+			}
+			all = append(all, moment{at, b.twin.Settled(c, startAt(p.start, at), rate)})
 		}
 		return all
 	}
@@ -75,22 +79,25 @@ func (b *bench) surge(c controller.Config, t *trial, moments []moment, factor fl
 	for i, m := range moments {
 		// The lead fills the controller's windows.
 		lead := min(b.traits.Detection, time.Hour)
-		enough := min(max(t.Shape.Rate(m.at), 0.1).Time(3*score.MinRequests), time.Hour)
+		enough := min(max(t.demand.Rate(m.at), 0.1).Time(3*score.MinRequests), time.Hour)
+		if b.SLO.Queue {
+			enough = max(enough, 3*(b.SLO.Latency.Duration()+b.reaction))
+		}
 		shape := loadgen.Recorded{Step: time.Second, Rates: make([]units.Rate, (lead+surgeTime+max(min(3*b.reaction, 2*time.Hour), enough)+2*longest.Duration())/time.Second)}
 		for second := range shape.Rates {
 			since := time.Duration(second)*time.Second - lead
-			if shape.Rates[second] = t.Shape.Rate(m.at); t.grows() {
+			if shape.Rates[second] = t.demand.Rate(m.at); t.grows() {
 				shape.Rates[second] = t.Shape.Rate(m.at + since)
 			}
 			shape.Rates[second] *= units.Rate(1 + (factor-1)*min(1, max(0, float64(since)/float64(surgeTime))))
 		}
-		trial := b.twin.Trial(shape, startAt(t.start, m.at-lead), c, t.seed*16+uint64(i))
-		trial.Replicas, trial.Patience = m.replicas, longest.Duration()+time.Second
 		l := t.Load
-		l.Shape = shape
+		l.Shape, l.Faults = shape, nil
+		trial := b.twin.Trial(l, startAt(t.start, m.at-lead), c, t.seed*16+uint64(i))
+		trial.Replicas, trial.Patience = m.replicas, longest.Duration()+time.Second
 		if run, _ := b.run(trial, b.twin.Scorer(l)); run.Longest > longest {
 			return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
-				units.Share(factor-1), t.Name, t.Shape.Rate(m.at), units.Count(m.replicas, "replica"), longest)
+				units.Share(factor-1), t.Name, t.demand.Rate(m.at), units.Count(m.replicas, "replica"), longest)
 		}
 	}
 	return ""
@@ -105,7 +112,7 @@ func (b *bench) largestSpike(c controller.Config) float64 {
 		if !t.Everyday || t.seed != b.seed+1 || t.surging != nil {
 			continue
 		}
-		trial := b.twin.Trial(t.Shape, t.start, c, t.seed)
+		trial := b.twin.Trial(t.Load, t.start, c, t.seed)
 		if t.grows() {
 			trial.Patience = b.SLO.MaxBreach.Duration() + time.Second
 		}

@@ -35,13 +35,15 @@ type piece struct {
 	scenarios.Load
 	start  controller.Start
 	scorer *score.Scorer
+	demand loadgen.Shape
 	// ahead has the highest rate within a reaction time of each multiple of every.
 	ahead       []units.Rate
 	every, peak time.Duration
 }
 
 func (b *bench) newPiece(l scenarios.Load, start controller.Start) *piece {
-	p := &piece{Load: l, start: start, scorer: b.twin.Scorer(l), peak: peakOf(l.Shape), every: min(max(time.Second, l.Shape.Duration()/8000), time.Minute)}
+	p := &piece{Load: l, start: start, scorer: b.twin.Scorer(l), demand: b.demand(l), every: min(max(time.Second, l.Shape.Duration()/8000), time.Minute)}
+	p.peak = peakOf(p.demand)
 	for t := time.Duration(0); p.grows() && t < l.Shape.Duration(); t += p.every {
 		p.ahead = append(p.ahead, l.Shape.Highest(t, t+b.reaction))
 	}
@@ -60,7 +62,7 @@ func (b *bench) part(l scenarios.Load, from, to time.Duration) *piece {
 	whole := l.Shape.(loadgen.Recorded)
 	first, last := int(from/whole.Step), min(len(whole.Rates), int((to+whole.Step-1)/whole.Step))
 	from = time.Duration(first) * whole.Step
-	l.Shape, l.Start = loadgen.Recorded{Step: whole.Step, Rates: whole.Rates[first:last]}, l.Start.Add(from)
+	l = l.Part(first, last)
 	start := l.Begin()
 	start.Past, start.History = func(t time.Duration) float64 { return float64(whole.Rate(from + t)) }, from
 	return b.newPiece(l, start)
@@ -112,14 +114,14 @@ type outcome struct {
 }
 
 func (b *bench) play(c controller.Config, t *trial) (o outcome) {
-	trial := b.twin.Trial(t.Shape, t.start, c, t.seed)
+	trial := b.twin.Trial(t.Load, t.start, c, t.seed)
 	if t.Expect == result.Hold {
 		trial.Patience = b.SLO.MaxBreach.Duration() + time.Second
 	}
 	run, record := b.run(trial, t.scorer)
 	o.replicaSeconds, o.miss = float64(run.ReplicaSeconds+run.Standby), b.shortfall(run, t.piece)
 	if run.Oscillates() {
-		o.wobble = fmt.Sprintf("the fleet reverses %d times on %s", run.Reversals, t.Name)
+		o.wobble = fmt.Sprintf("the fleet reverses %d times on %s", run.Turns(), t.Name)
 	}
 	if o.miss == "" && t.Everyday {
 		o.weakest = b.weakest(c, t.piece, score.Desired(record.Lives))
@@ -132,8 +134,8 @@ func (b *bench) play(c controller.Config, t *trial) (o outcome) {
 func (b *bench) shortfall(r result.Run, p *piece) string {
 	bad, failed := b.twin.Floor()
 	bad, failed = (bad+b.SLO.AllowedBad())/2, (failed+b.SLO.Errors)/2
-	rise, _ := p.Shape.Rise()
-	switch by := units.InSeconds(rise + units.Times(p.Shape.PeakEnd()-rise, 0.85)); {
+	from, deadline := p.scorer.Recovery()
+	switch by := units.InSeconds(from + units.Times(deadline-from, 0.85)); {
 	case r.Longest <= b.SLO.MaxBreach/2 && r.Bad <= bad && r.Failed <= failed:
 	case p.Expect == result.Recover && len(r.Breaches) > 0:
 		if end := r.Breaches[len(r.Breaches)-1].End; end > by {

@@ -42,10 +42,7 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &result.Recommendation{Obstacles: b.obstacles()}
-	if len(r.Obstacles) == 0 && !winner.passed() {
-		r.Obstacles = append(r.Obstacles, b.cause())
-	}
+	r := &result.Recommendation{Obstacles: b.against(winner)}
 	if r.Feasible = len(r.Obstacles) == 0; !r.Feasible {
 		winner = unjudged(b.leastBad())
 	}
@@ -59,9 +56,12 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	pl := b.planAt(winner.point)
 	r.Caveats = slices.Concat(b.signalCaveats(pl), b.caveats(c))
 	for _, other := range b.profile.Signals() {
-		if other != b.signal && b.flaw(other, pl) == "" {
+		if other != b.signal && !b.onBacklog() && b.flaw(other, pl) == "" {
 			r.Equivalents = append(r.Equivalents, result.Target{Signal: other, Value: b.target(other, pl)})
 		}
+	}
+	if b.SLO.Queue {
+		r.Burst = b.burst(c)
 	}
 	if r.Alternatives = b.alternatives(c, t.Current); r.Feasible {
 		t.Say("pricing headroom, and what else would help")
@@ -69,6 +69,23 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 		r.Remarks = b.remarks(r)
 	}
 	return r, c, context.Cause(ctx)
+}
+
+// Cheapest is Recommend's search alone. It gives the config that passes, or else what is in the way.
+func Cheapest(ctx context.Context, t Task) (controller.Config, []result.Finding, error) {
+	b, winner, err := search(ctx, t)
+	if err != nil {
+		return nil, nil, err
+	}
+	return b.configAt(winner.point), b.against(winner), nil
+}
+
+// against lists what keeps the search's winner from being recommended.
+func (b *bench) against(winner judged) []result.Finding {
+	if obstacles := b.obstacles(); len(obstacles) > 0 || winner.passed() {
+		return obstacles
+	}
+	return []result.Finding{b.cause()}
 }
 
 // ByRule is the arithmetic's config, with no search.
@@ -135,7 +152,10 @@ func (pr problem) obstacles() []result.Finding {
 func (b *bench) cause() result.Finding {
 	safest := b.judge(point{min: b.most}, math.Inf(1))
 	evidence := fmt.Sprintf("No setting passes with half of the SLO's allowance to spare. Even with %s, %s.", b.describe(safest.point), cmp.Or(safest.miss, safest.wobble))
+	calm := slices.DeleteFunc(slices.Clone(b.trials), func(t *trial) bool { return len(t.Faults) > 0 && t.surging == nil })
 	switch limit := b.size.bound; {
+	case safest.miss != "" && len(calm) < len(b.trials) && b.on(calm).judge(safest.point, math.Inf(1)).miss == "":
+		return result.Finding{Code: result.FaultBreaksSLO, Message: evidence + " Replicas cannot make up for that load's faults: shed load, bound the retries, or expect it only to recover."}
 	case safest.miss == "":
 		return result.Finding{Code: result.Oscillation, Message: evidence + " Look for a schedule or a step policy that works against the target."}
 	case b.most >= limit.replicas:

@@ -2,7 +2,9 @@ package twin
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
@@ -12,7 +14,7 @@ import (
 func (t *Twin) Assumptions() (all []string) {
 	p, s := t.profile, t.scenario
 	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
-	if p.Saturation == 0 && p.Scaling == nil {
+	if p.Saturation == 0 && p.Scaling == nil && !s.SLO.Queue {
 		add("a replica completes %s at most (profile.saturation)", saturation(p, s.SLO))
 	}
 	for _, c := range t.signals.own {
@@ -26,7 +28,9 @@ func (t *Twin) Assumptions() (all []string) {
 	case len(p.Warmup.Starts) == 0 && p.Warming() > 0:
 		add("from ready to useful it speeds up from %s", units.Share(coldSpeed))
 	}
-	if p.Overload == nil {
+	if s.SLO.Queue {
+		add("jobs are taken first in, first out, and vary in length as exponential ones do")
+	} else if p.Overload == nil {
 		add("in overload it goes on serving up to %s that nobody waits for", units.Count(int(t.queue.room), "request"))
 	}
 	if p.Scaling == nil && p.Ceiling == nil {
@@ -35,10 +39,20 @@ func (t *Twin) Assumptions() (all []string) {
 	if s.Autoscaler.Supply.Provisioning == 0 {
 		add("scheduling, image pull and VM boot take no time (autoscaler.provisioning)")
 	}
+	for _, l := range s.Loads(p.Capacity.RPS) {
+		for _, f := range l.Faults {
+			switch {
+			case f.Kind == result.Pause:
+				add("every %s needs %s, and waits while it is paused", s.SLO.Unit(), f.Dependency)
+			case f.Kind == result.Slow && !t.knows(f.Dependency):
+				add("%s is what limits the fleet, which slows as much as it does", f.Dependency)
+			}
+		}
+	}
 	if s.Balance != targets.Random {
 		add("requests are balanced at random, which does no better than %s", s.Balance)
 	}
-	return all
+	return slices.Compact(all)
 }
 
 // Lacks says why the twin cannot play a config, and is empty if it can.
@@ -48,7 +62,9 @@ func (t *Twin) Lacks(c controller.Config) string {
 		return ""
 	}
 	advice := "measure it again with this scenario"
-	if _, scraped := unread[0].Selector(); !scraped {
+	if _, scraped := unread[0].Selector(); unread[0].OfFleet() {
+		advice = "measure the service's scaling, with a limit on that dependency"
+	} else if !scraped {
 		advice = fmt.Sprintf("give profile.%s, its reading at capacity, or measure the service", unread[0])
 	}
 	return fmt.Sprintf("it scales on %s, of which the profile has no readings: %s", unread[0], advice)

@@ -16,7 +16,7 @@ type cohort struct {
 	// backlogs follows a few of the replicas, each of which stands for a share of the
 	// rest. It is empty while they are calm.
 	backlogs []float64
-	// stalled is the part of each backlog that is the stall of a new replica.
+	// stalled is the part of each backlog that is the stall of a new replica, or of a pause.
 	stalled float64
 
 	// work is a replica's in this step, and earlier that in the two before it.
@@ -28,6 +28,11 @@ type cohort struct {
 
 // work is what a replica did, what it would have but for chance, and in what time.
 type work struct{ worked, usual, seconds float64 }
+
+// begin starts a step.
+func (c *cohort) begin(length time.Duration) {
+	c.work, c.earlier = work{seconds: length.Seconds()}, [2]work{c.work, c.earlier[0]}
+}
 
 // over is the work between two samples of usage: the newest, which is some part of a
 // step old, and the oldest of the last two and a half steps.
@@ -52,12 +57,15 @@ type share struct {
 	rate, arrived float64
 	// fleet is the ready replicas, and saturation a warm one's among that many.
 	fleet, saturation float64
+	// paused is the seconds for which a dependency will yet stand still.
+	paused float64
 }
 
 // tally is what became of the requests of a step.
 type tally struct {
 	shares
-	served, refused float64
+	// worked includes what was done too late, and unrouted had no replica to go to.
+	served, refused, worked, unrouted float64
 	// inFlight is in request-seconds. wait is the latency at the SLO's percentile but
 	// for backlogs, and waited the sum of the waits of the late.
 	inFlight, wait, waited float64
@@ -65,7 +73,7 @@ type tally struct {
 
 // calm reports whether a steady state says enough of the cohort under a load.
 func (c *cohort) calm(t *Twin, now time.Duration, load, saturation float64) bool {
-	return c.serving && load <= t.queue.calm && (now-c.ready).Seconds() >= t.start.stall+t.start.ramp &&
+	return c.serving && c.stalled == 0 && load <= t.queue.calm && (now-c.ready).Seconds() >= t.start.stall+t.start.ramp &&
 		(len(c.backlogs) == 0 || slices.Max(c.backlogs) < t.queue.patience*saturation/2)
 }
 
@@ -78,11 +86,17 @@ func (c *cohort) follow(backlog float64) {
 	}
 }
 
+// stall has each replica stand still for as long as this many requests would take.
+func (c *cohort) stall(requests float64) {
+	c.stalled += requests
+	c.follow(requests)
+}
+
 // serve takes a slice of the load from now on.
 func (c *cohort) serve(t *Twin, now time.Duration, s share, rng *rand.Rand, sum *tally) {
 	if !c.serving {
-		c.serving, c.stalled = true, t.start.stall*s.saturation
-		c.follow(c.stalled)
+		c.serving = true
+		c.stall((t.start.stall + s.paused) * s.saturation)
 	}
 	if t.signals.concurrency != nil && s.rate > 0 {
 		sum.inFlight += float64(c.count) * t.signals.concurrency.at(s.rate) * s.arrived / s.rate
@@ -92,6 +106,7 @@ func (c *cohort) serve(t *Twin, now time.Duration, s share, rng *rand.Rand, sum 
 		state, arrived := t.queue.at(load), s.arrived*float64(c.count)
 		failed := max(state.failed, 1-1/max(1, load))
 		sum.late, sum.failed, sum.refused = sum.late+state.late*arrived, sum.failed+failed*arrived, sum.refused+failed*arrived
+		sum.worked += (1 - failed) * arrived
 		sum.served, sum.wait = sum.served+(1-failed)*arrived, max(sum.wait, state.wait)
 		c.worked, c.usual = c.worked+(1-failed)*s.arrived, c.usual+(1-failed)*s.rate*s.seconds
 		return
@@ -141,7 +156,7 @@ func (c *cohort) walk(q *queue, s share, speed float64, rng *rand.Rand, sum *tal
 		}
 		// What is finished now arrived as long ago as it took the backlog to come in.
 		queued := max(0, after-c.stalled)
-		if queued <= max(s.rate, saturation)*q.timeout {
+		if sum.worked += done; queued <= max(s.rate, saturation)*q.timeout {
 			sum.served += done
 		}
 		if after > late {

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -17,7 +18,7 @@ type ledger struct {
 	// Steps that are all well or all in breach share a window up to the length of grain,
 	// and others up to that of a span, so that a long load takes little memory.
 	grain time.Duration
-	owed  struct{ offered, late, failed, served, refused carry }
+	owed  struct{ offered, retried, late, failed, served, refused carry }
 	// held are the requests that wait for a first replica. They are booked as failed until one comes.
 	held []held
 	// breach is the steps since the last one that met the SLO.
@@ -60,8 +61,12 @@ func (l *ledger) book(w *loadgen.Window, sum *tally) {
 		tail = q.idle + sum.waited/sum.late
 	}
 	w.Tail = time.Duration(min(tail, q.timeout) * float64(time.Second))
+	l.keep(w)
+}
 
-	if float64(w.Bad()) > 2*l.allowed*offered {
+// keep adds a window whose requests have all ended.
+func (l *ledger) keep(w *loadgen.Window) {
+	if float64(w.Bad()) > 2*l.allowed*float64(w.Offered) {
 		l.breach.Length, l.breach.Offered = l.breach.Length+w.Length, l.breach.Offered+w.Offered
 	} else {
 		l.breach.Length, l.breach.Offered = 0, 0
@@ -70,6 +75,7 @@ func (l *ledger) book(w *loadgen.Window, sum *tally) {
 		l.windows[last].Add(w)
 	} else {
 		l.windows = append(l.windows, *w)
+		l.windows[last+1].Usage = slices.Clone(w.Usage)
 	}
 }
 

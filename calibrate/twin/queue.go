@@ -56,13 +56,13 @@ func (q *queue) at(load float64) *steady {
 const listenBacklog = 4096
 
 // saturation is that of one server with exponential service where it is unknown,
-// and never far above capacity then.
+// and never far above capacity then. A queue lets a worker run flat out.
 func saturation(p profile.Profile, slo profile.SLO) units.Rate {
 	capacity, known := p.Capacity.RPS, p.Saturation
 	if known == 0 && p.Scaling != nil {
 		known = p.Scaling.Fleets[0].Saturation / units.Rate(p.Scaling.Fleets[0].Replicas)
 	}
-	if known > 0 {
+	if known > 0 || slo.Queue {
 		return max(known, 1.002*capacity)
 	}
 	return capacity + min(max(units.Rate(-math.Log(float64(slo.AllowedBad()))/float64(slo.Latency)), capacity/500), capacity/4)

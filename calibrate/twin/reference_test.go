@@ -9,6 +9,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -115,6 +116,8 @@ func (r *reference) Remove(n int) {
 	}
 	r.present = r.present[:len(r.present)-n]
 }
+
+func (*reference) Strike(result.Fault, time.Duration) { panic("the reference has no faults") }
 
 func (r *reference) Finish() (h loop.History) {
 	for _, replica := range r.all {

@@ -1,6 +1,8 @@
 package twin
 
 import (
+	"math"
+
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -10,6 +12,8 @@ type signals struct {
 	// concurrency is nil if it is unknown, and own has those that a replica reports.
 	concurrency *curve
 	own         []*curve
+	// drains is the rate up to which a worker leaves no backlog, and zero without a queue.
+	drains float64
 }
 
 // curve is one signal against the rate that a replica completes.
@@ -29,7 +33,10 @@ func (c *curve) at(rate float64) float64 {
 	return c.readings[i] + (c.readings[i+1]-c.readings[i])*(x-float64(i))
 }
 
-func newSignals(p profile.Profile, q queue) (s signals) {
+func newSignals(p profile.Profile, q queue, slo profile.SLO) (s signals) {
+	if slo.Queue {
+		s.drains = q.saturation
+	}
 	for _, signal := range p.Signals()[1:] {
 		c := &curve{signal: signal, top: q.saturation}
 		if signal == profile.Concurrency {
@@ -58,7 +65,7 @@ func (s signals) faster(speed float64) (out signals) {
 		c.top *= speed
 		return &c
 	}
-	if s.concurrency != nil {
+	if out.drains = speed * s.drains; s.concurrency != nil {
 		out.concurrency = stretched(*s.concurrency)
 	}
 	for _, c := range s.own {
@@ -71,6 +78,11 @@ func (s signals) faster(speed float64) (out signals) {
 func (s signals) at(signal profile.Signal, rate units.Rate) (float64, bool) {
 	if signal == profile.RPS {
 		return float64(rate), true
+	}
+	if signal == profile.Backlog && float64(rate) > s.drains {
+		return math.Inf(1), s.drains > 0
+	} else if signal == profile.Backlog {
+		return 0, s.drains > 0
 	}
 	if c := s.concurrency; c != nil && signal == c.signal {
 		return c.at(float64(rate)) * max(1, float64(rate)/c.top), true

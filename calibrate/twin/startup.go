@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -15,6 +16,8 @@ import (
 type startup struct {
 	boot        time.Duration
 	stall, ramp float64 // seconds
+	// idle is all that matters of a worker's start.
+	idle time.Duration
 }
 
 const coldSpeed = 0.5
@@ -33,6 +36,7 @@ func newStartup(w *profile.Warmup, q queue, end End) (s startup) {
 	}
 	slower := float64([]units.Seconds{w.Useful, w.UsefulHigh, w.UsefulLow}[end] / w.Useful)
 	s.boot = units.Times(w.Ready.Duration(), slower)
+	s.idle = units.Times(cmp.Or(w.Idle, w.Ready+(w.Useful-w.Ready)*(1-coldSpeed)/2).Duration(), slower)
 	warming := slower * float64(w.Useful-w.Ready)
 	if warming <= 0 {
 		return s
@@ -49,7 +53,9 @@ func newStartup(w *profile.Warmup, q queue, end End) (s startup) {
 	}
 	const tries = 200
 	rampOf := func(i int) float64 { return 4 * warming * float64(i) / tries }
-	s.ramp = rampOf(sort.Search(tries, func(i int) bool { return startup{0, s.stall, rampOf(i)}.coldFor(load, q.patience, warming) >= warming }))
+	s.ramp = rampOf(sort.Search(tries, func(i int) bool {
+		return startup{stall: s.stall, ramp: rampOf(i)}.coldFor(load, q.patience, warming) >= warming
+	}))
 	return s
 }
 

@@ -38,12 +38,19 @@ type Twin struct {
 	start    startup
 	signals  signals
 	supply   controller.Supply
+
+	dependencies []dependency
+	// connections is the signal of the database that has room for the fewest replicas.
+	connections profile.Signal
 }
 
 // New needs a profile with a capacity.
 func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
 	t := &Twin{scenario: s, profile: p, supply: s.Autoscaler.Supply, queue: newQueue(p, s.SLO, s.Traffic.Timeout)}
-	t.start, t.signals = newStartup(p.Warmup, t.queue, end), newSignals(p, t.queue)
+	t.start, t.signals = newStartup(p.Warmup, t.queue, end), newSignals(p, t.queue, s.SLO)
+	if t.dependencies = newDependencies(p); p.Connections != nil {
+		t.connections = profile.Downstream(p.Connections.Dependency, profile.ItsConnections)
+	}
 	t.queue.saturation *= float64([]units.Rate{p.Capacity.RPS, p.Capacity.Low, p.Capacity.High}[end] / p.Capacity.RPS)
 	return t
 }
@@ -52,7 +59,7 @@ func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
 func (t *Twin) Varied(speed, start float64) *Twin {
 	out := *t
 	out.queue.saturation *= speed
-	out.start = startup{units.Times(t.start.boot, start), t.start.stall * start, t.start.ramp * start}
+	out.start = startup{units.Times(t.start.boot, start), t.start.stall * start, t.start.ramp * start, units.Times(t.start.idle, start)}
 	if w := t.profile.Warmup; w != nil {
 		factor := units.Seconds(start)
 		out.profile.Warmup = &profile.Warmup{Ready: factor * w.Ready, Useful: factor * w.Useful, UsefulHigh: factor * w.UsefulHigh}
@@ -74,6 +81,7 @@ func (t *Twin) Quicker(share float64) *Twin {
 // Trial is one load against one config.
 type Trial struct {
 	Shape loadgen.Shape
+	Retry result.Retry
 	loop.Setup
 	// Replicas are warm and ready when it starts.
 	Replicas int
@@ -85,18 +93,21 @@ type Trial struct {
 	Patience time.Duration
 }
 
-// Trial is a shape at true scale, from a settled fleet. The seed also sets the
+// Trial is a load at true scale, from a settled fleet. The seed also sets the
 // phase of the controller's clock.
-func (t *Twin) Trial(shape loadgen.Shape, start controller.Start, c controller.Config, seed uint64) Trial {
+func (t *Twin) Trial(l scenarios.Load, start controller.Start, c controller.Config, seed uint64) Trial {
 	_, start.Phase = math.Modf(float64(seed%1024) * math.Phi)
 	return Trial{
-		Shape: shape, Replicas: t.Settled(c, start, shape.Rate(0)), Seed: seed,
-		Setup: loop.Setup{Config: c, Start: start, Supply: t.supply, Boot: t.start.boot, Speed: 1, Most: scenarios.MostReplicas},
+		Shape: l.Shape, Retry: l.Retry, Replicas: t.Settled(c, start, l.Shape.Rate(0)), Seed: seed,
+		Setup: loop.Setup{Config: c, Start: start, Supply: t.supply, Boot: t.start.boot, Speed: 1, Most: scenarios.MostReplicas, Faults: l.Faults},
 	}
 }
 
 // Play runs a trial.
 func (t *Twin) Play(ctx context.Context, trial Trial) (loop.Record, error) {
+	if t.scenario.SLO.Queue {
+		return loop.Run(ctx, newWorkers(t, trial), trial.Setup)
+	}
 	return loop.Run(ctx, newPlant(t, trial), trial.Setup)
 }
 
@@ -106,13 +117,13 @@ func (t *Twin) Scorer(l scenarios.Load) *score.Scorer { return t.ScorerAt(l, t.p
 // ScorerAt counts demand by another capacity.
 func (t *Twin) ScorerAt(l scenarios.Load, capacity units.Rate) *score.Scorer {
 	p := profile.Profile{Capacity: &profile.Capacity{RPS: capacity}, Warmup: t.profile.Warmup}
-	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.scenario.SLO, Profile: p, Speed: 1})
+	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.scenario.SLO, Profile: p, Faults: l.Faults, Speed: 1})
 }
 
 // Run plays a load at true scale, and keeps what a report shows of it.
 func (t *Twin) Run(ctx context.Context, l scenarios.Load, c controller.Config, seed uint64) (result.Run, error) {
 	const mostDecisions = 500
-	trial, kept := t.Trial(l.Shape, l.Begin(), c, seed), 0
+	trial, kept := t.Trial(l, l.Begin(), c, seed), 0
 	trial.Keep = func(from, to int) bool {
 		if from != to {
 			kept++
@@ -125,7 +136,8 @@ func (t *Twin) Run(ctx context.Context, l scenarios.Load, c controller.Config, s
 	}
 	scorer := t.Scorer(l)
 	run := scorer.Run(record)
-	run.Load, run.Mode, run.Settings, run.Timeline = l.Name, result.Simulated, c.Settings(), scorer.Timeline(record)
+	scorer.Explain(&run, record)
+	run.Load, run.Mode, run.Settings, run.Retry = l.Name, result.Simulated, c.Settings(), l.Retry
 	return run, nil
 }
 
@@ -155,8 +167,13 @@ func (t *Twin) Settled(c controller.Config, start controller.Start, rate units.R
 // Unread lists the signals that a config scales on and the profile has no readings
 // of. The twin reads them as zero.
 func (t *Twin) Unread(c controller.Config) (all []profile.Signal) {
-	for _, s := range c.Settings().Signals() {
-		if _, known := t.signals.at(s, 0); !known {
+	settings := c.Settings()
+	signals := settings.Signals()
+	for _, limit := range settings.Guardrails.Downstream {
+		signals = append(signals, limit.Signal)
+	}
+	for _, s := range signals {
+		if _, known := t.signals.at(s, 0); !known && !t.reads(s) {
 			all = append(all, s)
 		}
 	}

@@ -181,7 +181,7 @@ func (s service) duel(t testing.TB, p profile.Profile, autoscaler, load string, 
 	model, l := twin.New(file, p, twin.Likely), file.Loads(p.Capacity.RPS)[0]
 	scorer := model.Scorer(l)
 	for seed := range seeds {
-		trial := model.Trial(l.Shape, l.Begin(), file.Autoscaler.Current, seed)
+		trial := model.Trial(l, l.Begin(), file.Autoscaler.Current, seed)
 		for i, play := range []func() (loop.Record, error){
 			func() (loop.Record, error) { return model.Play(t.Context(), trial) },
 			func() (loop.Record, error) {

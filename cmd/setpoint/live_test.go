@@ -21,6 +21,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/docker"
 )
 
@@ -221,7 +222,7 @@ func TestTheDemoStartsInDockerAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	engine, missing := docker.Connect(t.Context())
 	if missing == nil {
-		_, missing = engine.PostgresImage(t.Context())
+		_, missing = engine.StockImage(t.Context(), targets.PostgresImage)
 	}
 	testbed.Need(t, missing)
 	testbed.Alone(t)

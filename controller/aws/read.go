@@ -162,8 +162,12 @@ func (r *reader) readTracking(p terraform.Block) {
 	}
 	custom := b.Block("customized_metric_specification")
 	name := cmp.Or(b.Block("predefined_metric_specification").Text("predefined_metric_type"), custom.Text("metric_name"), p.Name)
+	namespace := custom.Label("namespace")
+	if isBacklogPerInstance(custom) {
+		name, namespace = string(profile.Backlog), ownNamespace
+	}
 	var modelled bool
-	if t.Metric, modelled = r.metric(name, custom.Label("namespace"), time.Minute, t.Target); modelled {
+	if t.Metric, modelled = r.metric(name, namespace, time.Minute, t.Target); modelled {
 		r.config.Tracking, r.tracked = append(r.config.Tracking, t), append(r.tracked, p)
 	}
 	if custom.Has("period") {

@@ -68,9 +68,12 @@ func (w *writer) trackingPolicy(i int) body {
 	if w.ecs() {
 		config = append(config, "scale_out_cooldown", seconds(t.OutCooldown), "scale_in_cooldown", seconds(t.InCooldown))
 	}
-	if predefinable(t.Metric) {
+	switch {
+	case predefinable(t.Metric):
 		config = append(config, "predefined_metric_specification", w.predefined(t.Metric, w.cpu, requestCount))
-	} else {
+	case t.Signal == profile.Backlog:
+		config = append(config, "customized_metric_specification", w.backlogPerInstance())
+	default:
 		config = append(config, "customized_metric_specification", body{"namespace", ownNamespace, "metric_name", string(t.Signal), "statistic", "Average"})
 	}
 	return w.resource(w.policy, fmt.Sprintf("target-%d", i+1), "policy_type", "TargetTrackingScaling", "estimated_instance_warmup", seconds(t.Warmup), w.tracking, config)
@@ -145,6 +148,9 @@ func (w *writer) stepPolicy(i int) body {
 
 // beyond writes the resources that a config has and an earlier one lacks.
 func (w *writer) beyond(was *Config) (all body) {
+	if w.tracksBacklog() && !was.tracksBacklog() {
+		all = backlogVariables()
+	}
 	for i := len(was.Tracking); i < len(w.Tracking); i++ {
 		all = append(all, w.trackingPolicy(i)...)
 	}
@@ -182,7 +188,10 @@ func (c *Config) Export(load controller.Workload) []result.File {
 	// no warm-up, and too short a one kills replicas as they boot.
 	grace, drain := max(60, 3*controller.Whole(load.Boot)), max(5, controller.Whole(load.Drain))
 	comments := []string{fmt.Sprintf("Set deregistration_delay on the target group to at least %d.", drain)}
-	if slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return !predefinable(t.Metric) }) {
+	if c.tracksBacklog() {
+		comments = []string{"The policy divides the queue's length by the workers in service. On ECS, that count needs Container Insights."}
+	}
+	if slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return !predefinable(t.Metric) && t.Signal != profile.Backlog }) {
 		comments = append(comments, "Publish each custom metric once a minute, as its mean for one replica.")
 	}
 	var group body
@@ -200,15 +209,22 @@ func (c *Config) Export(load controller.Workload) []result.File {
 func (c *Config) group(name, id string, grace int) body {
 	group := body{
 		"name", name, "min_size", c.Min, "max_size", c.Max, "default_instance_warmup", seconds(c.Warmup), "default_cooldown", seconds(c.Cooldown),
-		"health_check_type", "ELB", "health_check_grace_period", grace, "vpc_zone_identifier", expr("var.subnet_ids"), "target_group_arns", expr("var.target_group_arns"),
-		"launch_template", body{"id", expr("aws_launch_template." + id + ".id"), "version", "$Latest"},
+		"health_check_grace_period", grace, "vpc_zone_identifier", expr("var.subnet_ids"),
 	}
+	var balancer body
+	if c.tracksBacklog() {
+		group = append(group, "enabled_metrics", expr(fmt.Sprintf("[%q]", instancesMetric)))
+	} else {
+		group = append(group, "health_check_type", "ELB", "target_group_arns", expr("var.target_group_arns"))
+		balancer = terraform.Variable("target_group_arns", "list(string)", "The load balancer's target groups")
+	}
+	group = append(group, "launch_template", body{"id", expr("aws_launch_template." + id + ".id"), "version", "$Latest"})
 	if c.Pool != nil {
 		group = append(group, c.Pool.block()...)
 	}
 	return slices.Concat(
 		terraform.Variable("image_id", "string", "The service's AMI"), terraform.Variable("instance_type", "string", "One that matches the replica that was measured"),
-		terraform.Variable("subnet_ids", "list(string)", "Where instances are launched"), terraform.Variable("target_group_arns", "list(string)", "The load balancer's target groups"),
+		terraform.Variable("subnet_ids", "list(string)", "Where instances are launched"), balancer,
 		terraform.Resource("aws_launch_template", id, body{
 			"name_prefix", name, "image_id", expr("var.image_id"), "instance_type", expr("var.instance_type"), "monitoring", body{"enabled", c.CPUPeriod == time.Minute},
 		}),

@@ -19,6 +19,7 @@ type builtin struct {
 	needs         controller.Peak
 	floors        controller.Floors
 	forecast      *controller.Forecast
+	guard         guardrails
 
 	started             bool
 	current, warming    int
@@ -31,7 +32,7 @@ func (c *Config) New(start controller.Start) controller.Controller {
 	s := c.settings
 	b := &builtin{
 		Settings: s, targets: s.Targets(), ticker: start.Every(s.Period.Duration()), floors: start.Floors(nil, s.Schedules),
-		needs:      controller.Peak{Span: s.ScaleInWindow.Duration()},
+		needs: controller.Peak{Span: s.ScaleInWindow.Duration()}, guard: newGuardrails(s),
 		aboveSince: controller.Never, lastOut: controller.Never, lastChange: controller.Never,
 	}
 	for range b.targets {
@@ -62,6 +63,7 @@ func (b *builtin) Step(now time.Duration, o controller.Observation) (controller.
 		v, complete := o.Each(s.Signal, warmup)
 		b.means[i].Add(now, v, complete)
 	}
+	b.guard.observe(now, o)
 	if b.forecast != nil {
 		b.forecast.Learn(now, o, b.Signal, b.Target)
 	}
@@ -73,6 +75,9 @@ func (b *builtin) Step(now time.Duration, o controller.Observation) (controller.
 	d := b.decide(now).AtLeast(min(b.Max, b.floors.At(now)), "a schedule keeps %d")
 	if b.forecast != nil {
 		d = d.AtLeast(min(b.Max, b.forecast.Need(warmup+5*time.Minute)), "the forecast needs %d")
+	}
+	if b.current >= b.Min {
+		d = b.guard.paced(d, b.current, b.warming)
 	}
 	if d.Replicas > b.current {
 		b.lastOut, b.aboveSince = now, controller.Never
@@ -89,8 +94,10 @@ type demand struct {
 	want int
 	// above and below are set when that is beyond the dead band.
 	above, below bool
-	reading      controller.Reason
-	missing      profile.Signal
+	// slow is set when latency has had a say.
+	slow    bool
+	reading controller.Reason
+	missing profile.Signal
 }
 
 func (b *builtin) demand(now time.Duration) (d demand) {
@@ -138,13 +145,16 @@ func (b *builtin) decide(now time.Duration) controller.Decision {
 	if bounded := min(max(b.current, b.Min), b.Max); bounded != b.current {
 		return controller.Decision{Replicas: bounded, Reason: controller.Reason{Rule: "outside the bounds"}}
 	}
-	d := b.demand(now)
+	d := b.guard.backstop(now, b.demand(now), b.current, b.warming)
 	// Only a clear and complete reading below the band counts towards a scale-in.
 	need := max(b.current, min(d.want, b.Max))
 	if d.below && d.missing == "" && b.warming == 0 {
 		need = d.want
 	}
 	need = b.needs.Add(now, need)
+	if floor := min(b.Max, b.guard.Floor); d.missing != "" && floor > b.current {
+		return controller.Decision{Replicas: floor, Reason: controller.Missing(d.missing).So("the floor is %d", floor)}
+	}
 	if d.above {
 		return b.scaleOut(now, d)
 	}
@@ -152,6 +162,8 @@ func (b *builtin) decide(now time.Duration) controller.Decision {
 	switch {
 	case d.missing != "":
 		return b.hold(controller.Missing(d.missing), "never shrinking on missing metrics", 0)
+	case d.slow:
+		return b.hold(d.reading, "kept while latency is high", 0)
 	case !d.below:
 		return b.hold(d.reading, "within the dead band", 0)
 	case d.want >= b.current:
@@ -168,9 +180,11 @@ func (b *builtin) scaleOut(now time.Duration, d demand) controller.Decision {
 	if b.aboveSince == controller.Never {
 		b.aboveSince = now
 	}
-	switch {
+	switch strain, strained := b.guard.strained(now); {
 	case b.current == b.Max:
 		return b.hold(d.reading, "needs %d, but is at max", d.want)
+	case strained:
+		return b.hold(strain, "not growing to %d", min(d.want, b.Max))
 	case !passed(now-b.aboveSince, b.Sustain):
 		return b.hold(d.reading, "waiting to see if it lasts", 0)
 	case !passed(now-b.lastOut, b.ScaleOutCooldown):

@@ -24,6 +24,8 @@ type fleet struct {
 	controller.Controller
 	now  time.Duration
 	ages []time.Duration
+	// others are further totals.
+	others controller.Readings
 }
 
 func config(s result.Settings) controller.Config { return builtin.Default(s.Period.Duration()).With(s) }
@@ -37,7 +39,7 @@ func (f *fleet) step(rate, cpu float64) controller.Decision {
 	f.now += period * time.Second
 	var o controller.Observation
 	if rate != missing {
-		o.Totals = controller.Readings{{Signal: profile.RPS, Value: rate}}
+		o.Totals = append(controller.Readings{{Signal: profile.RPS, Value: rate}}, f.others...)
 	}
 	for i := range f.ages {
 		f.ages[i] += period * time.Second

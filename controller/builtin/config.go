@@ -1,5 +1,5 @@
 // Package builtin is Setpoint's own controller: target tracking, with steps,
-// schedules, prediction and a warm pool.
+// schedules, prediction, a warm pool and guardrails.
 package builtin
 
 import (
@@ -106,6 +106,9 @@ func (c *Config) Export(w controller.Workload) []result.File {
 	}
 	if s.WarmPool > 0 {
 		add("warmPool", s.WarmPool)
+	}
+	if keys := guardrailsYAML(s.Guardrails); len(keys) > 0 {
+		add("guardrails", "{"+strings.Join(keys, ", ")+"}")
 	}
 	if w.Provisioning > 0 {
 		add("provisioning", w.Provisioning)

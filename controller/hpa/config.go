@@ -68,6 +68,8 @@ type Metric struct {
 	Target int64
 	// Window replaces the cluster's, if the metric's query has one.
 	Window time.Duration
+	// Direct is set when each sync asks the source itself, with no scrape between.
+	Direct bool
 }
 
 func (m Metric) perPod() bool { return m.Source == Resource || m.Source == PerPod }
@@ -215,13 +217,16 @@ func fresh(s profile.Signal, custom Source) Metric {
 // Traits implements controller.Config.
 func (c *Config) Traits() controller.Traits {
 	up, down := c.rules()
-	window := c.Resolution
-	for _, m := range c.Metrics {
-		window = max(window, c.window(m))
+	seen, how := c.SyncPeriod, "a sync"
+	if len(c.Metrics) == 0 || slices.ContainsFunc(c.Metrics, func(m Metric) bool { return !m.Direct }) {
+		window := c.Resolution
+		for _, m := range c.Metrics {
+			window = max(window, c.window(m))
+		}
+		seen, how = window+c.Resolution+c.Lag+c.SyncPeriod, "the metric's window, scrape and lag, and a sync"
 	}
-	seen := window + c.Resolution + c.Lag + c.SyncPeriod
 	t := controller.Traits{
-		Period: c.SyncPeriod, Detection: seen + *up.Window, Release: seen + *down.Window, How: "the metric's window, scrape and lag, and a sync",
+		Period: c.SyncPeriod, Detection: seen + *up.Window, Release: seen + *down.Window, How: how,
 		Tolerance: units.Share(*up.Tolerance), Signals: []profile.Signal{profile.CPU}, NoScaleIn: down.Select == Disabled,
 		Young: 2*c.Resolution + c.Lag,
 	}

@@ -12,7 +12,7 @@ type Model struct {
 	*Autoscaler
 	sync, scrape controller.Ticker
 	series       []controller.Series
-	scraped      time.Duration
+	now, scraped time.Duration
 	// late adds up the time that syncs take, which ages an entry out of a window
 	// that is a whole number of them.
 	late time.Duration
@@ -56,7 +56,7 @@ func (m *Model) Observe(now time.Duration, o controller.Observation) (Input, boo
 		}
 		m.series[i].Add(now, v, complete)
 	}
-	if m.scrape.Due(now - m.Lag) {
+	if m.now = now; m.scrape.Due(now - m.Lag) {
 		m.scraped = now - m.Lag
 	}
 	if !m.sync.Due(now) {
@@ -88,6 +88,9 @@ func (m *Model) Decide(now time.Duration, in Input) controller.Decision {
 
 // Read is what a metric's API would answer now, in the signal's units.
 func (m *Model) Read(metric int) (float64, bool) {
+	if m.Metrics[metric].Direct {
+		return m.series[metric].Mean(m.now, time.Second)
+	}
 	return m.series[metric].Mean(m.scraped, m.window(m.Metrics[metric]))
 }
 

@@ -155,8 +155,8 @@ func (c *Config) readTrigger(s *controller.Source, q controller.Query, t manifes
 	}
 	if found := promRange.FindStringSubmatch(metadata.Get("query").Text()); found != nil {
 		m.Window, _ = time.ParseDuration(found[1])
-	} else if scaler.backlog || kind == "postgresql" {
-		m.Window = time.Second // it asks the source itself
+	} else {
+		m.Direct = scaler.backlog || kind == "postgresql" || q.Metrics[m.Name].Signal == profile.Backlog
 	}
 	if _, mapped := q.Metrics[m.Name]; mapped && m.Target == 0 {
 		at.target.Fail("the target of a %s trigger is not known to Setpoint", kind)
@@ -190,8 +190,10 @@ func (c *Config) entry(i int, w controller.Workload) manifest.Map {
 	case t.Kind != "":
 	case m.Source == hpa.Resource:
 		t.Kind, metadata = "cpu", map[string]string{}
+	case m.Signal == profile.Backlog:
+		t.Kind, metadata = queueTrigger(*cmp.Or(w.Queue, &profile.Counter{Kind: profile.Metric, Name: m.Name}))
 	default:
-		t.Kind, metadata = "prometheus", map[string]string{"serverAddress": "http://prometheus.monitoring.svc:9090", "query": query(m, c.HPA.Window, w)}
+		t.Kind, metadata = "prometheus", map[string]string{"serverAddress": prometheusAddress, "query": query(m, c.HPA.Window, w)}
 	}
 	keys := scalerOf(t.Kind).targets
 	metadata[keys[max(0, slices.IndexFunc(keys, func(key string) bool { return metadata[key] != "" }))]] = target(m)

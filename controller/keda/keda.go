@@ -88,6 +88,9 @@ func (c *Config) With(s result.Settings) controller.Config {
 	out := *c
 	out.HPA, out.added = c.HPA.Tuned(s, hpa.External), s.Schedules
 	out.Triggers = append(slices.Clone(c.Triggers), make([]Trigger, len(out.HPA.Metrics)-len(c.Triggers))...)
+	for i := len(c.Triggers); i < len(out.Triggers); i++ {
+		out.HPA.Metrics[i].Direct = out.HPA.Metrics[i].Signal == profile.Backlog
+	}
 	return &out
 }
 
@@ -95,7 +98,7 @@ func (c *Config) With(s result.Settings) controller.Config {
 func (c *Config) Traits() controller.Traits {
 	t := c.HPA.Traits()
 	t.Signals = []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog}
-	t.Knobs, t.Period = append(t.Knobs, controller.Schedules, controller.Zero), min(t.Period, c.Polling)
+	t.Knobs, t.Period, t.Wake = append(t.Knobs, controller.Schedules, controller.Zero), min(t.Period, c.Polling), c.Polling
 	if slices.ContainsFunc(c.Triggers, func(t Trigger) bool { return t.Cached }) {
 		t.Detection += c.Polling
 	}

@@ -125,7 +125,10 @@ func DeploymentPatch(w controller.Workload) result.File {
 		fmt.Sprintf("kubectl patch %s %s --patch-file deployment-patch.yaml", strings.ToLower(cmp.Or(w.Kind, "Deployment")), w.Name),
 		"The sleep in preStop needs Kubernetes 1.30.",
 	}
-	if w.Image == "" || w.Container == "" {
+	switch {
+	case w.Queue != nil: // nothing routes to a worker
+		container, comments = container[:4], append(comments[:1], "Check the container's name, and that the grace period outlasts your longest job.")
+	case w.Image == "" || w.Container == "":
 		comments = append(comments, "Check the container's name, its port and the probes' kind against your own.")
 	}
 	return result.File{Name: "deployment-patch.yaml", Content: YAML(Map{

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// RequireEnv names the variable that turns a skip for want of Docker or PostgreSQL into a failure.
+// RequireEnv names the variable that turns a skip for want of Docker, PostgreSQL or Redis into a failure.
 const RequireEnv = "SETPOINT_TEST_REQUIRE_ALL"
 
 // Need skips the test, with the reason, if something that it needs is missing.

@@ -14,6 +14,8 @@ func sloLevel(p *panel, slo profile.SLO) {
 	p.add("SLO "+slo.Latency.String(), level{seconds(slo.Latency), dashed(red)})
 }
 
+func delayPanel(slo profile.SLO) *panel { return newPanel(slo.Rank() + " " + slo.Delay()) }
+
 // Capacity is latency and CPU against rate. It reports false when no trial was run.
 func Capacity(r *result.Result) (Figure, bool) {
 	var met, missed, used plotter.XYs
@@ -36,7 +38,7 @@ func Capacity(r *result.Result) (Figure, bool) {
 		return Figure{}, false
 	}
 
-	latency, cpu := newPanel(r.SLO.Rank()+" latency"), newPanel("CPU, millicores")
+	latency, cpu := delayPanel(r.SLO), newPanel("CPU, millicores")
 	if c := r.Profile.Capacity; c != nil {
 		top = max(top, float64(c.High))
 		latency.add("capacity", band{float64(c.Low), float64(c.High), paleBlue})
@@ -54,7 +56,7 @@ func Capacity(r *result.Result) (Figure, bool) {
 	latency.dots("met", met, blue, draw.CircleGlyph{})
 	latency.dots("missed", missed, red, draw.PyramidGlyph{})
 	f := Figure{
-		Title: r.Name + ": one replica", xLabel: "requests a second", xMax: 1.06 * top, xTicks: numberTicks,
+		Title: r.Name + ": one replica", xLabel: r.SLO.Unit() + "s a second", xMax: 1.06 * top, xTicks: numberTicks,
 		panels: []*panel{latency.logLatency()},
 	}
 	if len(used) > 0 {
@@ -135,10 +137,10 @@ func Scaling(r *result.Result) (Figure, bool) {
 // Warmup is the latency of new replicas from launch.
 func Warmup(r *result.Result) (Figure, bool) {
 	w := r.Profile.Warmup
-	if w == nil || len(w.Starts) == 0 {
+	if w == nil || len(w.Starts) == 0 || r.SLO.Queue {
 		return Figure{}, false
 	}
-	p := newPanel(r.SLO.Rank() + " latency")
+	p := delayPanel(r.SLO)
 	p.add("booting", band{0, float64(w.Ready), pale})
 	if w.Useful > w.Ready {
 		p.add("ready but cold", band{float64(w.Ready), float64(w.Useful), paleAmber})

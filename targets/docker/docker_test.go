@@ -108,7 +108,7 @@ func TestLimitsHoldThroughPortsPublishedOnLoopbackOnly(t *testing.T) {
 		}
 	}
 	addr, done, _ := f.Picker(targets.Random)()
-	defer done()
+	defer done(false)
 	if published != 2 || !strings.HasPrefix(addr, "127.0.0.1:") {
 		t.Fatalf("%d ports are published, and traffic goes to %s", published, addr)
 	}
@@ -138,7 +138,7 @@ func TestLimitsHoldThroughPortsPublishedOnLoopbackOnly(t *testing.T) {
 
 func TestPostgresIsReachedByNameWithItsInitFilesRun(t *testing.T) {
 	b := open(t)
-	image, missing := b.PostgresImage(t.Context())
+	image, missing := b.StockImage(t.Context(), targets.PostgresImage)
 	testbed.Need(t, missing)
 	schema := filepath.Join(t.TempDir(), "schema.txt")
 	check(t, os.WriteFile(schema, []byte("CREATE TABLE t AS SELECT 42 AS n;"), 0o600))

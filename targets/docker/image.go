@@ -20,23 +20,24 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// The PostgreSQL images: the official one, and the one from `make images`.
-const (
-	officialPostgres = "postgres:17"
-	builtPostgres    = "setpoint-postgres"
-)
+// stock has, for each image that is left to the back end, the official one and the one from `make images`.
+var stock = map[string][]string{
+	targets.PostgresImage: {"postgres:17", "setpoint-postgres"},
+	targets.RedisImage:    {"redis:7", "setpoint-redis"},
+}
 
-// PostgresImage names an image that is here already, or else pulls the official one.
-func (e *Engine) PostgresImage(ctx context.Context) (string, error) {
-	for _, image := range []string{officialPostgres, builtPostgres} {
+// StockImage names such an image that is here already, or else pulls the official one.
+func (e *Engine) StockImage(ctx context.Context, kind string) (string, error) {
+	official := stock[kind][0]
+	for _, image := range stock[kind] {
 		if _, err := e.client.ImageInspect(ctx, image); err == nil {
 			return image, nil
 		}
 	}
-	if err := e.pull(ctx, officialPostgres); err != nil {
+	if err := e.pull(ctx, official); err != nil {
 		return "", fmt.Errorf("%w\nwith no registry, `make images` builds one from Debian's packages", err)
 	}
-	return officialPostgres, nil
+	return official, nil
 }
 
 // pull tries once, where Testcontainers would retry for a quarter of an hour.
@@ -61,8 +62,8 @@ func (b *Backend) Prepare(ctx context.Context, p targets.Program) (_ targets.Pro
 	case p.Build != "":
 		p.Image, err = b.build(ctx, p.Build)
 		p.Build = ""
-	case p.Image == targets.PostgresImage:
-		p.Image, err = b.PostgresImage(ctx)
+	case stock[p.Image] != nil:
+		p.Image, err = b.StockImage(ctx, p.Image)
 	default:
 		if _, missing := b.client.ImageInspect(ctx, p.Image); missing != nil {
 			err = b.pull(ctx, p.Image)

@@ -26,6 +26,9 @@ type instance struct {
 	exited chan struct{}
 	exit   error
 
+	limit  units.Cores
+	paused bool
+
 	stats *json.Decoder
 	// skew turns the engine's clock into ours. They differ under Docker Desktop.
 	skew time.Duration
@@ -86,6 +89,25 @@ func (in *instance) Sample(ctx context.Context) (targets.Sample, error) {
 }
 
 func (in *instance) LimitCPU(ctx context.Context, limit units.Cores) error {
+	in.limit = limit
+	return in.quota(ctx, limit)
+}
+
+func (in *instance) Throttle(ctx context.Context, share units.Share) (err error) {
+	const least = 0.01 // that the engine takes
+	switch {
+	case share == 0:
+		_, err = in.client.ContainerPause(ctx, in.id, client.ContainerPauseOptions{})
+	case in.paused:
+		_, err = in.client.ContainerUnpause(ctx, in.id, client.ContainerUnpauseOptions{})
+	default:
+		err = in.quota(ctx, max(least, units.Cores(share)*in.limit))
+	}
+	in.paused = share == 0
+	return err
+}
+
+func (in *instance) quota(ctx context.Context, limit units.Cores) error {
 	_, err := in.client.ContainerUpdate(ctx, in.id, client.ContainerUpdateOptions{Resources: &container.Resources{NanoCPUs: nanoCPUs(limit)}})
 	return err
 }

@@ -25,10 +25,12 @@ type instance struct {
 	logs   targets.Tail
 	exited chan struct{}
 	exit   error
+	// release ends its throttling, if it has any.
+	release func()
 }
 
 func (b *Backend) start(cmd *exec.Cmd, port int, stop syscall.Signal) (targets.Instance, error) {
-	in := &instance{addr: loopback(port), signal: stop, table: &b.table, exited: make(chan struct{})}
+	in := &instance{addr: loopback(port), signal: stop, table: &b.table, exited: make(chan struct{}), release: func() {}}
 	cmd.Stdout, cmd.Stderr = &in.logs, &in.logs
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)

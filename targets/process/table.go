@@ -27,10 +27,21 @@ type row struct {
 func (t *table) tree(root int, fresh time.Time) (targets.Sample, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	pids, err := t.family(root, fresh)
+	s := targets.Sample{At: t.at}
+	for _, pid := range pids {
+		s.CPU += t.rows[pid].cpu
+		s.Memory += t.rows[pid].memory
+	}
+	return s, err
+}
+
+// family lists a process and its descendants. The caller holds the lock.
+func (t *table) family(root int, fresh time.Time) ([]int, error) {
 	if t.at.Before(fresh) {
 		rows, err := readRows()
 		if err != nil {
-			return targets.Sample{}, err
+			return nil, err
 		}
 		t.at, t.rows, t.children = time.Now(), rows, map[int][]int{}
 		for pid, r := range rows {
@@ -38,13 +49,11 @@ func (t *table) tree(root int, fresh time.Time) (targets.Sample, error) {
 		}
 	}
 	if _, ok := t.rows[root]; !ok {
-		return targets.Sample{}, os.ErrProcessDone
+		return nil, os.ErrProcessDone
 	}
-	s := targets.Sample{At: t.at}
-	for queue := []int{root}; len(queue) > 0; queue = queue[1:] {
-		s.CPU += t.rows[queue[0]].cpu
-		s.Memory += t.rows[queue[0]].memory
-		queue = append(queue, t.children[queue[0]]...)
+	pids := []int{root}
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, t.children[pids[i]]...)
 	}
-	return s, nil
+	return pids, nil
 }

@@ -20,7 +20,7 @@ const (
 	orderQuery = `INSERT INTO orders (item, total) VALUES ($1, $2)`
 )
 
-func open(database string) (*sql.DB, error) {
+func connect(database string) (*sql.DB, error) {
 	if strings.HasPrefix(database, "postgres://") {
 		return sql.Open("pgx", database)
 	}
@@ -31,7 +31,7 @@ func open(database string) (*sql.DB, error) {
 
 // Migrate creates and fills the shop's tables, unless they exist.
 func Migrate(ctx context.Context, database string) error {
-	db, err := open(database)
+	db, err := connect(database)
 	if err != nil {
 		return err
 	}

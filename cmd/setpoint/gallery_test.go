@@ -1,0 +1,68 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/targets"
+	"github.com/setpoint/setpoint/targets/docker"
+)
+
+// wholeGallery names the variable that has every demo run, which takes about 25 minutes.
+const wholeGallery = "SETPOINT_TEST_GALLERY"
+
+func demo(t *testing.T, always bool, exit int, args ...string) *result.Result {
+	t.Helper()
+	if !always && os.Getenv(wholeGallery) == "" {
+		t.Skip("`make test-gallery` runs it")
+	}
+	engine, missing := docker.Connect(t.Context())
+	for _, image := range []string{targets.PostgresImage, targets.RedisImage} {
+		if missing == nil {
+			_, missing = engine.StockImage(t.Context(), image)
+		}
+	}
+	testbed.Need(t, missing)
+	dir := t.TempDir()
+	s := begin(t, dir, append([]string{"demo"}, args...)...)
+	s.until("in Docker")
+	s.ends(exit)
+	return read(t, dir)
+}
+
+func TestGalleryLive(t *testing.T) {
+	for name, want := range map[string][]result.Code{
+		"cpu-not-a-signal": {result.CPUNotASignal}, "oscillation": {result.Oscillation},
+		"downstream-bottleneck": {result.ConnectionLimit, result.DownstreamBottleneck}, "launch-storm": {result.LaunchStorm},
+		"max-reached": {result.MaxReached}, "scale-in-drops-work": {result.ScaleInDropsWork},
+		"spike-outruns-scaling": {result.SpikeOutrunsScaling}, "retry-storm": {result.RetryStorm, result.FaultBreaksSLO},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// These two bring in Redis and a pause in Docker, and depend least on the machine.
+			r := demo(t, name == "max-reached" || name == "retry-storm", 1, name)
+			if !slices.EqualFunc(r.Findings, want, func(f result.Finding, code result.Code) bool { return f.Code == code }) {
+				t.Errorf("it finds %v", r.Findings)
+			}
+		})
+		t.Run(name+" cured", func(t *testing.T) {
+			if r := demo(t, false, 0, name, "--cure"); len(r.Findings) > 0 {
+				t.Errorf("it finds %v", r.Findings)
+			}
+		})
+	}
+	t.Run("queue", func(t *testing.T) {
+		r := demo(t, false, 0, "queue")
+		if rec := r.Recommendation; rec.Signal != profile.Backlog || rec.Burst == nil || len(rec.Elsewhere) != 2 || r.Profile.Drain.Lost > 0 {
+			t.Errorf("it recommends %+v, and drains as %+v", rec, r.Profile.Drain)
+		}
+		for _, run := range r.Runs {
+			if run.Mode == result.Live && !run.Jobs.Account.Whole() {
+				t.Errorf("%s left %s", run.Load, run.Jobs.Account)
+			}
+		}
+	})
+}

@@ -1,0 +1,30 @@
+package keda
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+)
+
+const prometheusAddress = "http://prometheus.monitoring.svc:9090"
+
+// queueTrigger reads the backlog where Setpoint did. Its connection settings name
+// variables of the worker's container, so that it holds no secret.
+func queueTrigger(c profile.Counter) (kind string, metadata map[string]string) {
+	switch c.Kind {
+	case profile.Query:
+		return "postgresql", map[string]string{"connectionFromEnv": "DATABASE_URL", "query": c.Name}
+	case profile.Metric:
+		return "prometheus", map[string]string{"serverAddress": prometheusAddress, "query": fmt.Sprintf("sum(%s)", c.Name)}
+	}
+	kind, metadata = "redis", map[string]string{"listName": c.Name}
+	if c.Kind == profile.Stream {
+		// Lag is the only one of its measures that can wake a fleet from zero.
+		kind, metadata = "redis-streams", map[string]string{"stream": c.Name, "consumerGroup": c.Group, "lagCount": "1", "activationLagCount": "0"}
+	}
+	if metadata["addressFromEnv"] = "REDIS_ADDRESS"; c.Database > 0 {
+		metadata["databaseIndex"] = strconv.Itoa(c.Database)
+	}
+	return kind, metadata
+}

@@ -1,0 +1,54 @@
+package platforms_test
+
+import (
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/platforms"
+)
+
+func TestWorkersAreExportedOnTheirOwnQueue(t *testing.T) {
+	list := profile.Counter{Kind: profile.Key, Name: `jobs: "a" #b`, Database: 2}
+	for _, c := range []struct {
+		platform result.Platform
+		queue    profile.Counter
+		has      []string
+	}{
+		{result.KEDA, list, []string{"type: redis\n", `listLength: "600"`, `listName: 'jobs: "a" #b'`, `databaseIndex: "2"`}},
+		{result.KEDA, profile.Counter{Kind: profile.Stream, Name: "jobs", Group: "g"}, []string{"type: redis-streams", `lagCount: "600"`, "consumerGroup: g"}},
+		{result.KEDA, profile.Counter{Kind: profile.Query, Name: "SELECT count(*) FROM jobs"}, []string{"type: postgresql", `targetQueryValue: "600"`, "FROM jobs"}},
+		{result.KEDA, profile.Counter{Kind: profile.Metric, Name: `waiting{q="a"}`}, []string{"type: prometheus", `threshold: "600"`, `sum(waiting{q="a"})`}},
+		{result.EC2, list, []string{"target_value = 600", `"m1 / m2"`, `["GroupInServiceInstances"]`, "aws_autoscaling_group.mail.name"}},
+		{result.ECS, list, []string{"target_value = 600", `"m1 / m2"`, "RunningTaskCount"}},
+	} {
+		config := platforms.Default(c.platform)
+		s := config.Settings()
+		s.Signal, s.Target, s.Min, s.Max = profile.Backlog, 600, 1, 40
+		config = config.With(s)
+		files := config.Export(controller.Workload{Name: "mail", Port: 8080, Boot: time.Second, Queue: &c.queue})
+		var all string
+		for _, f := range files {
+			all += strings.Join(strings.FieldsFunc(f.Content, func(r rune) bool { return r == ' ' }), " ")
+		}
+		for _, want := range c.has {
+			if !strings.Contains(all, want) {
+				t.Errorf("%s lacks %q:\n%s", c.platform, want, all)
+			}
+		}
+		if strings.Contains(all, "Probe") || strings.Contains(all, "target_group") {
+			t.Errorf("%s routes to a worker:\n%s", c.platform, all)
+		}
+		back, err := platforms.Read(fstest.MapFS{files[0].Name: {Data: []byte(files[0].Content)}}, files[0].Name, controller.Query{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := summary(back); got != string(c.platform)+" 1-40 [{backlog 600}]" || back.Config.Traits().Detection != config.Traits().Detection {
+			t.Errorf("%s is read back as %q, detecting in %v", c.platform, got, back.Config.Traits().Detection)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package loadgen
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// Queue stands between the load and its workers. A request is then a job, and its
+// latency is how long it waits there.
+type Queue struct {
+	// Put adds a job. Without it, a request to a producer does.
+	Put func(ctx context.Context, job []byte) error
+	// Backlog counts the jobs that wait. Its answers are up to Stale old.
+	Backlog func(ctx context.Context) (int, error)
+	Stale   time.Duration
+
+	enqueued atomic.Int64
+}
+
+// Enqueued counts all the jobs that the queue has accepted.
+func (q *Queue) Enqueued() int { return int(q.enqueued.Load()) }
+
+// Poll is how often the backlog is read, and so how finely waits are known.
+const Poll = 100 * time.Millisecond
+
+// NeverTaken is the cause of failure of a job that the workers left in the queue.
+const NeverTaken = "never taken"
+
+// putting lets Vegeta send jobs as it does requests.
+type putting struct {
+	ctx context.Context
+	put func(context.Context, []byte) error
+}
+
+func (p putting) RoundTrip(r *http.Request) (_ *http.Response, err error) {
+	var job []byte
+	if r.Body != nil {
+		job, _ = io.ReadAll(r.Body) // it is in memory
+	}
+	if err := p.put(p.ctx, job); err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody, Request: r}, nil
+}
+
+// line works out waits from counts alone, so that a worker needs no change: of all
+// the jobs enqueued, as many as are not in the backlog have been taken, first in, first out.
+type line struct {
+	*Queue
+	waiting []waiter
+	// backlog is the last reading, which was made at read. moved is when a job was last taken.
+	backlog     int
+	read, moved time.Duration
+}
+
+// waiter is a job in the queue. One that was there before the attack has no request.
+type waiter struct {
+	flight
+	joined time.Duration
+}
+
+// watch follows the queue until the last job has been sent and taken.
+func (a *Attack) watch(sent <-chan struct{}) {
+	ticker := time.NewTicker(Poll)
+	defer ticker.Stop()
+	for range ticker.C {
+		var over bool
+		select {
+		case <-sent:
+			over = true
+		default:
+		}
+		asked := time.Since(a.Began)
+		backlog, err := a.line.Backlog(a.ctx)
+
+		a.mu.Lock()
+		if err == nil {
+			a.take(asked, backlog)
+		}
+		if a.ctx.Err() != nil || over && time.Since(a.Began) > max(a.line.moved, a.ledger.end)+a.traffic.Timeout {
+			a.abandon()
+		}
+		over = over && len(a.line.waiting) == 0
+		a.mu.Unlock()
+		if over {
+			return
+		}
+	}
+}
+
+// take settles the jobs that a reading shows to have gone. It counts only those that
+// the reading is sure to have known of, so that no wait comes out too short.
+func (a *Attack) take(asked time.Duration, backlog int) {
+	l, now := a.line, time.Since(a.Began)
+	known, _ := slices.BinarySearchFunc(l.waiting, asked-l.Stale, func(w waiter, t time.Duration) int { return int(w.joined - t) })
+	taken, since := max(0, known-backlog), max(l.read, now-Poll-l.Stale)
+	for i, w := range l.waiting[:taken] {
+		// They went at some time since the last reading.
+		at := max(w.joined, since+(now-since)*time.Duration(i+1)/time.Duration(taken))
+		if a.ledger.serve(at); w.request != nil {
+			a.ledger.settle(w.flight, a.traffic.outcome(at-w.scheduled), at-w.scheduled, "")
+			a.ledger.recent.Record(Good, at-w.scheduled)
+		}
+	}
+	if l.waiting, l.backlog, l.read = l.waiting[taken:], backlog, now; taken > 0 {
+		a.ledger.move(now, -taken)
+		l.moved = now
+	}
+	if now < a.ledger.end {
+		w := a.ledger.window(now)
+		w.Backlog = max(w.Backlog, backlog)
+	}
+}
+
+func (a *Attack) abandon() {
+	for _, w := range a.line.waiting {
+		if w.request != nil {
+			a.ledger.settle(w.flight, Failed, time.Since(a.Began)-w.scheduled, NeverTaken)
+		}
+	}
+	a.line.waiting = nil
+}
+
+// Backlog is the latest reading of an attack's queue, if that is recent.
+func (a *Attack) Backlog() (jobs int, read bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.line.backlog, time.Since(a.Began)-a.line.read < time.Second
+}

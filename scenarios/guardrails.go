@@ -1,0 +1,76 @@
+package scenarios
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/targets"
+)
+
+type guardrailsFile struct {
+	Downstream []limitFile   `yaml:"downstream"`
+	Latency    time.Duration `yaml:"latency"`
+	Starting   replicas      `yaml:"starting"`
+	Floor      replicas      `yaml:"floor"`
+}
+
+type limitFile struct {
+	Signal downstream `yaml:"signal"`
+	Above  string     `yaml:"above"`
+}
+
+// downstream is a signal that tells of a dependency.
+type downstream profile.Signal
+
+func parseDownstream(text string) (downstream, error) {
+	if _, _, ok := profile.Signal(strings.TrimSpace(text)).Downstream(); ok {
+		return downstream(strings.TrimSpace(text)), nil
+	}
+	if _, scraped := profile.Signal(text).Selector(); scraped {
+		signal, err := parseSignal(text)
+		return downstream(signal), err
+	}
+	return "", errors.New("want a dependency's cpu or connections, such as db.cpu, or metric:NAME for one scraped from the replicas")
+}
+
+func (d *decoder) guardrails(f guardrailsFile, most int, fleet *targets.Spec) result.Guardrails {
+	const path = "autoscaler.guardrails"
+	g := result.Guardrails{Latency: units.InSeconds(f.Latency), Starting: int(f.Starting), Floor: int(f.Floor)}
+	if d.has(path+".latency") && f.Latency < time.Millisecond {
+		d.bad(path+".latency", "want at least 1ms")
+	}
+	if most > 0 && g.Floor > most {
+		d.bad(path+".floor", "want at most max (%d)", most)
+	}
+	for i, l := range f.Downstream {
+		at, signal := index(path+".downstream", i), profile.Signal(l.Signal)
+		limit := result.Limit{Signal: signal, Above: d.reading(at+".above", signal, l.Above)}
+		switch name, resource, ok := signal.Downstream(); {
+		case signal == "" || l.Above == "":
+			d.bad(at, "want signal and above, such as {signal: db.cpu, above: 80%%}")
+		case !ok:
+			d.watch(at+".signal", signal, fleet)
+		case limit.Above >= 100:
+			d.bad(at+".above", "want a percentage of its limit under 100%%, which it cannot pass")
+		default:
+			d.limited(at+".signal", d.named(at+".signal", name, fleet), resource)
+		}
+		g.Downstream = append(g.Downstream, limit)
+	}
+	return g
+}
+
+// limited checks that a dependency, if it is known, has a limit on a resource.
+func (d *decoder) limited(path string, p targets.Program, r profile.Resource) {
+	switch {
+	case p.Name == "":
+	case r == profile.ItsConnections && p.Postgres == nil:
+		d.bad(path, "want a postgres dependency, whose connections can be counted")
+	case r == profile.ItsCPU && (p.CPULimit == 0 || !p.InContainer()):
+		d.bad(path, "want a dependency that runs in Docker with a cpu limit, since the signal is a percentage of that")
+	}
+}
