@@ -41,8 +41,12 @@ func (f *findings) losses(r witness) {
 
 func (f *findings) run(r witness) {
 	if r.Oscillates() {
-		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Lengthen the scale-in window (%s), or widen the dead band.",
-			r.name, r.Turns(), r.Settings.ScaleInWindow)
+		other := "widen the dead band"
+		if r.Settings.Signal == profile.Backlog {
+			other = "raise the target, so that a small backlog does not call for many workers"
+		}
+		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Lengthen the scale-in window (%s), or %s.",
+			r.name, r.Reversals, r.Settings.ScaleInWindow, other)
 	}
 	explained := f.storm(r)
 	if r.Verdict == result.Passed {

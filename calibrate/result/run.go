@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
@@ -150,16 +151,18 @@ func (r Run) Most() int {
 }
 
 // Oscillates allows two reversals a day: a fleet that rose for a load that demand rounds away.
-func (r Run) Oscillates() bool {
-	return r.Turns() > 2*max(1, int(math.Round(r.Duration.Duration().Hours()/24)))
-}
+func (r Run) Oscillates() bool { return r.Restless(1) }
 
-// Turns are the reversals that matter. Workers always hunt around their need, so there only swings do.
-func (r Run) Turns() int {
-	if r.Jobs != nil {
-		return r.Jobs.Swings
+// Restless is Oscillates with a share of what workers are allowed. They always hunt around their
+// need, so they may go up and down once in five minutes, and by a swing once in four hours.
+func (r Run) Restless(share float64) bool {
+	twiceIn := func(cycle time.Duration, least float64) int {
+		return 2 * int(max(least, math.Round(float64(r.Duration.Duration())/float64(cycle))))
 	}
-	return r.Reversals
+	if r.Jobs == nil {
+		return r.Reversals > twiceIn(24*time.Hour, 1)
+	}
+	return r.Jobs.Swings > twiceIn(units.Times(4*time.Hour, 1/share), 1) || r.Reversals > twiceIn(units.Times(5*time.Minute, 1/share), 3)
 }
 
 // Describe says what was scaled in a rehearsal that lasted this long.

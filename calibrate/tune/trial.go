@@ -120,8 +120,8 @@ func (b *bench) play(c controller.Config, t *trial) (o outcome) {
 	}
 	run, record := b.run(trial, t.scorer)
 	o.replicaSeconds, o.miss = float64(run.ReplicaSeconds+run.Standby), b.shortfall(run, t.piece)
-	if run.Oscillates() {
-		o.wobble = fmt.Sprintf("the fleet reverses %d times on %s", run.Turns(), t.Name)
+	if run.Restless(0.5) {
+		o.wobble = fmt.Sprintf("the fleet reverses %d times on %s", run.Reversals, t.Name)
 	}
 	if o.miss == "" && t.Everyday {
 		o.weakest = b.weakest(c, t.piece, score.Desired(record.Lives))
