@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery bench lint schema dist image images
+.PHONY: build demo test test-gallery bench lint schema recorded dist image images
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -34,6 +34,11 @@ lint:
 
 schema:
 	go run ./cmd/setpoint schema >docs/scenario.schema.json
+
+recorded:
+	go run ./cmd/setpoint tune scenarios/gallery/recorded/scenario.yaml -o bin/recorded --json | \
+		jq -c '.runs = [] | .recommendation |= del(.alternatives, .frontier, .levers, .prices)' >bin/recorded.json
+	mv bin/recorded.json scenarios/gallery/recorded/result.json
 
 dist:
 	release/dist $(VERSION) $(PLATFORMS)

@@ -11,7 +11,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -22,6 +24,8 @@ type Options struct {
 	// fits each into the time that the effort gives it.
 	Speed float64
 	Seed  uint64
+	// Sizes are further limits on a replica's CPU at which Measure finds capacity.
+	Sizes []units.Cores
 	// Earlier is the result in the output folder. Measure and Run add to it if it
 	// is of the same service.
 	Earlier  *result.Result
@@ -30,7 +34,7 @@ type Options struct {
 }
 
 // InputError is a scenario that lacks what a stage needs.
-type InputError struct{ error }
+type InputError = tune.InputError
 
 // Each stage returns a result even with an error: what was found until then,
 // marked partial. By then it has removed everything that it started.
@@ -81,7 +85,7 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 		return nil, err
 	}
 	if lacks := twin.New(s, known.Profile.WithRequest(s.CPURequest), twin.Likely).Lacks(s.Autoscaler.Current); lacks != "" {
-		return nil, InputError{errors.New("the autoscaler cannot be simulated, because " + lacks)}
+		return nil, tune.Mistaken(errors.New("the autoscaler cannot be simulated, because " + lacks))
 	}
 	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
 		if err := j.rescale(); err != nil {
@@ -93,31 +97,38 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 	})
 }
 
-var errNoAutoscaler = InputError{errors.New("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint tune` can recommend")}
+var errNoAutoscaler = tune.Mistaken(errors.New("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint tune` can recommend"))
 
 // knownProfile is the scenario's, or else the one in the output folder.
 func knownProfile(s *scenarios.Scenario, o Options) (*result.Result, error) {
 	known := cmp.Or(s.Known, sameService(s, o.Earlier))
 	if known == nil || known.Profile.Capacity == nil {
-		return nil, InputError{errors.New("there is no profile of this service: run `setpoint measure` with the same output folder, or give the scenario one, such as profile: {capacity: 400/s}")}
+		return nil, tune.Mistaken(errors.New("there is no profile of this service: run `setpoint measure` with the same output folder, or give the scenario one, such as profile: {capacity: 400/s}"))
 	}
 	return known, nil
 }
 
-// judgeCurrent clears the way for new runs of the scenario's own autoscaler. Settings
-// from a folder's own result stay beside them.
-func (j *job) judgeCurrent() {
-	j.result.Judged = result.Current
+// keepOwn drops the settings and the runs that came with a profile, unless they are the output folder's own.
+func (j *job) keepOwn() {
 	if e, known := j.Earlier, j.scenario.Known; known != nil && (e == nil || !e.Created.Equal(known.Created)) {
 		j.result.Recommendation, j.result.Runs = nil, nil
 	}
+}
+
+// judgeCurrent clears the way for new runs of the scenario's own autoscaler.
+func (j *job) judgeCurrent() {
+	j.keepOwn()
+	j.result.Judged = result.Current
 	j.result.Runs = slices.DeleteFunc(j.result.Runs, func(r result.Run) bool { return r.Config == result.Current })
 }
 
 // Measure finds these parts of the profile, and whatever they rest on.
 func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o Options) (*result.Result, error) {
 	if s.Fleet == nil {
-		return nil, InputError{errors.New("the scenario has no service to measure")}
+		return nil, tune.Mistaken(errors.New("the scenario has no service to measure"))
+	}
+	if service := s.Fleet.Service; len(o.Sizes) > 0 && (!service.InContainer() || service.CPULimit == 0) {
+		return nil, tune.Mistaken(errors.New("--sizes needs a service that runs in a container with service.cpu, since only there is a limit enforced"))
 	}
 	earlier := sameService(s, o.Earlier)
 	if !slices.ContainsFunc(measure.Parts(), func(p measure.Part) bool { return !slices.Contains(parts, p) }) {
@@ -126,10 +137,16 @@ func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o
 	return begin(ctx, s, o, earlier, func(ctx context.Context, j *job) error {
 		// These rest on the profile that is about to change.
 		j.result.Recommendation, j.result.Runs = nil, nil
-		if slices.Contains(parts, measure.Warmup) {
+		if slices.Contains(parts, measure.Warmup) || len(o.Sizes) > 0 {
 			parts = append(j.missing(measure.Capacity), parts...)
 		}
-		return j.measure(ctx, parts, false)
+		if _, err := j.trials(ctx, parts, false); err != nil {
+			return err
+		}
+		if err := j.sizes(ctx, o.Sizes); err != nil {
+			return err
+		}
+		return j.rescale()
 	})
 }
 
@@ -138,7 +155,7 @@ func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o
 func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	switch {
 	case s.Fleet == nil:
-		return nil, InputError{errors.New("the scenario has no service to run")}
+		return nil, tune.Mistaken(errors.New("the scenario has no service to run"))
 	case s.Autoscaler.Current == nil:
 		return nil, errNoAutoscaler
 	}

@@ -61,13 +61,13 @@ func (j *job) elsewhere(ctx context.Context) error {
 		s := *j.scenario
 		s.Autoscaler = scenarios.Autoscaler{Base: platforms.Default(platform), Supply: s.Autoscaler.Supply}
 		task := tune.Task{Scenario: &s, Profile: j.result.Profile, Loads: loadsOf(&s, j.result.Profile), Seed: j.Seed, Say: func(string, ...any) {}}
-		c, obstacles, err := tune.Cheapest(ctx, task)
+		found, err := tune.Cheapest(ctx, task)
 		if err != nil {
 			return err
 		}
-		other := result.Elsewhere{Settings: c.Settings()}
-		if files := c.Export(j.workload()); len(obstacles) > 0 {
-			other.Obstacle = obstacles[0].Message
+		other := result.Elsewhere{Settings: found.Config.Settings()}
+		if files := found.Config.Export(j.workload()); len(found.Obstacles) > 0 {
+			other.Obstacle = found.Obstacles[0].Message
 		} else {
 			other.File, rec.Files = files[0].Name, append(rec.Files, files...)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
@@ -171,7 +172,7 @@ func (j *job) start(ctx context.Context) (err error) {
 	j.say("starting a replica and trying %s", units.Count(len(j.scenario.Traffic.Mix), j.scenario.SLO.Unit()))
 	err = j.rig.Try(ctx)
 	if _, mistaken := errors.AsType[live.QueueError](err); mistaken {
-		return InputError{err}
+		return tune.Mistaken(err)
 	} else if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -41,7 +42,7 @@ func (j *job) rescale() error {
 	}
 	rescaling, err := p.Compare(*s.Production, j.result.Service.CPULimit)
 	if err != nil {
-		return InputError{fmt.Errorf("production cannot rescale the profile: %w", err)}
+		return tune.Mistaken(fmt.Errorf("production cannot rescale the profile: %w", err))
 	}
 	j.result.Production = &result.Production{Rescaling: rescaling, Measured: *p}
 	*p = rescaling.Apply(*p)
@@ -50,12 +51,16 @@ func (j *job) rescale() error {
 	return nil
 }
 
-func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*measure.Measurer, error) {
+func (j *job) measurer(p *profile.Profile) *measure.Measurer {
 	s := j.scenario
-	m := &measure.Measurer{
-		Profile: &j.result.Profile, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,
+	return &measure.Measurer{
+		Profile: p, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,
 		CPULimit: s.Fleet.Service.CPULimit, MaxReplicas: s.Limits.MaxReplicas, FreeMemory: freeMemory(),
 	}
+}
+
+func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*measure.Measurer, error) {
+	m := j.measurer(&j.result.Profile)
 	parts = slices.DeleteFunc(measure.Parts(), func(p measure.Part) bool { return !slices.Contains(parts, p) })
 	expect := func(parts []measure.Part, more time.Duration) {
 		for _, p := range parts {
@@ -77,7 +82,7 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*
 		name string
 		steps
 	}{
-		measure.Capacity: {"Measuring capacity", steps{m.Capacity, m.Stress}},
+		measure.Capacity: {"Measuring capacity", steps{m.Capacity, m.Overload, m.Outage}},
 		measure.Warmup:   {"Measuring warm-up", steps{m.Warmup}},
 		measure.Scaling:  {"Measuring throughput against replicas", steps{m.Scaling}},
 		measure.Drain:    {"Stopping a replica under load", steps{m.Drain}},

@@ -2,7 +2,6 @@ package calibrate
 
 import (
 	"context"
-	"errors"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
@@ -16,7 +15,7 @@ func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []contend
 	j.stage("Tuning on the twin")
 	j.result.Recommendation, j.result.Runs, j.result.Judged = nil, nil, result.Recommended
 	j.noteAutoscaler()
-	task := tune.Task{Scenario: j.scenario, Profile: j.result.Profile, Loads: loads, Seed: j.Seed, Say: j.say}
+	task := j.task(loads)
 	if j.scenario.Autoscaler.Current != nil {
 		current := j.current()
 		if tried = append(tried, current); j.lacks(current) == "" {
@@ -26,9 +25,7 @@ func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []contend
 		}
 	}
 	recommendation, config, err := tune.Recommend(ctx, task)
-	if _, input := errors.AsType[tune.InputError](err); input {
-		return nil, InputError{err}
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	j.result.Recommendation = recommendation
@@ -38,6 +35,10 @@ func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []contend
 	}
 	tried = append(tried, contender{result.Recommended, config})
 	return tried, j.simulate(ctx, loads, tried...)
+}
+
+func (j *job) task(loads []scenarios.Load) tune.Task {
+	return tune.Task{Scenario: j.scenario, Profile: j.result.Profile, Loads: loads, Seed: j.Seed, Say: j.say}
 }
 
 func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario, j.result.Profile, end) }

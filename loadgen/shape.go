@@ -30,6 +30,22 @@ type Shape interface {
 // Peak is the top rate of a shape.
 func Peak(s Shape) units.Rate { return s.Highest(0, s.Duration()) }
 
+// PeakTime is a moment at which a shape is as high as it gets.
+func PeakTime(s Shape) time.Duration {
+	from, to := time.Duration(0), s.Duration()
+	for to-from > time.Millisecond {
+		if middle := (from + to) / 2; s.Highest(from, middle) > s.Highest(middle, to) {
+			to = middle
+		} else {
+			from = middle
+		}
+	}
+	if s.Rate(from) > s.Rate(to) {
+		return from
+	}
+	return to
+}
+
 // Mean is a shape's rate over a short span. Only ramps can change within one.
 func Mean(s Shape, from, to time.Duration) (mean units.Rate) {
 	ramps, sharp := s.(Ramps)

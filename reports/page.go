@@ -17,7 +17,7 @@ import (
 	"github.com/setpoint/setpoint/reports/plots"
 )
 
-//go:embed page.html page.css
+//go:embed page.html plan.html page.css
 var pageFiles embed.FS
 
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
@@ -25,7 +25,8 @@ var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMa
 	"notes": notes, "loadName": loadName, "runName": runName, "changes": changes, "settings": settingsText,
 	"number": units.Number, "diff": diffLines, "byLoad": byLoad, "law": lawText,
 	"runsTable": runsTable, "errorsTable": errorsTable, "alternativesTable": alternativesTable, "leverFacts": leverFacts, "modeName": modeName,
-}).ParseFS(pageFiles, "page.html", "page.css"))
+	"planOf": planOf, "basis": basisText,
+}).ParseFS(pageFiles, "page.html", PlanPage, "page.css"))
 
 // pageData is what the template is given.
 type pageData struct {

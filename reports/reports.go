@@ -20,7 +20,7 @@ type figures map[string]plots.Figure
 
 func figuresOf(r *result.Result) figures {
 	all := figures{}
-	for name, draw := range map[string]func(*result.Result) (plots.Figure, bool){"capacity": plots.Capacity, "scaling": plots.Scaling, "warmup": plots.Warmup, "headroom": plots.Headroom} {
+	for name, draw := range map[string]func(*result.Result) (plots.Figure, bool){"capacity": plots.Capacity, "scaling": plots.Scaling, "warmup": plots.Warmup, "headroom": plots.Headroom, "plan": plots.Plan} {
 		if f, ok := draw(r); ok {
 			all[name] = f
 		}
@@ -35,7 +35,7 @@ func figuresOf(r *result.Result) figures {
 
 var (
 	unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
-	ownPlot      = regexp.MustCompile(`^(capacity|scaling|warmup|headroom|load-\d+[a-z0-9-]*)\.svg$`)
+	ownPlot      = regexp.MustCompile(`^(capacity|scaling|warmup|headroom|plan|load-\d+[a-z0-9-]*)\.svg$`)
 )
 
 // runName is safe as a file name and as an anchor, whatever the load is called.
@@ -44,10 +44,13 @@ func runName(i int, run result.Run) string {
 	return strings.TrimRight(fmt.Sprintf("load-%d-%.40s", i+1, strings.TrimLeft(slug, "-")), "-")
 }
 
-// Write puts report.html, plots/ and config/ in a folder, and returns the page's path.
+// Write puts report.html, plots/, config/ and any plan in a folder, and returns the page's path.
 func Write(dir string, r *result.Result) (string, error) {
 	all := figuresOf(r)
 	html, err := page(r, all)
+	if err == nil && r.Plan != nil {
+		err = writePlan(dir, r, all)
+	}
 	if err != nil {
 		return "", err
 	}

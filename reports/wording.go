@@ -291,7 +291,11 @@ func notes(r *result.Result) []string {
 		all = append(all, r.Recommendation.Caveats...)
 	}
 	if len(r.Modelled) > 0 {
-		all = append(all, "The twin assumes that "+strings.Join(r.Modelled, "; ")+".")
+		all = append(all, modelledText(r))
 	}
 	return all
+}
+
+func modelledText(r *result.Result) string {
+	return "The twin assumes that " + strings.Join(r.Modelled, "; ") + "."
 }

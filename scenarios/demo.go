@@ -2,12 +2,15 @@ package scenarios
 
 import (
 	"embed"
+	"encoding/json"
 	"errors"
 	"path/filepath"
 	"strings"
+
+	"github.com/setpoint/setpoint/calibrate/result"
 )
 
-//go:embed gallery/*.yaml
+//go:embed gallery
 var gallery embed.FS
 
 // Demo is a built-in scenario of the sample.
@@ -23,6 +26,13 @@ func Demos() []Demo {
 		{Name: "shop"}, {Name: "queue"}, {Name: "cpu-not-a-signal"}, {Name: "oscillation"}, {"downstream-bottleneck", true}, {"launch-storm", true},
 		{Name: "max-reached"}, {Name: "scale-in-drops-work"}, {Name: "spike-outruns-scaling"}, {"retry-storm", true},
 	}
+}
+
+// RecordedShop is a profile of the sample that was measured in Docker, tuned for a day and a launch.
+func RecordedShop() (*result.Result, error) {
+	data, _ := gallery.ReadFile("gallery/recorded/result.json") // it is embedded
+	r := new(result.Result)
+	return r, json.Unmarshal(data, r)
 }
 
 // Text is the demo's file.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -38,6 +39,26 @@ func (l Load) Part(first, last int) Load {
 		}
 	}
 	return l
+}
+
+// Last is the end of a trace, and any other load whole.
+func (l Load) Last(d time.Duration) Load {
+	r, recorded := l.Shape.(loadgen.Recorded)
+	if !recorded {
+		return l
+	}
+	return l.Part(max(0, len(r.Rates)-max(1, int(d/r.Step))), len(r.Rates))
+}
+
+// Busiest is the stretch of a trace around its peak, and any other load whole.
+func (l Load) Busiest(d time.Duration) Load {
+	r, recorded := l.Shape.(loadgen.Recorded)
+	if !recorded {
+		return l
+	}
+	steps := min(len(r.Rates), max(1, int(d/r.Step)))
+	first := min(max(0, slices.Index(r.Rates, slices.Max(r.Rates))-steps/2), len(r.Rates)-steps)
+	return l.Part(first, first+steps)
 }
 
 // monday is when a load starts unless it says.

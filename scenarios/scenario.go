@@ -31,6 +31,7 @@ type Scenario struct {
 	SLO     profile.SLO
 	Surge   units.Share
 	Expect  result.Expected
+	Plan    Plan
 
 	// CPURequest is what a CPU signal is a percentage of, if that is known.
 	CPURequest units.Cores
@@ -76,6 +77,7 @@ type file struct {
 	Profile      *profileFile              `yaml:"profile"`
 	Production   *productionFile           `yaml:"production"`
 	Expect       expectFile                `yaml:"expect"`
+	Plan         planFile                  `yaml:"plan"`
 }
 
 type expectFile struct {
@@ -141,6 +143,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		Surge:   valueOr(f.Surge, 0.3),
 		Limits:  d.limits(f.Limits),
 		Expect:  result.Expected{Capacity: f.Expect.Capacity, Reaction: units.InSeconds(d.span("expect.reaction", f.Expect.Reaction, 0)), Reversals: (*int)(f.Expect.Reversals)},
+		Plan:    d.plan(f.Plan),
 		Secrets: d.secrets,
 		dir:     d.dir,
 	}

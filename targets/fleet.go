@@ -100,6 +100,9 @@ func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
 // Port is where the service's containers listen.
 func (f *Fleet) Port() int { return f.service.Port }
 
+// SetCPU gives the replicas to come another limit. None may be running.
+func (f *Fleet) SetCPU(limit units.Cores) { f.service.CPULimit, f.service.CPURequest = limit, limit }
+
 // Cores is how much CPU the fleet has to share.
 func (f *Fleet) Cores() units.Cores { return f.backend.Cores() }
 

@@ -3,6 +3,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -84,6 +85,8 @@ type Setup struct {
 	Speed float64
 	// Most is the largest fleet that the plant can hold.
 	Most int
+	// MostStarts, if set, ends a run that orders more replicas than that in all.
+	MostStarts int
 	// Faults are in order, and in the plant's time.
 	Faults []result.Fault
 	// Keep, if set, says which decisions to record, and Hear is told of those.
@@ -91,10 +94,14 @@ type Setup struct {
 	Hear func(result.Decision)
 }
 
+// ErrTooManyStarts ends a run at Setup.MostStarts.
+var ErrTooManyStarts = errors.New("too many replicas were started")
+
 // Run plays the load to its end.
 func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 	var r Record
 	var last, blindUntil time.Duration
+	var starts int
 	c, supply, faults := s.Config.New(s.Start), newSupplier(s), s.Faults
 	for {
 		seen, more := plant.Advance(ctx)
@@ -120,6 +127,9 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 		}
 		from, to := seen.Desired(), min(d.Replicas, s.Most)
 		r.Capped = r.Capped || to < d.Replicas
+		if starts += max(0, to-from); s.MostStarts > 0 && starts > s.MostStarts {
+			return r, ErrTooManyStarts
+		}
 		for _, o := range supply.resize(now, from, to, d.Pool) {
 			o.Delay = units.Times(o.Delay, 1/s.Speed)
 			plant.Add(o)

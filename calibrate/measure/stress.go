@@ -13,11 +13,11 @@ import (
 // brief is long enough for two readings of usage.
 const brief = 3 * time.Second
 
-// Stress reads the signals of a warm replica that cannot cope. It comes after the
+// Overload reads the signals of a warm replica that cannot cope. It comes after the
 // search, because a service may not recover from it. It needs the capacity.
-func (m *Measurer) Stress(ctx context.Context) error {
+func (m *Measurer) Overload(ctx context.Context) error {
 	p := m.Profile
-	if p.Overload, p.Outage = nil, nil; m.SLO.Queue {
+	if p.Overload = nil; m.SLO.Queue {
 		return nil // a worker takes no more than it can do
 	}
 	// At twice saturation the wait grows by a second a second, until it reaches the timeout.
@@ -32,8 +32,17 @@ func (m *Measurer) Stress(ctx context.Context) error {
 		p.Overload = m.stress(t)
 		m.Progress("offered %s, it ends up answering %s in time and rejects %s", p.Overload.Rate, p.Overload.Served, p.Overload.Rejected)
 	}
+	return nil
+}
 
-	switch t, err = m.Bench.Outage(ctx, Plan{Rate: share * p.Capacity.Low, Duration: lasting(brief, p.Saturation)}); {
+// Outage reads them while its database refuses it. It needs the capacity.
+func (m *Measurer) Outage(ctx context.Context) error {
+	p := m.Profile
+	if p.Outage = nil; m.SLO.Queue {
+		return nil
+	}
+	t, err := m.Bench.Outage(ctx, Plan{Rate: share * p.Capacity.Low, Duration: lasting(brief, p.Saturation)})
+	switch {
 	case errors.Is(err, errors.ErrUnsupported):
 		return nil
 	case err == nil:

@@ -27,8 +27,8 @@ type Rescaling struct {
 // that was short of CPU here. Any other just uses less of it, or more until it is short.
 func (p Profile) Compare(o Observation, limit units.Cores) (Rescaling, error) {
 	cores := func(rate units.Rate) float64 {
-		v, _ := p.along(func(point Point) (float64, bool) { return float64(point.CPU), point.CPU > 0 }, rate)
-		return v
+		v, _ := p.CPUAt(rate)
+		return float64(v)
 	}
 	most := max(p.Saturation, p.Capacity.RPS)
 	flatOut, allowed := cores(most), float64(limit)

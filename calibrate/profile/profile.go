@@ -37,6 +37,16 @@ type Profile struct {
 	Ceiling     *Ceiling     `json:"ceiling,omitempty"`
 	Connections *Connections `json:"connections,omitempty"`
 	Drain       *Drain       `json:"drain,omitempty"`
+	// Sizes are those measured beside the scenario's own, on the machine that measured it.
+	Sizes []Size `json:"sizes,omitempty"`
+}
+
+// Size is one replica with another limit on its CPU.
+type Size struct {
+	CPU     units.Cores `json:"cpuCores"`
+	Profile Profile     `json:"profile"`
+	// Why says that it has no capacity to go by.
+	Why string `json:"why,omitzero"`
 }
 
 // Capacity is the highest steady rate at which one warm replica meets the SLO,

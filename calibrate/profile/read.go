@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/units"
@@ -16,6 +17,22 @@ func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
 		return float64(rate), true
 	}
 	return p.along(func(point Point) (float64, bool) { v, ok := point.Signals[s]; return v, ok }, rate)
+}
+
+// RateAt is the most, up to the low end of capacity, that a replica serves with a signal within a value.
+func (p Profile) RateAt(s Signal, value float64) units.Rate {
+	const steps = 200
+	above := func(i int) bool {
+		v, _ := p.SignalAt(s, p.Capacity.Low*units.Rate(i+1)/steps)
+		return v > value
+	}
+	return p.Capacity.Low * units.Rate(max(1, sort.Search(steps, above))) / steps
+}
+
+// CPUAt is what a replica uses at a rate, if that was read.
+func (p Profile) CPUAt(rate units.Rate) (units.Cores, bool) {
+	v, known := p.along(func(point Point) (float64, bool) { return float64(point.CPU), point.CPU > 0 }, rate)
+	return units.Cores(v), known
 }
 
 // along reads the curve of one quantity at a rate.

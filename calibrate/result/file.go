@@ -45,6 +45,13 @@ func (r *Result) fault() string {
 		return "its capacity is not within its own interval"
 	case s != nil && (len(s.Fleets) == 0 || s.Fleets[0].Saturation <= 0):
 		return "its scaling has no first fleet"
+	case r.Plan != nil && (c == nil || !r.Plan.whole()):
+		return "its plan names months that it does not have"
+	}
+	for _, size := range r.Profile.Sizes {
+		if size.Why == "" && (size.CPU <= 0 || size.Profile.Capacity == nil) {
+			return "one of its sizes has no capacity"
+		}
 	}
 	for _, run := range r.Runs {
 		if p := run.Prediction; p != nil && len(p.Timeline) != len(run.Timeline) {

@@ -34,6 +34,7 @@ type Result struct {
 	Runs           []Run           `json:"runs"`
 	Findings       []Finding       `json:"findings"`
 	Expectations   []Expectation   `json:"expectations,omitempty"`
+	Plan           *Plan           `json:"plan,omitempty"`
 	Conditions     *Conditions     `json:"conditions,omitempty"`
 	// Judged is the config that the verdict and the exit code are about.
 	Judged      Config       `json:"judged,omitzero"`
@@ -142,6 +143,9 @@ func (r *Result) Overall() Verdict {
 	worst := r.Verdict(r.Judged)
 	for _, e := range r.Expectations {
 		worst = worst.Worse(e.Verdict)
+	}
+	if r.Plan != nil && r.Plan.Months[0].Outlook == Unserved {
+		return Failed
 	}
 	return worst
 }

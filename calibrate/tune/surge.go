@@ -49,22 +49,6 @@ func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all 
 	return append(slices.DeleteFunc(all, func(m moment) bool { return m == moment{} }), moment{p.peak, fleet.At(p.peak)})
 }
 
-// peakOf is a moment at which a shape is as high as it gets.
-func peakOf(s loadgen.Shape) time.Duration {
-	from, to := time.Duration(0), s.Duration()
-	for to-from > time.Millisecond {
-		if middle := (from + to) / 2; s.Highest(from, middle) > s.Highest(middle, to) {
-			to = middle
-		} else {
-			from = middle
-		}
-	}
-	if s.Rate(from) > s.Rate(to) {
-		return from
-	}
-	return to
-}
-
 func startAt(start controller.Start, at time.Duration) controller.Start {
 	later := start
 	if later.Epoch = start.Epoch.Add(at); start.Past != nil {

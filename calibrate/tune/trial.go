@@ -43,7 +43,7 @@ type piece struct {
 
 func (b *bench) newPiece(l scenarios.Load, start controller.Start) *piece {
 	p := &piece{Load: l, start: start, scorer: b.twin.Scorer(l), demand: b.demand(l), every: min(max(time.Second, l.Shape.Duration()/8000), time.Minute)}
-	p.peak = peakOf(p.demand)
+	p.peak = loadgen.PeakTime(p.demand)
 	for t := time.Duration(0); p.grows() && t < l.Shape.Duration(); t += p.every {
 		p.ahead = append(p.ahead, l.Shape.Highest(t, t+b.reaction))
 	}

@@ -28,8 +28,11 @@ type Task struct {
 	Say     func(format string, args ...any)
 }
 
-// InputError is a config that cannot be tuned.
+// InputError is a scenario that lacks what is asked of it.
 type InputError struct{ error }
+
+// Mistaken marks an error as one.
+func Mistaken(err error) error { return InputError{err} }
 
 // worthSwitching is the saving for which the platform's usual signal is left, since
 // another may need an adapter.
@@ -69,15 +72,6 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 		r.Remarks = b.remarks(r)
 	}
 	return r, c, context.Cause(ctx)
-}
-
-// Cheapest is Recommend's search alone. It gives the config that passes, or else what is in the way.
-func Cheapest(ctx context.Context, t Task) (controller.Config, []result.Finding, error) {
-	b, winner, err := search(ctx, t)
-	if err != nil {
-		return nil, nil, err
-	}
-	return b.configAt(winner.point), b.against(winner), nil
 }
 
 // against lists what keeps the search's winner from being recommended.

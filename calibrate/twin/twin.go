@@ -122,8 +122,12 @@ func (t *Twin) ScorerAt(l scenarios.Load, capacity units.Rate) *score.Scorer {
 
 // Run plays a load at true scale, and keeps what a report shows of it.
 func (t *Twin) Run(ctx context.Context, l scenarios.Load, c controller.Config, seed uint64) (result.Run, error) {
-	const mostDecisions = 500
-	trial, kept := t.Trial(l, l.Begin(), c, seed), 0
+	return t.Report(ctx, l, t.Trial(l, l.Begin(), c, seed), 500)
+}
+
+// Report is Run for a trial of the load. It keeps the first changes of the fleet, up to a number.
+func (t *Twin) Report(ctx context.Context, l scenarios.Load, trial Trial, mostDecisions int) (result.Run, error) {
+	var kept int
 	trial.Keep = func(from, to int) bool {
 		if from != to {
 			kept++
@@ -137,7 +141,7 @@ func (t *Twin) Run(ctx context.Context, l scenarios.Load, c controller.Config, s
 	scorer := t.Scorer(l)
 	run := scorer.Run(record)
 	scorer.Explain(&run, record)
-	run.Load, run.Mode, run.Settings, run.Retry = l.Name, result.Simulated, c.Settings(), l.Retry
+	run.Load, run.Mode, run.Settings, run.Retry = l.Name, result.Simulated, trial.Config.Settings(), l.Retry
 	return run, nil
 }
 

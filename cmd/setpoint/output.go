@@ -100,6 +100,9 @@ func (o *output) draw(cmd *cobra.Command, r *result.Result) error {
 	if err != nil {
 		return err
 	}
+	if r.Plan != nil {
+		return o.print(cmd, r.JSON, reports.PlanSummary(r)+"\nPlan: "+filepath.Join(o.dir, reports.PlanPage)+", with plan.md and plan.csv beside it")
+	}
 	if r.Recommendation != nil {
 		page += "\nConfig: " + filepath.Join(o.dir, "config")
 	}

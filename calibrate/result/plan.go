@@ -1,0 +1,216 @@
+package result
+
+import (
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// HoursInAMonth is a twelfth of a year, as clouds bill it.
+const HoursInAMonth = 730
+
+// Plan is a capacity plan.
+type Plan struct {
+	Growth Growth `json:"growth"`
+	// Price is that of a replica for an hour.
+	Price *Money `json:"price,omitempty"`
+	Zones int    `json:"zones"`
+	// Safety is the share of capacity that the classic sum plans on.
+	Safety units.Share `json:"safety"`
+	Surge  units.Share `json:"surge"`
+	// Months starts with the loads as they are, as month 0. Total is over the months after it.
+	Months []Month     `json:"months"`
+	Total  Spend       `json:"total"`
+	Limits []PlanLimit `json:"limits,omitempty"`
+	Events []Event     `json:"events,omitempty"`
+	Sizes  []Size      `json:"sizes,omitempty"`
+	Notes  []string    `json:"notes,omitempty"`
+}
+
+// Growth is the share by which the loads grow each month. A trend has a 90% interval.
+type Growth struct {
+	Source profile.Source `json:"source"`
+	Rate   units.Share    `json:"perMonth"`
+	Low    units.Share    `json:"low"`
+	High   units.Share    `json:"high"`
+	// From says what a trend was fitted to.
+	From string `json:"from,omitzero"`
+}
+
+// Money is an amount. Its currency is only a label.
+type Money struct {
+	Amount   float64 `json:"amount"`
+	Currency string  `json:"currency,omitzero"`
+}
+
+// For is the cost of some hours at a price, which may be absent.
+func (m *Money) For(hours float64) *Money {
+	if m == nil {
+		return nil
+	}
+	return &Money{units.Round(m.Amount*hours, 8), m.Currency}
+}
+
+func (m Money) String() string {
+	amount := units.Number(m.Amount)
+	if m.Amount >= 1 && m.Amount < 100 {
+		amount = humanize.FormatFloat("#.##", m.Amount)
+	}
+	if len([]rune(m.Currency)) == 1 {
+		return m.Currency + amount
+	}
+	return strings.TrimSpace(amount + " " + m.Currency)
+}
+
+// Outlook is how much of its demand a fleet can meet.
+type Outlook string
+
+// The outlooks.
+const (
+	Served     Outlook = "served"
+	NoHeadroom Outlook = "no-headroom" // the peak is served, and a surge on it is not
+	Unserved   Outlook = "cannot-be-served"
+)
+
+// Name is the outlook's in a sentence.
+func (o Outlook) Name() string { return strings.ReplaceAll(string(o), "-", " ") }
+
+// Spend is what an autoscaled fleet uses, beside a fixed one sized for the peak.
+type Spend struct {
+	ReplicaHours float64 `json:"replicaHours"`
+	FixedHours   float64 `json:"fixedReplicaHours"`
+	Cost         *Money  `json:"cost,omitempty"`
+	FixedCost    *Money  `json:"fixedCost,omitempty"`
+}
+
+// Month is one row of a plan.
+type Month struct {
+	Month int        `json:"month"`
+	Date  time.Time  `json:"date"`
+	Peak  units.Rate `json:"peakRps"`
+	// PeakLow and PeakHigh are at the ends of a trend's interval.
+	PeakLow  units.Rate `json:"peakLowRps,omitzero"`
+	PeakHigh units.Rate `json:"peakHighRps,omitzero"`
+	Outlook  Outlook    `json:"outlook"`
+	// Why says what is in the way of any other outlook than served.
+	Why string `json:"why,omitzero"`
+	// Needed is the fewest replicas that serve the peak, and ForZone the fewest that do with a zone
+	// lost. Each is absent where the limits allow no such fleet.
+	Needed  int `json:"replicasNeeded,omitzero"`
+	ForZone int `json:"replicasToLoseAZone,omitzero"`
+	// Extrapolated is set if that is more than were ever measured together.
+	Extrapolated bool `json:"extrapolated,omitzero"`
+
+	Signal profile.Signal `json:"signal"`
+	Target float64        `json:"target"`
+	Min    int            `json:"min"`
+	Max    int            `json:"max"`
+	// AtPeak is the fleet that those settings keep at the peak, and Fixed the fixed one.
+	AtPeak int `json:"replicasAtPeak"`
+	Fixed  int `json:"fixedReplicas"`
+	// Classic is the peak over capacity times the safety factor, and Implied the factor that gives AtPeak.
+	Classic int         `json:"classicReplicas"`
+	Implied units.Share `json:"impliedSafety,omitzero"`
+	Spend
+}
+
+// PlanLimit is something that caps the fleet.
+type PlanLimit struct {
+	Kind LimitKind `json:"kind"`
+	// Of names what has it, if that is not the database.
+	Of string `json:"of,omitzero"`
+	// What says how large it is, and Allows what can be served within it at the SLO.
+	What   string     `json:"what"`
+	Allows units.Rate `json:"allowsRps"`
+	// Month is the first whose peak is more than that, and SurgeMonth the first in which a surge is.
+	// Earliest and Latest are Month at the ends of a trend's interval. Each is absent if it is after the plan.
+	Month      *int `json:"month,omitempty"`
+	SurgeMonth *int `json:"surgeMonth,omitempty"`
+	Earliest   *int `json:"earliestMonth,omitempty"`
+	Latest     *int `json:"latestMonth,omitempty"`
+	// Factor is how many times as much it takes to last the plan with a surge to spare, and More says that in its own terms.
+	Factor float64 `json:"factorNeeded,omitzero"`
+	More   string  `json:"more,omitzero"`
+}
+
+// LimitKind is what runs out.
+type LimitKind string
+
+// The kinds of limit.
+const (
+	Throughput  LimitKind = "database-throughput"
+	Connections LimitKind = "database-connections"
+	Quota       LimitKind = "quota"
+)
+
+// Name is the limit's in a table.
+func (l PlanLimit) Name() string {
+	if l.Of != "" {
+		return "Throughput of " + l.Of
+	}
+	return map[LimitKind]string{Throughput: "Database throughput", Connections: "Database connections", Quota: "Quota"}[l.Kind]
+}
+
+// RunsOut starts a sentence that says so.
+func (l PlanLimit) RunsOut() string {
+	if l.Of != "" {
+		return l.Name() + " runs out"
+	}
+	return map[LimitKind]string{Throughput: "The database runs out", Connections: "The database runs out of connections", Quota: "The quota runs out"}[l.Kind]
+}
+
+// Event is a known occasion, and the schedule for it.
+type Event struct {
+	Name  string     `json:"name"`
+	Month int        `json:"month"`
+	Peak  units.Rate `json:"peakRps"`
+	// Replicas is the min to set, and is absent if the event cannot be served.
+	Outlook  Outlook `json:"outlook"`
+	Why      string  `json:"why,omitzero"`
+	Replicas int     `json:"replicas,omitzero"`
+	// Lead is how long before it they are ordered. From and To are absent for an event with no date.
+	Lead units.Seconds `json:"leadSeconds"`
+	For  units.Seconds `json:"seconds"`
+	From time.Time     `json:"from,omitzero"`
+	To   time.Time     `json:"to,omitzero"`
+	// Schedule is for a scenario, where the event is under a day long.
+	Schedule     *Schedule `json:"schedule,omitempty"`
+	ReplicaHours float64   `json:"replicaHours,omitzero"`
+	Cost         *Money    `json:"cost,omitempty"`
+}
+
+// Size is what it takes to serve the plan with replicas of one size.
+type Size struct {
+	CPU units.Cores `json:"cpuCores"`
+	// Why says that the size could not be measured or cannot serve, and the rest is then absent.
+	Why      string            `json:"why,omitzero"`
+	Capacity *profile.Capacity `json:"capacity,omitempty"`
+	// CoreHours is a month's, on average. It is Cheapest if no other's is lower, and Tied if that is within the noise.
+	CoreHours float64 `json:"coreHours,omitzero"`
+	Cost      *Money  `json:"cost,omitempty"`
+	Cheapest  bool    `json:"cheapest,omitzero"`
+	Tied      bool    `json:"tied,omitzero"`
+	// Memory is the request to set. Rate is what each replica serves at the target, and Busy its CPU then as a share of its size.
+	Memory units.Bytes `json:"memoryBytes,omitzero"`
+	Rate   units.Rate  `json:"targetRps,omitzero"`
+	Busy   units.Share `json:"targetCpuShare,omitzero"`
+}
+
+func (p *Plan) whole() bool {
+	has := func(month *int) bool { return month == nil || *month >= 0 && *month < len(p.Months) }
+	whole := len(p.Months) > 1
+	for i, m := range p.Months {
+		whole = whole && m.Month == i
+	}
+	for _, l := range p.Limits {
+		whole = whole && has(l.Month) && has(l.SurgeMonth) && has(l.Earliest) && has(l.Latest)
+	}
+	for _, e := range p.Events {
+		whole = whole && has(&e.Month)
+	}
+	return whole
+}

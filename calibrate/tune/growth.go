@@ -1,0 +1,67 @@
+package tune
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+)
+
+// Sized is the search's answer without its report.
+type Sized struct {
+	// Config passes unless there are Obstacles, and is then the least bad.
+	Config    controller.Config
+	Signal    profile.Signal
+	Obstacles []result.Finding
+	// Fixed is the smallest fixed fleet that passes the same, or else the one for the peak.
+	Fixed int
+}
+
+// Cheapest is Recommend's search alone.
+func Cheapest(ctx context.Context, t Task) (Sized, error) {
+	b, winner, err := search(ctx, t)
+	if err != nil {
+		return Sized{}, err
+	}
+	return b.result(winner), context.Cause(ctx)
+}
+
+// Regrown is Cheapest for loads that have grown since an earlier answer. It keeps that
+// one's signal and pacing, and moves only target, min and max, if that will do.
+func Regrown(ctx context.Context, t Task, earlier Sized) (Sized, error) {
+	s := *t.Scenario
+	s.Autoscaler.Base, s.Autoscaler.Signals = earlier.Config, []profile.Signal{earlier.Signal}
+	all, err := rules(&s, t.Profile, t.Loads)
+	if err != nil {
+		return Sized{}, InputError{err}
+	}
+	b := newBench(ctx, newSpace(all[0]), t.Seed, new(counts))
+	if len(b.obstacles()) > 0 {
+		return b.result(unjudged(b.origin)), context.Cause(ctx)
+	}
+	// The earlier target is the likeliest place for this one.
+	start, targets := b.origin, earlier.Config.Settings().Targets()
+	if i := slices.IndexFunc(targets, func(t result.Target) bool { return t.Signal == b.signal }); i >= 0 {
+		for j, top := range b.tops {
+			if b.target(b.signal, plan{top: top}) <= targets[i].Value {
+				start.target = j
+			}
+		}
+	}
+	if winner := b.solve(start, math.Inf(1), false); winner.passed() {
+		return b.result(winner), context.Cause(ctx)
+	}
+	return Cheapest(ctx, t)
+}
+
+func (b *bench) result(winner judged) Sized {
+	s := Sized{Signal: b.signal, Obstacles: b.against(winner), Fixed: b.fixed().Settings().Min}
+	if len(s.Obstacles) > 0 {
+		winner.point = b.leastBad()
+	}
+	s.Config = b.configAt(winner.point)
+	return s
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setpoint/setpoint/calibrate"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/reports/explore"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+func exploreCommand() *cobra.Command {
+	var port uint16
+	cmd := &cobra.Command{
+		Use:   "explore [RESULT]",
+		Short: "Try settings in a browser, on the twin",
+		Long: `Serve a page, on loopback only, on which settings can be tried on the twin.
+
+With no RESULT it opens on a recorded profile of the sample, with settings that thrash.`,
+		Example: "  setpoint explore\n  setpoint explore setpoint-out/result.json --port 8765",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := scenarios.RecordedShop()
+			if len(args) > 0 {
+				r, err = result.Read(args[0])
+			}
+			if err != nil {
+				return err
+			}
+			subject, err := calibrate.Explore(r)
+			if err != nil {
+				return fmt.Errorf("the result cannot be explored: %w", err)
+			}
+			page, err := explore.Listen(port, subject.Answer)
+			if err != nil {
+				return fmt.Errorf("--port: %w", err)
+			}
+			if len(args) == 0 {
+				page.Opening = subject.Thrash()
+			}
+			_, _ = fmt.Fprintln(cmd.OutOrStdout(), "Open", page.URL())
+			cmd.PrintErrln("Ctrl-C stops it.")
+			return page.Serve(cmd.Context())
+		},
+	}
+	cmd.Flags().Uint16Var(&port, "port", 0, "the port on 127.0.0.1 (default: a free one)")
+	return cmd
+}

@@ -1,0 +1,91 @@
+import { clock, duration, number } from './text.js';
+
+const left = 48, right = 12, heading = 22, axis = 20;
+
+function node(tag, attributes, text = '') {
+  const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.textContent = text;
+  return made;
+}
+
+// round is the next of 1, 2 and 5 times a power of ten.
+function round(v) {
+  const power = 10 ** Math.floor(Math.log10(v));
+  return power * [1, 2, 5, 10].find(n => n * power >= v);
+}
+
+// fleet is the desired count at each change. A run keeps only so many, and after those its ticks stand in.
+function fleet(run) {
+  const changes = run.decisions ?? [];
+  const points = [[0, changes[0]?.from ?? run.timeline[0].desired], ...changes.map(d => [d.t, d.to])];
+  const last = points.at(-1)[0];
+  return [...points, ...run.timeline.filter(tick => tick.t > last).map(tick => [tick.t, tick.desired])];
+}
+
+// Chart draws an answer, and says why the fleet changed where it is pointed at.
+export class Chart {
+  constructor(svg, reason) {
+    Object.assign(this, { svg, reason });
+    svg.onpointermove = svg.onpointerdown = event => this.point(event.clientX - svg.getBoundingClientRect().left);
+    svg.onkeydown = event => {
+      const to = { ArrowLeft: this.at - 1, ArrowRight: this.at + 1, PageUp: this.at - 10, PageDown: this.at + 10, Home: 0, End: Infinity }[event.key];
+      if (to !== undefined) {
+        event.preventDefault();
+        this.select(to);
+      }
+    };
+    addEventListener('resize', () => this.answer && this.show(this.answer));
+  }
+
+  show(answer) {
+    const { tried, recommended, slo } = this.answer = answer;
+    const width = this.svg.clientWidth, end = tried.durationSeconds;
+    Object.assign(this, { x: t => left + (width - left - right) * t / end, end, top: 0, at: -1, changes: tried.decisions ?? [] });
+    this.svg.replaceChildren();
+    const series = (run, read) => run.timeline.map(tick => [tick.t, read(tick)]);
+    const limit = slo.latencySeconds, delay = tick => Math.min(tick.latencySeconds ?? 0, 3 * limit);
+    this.panel(`${slo.queue ? 'Jobs' : 'Requests'} a second`, 80, number, { needed: series(tried, tick => tick.offered), tried: series(tried, tick => tick.served) });
+    this.panel('Replicas', 170, number, { needed: series(tried, tick => tick.needed), tried: fleet(tried), recommended: fleet(recommended) }, 1);
+    this.panel(`p${slo.percentile} ${slo.queue ? 'wait' : 'latency'}, up to three times the SLO`, 90, duration,
+      { tried: series(tried, delay), recommended: series(recommended, delay), limit: [[0, limit]] });
+
+    const [unit, name] = end > 4 * 86400 ? [86400, 'd'] : end > 4 * 3600 ? [3600, 'h'] : end > 240 ? [60, 'min'] : [1, 's'];
+    const step = round(end / unit / Math.max(2, Math.floor(width / 90)));
+    for (let t = 0; t * unit <= end; t += step) {
+      this.svg.append(node('text', { x: this.x(t * unit), y: this.top + 14, 'text-anchor': 'middle' }, `${number(t)} ${name}`));
+    }
+    this.svg.append(this.cursor = node('path', { class: 'cursor' }));
+    this.svg.setAttribute('height', this.top + axis);
+    this.reason.textContent = this.changes.length ? 'Point at a step in the replicas, or focus the chart and use the arrow keys, for the controller’s reason.' : 'The fleet never changes.';
+  }
+
+  // panel draws lines of steps, each in the class that it is keyed by, under those before it.
+  panel(title, height, label, lines, finest = 1e-6) {
+    const highest = Math.max(finest, ...Object.values(lines).map(points => points.reduce((most, [, v]) => Math.max(most, v), 0)));
+    const step = Math.max(finest, round(highest / (height / 30))), top = this.top + heading, bottom = this.top = top + height;
+    const y = v => (bottom - height * v / (1.05 * highest)).toFixed(1), x = t => this.x(t).toFixed(1);
+    this.svg.append(node('text', { class: 'title', x: 0, y: top - 6 }, title));
+    for (let v = 0; v <= 1.05 * highest; v += step) {
+      this.svg.append(node('path', { class: 'grid', d: `M${left} ${y(v)}H${x(this.end)}` }), node('text', { x: left - 5, y: y(v), dy: 3, 'text-anchor': 'end' }, label(v)));
+    }
+    for (const [kind, points] of Object.entries(lines)) {
+      const steps = `M${left} ${y(points[0][1])}` + points.map(([t, v]) => `H${x(t)}V${y(v)}`).join('') + `H${x(this.end)}`;
+      this.svg.append(node('path', { class: kind, d: kind === 'needed' ? `${steps}V${bottom}H${left}Z` : steps }));
+    }
+    const shade = (this.answer.tried.breaches ?? []).map(b => `M${x(b.start)} ${top}h${Math.max(2, this.x(b.end) - this.x(b.start))}V${bottom}H${x(b.start)}Z`);
+    this.svg.append(node('path', { class: 'breach', d: shade.join('') }));
+  }
+
+  point(x) {
+    const distance = i => Math.abs(this.x(this.changes[i].t) - x);
+    this.select(this.changes?.reduce((nearest, _, i) => distance(i) < distance(nearest) ? i : nearest, 0));
+  }
+
+  select(i) {
+    if (!this.changes?.length) return;
+    const d = this.changes[this.at = Math.min(Math.max(i, 0), this.changes.length - 1)];
+    this.cursor.setAttribute('d', `M${this.x(d.t)} ${heading}V${this.top}`);
+    this.reason.textContent = `At ${clock(d.t)}, from ${d.from} to ${d.to}: ${d.reason}.`;
+  }
+}

@@ -1,0 +1,131 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// Plan is what a capacity plan is to cover.
+type Plan struct {
+	// Growth is a share each month. Without it, a trace's trend is taken.
+	Growth *units.Share
+	Months int
+	// Start is month 0, and the present one if it is zero.
+	Start  time.Time
+	Price  *result.Money
+	Zones  int
+	Safety units.Share
+	Events []Event
+}
+
+// Event is a known occasion. It has a date, a month of the plan, or neither.
+type Event struct {
+	Name string
+	// Its peak is Rate, or Times that of its month.
+	Rate  units.Rate
+	Times float64
+	At    time.Time
+	Month *int
+	For   time.Duration
+}
+
+// The limits on a plan.
+const (
+	MostMonths = 60
+	MostZones  = 20
+)
+
+type (
+	growth units.Share
+	months int
+	zones  int
+	month  time.Time
+)
+
+type planFile struct {
+	Growth *growth       `yaml:"growth"`
+	Months months        `yaml:"months"`
+	Start  month         `yaml:"start"`
+	Price  *result.Money `yaml:"price"`
+	Zones  zones         `yaml:"zones"`
+	Safety weight        `yaml:"safety"`
+	Events []eventFile   `yaml:"events"`
+}
+
+type eventFile struct {
+	Name  label         `yaml:"name"`
+	Peak  level         `yaml:"peak"`
+	At    time.Time     `yaml:"at"`
+	Month *count        `yaml:"month"`
+	For   time.Duration `yaml:"for"`
+}
+
+func (d *decoder) plan(f planFile) Plan {
+	p := Plan{
+		Growth: (*units.Share)(f.Growth), Months: int(cmp.Or(f.Months, 12)), Start: time.Time(f.Start), Price: f.Price,
+		Zones: int(cmp.Or(f.Zones, 3)), Safety: units.Share(cmp.Or(f.Safety, 0.65)),
+	}
+	if p.Safety < 0.05 || p.Safety > 1 {
+		d.bad("plan.safety", "want a factor from 0.05 to 1, such as 0.65")
+	}
+	for i, e := range f.Events {
+		path := index("plan.events", i)
+		switch {
+		case e.Name == "":
+			d.missing(path+".name", "what to call it, such as launch")
+		case e.Peak == (level{}):
+			d.missing(path+".peak", "a multiple of its month's peak, such as 5x, or a rate")
+		case d.has(path+".at") && e.Month != nil:
+			d.bad(path+".month", "want at or month, not both")
+		}
+		p.Events = append(p.Events, Event{string(e.Name), e.Peak.rate, e.Peak.times, e.At, (*int)(e.Month), d.span(path+".for", e.For, 4*time.Hour)})
+	}
+	return p
+}
+
+var growthText = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+))\s*%\s*(?:/|per |a )\s*([a-z]+)$`)
+
+// ParseGrowth reads 8%/month or 100%/year, as a share each month.
+func ParseGrowth(text string) (units.Share, error) {
+	const week = 7 * 24.0 / result.HoursInAMonth
+	periods := map[string]float64{"week": week, "wk": week, "month": 1, "mo": 1, "quarter": 3, "year": 12, "yr": 12}
+	if m := growthText.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text))); m != nil && periods[m[2]] > 0 {
+		percent, _ := strconv.ParseFloat(m[1], 64)
+		if monthly := math.Pow(1+percent/100, 1/periods[m[2]]) - 1; monthly >= -0.5 && monthly <= 1 {
+			return units.Share(units.Round(monthly, 12)), nil
+		}
+	}
+	return 0, errors.New("want a percentage for a week, month, quarter or year, such as 8%/month, that comes to -50% to 100% a month")
+}
+
+var priceText = regexp.MustCompile(`^([\p{Sc}\pL]{0,5})\s*(\d+\.?\d*|\.\d+)\s*([\p{Sc}\pL]{0,5}?)(?:\s*/\s*h(?:our|r)?)?$`)
+
+// ParsePrice reads 0.04, $0.04 or 0.04 EUR, for an hour.
+func ParsePrice(text string) (result.Money, error) {
+	if m := priceText.FindStringSubmatch(strings.TrimSpace(text)); m != nil && (m[1] == "" || m[3] == "") {
+		if amount, ok := positive(m[2]); ok {
+			return result.Money{Amount: amount, Currency: m[1] + m[3]}, nil
+		}
+	}
+	return result.Money{}, errors.New("want the price of one replica for an hour, with a decimal point, such as $0.04 or 0.04 EUR")
+}
+
+// ParseMonth reads 2027-03, or a date in it.
+func ParseMonth(text string) (time.Time, error) {
+	t, err := time.Parse("2006-01", strings.TrimSpace(text))
+	if date, dateErr := parseDate(text); dateErr == nil {
+		t, err = date, nil
+	}
+	if err != nil {
+		return t, errors.New("want a year and month, such as 2027-03")
+	}
+	return time.Date(t.Year(), t.Month(), 1, 0, 0, 0, 0, time.UTC), nil
+}
