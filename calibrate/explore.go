@@ -5,7 +5,6 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
-	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/calibrate/whatif"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -21,7 +20,7 @@ func Explore(r *result.Result) (whatif.Subject, error) {
 	subject.Recommended, err = scenarios.Recommended(r)
 	switch {
 	case err != nil:
-	case subject.Recommended == nil || j.twin(twin.Likely).Lacks(subject.Recommended) != "" && subject.Recommended.Settings().Signal != r.Recommendation.Signal:
+	case subject.Recommended == nil:
 		subject.Notes = []string{"This result has no recommendation that can be replayed, so the arithmetic rule's settings stand in for one."}
 		subject.Recommended, err = tune.ByRule(s, r.Profile, subject.Loads)
 	case !r.Recommendation.Feasible:

@@ -90,10 +90,18 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 	const enough = 100
 	played := j.playTime(l, traits, p.Startup())
 	compression := float64(whole) / float64(played)
-	quiet := max(shape.Rate(0), peak*units.Rate(cut.Size)/10)
-	cut.Speed = max(1, min(compression, j.fastestClock(traits), quiet.Count(traits.Detection/2)/enough))
+	sample := max(shape.Rate(0), peak*units.Rate(cut.Size)/10).Count(traits.Detection / 2)
+	wait := j.scenario.SLO.Latency.Duration()
+	if j.scenario.SLO.Queue { // a backlog builds up over the wait
+		sample = max(sample, (peak * units.Rate(cut.Size)).Count(wait/2))
+	}
+	cut.Speed = max(1, min(compression, j.fastestClock(traits), sample/enough))
 	if j.Speed > 0 {
 		cut.Speed = min(compression, j.fastestClock(traits))
+	} else if ramps, _ := shape.(loadgen.Ramps); len(ramps) > 1 && j.scenario.SLO.Queue {
+		// The controller must still be at work when the last job of a rise is due.
+		played = max(played, units.Times(min(whole, time.Duration(len(ramps))*wait), 1/cut.Speed))
+		compression = float64(whole) / float64(played)
 	}
 	cut.Shortened = compression / cut.Speed
 	start := scenarios.Load{Shape: shape, Start: l.Start}.Begin()

@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -35,6 +36,21 @@ func TestStaging(t *testing.T) {
 		got := j.stageLoad(s.Loads(100)[0], []contender{j.current()}, room{replicas: 48, rate: 500})[0]
 		if text := got.Describe(units.InSeconds(got.shape.Duration().Round(time.Second))); text != c.want || loadgen.Peak(got.shape) != c.peak || got.Max != c.max {
 			t.Errorf("%s: %q, peak %v, max %d; want %q, %v, %d", name, text, loadgen.Peak(got.shape), got.Max, c.want, c.peak, c.max)
+		}
+	}
+}
+
+func TestARehearsedBurstHasTimeToDrain(t *testing.T) {
+	for _, capacity := range []units.Rate{10, 0.1} {
+		text := fmt.Sprintf("slo: {wait: 2m}\nautoscaler: {platform: keda, signal: backlog, target: 20, max: 12}\nprofile: {capacity: %s}\nloads: [{burst: {jobs: %v, at: 5m, duration: 20m}}]", capacity, 600*float64(capacity))
+		s, err := scenarios.Parse("s.yaml", []byte(text), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		j := &job{Options: Options{Effort: measure.Quick}, scenario: s, result: s.Known}
+		got := j.stageLoad(s.Loads(capacity)[0], []contender{j.current()}, room{replicas: 48, rate: 500})[0]
+		if left, wait := got.shape.Duration()-got.shape.PeakEnd(), got.scenario.SLO.Latency; left < wait.Duration() {
+			t.Errorf("at %s it ends %s after the burst, whose jobs may wait %s", capacity, left, wait)
 		}
 	}
 }

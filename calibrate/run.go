@@ -78,7 +78,12 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, contenders ...con
 			return err
 		}
 		prove.Judge(&run, j.result.Find(run.Load, run.Config, result.Simulated), j.lacks(s.contender))
-		j.say("%s: %s of %s bad, %s in breach", run.Verdict, run.Bad, units.Count(run.Requests, j.scenario.SLO.Unit()), run.Breach)
+		seen := fmt.Sprintf("%s of %s bad, %s in breach", run.Bad, units.Count(run.Requests, j.scenario.SLO.Unit()), run.Breach)
+		if run.Rehearsal != nil && run.Verdict != result.Inconclusive {
+			j.say("%s, as the twin predicted; at true scale on the twin it %s", seen, run.Verdict)
+		} else {
+			j.say("%s: %s", run.Verdict, seen)
+		}
 		j.result.Runs = append(j.result.Runs, run)
 	}
 	return nil

@@ -33,7 +33,17 @@ func (a Arrivals) Schedule(shape Shape, rng *rand.Rand) iter.Seq[time.Duration] 
 		}
 		for start, end := time.Duration(0), shape.Duration(); start < end; start += slice {
 			length := min(slice, end-start)
-			expected := shape.Rate(start + length/2).Count(length)
+			batch, jobs := Batched(shape, start, start+length)
+			for range jobs {
+				if !yield(start) {
+					return
+				}
+			}
+			rate := shape.Rate(start + length/2)
+			if batch > 0 {
+				rate = Mean(shape, start, start+length) - batch
+			}
+			expected := max(0, rate.Count(length))
 			for ; owed < expected; owed += gap() {
 				if !yield(min(end-1, start+units.Times(length, owed/expected))) {
 					return

@@ -131,7 +131,7 @@ func TestCancellingEndsAnIdleAttackWithRequestsHanging(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	addr := serve(t, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
-	shape := loadgen.Ramps{{10, 10, s / 10}, {0, 0, time.Hour}, {10, 10, s}}
+	shape := loadgen.Ramps{{From: 10, To: 10, For: s / 10}, {For: time.Hour}, {From: 10, To: 10, For: s}}
 	w := loadgen.Merge(generator(t, s, time.Hour).Start(ctx, loadgen.Plan{Shape: shape, Interval: time.Minute}, always(addr)).Wait())
 	if w.Offered != 1 || w.Failed != 1 {
 		t.Errorf("%d offered and %d failed, want the one request", w.Offered, w.Failed)

@@ -3,6 +3,8 @@ package loadgen_test
 import (
 	"context"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -83,5 +85,14 @@ func TestAQueueSpreadsABurst(t *testing.T) {
 	}
 	if got := loadgen.Mean(burst.Scaled(8, 1), 7*s, 8*s); math.Abs(float64(got)-3010) > 1e-6 {
 		t.Errorf("eight times faster, its second has %v jobs", got)
+	}
+}
+
+func TestABurstHasExactlyItsJobs(t *testing.T) {
+	burst := loadgen.Burst(0, 210, time.Minute, 3*time.Minute)
+	for speed, want := range map[float64]int{1: 210, 7: 30} {
+		if times := slices.Collect(loadgen.Poisson.Schedule(burst.Scaled(speed, 1), rand.New(rand.NewPCG(1, 2)))); len(times) != want || !slices.IsSorted(times) {
+			t.Errorf("at speed %v they came at %v", speed, times)
+		}
 	}
 }

@@ -66,13 +66,15 @@ func Mean(s Shape, from, to time.Duration) (mean units.Rate) {
 type Ramp struct {
 	From, To units.Rate
 	For      time.Duration
+	// Batch is the part of the rate that comes in an exact number, and not by chance.
+	Batch units.Rate
 }
 
 // Ramps is a shape made of straight pieces.
 type Ramps []Ramp
 
 // Steady is one rate throughout.
-func Steady(rate units.Rate, d time.Duration) Ramps { return Ramps{{rate, rate, d}} }
+func Steady(rate units.Rate, d time.Duration) Ramps { return Ramps{{From: rate, To: rate, For: d}} }
 
 // Step jumps from one rate to another at a time, and back after hold.
 func Step(from, to units.Rate, at, hold, duration time.Duration) Ramps {
@@ -84,18 +86,35 @@ func Step(from, to units.Rate, at, hold, duration time.Duration) Ramps {
 func Spike(base, peak units.Rate, at, rise, hold, duration time.Duration) Ramps {
 	left := duration - at - rise - hold
 	r := Ramps{
-		{base, base, at},
-		{base, peak, rise},
-		{peak, peak, hold},
-		{peak, base, min(rise, left)},
-		{base, base, left - rise},
+		{From: base, To: base, For: at},
+		{From: base, To: peak, For: rise},
+		{From: peak, To: peak, For: hold},
+		{From: peak, To: base, For: min(rise, left)},
+		{From: base, To: base, For: left - rise},
 	}
 	return slices.DeleteFunc(r, func(piece Ramp) bool { return piece.For <= 0 })
 }
 
 // Burst adds some jobs to a steady rate, within the second that starts at a time.
 func Burst(base units.Rate, jobs int, at, duration time.Duration) Ramps {
-	return Step(base, base+units.Per(jobs, time.Second), at, time.Second, duration)
+	batch := units.Per(jobs, time.Second)
+	r := Step(base, base+batch, at, time.Second, duration)
+	r[slices.IndexFunc(r, func(piece Ramp) bool { return piece.From == base+batch })].Batch = batch
+	return r
+}
+
+// Batched is the mean rate of a shape's batches over a span, and the jobs that they bring in it.
+func Batched(s Shape, from, to time.Duration) (mean units.Rate, jobs int) {
+	ramps, _ := s.(Ramps)
+	var start time.Duration
+	for _, piece := range ramps {
+		if a, b := max(from, start), min(to, start+piece.For); a < b && piece.Batch > 0 {
+			mean += piece.Batch * units.Rate(float64(b-a)/float64(to-from))
+			jobs += int(math.Round(piece.Batch.Count(b-start)) - math.Round(piece.Batch.Count(a-start)))
+		}
+		start += piece.For
+	}
+	return mean, jobs
 }
 
 // Rate implements Shape. Outside the shape it is the rate at the nearer end.
@@ -139,7 +158,7 @@ func (r Ramps) Highest(from, to time.Duration) units.Rate {
 func (r Ramps) Scaled(speed, size float64) Shape {
 	out := make(Ramps, len(r))
 	for i, piece := range r {
-		out[i] = Ramp{piece.From * units.Rate(size), piece.To * units.Rate(size), units.Times(piece.For, 1/speed)}
+		out[i] = Ramp{piece.From * units.Rate(size), piece.To * units.Rate(size), units.Times(piece.For, 1/speed), piece.Batch * units.Rate(size)}
 	}
 	return out
 }

@@ -53,7 +53,7 @@ func TestHighestSeesAPeakBetweenItsEnds(t *testing.T) {
 
 func TestArrivalsFollowTheShape(t *testing.T) {
 	// Nothing for 10 s, then a triangle whose area is 20,000.
-	shape := loadgen.Ramps{{0, 0, 10 * s}, {0, 2000, 10 * s}, {2000, 0, 10 * s}}
+	shape := loadgen.Ramps{{For: 10 * s}, {To: 2000, For: 10 * s}, {From: 2000, For: 10 * s}}
 	for arrivals, tolerance := range map[loadgen.Arrivals]float64{loadgen.Even: 1, loadgen.Poisson: 4 * math.Sqrt(20000)} {
 		times := slices.Collect(arrivals.Schedule(shape, rand.New(rand.NewPCG(1, 1))))
 		firstQuarter, _ := slices.BinarySearch(times, 15*s)

@@ -79,9 +79,9 @@ func (d *decoder) fault(path string, f faultFile, fleet *targets.Spec) result.Fa
 	return fault
 }
 
-// named finds a dependency. A scenario with no service has none to check a name against.
+// named finds a dependency. A scenario with no service need not list any.
 func (d *decoder) named(path, name string, fleet *targets.Spec) targets.Program {
-	if fleet == nil && hostName.MatchString(name) {
+	if fleet == nil && hostName.MatchString(name) && (!d.has("dependencies") || d.has(child("dependencies", name))) {
 		return targets.Program{}
 	}
 	for _, p := range cmp.Or(fleet, new(targets.Spec)).Dependencies {

@@ -11,7 +11,6 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/trace"
-	"github.com/setpoint/setpoint/targets"
 )
 
 // Load is a shape, and what it expects of the fleet.
@@ -174,7 +173,7 @@ type diurnalFile struct {
 
 type relativeShape func(capacity units.Rate) loadgen.Shape
 
-func (d *decoder) loads(files []loadFile, fleet *targets.Spec) (loads []relativeLoad, notes []string) {
+func (d *decoder) loads(files []loadFile, s *Scenario) (loads []relativeLoad, notes []string) {
 	const maxLoads = 100
 	if len(files) > maxLoads {
 		d.bad("loads", "want at most %d loads", maxLoads)
@@ -189,7 +188,7 @@ func (d *decoder) loads(files []loadFile, fleet *targets.Spec) (loads []relative
 			kind, shapes = "steady", append(shapes, d.steady(path+".steady", *f.Steady))
 		}
 		if f.Burst != nil {
-			kind, shapes = "burst", append(shapes, d.burst(path, *f.Burst, f.Expect))
+			kind, shapes = "burst", append(shapes, d.burst(path, *f.Burst, f.Expect, s.SLO.Latency.Duration()))
 		}
 		if f.Step != nil {
 			kind, shapes = "step", append(shapes, d.step(path+".step", *f.Step))
@@ -221,7 +220,7 @@ func (d *decoder) loads(files []loadFile, fleet *targets.Spec) (loads []relative
 		notes = append(notes, d.traceNotes(name, recorded)...)
 		l := Load{
 			Name: string(name), Expect: cmp.Or(f.Expect, result.Hold), Everyday: f.Diurnal != nil || f.Trace != nil, Start: cmp.Or(f.Start, recorded.Start, monday),
-			Faults: d.faults(path+".faults", f.Faults, shapes[0](1).Duration(), fleet), Retry: d.retry(path+".retry", f.Retry),
+			Faults: d.faults(path+".faults", f.Faults, shapes[0](1).Duration(), s.Fleet), Retry: d.retry(path+".retry", f.Retry),
 		}
 		loads = append(loads, func(capacity units.Rate) Load {
 			sized := l
@@ -285,9 +284,12 @@ func (d *decoder) steady(path string, f steadyFile) relativeShape {
 	return func(c units.Rate) loadgen.Shape { return loadgen.Steady(f.Rate.at(c), duration) }
 }
 
-func (d *decoder) burst(load string, f burstFile, expect result.Expect) relativeShape {
+func (d *decoder) burst(load string, f burstFile, expect result.Expect, wait time.Duration) relativeShape {
 	path := load + ".burst"
 	t := d.timing(path, timingFile{At: f.At, Duration: f.Duration}, time.Second, 1)
+	if !d.has(path + ".duration") {
+		t.Duration = max(t.Duration, min(t.At+3*wait, 24*time.Hour))
+	}
 	switch {
 	case !d.has("slo.wait"):
 		d.bad(path, "want a spike in its place, since a burst is of jobs for a queue")
@@ -295,6 +297,8 @@ func (d *decoder) burst(load string, f burstFile, expect result.Expect) relative
 		d.missing(path+".jobs", "how many come at once, such as 24000")
 	case t.Duration > 24*time.Hour:
 		d.bad(path+".duration", "want at most 24h")
+	case t.Duration < t.At+wait:
+		d.bad(path+".duration", "want at least %s, so that the autoscaler is at work for as long as the jobs may wait", units.InSeconds(t.At+wait))
 	case expect == result.Recover:
 		d.bad(load+".expect", "want hold: a burst has no peak to recover in")
 	}

@@ -170,7 +170,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		s.Fleet = d.fleet(f)
 		s.Fleet.Drain, s.CPURequest = s.Traffic.Timeout, s.Fleet.Service.CPURequest
 	}
-	s.loads, s.Notes = d.loads(f.Loads, s.Fleet)
+	s.loads, s.Notes = d.loads(f.Loads, s)
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
 	if f.Profile != nil {
 		s.Known = d.profile(*f.Profile, s)

@@ -98,7 +98,7 @@ func (f *findings) replica(p profile.Profile, slo profile.SLO) {
 		}
 		if slo.Queue {
 			f.add(result.ScaleInDropsWork, "A worker that was stopped while busy left %s. %s: take no new job then and finish the present one, within a grace period that outlasts the longest.",
-				profile.Account{Lost: d.Lost, Repeated: d.Repeated}, how)
+				profile.Account{Lost: d.Lost, Repeated: d.Repeated, Net: d.Net}, how)
 		} else {
 			f.add(result.ScaleInDropsWork, "A replica that was stopped with %s in flight lost %d. %s, and needs %s to drain: finish requests on SIGTERM within the grace period, or wait that long before it (preStop, or the deregistration delay).",
 				units.Count(d.InFlight, "request"), d.Lost, how, d.Wait())

@@ -40,6 +40,9 @@ func (f *findings) losses(r witness) {
 }
 
 func (f *findings) run(r witness) {
+	if r.Verdict == result.Failed && f.asleep(r) {
+		return
+	}
 	if r.Oscillates() {
 		other := "widen the dead band"
 		if r.Settings.Signal == profile.Backlog {
@@ -57,6 +60,26 @@ func (f *findings) run(r witness) {
 	if !explained && !f.strains(r) {
 		f.shortage(r)
 	}
+}
+
+// asleep finds jobs that waited out the SLO before any worker was asked for.
+func (f *findings) asleep(r witness) bool {
+	var since, longest units.Seconds
+	var jobs int
+	for _, t := range r.Timeline {
+		blind := slices.ContainsFunc(r.Faults, func(f result.Fault) bool { return f.At <= t.T && t.T <= f.End() })
+		if t.Desired > 0 || t.Backlog == nil || *t.Backlog == 0 || blind {
+			since = t.T
+		} else if t.T-since > longest {
+			longest, jobs = t.T-since, *t.Backlog
+		}
+	}
+	if longest <= r.slo.Latency {
+		return false
+	}
+	f.add(result.TargetTooHigh, "On %s no worker was asked for in %s, while the backlog grew to %s. Lower the trigger's activation threshold, poll it more often, or keep one worker running.",
+		r.name, longest, units.Count(jobs, "job"))
+	return true
 }
 
 // ownStrains are those of the breaches that no fault of a dependency accounts for.
@@ -169,6 +192,10 @@ func (f *findings) faults(r witness) bool {
 func (f *findings) shortage(r witness) {
 	short := slices.IndexFunc(r.Breaches, func(b result.Breach) bool { return !b.Enough })
 	ceiling, s := r.profile.Ceiling, r.Settings
+	var clears float64
+	if c := r.profile.Capacity; c != nil {
+		clears = max(c.RPS, r.profile.Saturation).Count(r.slo.Latency.Duration())
+	}
 	switch needed, desired := r.MostNeeded, r.MostDesired; {
 	case ceiling != nil && r.Verdict == result.Failed && needed > ceiling.Replicas && desired >= ceiling.Replicas && !f.has(result.DownstreamBottleneck):
 		f.add(result.DownstreamBottleneck, "On %s the load needed %d replicas, but throughput stops at %s with %d (%s). Give the dependency more, or ask less of it.",
@@ -179,6 +206,9 @@ func (f *findings) shortage(r witness) {
 			harm = fmt.Sprintf("the backlog grew to %s and the wait to %s", units.Count(r.Jobs.MostBacklog, "job"), r.Jobs.LongestWait)
 		}
 		f.add(result.MaxReached, "On %s the fleet stopped at its max of %d while the load needed %d, and %s. Raise max if the dependencies allow it.", r.name, r.Most(), needed, harm)
+	case r.Verdict == result.Failed && r.Jobs != nil && s.Signal == profile.Backlog && s.Target > clears && clears > 0:
+		f.add(result.TargetTooHigh, "On %s jobs waited up to %s. At the target each worker has %s ahead of it, and clears %s in the %s allowed. Lower the target.",
+			r.name, r.Jobs.LongestWait, s.Signal.Format(s.Target), units.Number(clears), r.slo.Latency)
 	case short < 0:
 	case needed > desired && slices.Equal(s.Signals(), []profile.Signal{profile.CPU}) && r.Breaches[short].CPU != nil && *r.Breaches[short].CPU < min(s.Target, 50):
 		f.add(result.CPUNotASignal, "On %s the fleet stayed at %d while the load needed %d: in breach, CPU read only %s against a target of %s, so a replica is limited by something else. %s",
@@ -186,6 +216,9 @@ func (f *findings) shortage(r witness) {
 	case r.Verdict == result.Failed && r.Reaction != nil && needed <= desired:
 		f.add(result.SpikeOutrunsScaling, "On %s the first added replica was useful after %s, and the SLO was breached for %s. Raise min, on a schedule if you know when; lower the target; or start faster, as from a warm pool.",
 			r.name, *r.Reaction, r.Breach)
+	case r.Verdict == result.Failed && needed > desired:
+		f.add(result.TargetTooHigh, "On %s the autoscaler never asked for more than %d while the load needed %d. Lower its target, and check that no policy or guardrail holds it back.",
+			r.name, desired, needed)
 	}
 }
 

@@ -262,7 +262,7 @@ func (r *Rig) evictWorker(ctx context.Context, plan measure.Plan) (d profile.Dra
 	}
 	exit := life.Ended.Sub(life.Signalled)
 	return profile.Drain{
-		InFlight: max(1, a.Lost, busy.enqueued-since.enqueued-held-(busy.completed-since.completed)), Lost: a.Lost, Repeated: a.Repeated,
+		InFlight: max(1, a.Lost, busy.enqueued-since.enqueued-held-(busy.completed-since.completed)), Lost: a.Lost, Repeated: a.Repeated, Net: a.Net,
 		Needed: units.InSeconds(max(q.job, min(exit, spec.Grace/2))), PreStop: units.InSeconds(spec.PreStop), Exit: units.InSeconds(exit), Killed: exit >= spec.Grace,
 	}, nil
 }

@@ -109,6 +109,8 @@ type Drain struct {
 	Killed bool `json:"killed,omitzero"`
 	// Repeated counts the jobs of a worker that were then done twice.
 	Repeated int `json:"repeated,omitzero"`
+	// Net is set where only completions were counted, so that a repeat hides a loss.
+	Net bool `json:"net,omitzero"`
 }
 
 // Request is how one kind of request in the mix fared.

@@ -115,6 +115,7 @@ const (
 	Oscillation             Code = "oscillation"
 	MaxReached              Code = "max-reached"
 	SpikeOutrunsScaling     Code = "spike-outruns-scaling"
+	TargetTooHigh           Code = "target-too-high"
 	LaunchStorm             Code = "launch-storm"
 	RetryStorm              Code = "retry-storm"
 	FaultBreaksSLO          Code = "fault-breaks-slo"

@@ -127,7 +127,8 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 
 func verdict(r result.Run, slo profile.SLO) (result.Verdict, string) {
 	switch {
-	case r.Requests < MinRequests:
+	// A short load has failed only if no number of good requests up to the least could save it.
+	case r.Requests < MinRequests && (r.Expect == result.Recover || r.Bad*units.Of(r.Requests, MinRequests) <= slo.AllowedBad()):
 		return result.Inconclusive, fmt.Sprintf("it had %d %ss, and a verdict needs %d", r.Requests, slo.Unit(), MinRequests)
 	case r.Held, r.Expect == result.Recover && r.Recovered:
 		return result.Passed, ""

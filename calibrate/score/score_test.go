@@ -77,6 +77,7 @@ func TestBreaches(t *testing.T) {
 		"a breach to the end of the peak":     {windows(100, lateness{250, 300, 20}), 1, []result.Breach{{Start: 250, End: 300}}, false, false},
 		"too many overall, with no breach":    {windows(100, lateness{0, 600, 6}), 1, nil, false, false},
 		"few requests need a longer span":     {windows(10, lateness{100, 102, 10}), 1, nil, true, true},
+		"sparse ones before it are not in it": {windows(1, lateness{150, 190, 1}), 1, []result.Breach{{Start: 145, End: 195}}, false, true},
 		"10 s of start-up and 2 s sped by 10": {windows(200, lateness{100, 112, 100}), 10, []result.Breach{{Start: 100, End: 112}}, true, true},
 		"a second more is too long":           {windows(200, lateness{100, 113, 100}), 10, []result.Breach{{Start: 100, End: 113}}, false, true},
 	} {
@@ -101,6 +102,8 @@ func TestVerdicts(t *testing.T) {
 		"recovered":                  {windows(100, lateness{100, 220, 100}), result.Recover, result.Passed, ""},
 		"did not recover":            {windows(100, lateness{100, 300, 100}), result.Recover, result.Failed, "until 5 min"},
 		"a long breach":              {windows(100, lateness{100, 140, 20}), result.Hold, result.Failed, "40 s outlasted the 30 s"},
+		"too few, and too many bad":  {windows(1, lateness{0, 11, 1})[:100], result.Hold, result.Failed, "11% of requests were bad"},
+		"too few to be sure of that": {windows(1, lateness{0, 10, 1})[:100], result.Hold, result.Inconclusive, "100 requests"},
 		"too few requests":           {windows(1)[:199], result.Hold, result.Inconclusive, "199 requests"},
 	} {
 		terms := terms()

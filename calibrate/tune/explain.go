@@ -43,6 +43,8 @@ func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.St
 		by.Warmup = "unknown, assumed zero"
 	}
 	switch {
+	case !pr.traits.Has(controller.Warmup) && pr.SLO.Queue:
+		by.Warmup += "; this autoscaler has no setting for it"
 	case !pr.traits.Has(controller.Warmup):
 		by.Warmup += "; carried by the probes"
 	case pr.traits.Stale > 0:

@@ -17,7 +17,7 @@ import (
 func (b *bench) credit(by *result.SetBy, winner judged) {
 	if !winner.passed() {
 		if winner.min != b.origin.min {
-			by.Min = "it leaves the fewest bad requests"
+			by.Min = fmt.Sprintf("it leaves the fewest bad %ss", b.SLO.Unit())
 		}
 		return
 	}

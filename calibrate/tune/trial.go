@@ -122,6 +122,9 @@ func (b *bench) play(c controller.Config, t *trial) (o outcome) {
 	o.replicaSeconds, o.miss = float64(run.ReplicaSeconds+run.Standby), b.shortfall(run, t.piece)
 	if run.Restless(0.5) {
 		o.wobble = fmt.Sprintf("the fleet reverses %d times on %s", run.Reversals, t.Name)
+		if run.Jobs != nil && run.Jobs.Swings > 0 {
+			o.wobble += fmt.Sprintf(", %d of them by over a third", run.Jobs.Swings)
+		}
 	}
 	if o.miss == "" && t.Everyday {
 		o.weakest = b.weakest(c, t.piece, score.Desired(record.Lives))

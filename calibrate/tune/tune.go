@@ -149,7 +149,11 @@ func (b *bench) cause() result.Finding {
 	calm := slices.DeleteFunc(slices.Clone(b.trials), func(t *trial) bool { return len(t.Faults) > 0 && t.surging == nil })
 	switch limit := b.size.bound; {
 	case safest.miss != "" && len(calm) < len(b.trials) && b.on(calm).judge(safest.point, math.Inf(1)).miss == "":
-		return result.Finding{Code: result.FaultBreaksSLO, Message: evidence + " Replicas cannot make up for that load's faults: shed load, bound the retries, or expect it only to recover."}
+		advice := "shed load, bound the retries"
+		if b.SLO.Queue {
+			advice = "allow a longer wait"
+		}
+		return result.Finding{Code: result.FaultBreaksSLO, Message: fmt.Sprintf("%s Replicas cannot make up for that load's faults: %s, or expect it only to recover.", evidence, advice)}
 	case safest.miss == "":
 		return result.Finding{Code: result.Oscillation, Message: evidence + " Look for a schedule or a step policy that works against the target."}
 	case b.most >= limit.replicas:

@@ -30,6 +30,9 @@ func (t *Twin) Assumptions() (all []string) {
 	}
 	if s.SLO.Queue {
 		add("jobs are taken first in, first out, and vary in length as exponential ones do")
+		if p.Drain != nil && p.Drain.Lost > 0 {
+			add("scale-in loses no job, though a busy worker was seen to lose %d", p.Drain.Lost)
+		}
 	} else if p.Overload == nil {
 		add("in overload it goes on serving up to %s that nobody waits for", units.Count(int(t.queue.room), "request"))
 	}
@@ -67,5 +70,5 @@ func (t *Twin) Lacks(c controller.Config) string {
 	} else if !scraped {
 		advice = fmt.Sprintf("give profile.%s, its reading at capacity, or measure the service", unread[0])
 	}
-	return fmt.Sprintf("it scales on %s, of which the profile has no readings: %s", unread[0], advice)
+	return fmt.Sprintf("it reads %s, of which the profile has no readings: %s", unread[0], advice)
 }

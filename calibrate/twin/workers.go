@@ -64,6 +64,7 @@ func (w *workers) Advance(ctx context.Context) (loop.Seen, bool) {
 		length = step
 	}
 	rate := loadgen.Mean(w.Shape, w.now, w.now+length)
+	batched, _ := loadgen.Batched(w.Shape, w.now, w.now+length)
 	for _, c := range w.cohorts {
 		c.begin(length)
 	}
@@ -73,7 +74,8 @@ func (w *workers) Advance(ctx context.Context) (loop.Seen, bool) {
 	pieces := min(slicesInAStep, 1+20*length/w.scenario.SLO.Latency.Duration())
 	for i := range pieces {
 		at, slice := w.now+i*length/pieces, length/pieces
-		if n := w.arrivals(rate.Count(slice)); n > 0 {
+		_, n := loadgen.Batched(w.Shape, at, w.now+(i+1)*length/pieces)
+		if n += w.arrivals(max(0, rate-batched).Count(slice)); n > 0 {
 			w.line = append(w.line, batch{at: at.Seconds(), length: slice.Seconds(), count: n, window: w.booked + len(w.open) - 1})
 			w.backlog, now.Offered = w.backlog+n, now.Offered+n
 		}

@@ -59,3 +59,14 @@ func TestWorkersShareTheirDatabase(t *testing.T) {
 	}
 	within(t, "the longest wait with room for two", simulate(t, text+fixed(20), pools).Jobs.LongestWait, 250, 15)
 }
+
+// Thirty workers take 160 s over it, so jobs are overdue for 40 s.
+func TestABurstIsInBreachWhileJobsAreOverdue(t *testing.T) {
+	for _, at := range []string{"1m", "14m"} {
+		run := simulate(t, "slo: {wait: 120s}\nprofile: {capacity: 5/s}\nloads: [{burst: {jobs: 24000, at: "+at+"}}]"+fixed(30), nil)
+		within(t, "the breach of one at "+at, run.Breach, 40, 4)
+		if run.Requests != 24000 {
+			t.Errorf("it had %d jobs", run.Requests)
+		}
+	}
+}

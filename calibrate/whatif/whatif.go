@@ -183,6 +183,7 @@ func spiked(shape loadgen.Shape, factor float64) loadgen.Shape {
 	ramps := slices.Clone(shape.(loadgen.Ramps))
 	first := ramps[0].From
 	for i := range ramps {
+		ramps[i].Batch *= units.Rate(factor)
 		for _, rate := range []*units.Rate{&ramps[i].From, &ramps[i].To} {
 			if *rate > first {
 				*rate *= units.Rate(factor)
