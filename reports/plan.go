@@ -146,7 +146,7 @@ func (p planned) months() section {
 
 func moneyText(m *result.Money) string {
 	if m == nil {
-		return ""
+		return "–"
 	}
 	return m.String()
 }
@@ -205,7 +205,11 @@ func (p planned) events() section {
 	s := section{Title: "Events", Table: table{{"Event", "Month", "Peak", "Min to set", "Replica-hours", "Cost", "Outlook"}}}
 	s.Text = "Each is served by replicas that are running before it, with room for a surge. Their hours are not in the months above."
 	for _, e := range p.Events {
-		s.Table = append(s.Table, []string{e.Name, monthName(p.Months[e.Month]), e.Peak.String(), orNone(e.Replicas), units.Number(e.ReplicaHours), moneyText(e.Cost), e.Outlook.Name()})
+		hours := "–"
+		if e.Replicas > 0 {
+			hours = units.Number(e.ReplicaHours)
+		}
+		s.Table = append(s.Table, []string{e.Name, monthName(p.Months[e.Month]), e.Peak.String(), orNone(e.Replicas), hours, moneyText(e.Cost), e.Outlook.Name()})
 		s.Lines = append(s.Lines, e.Name+": "+scheduleText(e))
 	}
 	s.Table = p.priced(s.Table)
@@ -232,7 +236,7 @@ func scheduleText(e result.Event) string {
 
 func (p planned) sizes() section {
 	s := section{Title: "Replica size", Source: profile.Measured, Table: table{{"CPU", "Capacity", "For each core", "Core-hours a month", "Cost a month", "Memory to request"}}}
-	s.Text = "Each size is given the same share of its capacity and follows the load with no delay, so these hours compare sizes and are less than those above. A price is taken to follow CPU."
+	s.Text = "Each size is given the same share of its capacity and follows the load with no delay and no limit, so these hours only compare sizes. A price is taken to follow CPU."
 	for _, size := range p.Sizes {
 		if size.Why != "" {
 			s.Table, s.Lines = append(s.Table, []string{size.CPU.String(), "–", "–", "–", "–", "–"}), append(s.Lines, fmt.Sprintf("%s is left out: %s.", size.CPU, size.Why))
@@ -247,7 +251,7 @@ func (p planned) sizes() section {
 		})
 		switch set := fmt.Sprintf("Request %s of CPU and %s of memory, and aim at %s a replica, which is %s of that CPU.", size.CPU, memory, size.Rate, size.Busy); {
 		case len(p.Sizes) == 1:
-			s.Text, s.Lines = "Only one size was measured. `setpoint measure --sizes` compares others.", []string{set}
+			s.Text, s.Lines = "Only one size was measured. To compare others, measure with --sizes.", []string{set}
 		case size.Cheapest:
 			s.Lines = slices.Insert(s.Lines, 0, fmt.Sprintf("%s serves the SLO most cheaply. %s", size.CPU, set))
 		case size.Tied:

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -58,7 +59,7 @@ func (p *planner) growth() []scenarios.Load {
 }
 
 // trend fits steady growth to the busy hours of each whole week: its 95th percentile, which
-// one spike does not move. Weeks that run high or low together count as fewer.
+// one spike does not move.
 func trend(r loadgen.Recorded) (result.Growth, bool) {
 	var months, levels []float64
 	steps := int(week / r.Step)
@@ -67,23 +68,46 @@ func trend(r loadgen.Recorded) (result.Growth, bool) {
 			months, levels = append(months, (time.Duration(end)*r.Step).Hours()/result.HoursInAMonth), append(levels, math.Log(float64(busy)))
 		}
 	}
-	n := float64(len(levels))
-	if n < leastWeeks {
+	if len(levels) < leastWeeks {
 		return result.Growth{}, false
 	}
-	base, slope := stat.LinearRegression(months, levels, nil, false)
-	var squares, neighbours, before float64
-	for i, level := range levels {
-		miss := level - base - slope*months[i]
-		squares, neighbours, before = squares+miss*miss, neighbours+miss*before, miss
+	quantile := slopes(months, levels)
+	share := func(p float64) units.Share { return units.Share(min(max(math.Expm1(quantile(p)), -0.5), 1)) }
+	return result.Growth{Source: profile.Measured, Rate: share(0.5), Low: share(0.05), High: share(0.95), From: fmt.Sprintf("%d weeks", len(levels))}, true
+}
+
+// slopes gives the quantiles of a line's slope, where each miss keeps an unknown share of the one before. A short
+// series says little of that share, so the fits for all its values are mixed, each by its restricted likelihood.
+func slopes(x, y []float64) func(p float64) float64 {
+	free := float64(len(x) - 2)
+	var fits []distuv.StudentsT
+	var weights []float64
+	for kept := 0.0; kept < 1; kept += 0.0198 {
+		first := math.Sqrt(1 - kept*kept)
+		// The three columns, with what is kept taken out of each.
+		ones, xs, ys := []float64{first}, []float64{first * x[0]}, []float64{first * y[0]}
+		for i := 1; i < len(x); i++ {
+			ones, xs, ys = append(ones, 1-kept), append(xs, x[i]-kept*x[i-1]), append(ys, y[i]-kept*y[i-1])
+		}
+		size := floats.Dot(ones, ones)
+		floats.AddScaled(xs, -floats.Dot(ones, xs)/size, ones)
+		floats.AddScaled(ys, -floats.Dot(ones, ys)/size, ones)
+		spread := floats.Dot(xs, xs)
+		slope := floats.Dot(xs, ys) / spread
+		floats.AddScaled(ys, -slope, xs)
+		squares := max(floats.Dot(ys, ys), 1e-18)
+		fits = append(fits, distuv.StudentsT{Mu: slope, Sigma: math.Sqrt(squares / free / spread), Nu: free})
+		weights = append(weights, math.Log(first)-math.Log(size*spread)/2-free/2*math.Log(squares))
 	}
-	// A fitted line hides some of that likeness, the more so in a short trace.
-	alike := neighbours / max(squares, 1e-18)
-	alike = min(max(0, alike+(2+4*alike)/n), 0.9)
-	independent := max(3, n*(1-alike)/(1+alike))
-	margin := distuv.StudentsT{Sigma: 1, Nu: max(2, independent-2)}.Quantile(0.95) * math.Sqrt(squares/(n-2)*n/independent/(stat.Variance(months, nil)*(n-1)))
-	share := func(slope float64) units.Share { return units.Share(min(max(math.Expm1(slope), -0.5), 1)) }
-	return result.Growth{
-		Source: profile.Measured, Rate: share(slope), Low: share(slope - margin), High: share(slope + margin), From: fmt.Sprintf("%d weeks", len(levels)),
-	}, true
+	total := floats.LogSumExp(weights)
+	return func(p float64) float64 {
+		const grain, most = 1e-6, 1_000_000
+		return grain * float64(sort.Search(2*most, func(n int) bool {
+			var below float64
+			for i, fit := range fits {
+				below += math.Exp(weights[i]-total) * fit.CDF(grain*float64(n-most))
+			}
+			return below >= p
+		})-most)
+	}
 }

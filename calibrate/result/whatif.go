@@ -26,10 +26,14 @@ type Answer struct {
 	Thrash string `json:"thrash"`
 
 	// Tried and Recommended face the same load, spike and start-up.
-	Tried       Run      `json:"tried"`
-	Recommended Run      `json:"recommended"`
-	Config      File     `json:"config"`
-	Notes       []string `json:"notes,omitempty"`
+	Tried       Run `json:"tried"`
+	Recommended Run `json:"recommended"`
+	// Each is set if that fleet earns the finding of oscillation.
+	TriedOscillates       bool `json:"triedOscillates"`
+	RecommendedOscillates bool `json:"recommendedOscillates"`
+
+	Config File     `json:"config"`
+	Notes  []string `json:"notes,omitempty"`
 }
 
 // Dial is a number that can be moved.

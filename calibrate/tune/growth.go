@@ -51,7 +51,13 @@ func Regrown(ctx context.Context, t Task, earlier Sized) (Sized, error) {
 			}
 		}
 	}
+	start.min = min(max(earlier.Config.Settings().Min, b.least), b.most)
 	if winner := b.solve(start, math.Inf(1), false); winner.passed() {
+		// Settings are not changed from one month to the next for a saving that may be chance.
+		const worthChanging = 1.05
+		if same := b.judge(start, math.Inf(1)); same.passed() && same.fleet <= worthChanging*winner.fleet && b.confirms(b.candidate(start)) {
+			winner = same
+		}
 		return b.result(winner), context.Cause(ctx)
 	}
 	return Cheapest(ctx, t)

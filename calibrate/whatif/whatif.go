@@ -68,6 +68,7 @@ func (s Subject) Answer(ctx context.Context, q result.Question) (*result.Answer,
 	if err = cmp.Or(<-done, err); errors.Is(err, loop.ErrTooManyStarts) {
 		return nil, fmt.Errorf("these settings start over %s: lower max or the spike, or lengthen the scale-in window", units.Count(mostStarts, "replica"))
 	}
+	a.TriedOscillates, a.RecommendedOscillates = a.Tried.Oscillates(), a.Recommended.Oscillates()
 	return a, err
 }
 

@@ -111,13 +111,15 @@ function drawFigures() {
   const row = (key, name, more) => {
     const run = answer[key];
     const cells = [percent(run.badShare), duration(run.breachSeconds), number(run.reversals), number(hours(run)) + more];
+    const thrashes = run.verdict === 'passed' && answer[key + 'Oscillates'];
     return element('tr', { id: key }, element('th', { scope: 'row', className: key }, name),
-      element('td', { className: run.verdict }, run.verdict), ...cells.map(text => element('td', {}, text)));
+      element('td', { className: thrashes ? 'failed' : run.verdict }, thrashes ? 'thrashes' : run.verdict), ...cells.map(text => element('td', {}, text)));
   };
   byId('figures').replaceChildren(
     element('thead', {}, element('tr', {}, ...['Simulated', 'Verdict', 'Bad', 'Breach', 'Reversals', 'Replica-hours'].map(name => element('th', { scope: 'col' }, name)))),
     element('tbody', {}, row('tried', 'These', change && isFinite(change) ? ` (${change > 0 ? '+' : ''}${change}%)` : ''), row('recommended', 'Recommended', '')));
-  byId('why').textContent = answer.tried.why ? `The load is to ${answer.tried.expect}, but ${answer.tried.why}.` : '';
+  byId('why').textContent = answer.tried.why ? `The load is to ${answer.tried.expect}, but ${answer.tried.why}.` :
+    answer.triedOscillates ? 'The SLO is met, but the fleet turns far more often than demand does.' : '';
 }
 
 function draw() {

@@ -1,6 +1,6 @@
 import { clock, duration, number } from './text.js';
 
-const left = 48, right = 12, heading = 22, axis = 20;
+const left = 48, right = 20, heading = 22, axis = 20;
 
 function node(tag, attributes, text = '') {
   const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
@@ -47,7 +47,7 @@ export class Chart {
     const limit = slo.latencySeconds, delay = tick => Math.min(tick.latencySeconds ?? 0, 3 * limit);
     this.panel(`${slo.queue ? 'Jobs' : 'Requests'} a second`, 80, number, { needed: series(tried, tick => tick.offered), tried: series(tried, tick => tick.served) });
     this.panel('Replicas', 170, number, { needed: series(tried, tick => tick.needed), tried: fleet(tried), recommended: fleet(recommended) }, 1);
-    this.panel(`p${slo.percentile} ${slo.queue ? 'wait' : 'latency'}, up to three times the SLO`, 90, duration,
+    this.panel(`Worst p${slo.percentile} ${slo.queue ? 'wait' : 'latency'}, up to three times the SLO`, 90, duration,
       { tried: series(tried, delay), recommended: series(recommended, delay), limit: [[0, limit]] });
 
     const [unit, name] = end > 4 * 86400 ? [86400, 'd'] : end > 4 * 3600 ? [3600, 'h'] : end > 240 ? [60, 'min'] : [1, 's'];

@@ -1,0 +1,96 @@
+package calibrate_test
+
+import (
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/setpoint/setpoint/calibrate"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/whatif"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+type dials = map[string]float64
+
+func shop(t testing.TB) whatif.Subject {
+	t.Helper()
+	r, err := scenarios.RecordedShop()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := calibrate.Explore(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func ask(t *testing.T, q result.Question) *result.Answer {
+	t.Helper()
+	a, err := shop(t).Answer(t.Context(), q)
+	if err != nil {
+		t.Fatalf("%+v: %v", q, err)
+	}
+	return a
+}
+
+func TestAnEmptyQuestionIsTheRecommendation(t *testing.T) {
+	if a := ask(t, result.Question{}); !reflect.DeepEqual(a.Tried, a.Recommended) || a.Tried.Verdict != result.Passed || a.TriedOscillates {
+		t.Errorf("it tried %+v, and recommends %+v", a.Tried.Settings, a.Recommended.Settings)
+	}
+}
+
+func TestEachDialDoesWhatItSays(t *testing.T) {
+	breach := func(d dials) float64 { return float64(ask(t, result.Question{Load: "launch", Dials: d}).Tried.Breach) }
+	slow := breach(dials{"startup": 90})
+	for name, holds := range map[string]bool{
+		"a slow start lengthens a breach": slow > breach(nil)+30,
+		"a larger spike does":             breach(dials{"spike": 2}) > breach(nil),
+		"a low max does":                  breach(dials{"max": 3}) > 290,
+		"a high min ends it":              breach(dials{"startup": 90, "min": 6}) == 0,
+		"a schedule ends it":              breach(dials{"startup": 90, "scheduleMin": 6}) == 0,
+		"a warm pool shortens it":         breach(dials{"startup": 90, "warmPool": 5}) < slow-30,
+	} {
+		if !holds {
+			t.Errorf("want that %s", name)
+		}
+	}
+	if a := ask(t, result.Question{Dials: dials{"min": 5, "max": 5}}); math.Round(float64(a.Tried.ReplicaSeconds)/3600) != 5*24 || !strings.Contains(a.Config.Content, "min: 5") {
+		t.Errorf("five replicas took %s of a day, with %s", a.Tried.ReplicaSeconds, a.Config.Content)
+	}
+}
+
+func TestEveryPlatformAnswersAtTheEndsOfItsDials(t *testing.T) {
+	for _, platform := range ask(t, result.Question{}).Platforms {
+		low, high := dials{}, dials{}
+		for _, d := range ask(t, result.Question{Load: "launch", Platform: platform}).Dials {
+			low[d.Key], high[d.Key] = d.Least, d.Most
+		}
+		delete(high, "scheduleTo")
+		for _, d := range []dials{low, high} {
+			if a := ask(t, result.Question{Load: "launch", Platform: platform, Dials: d}); a.Tried.Requests == 0 || a.Config.Content == "" {
+				t.Errorf("%s at %v gave nothing", platform, d)
+			}
+		}
+	}
+}
+
+func TestQuestionsThatAreRefused(t *testing.T) {
+	for want, q := range map[string]result.Question{
+		"Max is 1e+09: want 1 to": {Dials: dials{"max": 1e9}},
+		"Target is NaN":           {Dials: dials{"target": math.NaN()}},
+		"Spike size is +Inf":      {Dials: dials{"spike": math.Inf(1)}},
+		"want a whole number":     {Dials: dials{"min": 2.5}},
+		"want at most max":        {Dials: dials{"min": 9, "max": 3}},
+		"hpa has no setting":      {Platform: result.HPA, Dials: dials{"warmPool": 1}},
+		"no load named":           {Load: "night"},
+		"no platform":             {Platform: "azure"},
+		"cannot be simulated on":  {Signal: "backlog"},
+	} {
+		if _, err := shop(t).Answer(t.Context(), q); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
