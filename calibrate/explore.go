@@ -23,6 +23,9 @@ func Explore(r *result.Result) (whatif.Subject, error) {
 	case subject.Recommended == nil:
 		subject.Notes = []string{"This result has no recommendation that can be replayed, so the arithmetic rule's settings stand in for one."}
 		subject.Recommended, err = tune.ByRule(s, r.Profile, subject.Loads)
+		if err == nil && r.Plan != nil && r.Plan.Settings.Max > 0 {
+			subject.Recommended, subject.Notes = subject.Recommended.With(r.Plan.Settings), []string{"The recommendation is that of the plan's month 0."}
+		}
 	case !r.Recommendation.Feasible:
 		subject.Notes = []string{"No setting serves every load, so the recommendation is only the least bad."}
 	}

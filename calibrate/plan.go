@@ -1,10 +1,13 @@
 package calibrate
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 
 	"github.com/setpoint/setpoint/calibrate/plan"
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
@@ -25,7 +28,10 @@ func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result
 			return err
 		}
 		r := j.result
-		j.keepOwn()
+		// A plan adds to the folder's result, if that is of the same profile.
+		if j.keepOwn(); o.Earlier != nil && !o.Earlier.Partial && sameJSON(o.Earlier.Profile, r.Profile) && o.Earlier.SLO == r.SLO {
+			r.Recommendation, r.Runs = o.Earlier.Recommendation, o.Earlier.Runs
+		}
 		j.stage("Planning on the twin")
 		j.noteAutoscaler()
 		task := plan.Task{Task: j.task(j.loads()), CPU: r.Service.CPULimit, Now: r.Created}
@@ -36,4 +42,11 @@ func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result
 		r.Plan, err = plan.Make(ctx, task)
 		return err
 	})
+}
+
+// sameJSON compares profiles as they are stored, which is to six digits.
+func sameJSON(a, b profile.Profile) bool {
+	one, _ := json.Marshal(a) // plain data always encodes
+	other, _ := json.Marshal(b)
+	return bytes.Equal(one, other)
 }

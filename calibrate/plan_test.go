@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -72,7 +73,7 @@ func TestPlanNamesTheMonthTheDatabaseRunsOut(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := planned(t, demoProfile(t)+"plan: {growth: 8%/month}\nloads: [{"+load(t)+"}]")
+			p := planned(t, demoProfile(t)+"plan: {growth: 8%/month, start: 2027-01}\nloads: [{"+load(t)+"}]")
 			db := p.Limits[0]
 			if db.Kind != result.Throughput || math.Abs(float64(db.Allows)-553.1) > 0.1 || month(db.Month) != "7" || month(db.SurgeMonth) != "4" || db.Factor != 1.94 {
 				t.Errorf("it runs out in month %s, and of room for a surge in %s: %+v", month(db.Month), month(db.SurgeMonth), db)
@@ -103,7 +104,9 @@ plan:
   price: 0.1 EUR
   events:
     - {name: launch, peak: 2x, at: 2027-02-05T18:00Z, for: 3h}
-    - {name: final, peak: 5x, month: 1}`)
+    - {name: final, peak: 5x, month: 1}
+    - {name: small, peak: 10/s}
+autoscaler: {signal: rps, target: 70/s, max: 20}`)
 	// Without one zone of three, 15 leave 10. The classic sum is 1000 ÷ (100 × 0.65) = 15.4.
 	first := p.Months[0]
 	if first.Needed != 10 || first.ForZone != 15 || first.Classic != 16 || first.Implied != 10/units.Share(first.AtPeak) {
@@ -128,6 +131,9 @@ plan:
 	if e := p.Events[0]; e.Month != 1 || e.Replicas != 39 || e.Schedule.YAML() != `from: "17:30", to: "21:00", min: 39, days: "fri"` || e.ReplicaHours != 39*3.5 {
 		t.Errorf("the launch is %+v", e)
 	}
+	if e := p.Events[2]; e.Replicas != p.Months[5].Min || month(p.Own.Month) != "2" {
+		t.Errorf("the small event is %+v, and a max of 20 runs out in month %s", e, month(p.Own.Month))
+	}
 	if e := p.Events[1]; e.Outlook != result.Unserved || e.Replicas != 0 || e.Schedule != nil || !strings.Contains(e.Why, "98 replicas") {
 		t.Errorf("the final is %+v", e)
 	}
@@ -136,10 +142,33 @@ plan:
 func TestPlanRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		typedIn + "plan: {start: 2027-01, events: [{name: x, peak: 2x, at: 2026-12-05T18:00Z}]}": "not within the plan",
+		"slo: {latency: 1s}\nprofile: {capacity: 1/s}\n" + falling(t):                            "give --start 2020-04",
 		"slo: {latency: 1s}\nprofile: {capacity: 1/s}":                                           "needs your own traffic",
 	} {
 		if _, err := makePlan(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
+	}
+}
+
+// falling is a load of 16 weeks from 2020, that loses a fifth each month and ends at 200/s.
+func falling(t *testing.T) string {
+	t.Helper()
+	const hours = 16 * 168
+	var rows strings.Builder
+	for hour := range hours {
+		fmt.Fprintf(&rows, "%s,%.3f\n", time.Date(2020, 1, 1, hour, 0, 0, 0, time.UTC).Format(time.RFC3339), 200*math.Pow(0.8, float64(hour-hours)/730))
+	}
+	path := filepath.Join(t.TempDir(), "trace.csv")
+	if err := os.WriteFile(path, []byte(rows.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("loads: [{trace: {file: %q, unit: /s}}]\n", path)
+}
+
+func TestPlanStartsAFallingTraceWhereItEnded(t *testing.T) {
+	p := planned(t, "slo: {latency: 1s}\nprofile: {capacity: 100/s}\nplan: {start: 2020-04, months: 1}\n"+falling(t))
+	if math.Abs(float64(p.Growth.Rate)+0.2) > 0.001 || math.Abs(float64(p.Months[0].Peak)-200) > 1 {
+		t.Errorf("it starts at %s, with %+v", p.Months[0].Peak, p.Growth)
 	}
 }

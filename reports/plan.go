@@ -81,10 +81,22 @@ func (p planned) answer() answer {
 			l := slices.MinFunc(reached, func(a, b result.PlanLimit) int { return cmp.Compare(a.Allows, b.Allows) })
 			a.Headline = fmt.Sprintf("%s in %s, and demand then cannot be served", l.RunsOut(), p.when(i))
 		}
+		if last.Outlook != result.Unserved {
+			a.Headline = fmt.Sprintf("Demand cannot be served in %s, nor until it has fallen", p.when(i))
+		}
+	}
+	stopped := a.Verdict == result.Failed
+	if failing := slices.DeleteFunc(slices.Clone(p.Events), func(e result.Event) bool { return e.Outlook != result.Unserved }); len(failing) > 0 {
+		e := slices.MinFunc(failing, func(a, b result.Event) int { return a.Month - b.Month })
+		a.Headline, a.Verdict = fmt.Sprintf("%s. The event %s cannot be served in %s", a.Headline, e.Name, p.when(e.Month)), result.Failed
+		a.Headline = strings.Replace(a.Headline, "Demand can be", "Everyday demand can be", 1)
+	}
+	if own := p.Own; own != nil && own.Month != nil {
+		a.Detail += fmt.Sprintf("That takes the settings below: your max of %d serves %s, which the peak passes in %s. ", own.Max, own.Allows, p.when(*own.Month))
 	}
 	a.Detail += fmt.Sprintf("Over %s, autoscaling takes %s, against %s for a fixed fleet sized for each month's peak.",
 		units.Count(last.Month, "month"), spendText(p.Total.ReplicaHours, p.Total.Cost), spendText(p.Total.FixedHours, p.Total.FixedCost))
-	if a.Verdict == result.Failed {
+	if stopped {
 		a.Detail += " Both stop growing at the limit, and leave out the cost of lifting it."
 	}
 	return a
@@ -100,7 +112,7 @@ func spendText(hours float64, cost *result.Money) string {
 
 func (p planned) limits() section {
 	s := section{Title: "When each limit is reached", Table: table{{"Limit", "Serves up to", "No room for a surge", "Reached", "To last the plan"}}}
-	s.Text = fmt.Sprintf("Each is taken as if the others were lifted, at the SLO and the low end of capacity. A surge is %s on top of the peak, and lasting the plan includes one.", p.Surge)
+	s.Text = fmt.Sprintf("Each is taken as if the others were lifted, at the SLO and the low end of capacity. A surge is %s on top of the peak, and lasting the plan includes one. Events say below what they take.", p.Surge)
 	month := func(m *int) string {
 		if m == nil {
 			return "after the plan"
@@ -137,6 +149,9 @@ func (p planned) months() section {
 		})
 		if m.Outlook != said && m.Why != "" {
 			s.Lines = append(s.Lines, fmt.Sprintf("From %s, %s: %s.", p.when(m.Month), m.Outlook.Name(), strings.TrimSuffix(m.Why, ".")))
+		}
+		if m.Outlook != said && m.Why == "" && m.Month > 0 {
+			s.Lines = append(s.Lines, fmt.Sprintf("From %s it is served again.", p.when(m.Month)))
 		}
 		said = m.Outlook
 	}
@@ -178,7 +193,7 @@ func (p planned) costs() section {
 	return s
 }
 
-// quarters are enough months for the lesser tables: every third, the last, and the last that is served.
+// quarters are enough months for a lesser table: every third, the last, and the last that is served.
 func (p planned) quarters() []result.Month {
 	return slices.DeleteFunc(slices.Clone(p.Months), func(m result.Month) bool {
 		next := m.Month + 1
@@ -189,7 +204,7 @@ func (p planned) quarters() []result.Month {
 func (p planned) zones() section {
 	s := section{Title: fmt.Sprintf("Losing one zone of %d at the peak", p.Zones), Table: table{{"Month", "Running at the peak", "To lose a zone", "Headroom"}}}
 	s.Text = "The replicas are spread evenly, and those left must serve the peak at once. Where the autoscaled fleet is short, raise min to that number around the peak, or lower the target."
-	for _, m := range p.quarters() {
+	for _, m := range p.Months {
 		verdict := "enough"
 		if m.ForZone == 0 {
 			verdict = "beyond the limits"

@@ -113,8 +113,12 @@ func planCSV(r *result.Result) ([]byte, error) {
 		if !e.From.IsZero() {
 			date = e.From
 		}
+		most := e.Replicas
+		if most > 0 {
+			most = max(most, p.Months[e.Month].Max)
+		}
 		copy(row, []string{
-			"event", inCell(e.Name), strconv.Itoa(e.Month), date.Format("2006-01-02"), string(e.Outlook), number(float64(e.Peak)), count(e.Replicas), count(e.Replicas), count(e.Replicas),
+			"event", inCell(e.Name), strconv.Itoa(e.Month), date.Format("2006-01-02"), string(e.Outlook), number(float64(e.Peak)), count(e.Replicas), count(e.Replicas), count(most),
 			number(e.ReplicaHours), money(e.Cost), currency,
 		})
 		rows = append(rows, row)

@@ -70,7 +70,7 @@ func restored(l result.Load) (Load, error) {
 	if l.Retry.Times < 0 || l.Retry.Times > result.MostRetries {
 		return Load{}, fmt.Errorf("the load %q has %d retries", l.Name, l.Retry.Times)
 	}
-	return Load{l.Name, shape, l.Expect, l.Everyday, l.Start, l.Faults, l.Retry}, nil
+	return Load{Name: l.Name, Shape: shape, Expect: l.Expect, Everyday: l.Everyday, Start: l.Start, Faults: l.Faults, Retry: l.Retry}, nil
 }
 
 // FromResult is the scenario that a result was made under, with the result as its

@@ -22,6 +22,8 @@ type Load struct {
 	Everyday bool
 	// Start is its date, for schedules.
 	Start time.Time
+	// Until is when a trace's recording ended, if it has dates.
+	Until time.Time
 	// Faults are in order of time.
 	Faults []result.Fault
 	Retry  result.Retry
@@ -221,6 +223,9 @@ func (d *decoder) loads(files []loadFile, s *Scenario) (loads []relativeLoad, no
 		l := Load{
 			Name: string(name), Expect: cmp.Or(f.Expect, result.Hold), Everyday: f.Diurnal != nil || f.Trace != nil, Start: cmp.Or(f.Start, recorded.Start, monday),
 			Faults: d.faults(path+".faults", f.Faults, shapes[0](1).Duration(), s.Fleet), Retry: d.retry(path+".retry", f.Retry),
+		}
+		if !recorded.Start.IsZero() {
+			l.Until = recorded.Start.Add(shapes[0](1).Duration())
 		}
 		loads = append(loads, func(capacity units.Rate) Load {
 			sized := l

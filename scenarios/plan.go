@@ -97,7 +97,10 @@ var growthText = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+))\s*%\s*(?:/|per 
 func ParseGrowth(text string) (units.Share, error) {
 	const week = 7 * 24.0 / result.HoursInAMonth
 	periods := map[string]float64{"week": week, "wk": week, "month": 1, "mo": 1, "quarter": 3, "year": 12, "yr": 12}
-	if m := growthText.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text))); m != nil && periods[m[2]] > 0 {
+	if text = strings.TrimSpace(text); text == "0" || text == "0%" {
+		return 0, nil
+	}
+	if m := growthText.FindStringSubmatch(strings.ToLower(text)); m != nil && periods[m[2]] > 0 {
 		percent, _ := strconv.ParseFloat(m[1], 64)
 		if monthly := math.Pow(1+percent/100, 1/periods[m[2]]) - 1; monthly >= -0.5 && monthly <= 1 {
 			return units.Share(units.Round(monthly, 12)), nil
@@ -106,16 +109,19 @@ func ParseGrowth(text string) (units.Share, error) {
 	return 0, errors.New("want a percentage for a week, month, quarter or year, such as 8%/month, that comes to -50% to 100% a month")
 }
 
-var priceText = regexp.MustCompile(`^([\p{Sc}\pL]{0,5})\s*(\d+\.?\d*|\.\d+)\s*([\p{Sc}\pL]{0,5}?)(?:\s*/\s*h(?:our|r)?)?$`)
+var priceText = regexp.MustCompile(`^([\p{Sc}\pL]{0,5})\s*(\d+\.?\d*|\.\d+)\s*([\p{Sc}\pL]{0,5}?)(?:\s*(?:/|\bper |\ban? )\s*(h|hr|hour|mo|month))?$`)
 
-// ParsePrice reads 0.04, $0.04 or 0.04 EUR, for an hour.
+// ParsePrice reads 0.04, $0.04 or 0.04 EUR, for an hour unless it ends in /month.
 func ParsePrice(text string) (result.Money, error) {
 	if m := priceText.FindStringSubmatch(strings.TrimSpace(text)); m != nil && (m[1] == "" || m[3] == "") {
 		if amount, ok := positive(m[2]); ok {
+			if strings.HasPrefix(m[4], "mo") {
+				amount /= result.HoursInAMonth
+			}
 			return result.Money{Amount: amount, Currency: m[1] + m[3]}, nil
 		}
 	}
-	return result.Money{}, errors.New("want the price of one replica for an hour, with a decimal point, such as $0.04 or 0.04 EUR")
+	return result.Money{}, errors.New("want the price of one replica for an hour, with a decimal point, such as $0.04, 0.04 EUR or 30 EUR/month")
 }
 
 // ParseMonth reads 2027-03, or a date in it.

@@ -50,6 +50,9 @@ func (p *planner) event(e scenarios.Event, traits controller.Traits) result.Even
 		out.Outlook, out.Replicas = result.NoHeadroom, p.needed(tightest.allows)
 		out.Why = fmt.Sprintf("%s allows %s at the SLO, which leaves no room for a %s surge", tightest.name, tightest.allows, p.Surge)
 	}
+	if out.Replicas = max(out.Replicas, p.Months[m].Min); out.Why == "" && out.Peak < p.Months[m].Peak {
+		out.Why = fmt.Sprintf("its peak is below that month's own, %s, and is taken to be all the traffic then", p.Months[m].Peak)
+	}
 	out.ReplicaHours = float64(out.Replicas) * (lead + e.For).Hours()
 	if out.Cost = p.Price.For(out.ReplicaHours); e.At.IsZero() {
 		return out

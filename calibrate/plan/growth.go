@@ -23,7 +23,7 @@ const (
 	leastWeeks = 8
 )
 
-// growth sets the plan's, and returns the loads. A trace that gave its trend is brought up to the level at its end.
+// growth sets the plan's, and returns the loads. A trace that gave its trend is brought to the level at its end.
 func (p *planner) growth() []scenarios.Load {
 	if given := p.Scenario.Plan.Growth; given != nil {
 		p.Growth = result.Growth{Source: profile.Assumed, Rate: *given, Low: *given, High: *given}
@@ -46,11 +46,15 @@ func (p *planner) growth() []scenarios.Load {
 	}
 	l := &loads[longest]
 	p.Growth.From += " of " + l.Name
-	// A decline is not taken off the peaks, which may come again.
+	// A decline that may be chance is not taken off the peaks, which may come again.
+	rate := p.Growth.Rate
+	if p.Growth.High >= 0 {
+		rate = max(0, rate)
+	}
 	r := l.Shape.Scaled(1, 1).(loadgen.Recorded)
 	for i := range r.Rates {
 		months := (time.Duration(len(r.Rates)-1-i) * r.Step).Hours() / result.HoursInAMonth
-		r.Rates[i] *= units.Rate(math.Pow(1+float64(max(0, p.Growth.Rate)), months))
+		r.Rates[i] *= units.Rate(math.Pow(1+float64(rate), months))
 	}
 	if l.Shape = r; r.Duration() < 104*week {
 		p.note("A trend from under two years cannot tell growth from the season, and its interval is only that of the weeks seen.")

@@ -121,6 +121,19 @@ func (p *planner) forZone(rate units.Rate) int {
 	return 0
 }
 
+// own is the max of the autoscaler that runs today, which the plan takes to be raised.
+func (p *planner) own() *result.OwnMax {
+	current := p.Scenario.Autoscaler.Current
+	if current == nil || current.Settings().Max == 0 {
+		return nil
+	}
+	own := &result.OwnMax{Max: current.Settings().Max, Allows: p.Profile.BestCapacity(current.Settings().Max)}
+	if m := slices.IndexFunc(p.Months, func(m result.Month) bool { return m.Peak > own.Allows }); m >= 0 {
+		own.Month = &m
+	}
+	return own
+}
+
 func (p *planner) reached(l limit) result.PlanLimit {
 	last := len(p.Months) - 1
 	first := func(growth, surge units.Share) *int {

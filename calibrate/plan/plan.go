@@ -43,13 +43,20 @@ type planner struct {
 	model           *twin.Twin
 }
 
-// Make returns a tune.InputError for an event that is outside the plan.
+// Make returns a tune.InputError for an event that is outside the plan, or an old trace with no start.
 func Make(ctx context.Context, t Task) (*result.Plan, error) {
 	want := t.Scenario.Plan
 	p := planner{
 		Task: t, Plan: &result.Plan{Price: want.Price, Zones: want.Zones, Safety: want.Safety, Surge: t.Scenario.Surge},
 		start: cmp.Or(want.Start, time.Date(t.Now.Year(), t.Now.Month(), 1, 0, 0, 0, 0, time.UTC)),
 		caps:  limits(t.Profile, t.Scenario.Limits), model: twin.New(t.Scenario, t.Profile, twin.Likely),
+	}
+	for _, l := range t.Loads {
+		const recent = 45 * 24 * time.Hour
+		if want.Start.IsZero() && !l.Until.IsZero() && t.Now.Sub(l.Until) > recent {
+			return nil, tune.Mistaken(fmt.Errorf("%s ends in %s, so it is unknown what the traffic is now: give --start %s to grow it from then, or --start %s to take it as this month's",
+				l.Name, l.Until.Format("January 2006"), l.Until.Format("2006-01"), p.start.Format("2006-01")))
+		}
 	}
 	p.choose(p.growth())
 	for _, e := range want.Events {
@@ -64,13 +71,16 @@ func Make(ctx context.Context, t Task) (*result.Plan, error) {
 			return nil, err
 		}
 		t.Say("month %d: a peak of %s, %s", m, row.Peak, row.Outlook)
-		if p.Months, earlier = append(p.Months, row), &sized; m > 0 {
+		if p.Months, earlier = append(p.Months, row), &sized; m == 0 {
+			p.Settings = sized.Config.Settings()
+		} else {
 			p.Total = p.spend(p.Total.ReplicaHours+row.ReplicaHours, p.Total.FixedHours+row.FixedHours)
 		}
 	}
 	for _, c := range p.caps {
 		p.Limits = append(p.Limits, p.reached(c))
 	}
+	p.Own = p.own()
 	for _, e := range want.Events {
 		p.Events = append(p.Events, p.event(e, earlier.Config.Traits()))
 	}

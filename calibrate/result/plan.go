@@ -23,12 +23,15 @@ type Plan struct {
 	Safety units.Share `json:"safety"`
 	Surge  units.Share `json:"surge"`
 	// Months starts with the loads as they are, as month 0. Total is over the months after it.
-	Months []Month     `json:"months"`
-	Total  Spend       `json:"total"`
-	Limits []PlanLimit `json:"limits,omitempty"`
-	Events []Event     `json:"events,omitempty"`
-	Sizes  []Size      `json:"sizes,omitempty"`
-	Notes  []string    `json:"notes,omitempty"`
+	Months []Month `json:"months"`
+	Total  Spend   `json:"total"`
+	// Settings are those of month 0.
+	Settings Settings    `json:"settings"`
+	Own      *OwnMax     `json:"ownMax,omitempty"`
+	Limits   []PlanLimit `json:"limits,omitempty"`
+	Events   []Event     `json:"events,omitempty"`
+	Sizes    []Size      `json:"sizes,omitempty"`
+	Notes    []string    `json:"notes,omitempty"`
 }
 
 // Growth is the share by which the loads grow each month. A trend has a 90% interval.
@@ -137,6 +140,13 @@ type PlanLimit struct {
 	More   string  `json:"more,omitzero"`
 }
 
+// OwnMax is the max that runs today, what it serves at the SLO, and the first month whose peak is more.
+type OwnMax struct {
+	Max    int        `json:"max"`
+	Allows units.Rate `json:"allowsRps"`
+	Month  *int       `json:"month,omitempty"`
+}
+
 // LimitKind is what runs out.
 type LimitKind string
 
@@ -202,7 +212,7 @@ type Size struct {
 
 func (p *Plan) whole() bool {
 	has := func(month *int) bool { return month == nil || *month >= 0 && *month < len(p.Months) }
-	whole := len(p.Months) > 1
+	whole := len(p.Months) > 1 && (p.Own == nil || has(p.Own.Month))
 	for i, m := range p.Months {
 		whole = whole && m.Month == i
 	}
