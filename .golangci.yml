@@ -35,6 +35,7 @@ linters:
             - github.com/setpoint/setpoint/calibrate/result
             - github.com/setpoint/setpoint/reports/plots
             - github.com/setpoint/setpoint/targets$
+            - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller
           deny:
             - pkg: github.com/setpoint/setpoint

@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery bench lint schema recorded dist image images
+.PHONY: build demo test test-gallery test-kube bench lint schema recorded dist image images
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -22,6 +22,17 @@ test:
 # Every demo but the shop's, and its cure, live in Docker.
 test-gallery:
 	SETPOINT_TEST_GALLERY=1 go test -count=1 -timeout 1h -v -run GalleryLive ./cmd/setpoint
+
+# On a cluster of its own, which takes root and `make images`, or on CONTEXT. SHORT=1 leaves out what needs metrics-server.
+kube-tests = ../bin/cluster.test -test.v -test.timeout 1h -test.parallel 2 $(if $(SHORT),-test.short) $(TESTFLAGS)
+test-kube: build
+	go test -c -o bin/cluster.test ./cluster
+ifdef CONTEXT
+	cd cluster && SETPOINT_TEST_CONTEXT='$(CONTEXT)' $(kube-tests)
+else
+	tar -c -C release Dockerfile -C ../bin setpoint | docker build --quiet --tag setpoint:test -
+	cd cluster && METRICS=$(if $(SHORT),,1) ./run $(kube-tests)
+endif
 
 # The generator's benchmarks also need nginx, wrk and two cores.
 bench:

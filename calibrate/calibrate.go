@@ -179,7 +179,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result,
 
 // sameService is the earlier result if it is a whole one of this service on this machine.
 func sameService(s *scenarios.Scenario, earlier *result.Result) *result.Result {
-	if earlier == nil || earlier.Partial || earlier.Service.Fingerprint != s.Fingerprint() || !isHere(earlier.Machine) {
+	if earlier == nil || earlier.Partial || earlier.Service.Fingerprint != s.Fingerprint() || !runsOn(s, earlier.Machine) {
 		return nil
 	}
 	return earlier

@@ -18,6 +18,7 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
+	"github.com/setpoint/setpoint/targets/kube"
 )
 
 // Progress hears how a job is going.
@@ -120,7 +121,9 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 	}
 	service := s.Fleet.Service
 	r.Service = result.Service{Fingerprint: s.Fingerprint(), Runtime: result.Processes, CPULimit: service.CPULimit, MemoryLimit: service.Memory}
-	if service.InContainer() {
+	if s.Fleet.Cluster != nil {
+		r.Service.Runtime = result.Kubernetes
+	} else if service.InContainer() {
 		r.Service.Runtime = result.Docker
 	}
 	const shown = 20
@@ -132,7 +135,7 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 	if more := len(r.Service.Requests) - shown; more > 0 {
 		r.Service.Requests = append(r.Service.Requests[:shown], fmt.Sprintf("and %d more", more))
 	}
-	r.Machine, r.Profile.CPURequest = thisMachine(), service.CPURequest
+	r.Machine, r.Profile.CPURequest = machineOf(s), service.CPURequest
 	return r
 }
 
@@ -152,7 +155,7 @@ func (j *job) adopt(known *result.Result) {
 		j.note("The profile was measured with another service, dependencies or requests than this scenario has now.")
 		r.Service.Fingerprint = known.Service.Fingerprint
 	}
-	if j.scenario.Fleet != nil && !isHere(known.Machine) {
+	if j.scenario.Fleet != nil && !runsOn(j.scenario, known.Machine) {
 		j.note("The profile was measured on another machine, and rates do not carry from one CPU to another.")
 	}
 	r.Machine = known.Machine
@@ -165,8 +168,15 @@ func (j *job) start(ctx context.Context) (err error) {
 	}
 	j.stage("Starting the fleet")
 	options := live.Options{Seed: j.Seed, Metrics: j.Metrics, Abort: j.abort, Progress: j.Progress.Say}
-	if j.rig, err = live.Start(ctx, j.scenario, options); err != nil {
+	j.rig, err = live.Start(ctx, j.scenario, options)
+	if _, mistaken := errors.AsType[kube.InputError](err); mistaken {
+		return tune.Mistaken(err)
+	} else if err != nil {
 		return err
+	}
+	// A copy of a Deployment has its size only now.
+	if service, r := j.scenario.Fleet.Service, j.result; j.scenario.Fleet.Cluster.Copies() && r.Production == nil {
+		r.Service.CPULimit, r.Service.MemoryLimit, r.Profile = service.CPULimit, service.Memory, r.Profile.WithRequest(service.CPURequest)
 	}
 	j.noteUnenforced()
 	j.say("starting a replica and trying %s", units.Count(len(j.scenario.Traffic.Mix), j.scenario.SLO.Unit()))
@@ -198,6 +208,9 @@ func (j *job) noteUnenforced() {
 }
 
 func (j *job) noteCrashes() {
+	if stuck := j.rig.Stuck(); len(stuck) > 0 {
+		j.note("Pods were left Pending, which counts in their start-up time: %s.", strings.Join(stuck[:min(3, len(stuck))], "; "))
+	}
 	if crashes := j.rig.Crashes(); len(crashes) > 0 && len(j.result.Profile.Curve)+len(j.result.Runs) > 0 {
 		first, _, _ := strings.Cut(crashes[0].Error(), "\n")
 		j.note("%s ended unasked and had to be replaced; the first time, %s.", units.Count(len(crashes), "replica"), first)

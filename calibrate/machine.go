@@ -8,9 +8,14 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/scenarios"
 )
 
-func thisMachine() *result.Machine {
+// machineOf is where a scenario's replicas run.
+func machineOf(s *scenarios.Scenario) *result.Machine {
+	if s.Fleet != nil && s.Fleet.Cluster != nil {
+		return &result.Machine{Cluster: s.Fleet.Cluster.Context}
+	}
 	m := &result.Machine{Cores: runtime.NumCPU(), OS: runtime.GOOS, Arch: runtime.GOARCH}
 	if info, err := cpu.Info(); err == nil && len(info) > 0 {
 		m.CPU = info[0].ModelName
@@ -21,10 +26,10 @@ func thisMachine() *result.Machine {
 	return m
 }
 
-// isHere reports whether rates measured on a machine carry to this one.
-func isHere(m *result.Machine) bool {
-	here := thisMachine()
-	return m != nil && m.CPU == here.CPU && m.Cores == here.Cores && m.OS == here.OS && m.Arch == here.Arch
+// runsOn reports whether rates measured on a machine carry to a scenario's replicas.
+func runsOn(s *scenarios.Scenario, m *result.Machine) bool {
+	here := machineOf(s)
+	return m != nil && m.Cluster == here.Cluster && m.CPU == here.CPU && m.Cores == here.Cores && m.OS == here.OS && m.Arch == here.Arch
 }
 
 // freeMemory assumes a small machine when it cannot tell.

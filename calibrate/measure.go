@@ -1,8 +1,10 @@
 package calibrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -53,10 +55,14 @@ func (j *job) rescale() error {
 
 func (j *job) measurer(p *profile.Profile) *measure.Measurer {
 	s := j.scenario
-	return &measure.Measurer{
+	m := &measure.Measurer{
 		Profile: p, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,
 		CPULimit: s.Fleet.Service.CPULimit, MaxReplicas: s.Limits.MaxReplicas, FreeMemory: freeMemory(),
 	}
+	if c := s.Fleet.Cluster; c != nil {
+		m.MaxReplicas, m.FreeMemory = min(c.MaxReplicas, cmp.Or(m.MaxReplicas, c.MaxReplicas)), math.MaxInt64/4
+	}
+	return m
 }
 
 func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*measure.Measurer, error) {
@@ -76,6 +82,7 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*
 		return nil, err
 	}
 	m.Bench, m.BootCPU, m.DependencyCPU = j.rig, j.rig.BootCPU, j.rig.DependencyCPU
+	m.CPULimit, m.Grain = j.scenario.Fleet.Service.CPULimit, j.rig.Grain
 
 	type steps []func(context.Context) error
 	stages := map[measure.Part]struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // staging is a load and a contender as they are played on this machine.
@@ -33,6 +34,8 @@ type staging struct {
 type room struct {
 	replicas int
 	rate     units.Rate
+	// sending is the most that its generators are sure to send on time.
+	sending units.Rate
 }
 
 // playTime is how long a load is played for: its own length when that is near
@@ -61,6 +64,9 @@ func (j *job) playTime(l scenarios.Load, t controller.Traits, startup time.Durat
 // fastestClock keeps the controller's period at one step or more, and the wait that a job is allowed at four.
 func (j *job) fastestClock(t controller.Traits) float64 {
 	period := t.Period
+	if j.scenario.Autoscaler.Real {
+		return 1
+	}
 	if j.scenario.SLO.Queue {
 		period = min(period, max(live.Step, j.scenario.SLO.Latency.Duration()/4))
 	}
@@ -82,7 +88,7 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 		served := min(peak, p.BestCapacity(cmp.Or(config.Settings().Max, scenarios.MostReplicas))*p.Capacity.High/p.Capacity.Low)
 		replicas := model.Settled(config, controller.Start{}, min(peak, max(served, r.rate)))
 		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
-		cut.Size = min(cut.Size, units.Share(r.rate/served), units.Share(generatorRate/loadgen.Peak(shape)), max(0.5, units.Of(r.replicas, max(1, replicas))))
+		cut.Size = min(cut.Size, units.Share(r.rate/served), units.Share(cmp.Or(r.sending, generatorRate)/loadgen.Peak(shape)), max(0.5, units.Of(r.replicas, max(1, replicas))))
 	}
 	shape = shape.Scaled(1, float64(cut.Size))
 
@@ -119,6 +125,10 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 	for _, c := range contenders {
 		config := j.forHere(c.Config, cut)
 		cut.Max = min(r.replicas, cmp.Or(config.Settings().Max, r.replicas))
+		if s := config.Settings(); j.scenario.Autoscaler.Real && s.Max > cut.Max { // nothing else would hold the cluster back
+			s.Min, s.Max, cut.Capped = min(s.Min, cut.Max), cut.Max, cut.Max
+			config = config.With(s)
+		}
 		all = append(all, staging{c, &staged, l, shape, loop.Setup{
 			Config: config, Start: start, Supply: j.scenario.Autoscaler.Supply, Boot: p.Boot(), Speed: cut.Speed, Most: r.replicas, Faults: squeezed(l.Faults, compression),
 		}, cut})
@@ -178,6 +188,12 @@ func (j *job) forHere(c controller.Config, cut result.Rehearsal) controller.Conf
 
 // generatorRate is what one core is sure to send on time.
 const generatorRate units.Rate = 8000
+
+// roomOn is what a scenario allows on its cluster.
+func roomOn(c targets.Cluster, p profile.Profile) room {
+	sending := generatorRate * units.Rate(c.Generators.Count) * units.Rate(min(1, c.Generators.CPU))
+	return room{replicas: c.MaxReplicas, rate: min(sending, p.BestCapacity(c.MaxReplicas)), sending: sending}
+}
 
 // roomHere works from the largest measured fleet, or else from one replica's CPU.
 func roomHere(p profile.Profile, cores units.Cores, memory units.Bytes) room {

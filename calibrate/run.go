@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
@@ -62,6 +63,9 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, contenders ...con
 	}
 	p := j.result.Here()
 	here := roomHere(p, j.rig.Cores(), freeMemory())
+	if c := j.scenario.Fleet.Cluster; c != nil {
+		here = roomOn(*c, p)
+	}
 	var stagings []staging
 	var left time.Duration
 	for _, l := range loads {
@@ -112,7 +116,15 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	for _, f := range s.setup.Faults {
 		j.say("at %s there will be a fault: %s", f.At, f)
 	}
-	if err := j.rig.Settle(ctx, replicas, spares, first, p.Warming().Duration()+time.Second); err != nil {
+	var err error
+	handedOver, warming := j.scenario.Autoscaler.Real, p.Warming().Duration()+time.Second
+	if handedOver {
+		j.say("waiting for the cluster to measure them")
+		err = j.rig.HandOver(ctx, replicas, first, warming)
+	} else {
+		err = j.rig.Settle(ctx, replicas, spares, first, warming)
+	}
+	if err != nil {
 		return result.Run{}, err
 	}
 
@@ -135,6 +147,12 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 		}
 		said = d.T
 	}
+	if handedOver {
+		if err := plant.Apply(s.setup.Config.Export(j.workload())[0].Content, s.setup.Hear); err != nil {
+			return result.Run{}, err
+		}
+		s.setup.Hear = nil
+	}
 	record, err := loop.Run(ctx, plant, s.setup)
 	if err = cmp.Or(err, plant.Err); err != nil {
 		return result.Run{}, err
@@ -142,6 +160,12 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	run := scorer.Run(record)
 	run.Load, run.Mode, run.Config, run.Settings = s.load.Name, result.Live, s.whose, s.Settings()
 	run.Retry, run.Mix, run.Void = s.load.Retry, measure.Requests(record.ByName, s.scenario.SLO), plant.Void(record.Windows)
+	if handedOver {
+		run.Real, run.Decisions, run.Shadow = true, plant.Real, changes(record.Decisions)
+	}
+	if spoiled := loadgen.Merge(record.Windows).Spoiled; spoiled != "" {
+		run.Verdict, run.Why = result.Inconclusive, spoiled
+	}
 	if scorer.Explain(&run, record); forecast != nil {
 		run.Prediction = forecast.Against(run)
 	}
@@ -152,4 +176,10 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 		run.Rehearsal = &s.Rehearsal
 	}
 	return run, nil
+}
+
+// changes are a model's calls for another count. One that nobody obeys repeats itself, which is left out.
+func changes(all []result.Decision) []result.Decision {
+	all = slices.CompactFunc(all, func(a, b result.Decision) bool { return a.To == b.To })
+	return slices.DeleteFunc(all, func(d result.Decision) bool { return d.From == d.To })
 }

@@ -26,7 +26,7 @@ func (j *job) sizes(ctx context.Context, sizes []units.Cores) error {
 	for i, cpu := range sizes {
 		size := profile.Size{CPU: cpu, Profile: profile.Profile{CPURequest: cpu}}
 		m := j.measurer(&size.Profile)
-		m.Bench, m.CPULimit = j.rig, cpu
+		m.Bench, m.CPULimit, m.Grain = j.rig, cpu, j.rig.Grain
 		j.Progress.Expect(time.Duration(len(sizes)-i) * m.Estimate(measure.Capacity))
 		j.stage(fmt.Sprintf("Measuring capacity at %s", cpu))
 		if err := j.rig.Resize(ctx, 0); err != nil {

@@ -61,7 +61,11 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	slots := min(cmp.Or(plan.InFlight, MaxInFlight), MaxInFlight)
 	// Each attack has its own stream, so one that is cut short shifts no other.
 	rng := rand.New(rand.NewPCG(g.rng.Uint64(), 0))
-	next, release := iter.Pull(g.traffic.Arrivals.Schedule(plan.Shape, rng))
+	arrivals := g.traffic.Arrivals.Schedule(plan.Shape, rng)
+	if plan.Part.Of > 0 {
+		arrivals = plan.Part.of(g.traffic.Arrivals.Schedule(plan.Shape, rand.New(rand.NewPCG(plan.Part.Seed, 0))))
+	}
+	next, release := iter.Pull(arrivals)
 	a := &Attack{
 		traffic: g.traffic, pick: pick, hold: plan.Hold, ctx: ctx, choose: chooser(g.traffic.Mix, rng), next: next,
 		retry: plan.Retry, budget: Budget{Share: plan.Retry.Budget}, most: cmp.Or(plan.InFlight, math.MaxInt),
@@ -81,7 +85,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 		transport = retrying{a, transport}
 	}
 	attacker := vegeta.NewAttacker(vegeta.Client(client(transport)), vegeta.MaxWorkers(uint64(slots)), vegeta.MaxBody(0))
-	a.Began = time.Now()
+	a.Began = cmp.Or(plan.At, time.Now())
 	sent := a.done
 	if g.Queue != nil {
 		a.line = &line{Queue: g.Queue, waiting: slices.Repeat([]waiter{{joined: -time.Hour}}, plan.Ahead), backlog: plan.Ahead}
@@ -292,7 +296,7 @@ func (a *Attack) Stop() {
 	a.stop()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.ledger.cut = time.Since(a.Began)
+	a.ledger.cut = max(1, time.Since(a.Began))
 }
 
 // Peek merges the windows from one time to another as they stand, with their
@@ -305,14 +309,14 @@ func (a *Attack) Peek(from, to time.Duration) Window {
 	return Merge(a.ledger.windows[from/a.ledger.interval : a.ledger.index(to-1)+1])
 }
 
-// Recent is a quantile of the latencies that have become known since it was last
-// asked, as a balancer would report it. Quick failures are left out.
-func (a *Attack) Recent(quantile float64) time.Duration {
+// Recent has the latencies that have become known since it was last asked, as a
+// balancer would report them. Quick failures are left out.
+func (a *Attack) Recent() Window {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	recent := a.ledger.recent
 	a.ledger.recent = Window{}
-	return recent.Latency(quantile)
+	return recent
 }
 
 // Wait returns the windows once every request has ended.

@@ -2,6 +2,7 @@ package loadgen
 
 import (
 	"context"
+	"iter"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -48,6 +49,27 @@ type Plan struct {
 	Ahead int
 	// Latency, if set, replaces the traffic's.
 	Latency time.Duration
+	// At, if set, is when it begins.
+	At   time.Time
+	Part Part
+}
+
+// Part is one generator's share of an attack. All draw the same arrivals from the
+// seed, and each takes its turn, so together they send just what one would.
+type Part struct {
+	Seed      uint64
+	Index, Of int
+}
+
+func (p Part) of(arrivals iter.Seq[time.Duration]) iter.Seq[time.Duration] {
+	return func(yield func(time.Duration) bool) {
+		var turn int
+		for at := range arrivals {
+			if turn++; turn%p.Of == p.Index && !yield(at) {
+				return
+			}
+		}
+	}
 }
 
 // Generator runs attacks one after another over one pool of connections.

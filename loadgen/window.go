@@ -1,6 +1,7 @@
 package loadgen
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -33,6 +34,8 @@ type Window struct {
 	Retried int
 	// Lagged counts those that the generator itself sent noticeably late.
 	Lagged int
+	// Spoiled says how one of several generators fell short, if one did.
+	Spoiled string
 	// Longest is the slowest of the expected answers.
 	Longest time.Duration
 	// Failures counts Failed by cause.
@@ -133,6 +136,7 @@ func (w *Window) Add(next *Window) {
 	w.Unsent += next.Unsent
 	w.Retried += next.Retried
 	w.Lagged += next.Lagged
+	w.Spoiled = cmp.Or(w.Spoiled, next.Spoiled)
 	w.Backlog = max(w.Backlog, next.Backlog)
 	w.Longest = max(w.Longest, next.Longest)
 	w.Tail = max(w.Tail, next.Tail)

@@ -24,7 +24,7 @@ var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMa
 	"answer": answerOf, "settingFacts": settingFacts, "profileFacts": profileFacts, "runFacts": runFacts,
 	"notes": notes, "loadName": loadName, "runName": runName, "changes": changes, "settings": settingsText,
 	"number": units.Number, "diff": diffLines, "byLoad": byLoad, "law": lawText,
-	"runsTable": runsTable, "errorsTable": errorsTable, "alternativesTable": alternativesTable, "leverFacts": leverFacts, "modeName": modeName,
+	"runsTable": runsTable, "besideTable": besideTable, "errorsTable": errorsTable, "alternativesTable": alternativesTable, "leverFacts": leverFacts, "modeName": modeName,
 	"planOf": planOf, "basis": basisText,
 }).ParseFS(pageFiles, "page.html", PlanPage, "page.css"))
 
@@ -116,6 +116,23 @@ func runFacts(run result.Run, slo profile.SLO) []fact {
 // changes are the decisions that changed the count. result.json has the rest.
 func changes(run result.Run) []result.Decision {
 	return slices.DeleteFunc(slices.Clone(run.Decisions), func(d result.Decision) bool { return d.From == d.To })
+}
+
+// besideTable has the changes of the real controller and of its model, in the order of their times.
+func besideTable(run result.Run) table {
+	t := table{{"At", "The cluster", "The model", "Why"}}
+	cluster, model := run.Decisions, run.Shadow
+	for len(cluster)+len(model) > 0 {
+		next, column := &model, 2
+		if len(model) == 0 || len(cluster) > 0 && cluster[0].T <= model[0].T {
+			next, column = &cluster, 1
+		}
+		d := (*next)[0]
+		row := []string{d.T.String(), "", "", d.Reason}
+		row[column] = fmt.Sprintf("%d → %d", d.From, d.To)
+		t, *next = append(t, row), (*next)[1:]
+	}
+	return t
 }
 
 // diffLine is one line of a diff, and its class on the page.

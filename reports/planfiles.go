@@ -2,6 +2,7 @@ package reports
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func basisText(r *result.Result) string {
 	c := r.Profile.Capacity
 	text := fmt.Sprintf("The SLO is %s. One replica serves %s, %s", r.SLO, c.RPS, c.Source)
 	if m := r.Machine; m != nil {
-		text += " on " + m.CPU
+		text += " on " + cmp.Or(m.Cluster, m.CPU)
 	}
 	if c.Low < c.High {
 		text += fmt.Sprintf(", and the plan takes the low end, %s", c.Low)

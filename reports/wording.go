@@ -176,6 +176,14 @@ func profileFacts(p profile.Profile, slo profile.SLO) (facts []fact) {
 	}
 	if w := p.Warmup; w != nil {
 		f := fact{"Start-up", w.Useful.String(), fmt.Sprintf("to useful; ready after %s", w.Ready), w.Source}
+		if w.Scheduled > 0 {
+			f.Detail += fmt.Sprintf(", scheduled after %s and started after %s", w.Scheduled, w.Started)
+		}
+		if w.Pull > 0 {
+			f.Detail += fmt.Sprintf(", with %s to pull its image", w.Pull)
+		} else if w.Scheduled > 0 {
+			f.Detail += ", with its image already on the node"
+		}
 		if len(w.Starts) > 0 {
 			f.Detail += fmt.Sprintf("; %s to %s over %s", w.UsefulLow, w.UsefulHigh, units.Count(len(w.Starts), "start"))
 		}
@@ -208,6 +216,9 @@ func eventsText(run result.Run) (lines []string) {
 	if j := run.Jobs; j != nil {
 		lines = append(lines, fmt.Sprintf("backlog up to %s, longest wait %s; %s", units.Number(float64(j.MostBacklog)), j.LongestWait, accountText(run)))
 	}
+	if run.Real {
+		lines = append(lines, fmt.Sprintf("the cluster's HPA %s; its model, shown the same fleet, %s", countsText(run.Decisions), countsText(run.Shadow)))
+	}
 	if run.Retry.Times > 0 {
 		lines = append(lines, fmt.Sprintf("%s offered and %s more retried, %s", units.Number(float64(run.Requests)), units.Number(float64(run.Retried)), run.Retry))
 	}
@@ -215,6 +226,21 @@ func eventsText(run result.Run) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s at %s", f, f.At))
 	}
 	return lines
+}
+
+func countsText(changes []result.Decision) string {
+	const shown = 6
+	var parts []string
+	for _, d := range changes[:min(shown, len(changes))] {
+		parts = append(parts, fmt.Sprintf("%d at %s", d.To, d.T))
+	}
+	if len(changes) > shown {
+		parts = append(parts, "and so on")
+	}
+	if len(parts) == 0 {
+		return "asked for no change"
+	}
+	return "asked for " + strings.Join(parts, ", ")
 }
 
 func accountText(run result.Run) string {

@@ -26,8 +26,10 @@ type Autoscaler struct {
 	Signals []profile.Signal
 	// OwnWarmup is set when Current's warm-up is to come from the profile.
 	OwnWarmup bool
-	Supply    controller.Supply
-	File      *ConfigFile
+	// Real is set when live runs leave the scaling to the cluster's own HPA.
+	Real   bool
+	Supply controller.Supply
+	File   *ConfigFile
 	// Notes say what is left out of the model.
 	Notes []string
 }
@@ -204,7 +206,7 @@ func (d *decoder) watch(path string, s profile.Signal, fleet *targets.Spec) {
 		if fleet.Selectors = append(fleet.Selectors, parsed); err != nil {
 			d.bad(path, "%v", err)
 		}
-	case s == profile.CPU && fleet.Service.CPURequest == 0:
+	case s == profile.CPU && fleet.Service.CPURequest == 0 && !fleet.Cluster.Copies():
 		d.bad(path, "want service.cpu too, since a CPU target is a percentage of it")
 	}
 }

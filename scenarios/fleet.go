@@ -34,6 +34,8 @@ type serviceFile struct {
 	Metrics string        `yaml:"metrics"`
 	PreStop time.Duration `yaml:"preStop"`
 	Grace   time.Duration `yaml:"grace"`
+
+	Kubernetes *clusterFile `yaml:"kubernetes"`
 }
 
 type dependencyFile struct {
@@ -65,10 +67,12 @@ func (d *decoder) fleet(f file) *targets.Spec {
 		Setup:       f.Setup,
 		MetricsPath: d.urlPath("service.metrics", cmp.Or(f.Service.Metrics, "/metrics")),
 		PreStop:     f.Service.PreStop,
-		Grace:       d.span("service.grace", f.Service.Grace, 30*time.Second).Round(time.Second),
+		Grace:       d.span("service.grace", f.Service.Grace, targets.UsualGrace).Round(time.Second),
 		Workers:     d.has("slo.wait"),
 	}
-	if service := spec.Service; !service.InContainer() {
+	if f.Service.Kubernetes != nil {
+		spec.Cluster = d.cluster(*f.Service.Kubernetes, &spec.Service)
+	} else if service := spec.Service; !service.InContainer() {
 		if len(service.Command) == 0 {
 			d.missing("service.image", "an image, a build or a command")
 		}
@@ -90,9 +94,13 @@ func (d *decoder) fleet(f file) *targets.Spec {
 }
 
 func (d *decoder) program(path, name string, f programFile) targets.Program {
+	patience := time.Minute
+	if d.has(clusterPath) { // a pod may have to wait for a node, and for its image
+		patience = 5 * time.Minute
+	}
 	p := targets.Program{
 		Name: name, Image: f.Image, Command: f.Command, Args: f.Args, Env: f.Env, Port: int(f.Port), Dir: d.dir,
-		ReadyTimeout: cmp.Or(f.ReadyTimeout, time.Minute),
+		ReadyTimeout: cmp.Or(f.ReadyTimeout, patience),
 		CPURequest:   cmp.Or(f.CPU.Request, f.CPU.Limit), CPULimit: f.CPU.Limit, Memory: f.Memory,
 	}
 	if f.Ready != "" {
@@ -142,13 +150,13 @@ func (d *decoder) dependency(name string, f dependencyFile, service targets.Prog
 		d.redis(path, &p, service)
 	case f.Postgres != nil:
 		p.Postgres, p.Port = d.postgres(path+".postgres", *f.Postgres), 5432
-		if service.InContainer() && !p.InContainer() {
+		if d.contained(service) && !p.InContainer() {
 			p.Image = targets.PostgresImage
 		}
 	case p.InContainer():
 	case len(p.Command) == 0:
 		d.missing(path+".image", "an image, a build, a command, postgres or redis")
-	case service.InContainer():
+	case d.contained(service):
 		p.Image, p.Build = service.Image, service.Build
 	default:
 		d.executable(path+".command", p.Command)
@@ -160,7 +168,7 @@ func (d *decoder) dependency(name string, f dependencyFile, service targets.Prog
 func (d *decoder) redis(path string, p *targets.Program, service targets.Program) {
 	const server = "redis-server"
 	flags := []string{server, "--port", "${PORT}", "--save", "", "--dbfilename", "setpoint-none.rdb"}
-	if p.Port = 6379; service.InContainer() && !p.InContainer() {
+	if p.Port = 6379; d.contained(service) && !p.InContainer() {
 		p.Image = targets.RedisImage
 	}
 	if p.InContainer() {
@@ -170,6 +178,10 @@ func (d *decoder) redis(path string, p *targets.Program, service targets.Program
 	if p.Command = slices.Concat(flags, []string{"--bind", "127.0.0.1"}); d.absent(server) {
 		d.bad(path, "want %s on PATH, or an image for it", server)
 	}
+}
+
+func (d *decoder) contained(service targets.Program) bool {
+	return service.InContainer() || d.has(clusterPath)
 }
 
 func (d *decoder) absent(program string) bool {

@@ -172,6 +172,9 @@ func (d *decoder) scenario(f file) *Scenario {
 	}
 	s.loads, s.Notes = d.loads(f.Loads, s)
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
+	if s.Fleet != nil && s.Fleet.Cluster != nil {
+		d.onCluster(f, s)
+	}
 	if f.Profile != nil {
 		s.Known = d.profile(*f.Profile, s)
 	}
@@ -232,6 +235,9 @@ func (s *Scenario) Fingerprint() string {
 	parts := []any{service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors}
 	if s.Queue != nil {
 		parts = append(parts, s.Queue)
+	}
+	if s.Fleet.Cluster != nil {
+		parts = append(parts, s.Fleet.Cluster)
 	}
 	data, _ := json.Marshal(parts) // plain data always encodes
 	dir, _ := json.Marshal(s.dir)

@@ -18,7 +18,7 @@ type Backend interface {
 	Prepare(ctx context.Context, p Program) (Program, error)
 	// Launch starts a program without waiting for it to be ready.
 	Launch(ctx context.Context, p Program) (Instance, error)
-	// Cores is how much CPU the back end's programs share.
+	// Cores is how much CPU the back end's programs share, and zero if they are not on this machine.
 	Cores() units.Cores
 	// Close removes whatever the back end made.
 	Close() error
@@ -28,7 +28,9 @@ type Backend interface {
 type Instance interface {
 	// Addr is the host:port at which the harness reaches it, if it listens.
 	Addr() string
-	// Sample waits for the next reading of its usage, about one a second.
+	// Peer is the host:port at which the back end's other programs reach it, once it is ready.
+	Peer() string
+	// Sample waits for the next reading of its usage, which is about one a second but on a cluster.
 	Sample(ctx context.Context) (Sample, error)
 	// LimitCPU returns errors.ErrUnsupported where CPU cannot be limited.
 	LimitCPU(ctx context.Context, limit units.Cores) error

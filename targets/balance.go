@@ -1,6 +1,9 @@
 package targets
 
-import "slices"
+import (
+	"math/rand/v2"
+	"slices"
+)
 
 // Balance is how requests are spread over the ready replicas.
 type Balance string
@@ -13,6 +16,23 @@ const (
 	LeastRequests Balance = "least-requests"
 )
 
+// Choose picks one of n replicas, for a request that has its turn.
+func (b Balance) Choose(n, turn int, rng *rand.Rand, inFlight func(replica int) int64) int {
+	chosen := turn % n
+	switch b {
+	case Random:
+		chosen = rng.IntN(n)
+	case LeastRequests:
+		for other := range n {
+			if inFlight(other) < inFlight(chosen) {
+				chosen = other
+			}
+		}
+	case RoundRobin:
+	}
+	return chosen
+}
+
 // Picker returns a function that names a ready replica for one request, and
 // counts the request as in flight there until done is called.
 func (f *Fleet) Picker(balance Balance) func() (addr string, done func(rejected bool), ok bool) {
@@ -24,21 +44,23 @@ func (f *Fleet) Picker(balance Balance) func() (addr string, done func(rejected 
 			return "", nil, false
 		}
 		turn++
-		r := f.serving[turn%len(f.serving)]
-		switch balance {
-		case Random:
-			r = f.serving[f.rng.IntN(len(f.serving))]
-		case LeastRequests:
-			for _, other := range f.serving {
-				if other.inFlight.Load() < r.inFlight.Load() {
-					r = other
-				}
-			}
-		case RoundRobin:
-		}
+		r := f.serving[balance.Choose(len(f.serving), turn, f.rng, func(i int) int64 { return f.serving[i].inFlight.Load() })]
 		r.inFlight.Add(1)
 		return r.addr, func(rejected bool) { f.ended(r, rejected) }, true
 	}
+}
+
+// Endpoint is a serving replica's addresses, as its Instance has them.
+type Endpoint struct{ Addr, Peer string }
+
+// Serving lists the replicas that get requests.
+func (f *Fleet) Serving() (all []Endpoint) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, r := range f.serving {
+		all = append(all, Endpoint{r.addr, r.life.Peer})
+	}
+	return all
 }
 
 func (f *Fleet) ended(r *replica, rejected bool) {
@@ -49,6 +71,20 @@ func (f *Fleet) ended(r *replica, rejected bool) {
 	defer f.mu.Unlock()
 	if !r.life.Signalled.IsZero() {
 		r.life.Dropped++
+	}
+}
+
+// Dropped books, by Peer, the requests that a balancer elsewhere saw fail on replicas that it had been told to leave.
+func (f *Fleet) Dropped(counts map[string]int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for peer, n := range counts {
+		for _, l := range slices.Backward(f.lives) {
+			if l.Peer == peer && !l.Signalled.IsZero() {
+				l.Dropped += n
+				break
+			}
+		}
 	}
 }
 

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -29,16 +27,15 @@ type dependency struct {
 // startDependency leaves the dependency's CPU unlimited, so that it loads its
 // data quickly. limit is called once setup has run.
 func (f *Fleet) startDependency(ctx context.Context, p Program) error {
-	backend, err := f.backends(ctx, p)
+	backend, err := f.options.Backends(ctx, p)
 	if err != nil {
 		return err
 	}
 	if p, err = backend.Prepare(ctx, f.wired(p)); err != nil {
 		return fmt.Errorf("%s: %w", p.Name, err)
 	}
-	unlimited := p
-	unlimited.CPULimit = 0
-	in, err := launch(ctx, backend, unlimited)
+	p.LimitLater = true
+	in, err := launch(ctx, backend, p)
 	if err != nil {
 		return err
 	}
@@ -46,12 +43,23 @@ func (f *Fleet) startDependency(ctx context.Context, p Program) error {
 	f.dependencies = append(f.dependencies, d)
 
 	check := portProbe(in.Addr())
+	managed, isManaged := in.(Managed)
 	switch {
 	case p.Postgres != nil:
 		d.database = &database{addr: in.Addr(), config: *p.Postgres}
 		check = d.database.connect
+	case isManaged:
+		check = func(context.Context) error { return nil }
 	case p.Ready != "":
 		check = httpProbe(in.Addr(), p.Ready)
+	}
+	if own := check; isManaged {
+		check = func(ctx context.Context) error {
+			if err := managed.Ready(); err != nil {
+				return err
+			}
+			return own(ctx)
+		}
 	}
 	if err := awaitReady(ctx, p, in, check); err != nil {
 		return err
@@ -64,7 +72,7 @@ func (f *Fleet) startDependency(ctx context.Context, p Program) error {
 		select {
 		case <-f.ctx.Done():
 		case <-in.Exited():
-			f.abort(ended("dependency "+p.Name, "ended", in))
+			f.options.Abort(ended("dependency "+p.Name, "ended", in))
 		}
 	})
 	return nil
@@ -96,7 +104,7 @@ func (f *Fleet) wired(p Program) Program {
 	for _, d := range f.dependencies {
 		addr := d.instance.Addr()
 		if p.InContainer() {
-			addr = net.JoinHostPort(d.program.Name, strconv.Itoa(d.program.Port))
+			addr = d.instance.Peer()
 		}
 		p = p.reaching(d.program.Name, addr)
 	}
@@ -106,7 +114,7 @@ func (f *Fleet) wired(p Program) Program {
 func (f *Fleet) runSetup(ctx context.Context) error {
 	const patience = 30 * time.Minute
 	p := f.service
-	p.Name, p.Command, p.Args, p.CPULimit, p.Memory = "setup", f.spec.Setup, nil, 0, 0
+	p.Name, p.Command, p.Args, p.CPULimit, p.Memory = Setup, f.spec.Setup, nil, 0, 0
 	p, err := f.backend.Prepare(ctx, f.wired(p))
 	if err != nil {
 		return fmt.Errorf("setup: %w", err)

@@ -18,9 +18,8 @@ const defaultPort = 8080
 
 // Fleet is a service's replicas and the dependencies that they share.
 type Fleet struct {
-	spec     Spec
-	backends Backends
-	abort    func(error)
+	spec    Spec
+	options Options
 
 	service      Program // prepared, and pointed at its dependencies
 	backend      Backend // the service's
@@ -30,6 +29,9 @@ type Fleet struct {
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
 	tasks  sync.WaitGroup
+
+	routing sync.Mutex
+	routed  []string
 
 	mu           sync.Mutex
 	changed      chan struct{} // closed and renewed at each change
@@ -51,22 +53,36 @@ type Options struct {
 	Abort func(error)
 	// Progress is told of each slow step of Start.
 	Progress func(string)
+	// Route, if set, is told the Peer of each serving replica whenever they change, and before one is stopped.
+	Route func(peers []string)
 }
 
 // Start brings up the dependencies, runs setup, and returns a fleet of no
 // replicas. The caller closes the back ends, whether or not Start succeeds.
 func Start(ctx context.Context, spec Spec, o Options) (*Fleet, error) {
-	f := &Fleet{spec: spec, backends: o.Backends, abort: o.Abort, changed: make(chan struct{}), rng: rand.New(rand.NewPCG(o.Seed, 1))}
+	f := &Fleet{spec: spec, options: o, changed: make(chan struct{}), rng: rand.New(rand.NewPCG(o.Seed, 1))}
 	f.ctx, f.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	if err := f.start(ctx, o.Progress); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	f.tasks.Go(func() { every(f.ctx, f.host.read) })
+	f.tasks.Go(func() {
+		for f.ctx.Err() == nil {
+			f.mu.Lock()
+			changed := f.changed
+			f.mu.Unlock()
+			f.route()
+			select {
+			case <-changed:
+			case <-f.ctx.Done():
+			}
+		}
+	})
 	return f, nil
 }
 
 func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
-	if f.backend, err = f.backends(ctx, f.spec.Service); err != nil {
+	if f.backend, err = f.options.Backends(ctx, f.spec.Service); err != nil {
 		return err
 	}
 	if f.spec.Service.Build != "" {
@@ -95,6 +111,13 @@ func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
 		}
 	}
 	return nil
+}
+
+// Spec has the service as it is launched.
+func (f *Fleet) Spec() Spec {
+	spec := f.spec
+	spec.Service = f.service
+	return spec
 }
 
 // Port is where the service's containers listen.
@@ -146,6 +169,11 @@ func (f *Fleet) evict(r *replica) {
 
 // order starts a replica on its way in. The caller holds the lock.
 func (f *Fleet) order(delay time.Duration, spare bool) *replica {
+	return f.enlist(spare, func(ctx context.Context, r *replica) { f.keep(ctx, r, delay) })
+}
+
+// enlist runs a new replica, whose context ends when it is retired. The caller holds the lock.
+func (f *Fleet) enlist(spare bool, run func(context.Context, *replica)) *replica {
 	ctx, retire := context.WithCancel(f.ctx)
 	r := &replica{retire: retire, spare: spare, kill: make(chan time.Duration, 1), scraped: map[string]*scraped{}}
 	f.newLife(r)
@@ -153,7 +181,10 @@ func (f *Fleet) order(delay time.Duration, spare bool) *replica {
 		r.scraped[s.text] = new(scraped)
 	}
 	f.running++
-	f.tasks.Go(func() { f.keep(ctx, r, delay) })
+	f.tasks.Go(func() {
+		defer f.change(func() { f.running-- })
+		run(ctx, r)
+	})
 	return r
 }
 
@@ -168,6 +199,7 @@ func (f *Fleet) remove(r *replica) {
 // Await waits until every desired replica is ready and all others are gone. It
 // fails as soon as one fails to start.
 func (f *Fleet) Await(ctx context.Context) error {
+	defer f.route()
 	return f.await(ctx, func() (bool, error) {
 		booting := slices.ContainsFunc(f.spares, func(r *replica) bool { return r.life.Ready.IsZero() })
 		return len(f.serving) == len(f.desired) && f.running == len(f.desired)+len(f.spares) && !booting, f.startFailure

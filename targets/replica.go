@@ -11,6 +11,11 @@ import (
 // Life holds the moments of one start of a replica. Those not reached are zero.
 type Life struct {
 	Ordered, Launched, Started, Ready time.Time
+	// Scheduled and Pull are known only on a cluster.
+	Scheduled time.Time
+	Pull      time.Duration
+	// Peer is its instance's, once it is ready.
+	Peer string
 	// Left is when it was scaled in or crashed.
 	Left time.Time
 	// Signalled is when it was asked to end after that, and Ended when it did.
@@ -38,16 +43,19 @@ type replica struct {
 
 // keep runs a replica until ctx ends.
 func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
-	defer f.change(func() { f.running-- })
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(delay):
 		}
-		err := f.serve(ctx, r)
+		f.change(func() { r.life.Launched = time.Now() })
+		in, err := launch(ctx, f.backend, f.service)
+		if err == nil {
+			err = f.serve(ctx, r, in)
+		}
 		if errors.Is(err, ErrBackendLost) {
-			f.abort(err)
+			f.options.Abort(err)
 			return
 		}
 		delay = time.Second
@@ -77,12 +85,7 @@ type killed time.Duration
 func (killed) Error() string { return "a fault killed it" }
 
 // serve takes one instance from launch to its end.
-func (f *Fleet) serve(ctx context.Context, r *replica) error {
-	f.change(func() { r.life.Launched = time.Now() })
-	in, err := launch(ctx, f.backend, f.service)
-	if err != nil {
-		return err
-	}
+func (f *Fleet) serve(ctx context.Context, r *replica, in Instance) error {
 	var grace time.Duration
 	defer func() { _ = in.Stop(grace) }() // the back end's Close tries again
 	watching, stop := context.WithCancel(ctx)
@@ -91,7 +94,10 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 	f.tasks.Go(func() { r.meter.follow(watching, in) })
 
 	check := httpProbe(in.Addr(), f.service.Ready)
-	if f.spec.Workers && f.service.Ready == "" {
+	managed, isManaged := in.(Managed)
+	if isManaged {
+		check = func(context.Context) error { return managed.Ready() }
+	} else if f.spec.Workers && f.service.Ready == "" {
 		check = func(context.Context) error { return nil }
 	}
 	// A worker that is not ready may still have taken a job.
@@ -102,10 +108,14 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 		if ctx.Err() != nil {
 			return
 		}
-		if r.addr, r.life.Ready = in.Addr(), time.Now(); !r.spare {
+		if r.addr, r.life.Peer, r.life.Ready = in.Addr(), in.Peer(), time.Now(); !r.spare {
 			f.serving = append(f.serving, r)
 		}
 	})
+	if isManaged {
+		steps := managed.Steps(ctx)
+		f.change(func() { r.life.Scheduled, r.life.Started, r.life.Pull = steps.Scheduled, steps.Started, steps.Pull })
+	}
 	if len(f.spec.Selectors) > 0 {
 		f.tasks.Go(func() { every(watching, func() { f.scrapeInto(watching, r, in.Addr()) }) })
 	}
@@ -133,6 +143,7 @@ func (f *Fleet) serve(ctx context.Context, r *replica) error {
 // leave waits until a replica that is out of the balancer may be stopped, and
 // returns how long it then has to end.
 func (f *Fleet) leave(r *replica) (grace time.Duration) {
+	f.route()
 	if (r.evicted.Load() || f.spec.Workers) && f.ctx.Err() == nil {
 		select {
 		case <-time.After(f.spec.PreStop):

@@ -28,7 +28,9 @@ func (f *Fleet) Promote(delay time.Duration) (ok bool) {
 		}
 		r := f.spares[i]
 		f.spares[i], f.desired, r.spare = f.order(0, true), append(f.desired, r), false
+		peer := r.life.Peer
 		life := f.newLife(r)
+		life.Peer = peer
 		time.AfterFunc(delay, func() {
 			f.change(func() {
 				if life.Left.IsZero() {

@@ -29,7 +29,15 @@ type Spec struct {
 	PreStop, Grace time.Duration
 	// Workers fetch their own work. They need no port, and may be busy whenever they are stopped.
 	Workers bool
+	// Cluster is nil for a fleet on this machine.
+	Cluster *Cluster
 }
+
+// Setup is the name of the program that runs Spec.Setup.
+const Setup = "setup"
+
+// UsualGrace is Kubernetes's.
+const UsualGrace = 30 * time.Second
 
 // Program is a service or a dependency. With an Image or a Build it runs in a
 // container, and otherwise as a local process.
@@ -50,6 +58,9 @@ type Program struct {
 	CPURequest, CPULimit units.Cores
 	Memory               units.Bytes
 
+	// LimitLater lets a back end leave CPULimit off until LimitCPU is called.
+	LimitLater bool `json:"-"`
+
 	Postgres *Postgres
 }
 
@@ -67,7 +78,10 @@ const (
 	RedisImage    = "(redis)"
 )
 
-// InContainer reports whether the program needs Docker.
+// StockImages are the public ones for those.
+var StockImages = map[string]string{PostgresImage: "postgres:17", RedisImage: "redis:7"}
+
+// InContainer reports whether the program has an image, or one is built for it.
 func (p Program) InContainer() bool { return p.Image != "" || p.Build != "" }
 
 // WithPort gives the program its port, in ${PORT} and in its environment.

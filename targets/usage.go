@@ -102,6 +102,9 @@ func (f *Fleet) Usage(span Span) Usage {
 		u.Dependencies = append(u.Dependencies, du)
 	}
 
+	if f.backend.Cores() == 0 {
+		return u
+	}
 	// The engine may have fewer cores than the host, in a virtual machine, and
 	// the harness may have fewer than the host shows, under a quota.
 	own, _ := f.host.own.rate(span)

@@ -78,6 +78,13 @@ func (m *Metrics) request(o loadgen.Outcome, latency time.Duration) {
 	}
 }
 
+// requestsIn counts those that were sent from elsewhere, whose latencies are not seen one by one.
+func (m *Metrics) requestsIn(w loadgen.Window) {
+	for outcome, n := range map[loadgen.Outcome]int{loadgen.Good: w.Good, loadgen.Late: w.Late, loadgen.Failed: w.Failed, loadgen.Unsent: w.Unsent} {
+		m.requests[outcome].Add(float64(n))
+	}
+}
+
 func (m *Metrics) observe(o controller.Observation) {
 	// A mean is complete only if every ready replica has the signal, so the first lists them all.
 	first := slices.IndexFunc(o.Groups, func(g controller.Group) bool { return g.Ready })

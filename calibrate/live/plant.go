@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -25,7 +26,7 @@ const usageSpan = 2500 * time.Millisecond
 type Plant struct {
 	ctx      context.Context
 	rig      *Rig
-	attack   *loadgen.Attack
+	attack   attack
 	end, now time.Duration
 	faults   errgroup.Group
 	// usage has the machine's state at each step, to tell a full host from a slow service.
@@ -34,6 +35,11 @@ type Plant struct {
 	since tally
 	// Err is why a run that has finished cannot be trusted.
 	Err error
+
+	// Real has the changes that the cluster's own HPA made, if the fleet was handed over to it.
+	Real   []result.Decision
+	wanted int
+	hear   func(result.Decision)
 }
 
 // Settle starts a fleet of this size, with spares for a warm pool, and warms it at a rate.
@@ -57,7 +63,7 @@ func (r *Rig) Play(ctx context.Context, plan loadgen.Plan) (_ *Plant, err error)
 			return nil, err
 		}
 	}
-	p.attack = r.generator.Start(ctx, plan, r.pick(r.scenario.Balance))
+	p.attack = r.launch(ctx, plan, r.scenario.Balance)
 	return p, nil
 }
 
@@ -70,7 +76,7 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	}
 	now := time.Now()
 	w := p.attack.Peek(p.now-Step, p.now)
-	usage := p.rig.Usage(targets.Span{From: now.Add(-usageSpan), To: now})
+	usage := p.rig.Usage(targets.Span{From: now.Add(-max(usageSpan, 3*p.rig.Grain)), To: now})
 	p.usage = append(p.usage, targets.Usage{HostBusy: usage.HostBusy, HostOurs: usage.HostOurs})
 
 	seen := loop.Seen{T: p.now}
@@ -88,14 +94,16 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 		}
 	}
 	p.rig.metrics.observe(seen.Observation)
-	p.keep(seen.Observation)
+	if p.keep(seen.Observation); p.rig.handover != nil {
+		p.follow()
+	}
 	return seen, true
 }
 
 func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Readings {
 	totals := controller.Readings{
 		{Signal: profile.RPS, Value: float64(w.OfferedRate() + w.RetriedRate())},
-		{Signal: profile.Tail, Value: p.attack.Recent(p.rig.scenario.SLO.Quantile()).Seconds()},
+		{Signal: profile.Tail, Value: p.attack.Recent().Latency(p.rig.scenario.SLO.Quantile()).Seconds()},
 	}
 	if p.rig.queue == nil {
 		totals = append(totals, controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency()})
@@ -145,6 +153,9 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 
 // Add implements loop.Plant.
 func (p *Plant) Add(o loop.Order) {
+	if p.rig.handover != nil {
+		return
+	}
 	for range o.Count {
 		if p.rig.replicas++; !o.Booted || !p.rig.Promote(o.Delay) {
 			p.rig.Scale(p.rig.replicas, o.Delay)
@@ -154,8 +165,10 @@ func (p *Plant) Add(o loop.Order) {
 
 // Remove implements loop.Plant.
 func (p *Plant) Remove(replicas int) {
-	p.rig.replicas -= replicas
-	p.rig.ScaleIn(replicas)
+	if p.rig.handover == nil {
+		p.rig.replicas -= replicas
+		p.rig.ScaleIn(replicas)
+	}
 }
 
 // Finish implements loop.Plant. The last jobs of a queue are left to the fleet as it is, or to one worker.

@@ -12,9 +12,11 @@ import (
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/crew"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/docker"
+	"github.com/setpoint/setpoint/targets/kube"
 	"github.com/setpoint/setpoint/targets/process"
 )
 
@@ -25,6 +27,8 @@ type Rig struct {
 	// DependencyCPU what each dependency with a limit used meanwhile.
 	BootCPU       units.Seconds
 	DependencyCPU map[string]units.Seconds
+	// Grain is the time between readings of CPU, where that is a cluster's choice.
+	Grain time.Duration
 
 	scenario  *scenarios.Scenario
 	generator *loadgen.Generator
@@ -34,6 +38,11 @@ type Rig struct {
 	processes  *process.Backend
 	containers *docker.Backend // nil until a program needs it
 	replicas   int
+
+	// These are nil on this machine, and the last unless the cluster's own HPA has the fleet.
+	cluster  *kube.Backend
+	crew     *crew.Crew
+	handover *kube.Handover
 }
 
 // Options are what a rig needs beside its scenario.
@@ -49,7 +58,14 @@ type Options struct {
 func Start(ctx context.Context, s *scenarios.Scenario, o Options) (*Rig, error) {
 	r := &Rig{scenario: s, generator: loadgen.New(s.Traffic, o.Seed), metrics: o.Metrics, processes: process.New()}
 	r.generator.Watch = o.Metrics.request
-	fleet, err := targets.Start(ctx, *s.Fleet, targets.Options{Backends: r.backend, Seed: o.Seed, Abort: o.Abort, Progress: o.Progress})
+	options := targets.Options{Backends: r.backend, Seed: o.Seed, Abort: o.Abort, Progress: o.Progress}
+	if s.Fleet.Cluster != nil {
+		if err := r.openCluster(ctx, o); err != nil {
+			return nil, errors.Join(err, r.closeBackends())
+		}
+		options.Route = r.crew.Route
+	}
+	fleet, err := targets.Start(ctx, *s.Fleet, options)
 	if err != nil {
 		return nil, errors.Join(err, r.closeBackends())
 	}
@@ -64,7 +80,9 @@ func Start(ctx context.Context, s *scenarios.Scenario, o Options) (*Rig, error) 
 }
 
 func (r *Rig) backend(ctx context.Context, p targets.Program) (targets.Backend, error) {
-	if !p.InContainer() {
+	if r.cluster != nil {
+		return r.cluster, nil
+	} else if !p.InContainer() {
 		return r.processes, nil
 	}
 	if r.containers == nil {
@@ -86,6 +104,12 @@ func (r *Rig) Close() error {
 }
 
 func (r *Rig) closeBackends() error {
+	if r.crew != nil {
+		r.crew.Close()
+	}
+	if r.cluster != nil {
+		return r.cluster.Close()
+	}
 	if r.containers != nil {
 		return errors.Join(r.containers.Close(), r.processes.Close())
 	}
@@ -104,6 +128,13 @@ func (r *Rig) boot(ctx context.Context) error {
 	before := r.SharedCPU(ctx)
 	if err := r.Resize(ctx, 1); err != nil {
 		return err
+	}
+	if r.cluster != nil { // its readings come too late to tell a start's cost
+		var read bool
+		if r.Grain, read = r.Fleet.Grain(ctx); !read {
+			return cmp.Or(context.Cause(ctx), errors.New("the cluster gave no readings of a replica's CPU: check metrics-server, and that its clock and this machine's agree"))
+		}
+		return nil
 	}
 	after := make(chan map[string]time.Duration)
 	go func() { after <- r.SharedCPU(ctx) }()
@@ -139,17 +170,15 @@ func (r *Rig) Idle(ctx context.Context) time.Duration {
 		return loadgen.Poll + r.queue.Stale
 	}
 	slowest := time.Microsecond
-	pick := r.Picker(targets.RoundRobin)
-	for range r.replicas {
-		addr, done, ok := pick()
-		if !ok {
-			break
+	for _, replica := range r.Serving() {
+		ask := func() time.Duration { return r.generator.Time(ctx, replica.Addr) }
+		if r.remote() {
+			ask = func() time.Duration { return r.crew.Time(replica.Peer) }
 		}
-		before, took := r.generator.Time(ctx, addr), r.generator.Time(ctx, addr)
+		before, took := ask(), ask()
 		for took < before/2 && ctx.Err() == nil {
-			before, took = took, r.generator.Time(ctx, addr)
+			before, took = took, ask()
 		}
-		done(false)
 		slowest = max(slowest, min(before, took))
 	}
 	return slowest
@@ -182,14 +211,14 @@ func (r *Rig) pick(balance targets.Balance) loadgen.Pick {
 }
 
 // start begins a plan behind the jobs that are ahead of it in a queue.
-func (r *Rig) start(ctx context.Context, plan measure.Plan, ahead int) *loadgen.Attack {
+func (r *Rig) start(ctx context.Context, plan measure.Plan, ahead int) attack {
 	balance := r.scenario.Balance
 	if plan.InFlight > 0 {
 		balance = targets.LeastRequests
 	}
-	return r.generator.Start(ctx, loadgen.Plan{
+	return r.launch(ctx, loadgen.Plan{
 		Shape: loadgen.Steady(plan.Rate, plan.Duration), Interval: measure.Interval, InFlight: plan.InFlight, Ahead: ahead,
-	}, r.pick(balance))
+	}, balance)
 }
 
 func (r *Rig) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
@@ -211,11 +240,15 @@ func (r *Rig) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err
 		r.stopWhenEnough(ctx, attack, plan)
 	}
 	t.Windows, t.ByName = attack.Wait(), attack.ByName()
+	// A cluster's last reading of the trial is served some time after it.
+	if r.Grain > 5*time.Second && loadgen.Merge(t.Windows).Length >= 2*r.Grain {
+		sleepUntil(ctx, t.Began.Add(loadgen.Merge(t.Windows).Length+r.Grain))
+	}
 	t.Usage = r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(loadgen.Merge(t.Windows).Length)})
 	return t, nil
 }
 
-func (r *Rig) stopWhenEnough(ctx context.Context, attack *loadgen.Attack, plan measure.Plan) {
+func (r *Rig) stopWhenEnough(ctx context.Context, attack attack, plan measure.Plan) {
 	var settled []loadgen.Window
 	known := r.scenario.Traffic.Latency
 	if plan.Launch { // only the jobs taken matter

@@ -78,6 +78,8 @@ type Measurer struct {
 	MaxReplicas int
 	// FreeMemory bounds the size of a fleet.
 	FreeMemory units.Bytes
+	// Grain is the time between readings of CPU, if that is over a second.
+	Grain time.Duration
 
 	idle time.Duration
 	// single is the latest trial of one warm replica at full stretch.
@@ -91,7 +93,7 @@ type HarnessError struct{ Evidence string }
 
 func (e *HarnessError) Error() string {
 	return "the harness, not the service, was the limit: " + e.Evidence +
-		". Give a replica less CPU (service.cpu in Docker, or fewer workers), stop other work on this machine, or use a larger one"
+		". Give a replica less CPU (service.cpu in a container, or fewer workers), stop other work on this machine, or use a larger one; on a cluster, add generators"
 }
 
 // hostFull is the share of the machine's CPU at which programs wait for a core.
@@ -101,6 +103,8 @@ const hostFull = 0.93
 // if neither did. It matters only when the service seemed to fall short.
 func Void(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cores) string {
 	switch {
+	case w.Spoiled != "":
+		return w.Spoiled
 	case w.Failures[loadgen.OutOfSockets] > 0:
 		return loadgen.OutOfSockets
 	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), 0.02):
@@ -132,7 +136,7 @@ func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 		all := loadgen.Merge(t.Windows)
 		void := Void(all, t.Usage, m.SLO, m.CPULimit)
 		switch {
-		case void == "" || m.met(all):
+		case void == "" || m.met(all) && all.Spoiled == "":
 			return t, nil
 		case attempt == 3:
 			return t, &HarnessError{void}
@@ -142,6 +146,11 @@ func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 }
 
 func (m *Measurer) met(w loadgen.Window) bool { return m.SLO.Met(w.BadShare(), w.FailedShare()) }
+
+// read stretches a trial whose CPU matters until it is sure to hold two readings.
+func (m *Measurer) read(d time.Duration) time.Duration {
+	return max(d, (5 * m.Grain / 2).Round(Interval))
+}
 
 // lasting stretches a time so that a slow service gets as many requests in it as
 // one that takes 40 a second.

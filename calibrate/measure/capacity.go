@@ -174,7 +174,7 @@ func (m *Measurer) soak(ctx context.Context, e *evidence, estimate func() profil
 	var w loadgen.Window
 	for attempt := 1; attempt <= attempts; attempt++ {
 		m.Progress("confirming %s with a soak", c.Low)
-		plan := Plan{Rate: c.Low, Duration: m.lasting(m.Effort.Soak, c.Low)}
+		plan := Plan{Rate: c.Low, Duration: m.read(m.lasting(m.Effort.Soak, c.Low))}
 		plan.Enough = m.hopeless(plan)
 		t, err := m.open(ctx, e, plan)
 		if err != nil {

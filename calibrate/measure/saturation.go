@@ -89,7 +89,7 @@ func (m *Measurer) climb(ctx context.Context, expected units.Rate) (units.Rate, 
 func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, error) {
 	var last stretch
 	for {
-		s, err := m.stretch(ctx, 1, expected, max(lasting(m.Effort.Saturation, expected), (m.seasoning/4).Round(Interval)))
+		s, err := m.stretch(ctx, 1, expected, max(m.read(lasting(m.Effort.Saturation, expected)), (m.seasoning/4).Round(Interval)))
 		if err != nil {
 			return nil, err
 		}

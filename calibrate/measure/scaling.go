@@ -135,7 +135,7 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretc
 	const patience = 6
 	var before stretch
 	for spent, repeats := warming, 0; ; {
-		s, err := m.stretch(ctx, n, expected, lasting(m.Effort.Saturation, expected))
+		s, err := m.stretch(ctx, n, expected, m.read(lasting(m.Effort.Saturation, expected)))
 		f := fleetOf(n, s)
 		switch _, void := errors.AsType[*HarnessError](err); {
 		case err != nil && !void:

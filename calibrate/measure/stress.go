@@ -22,7 +22,7 @@ func (m *Measurer) Overload(ctx context.Context) error {
 	}
 	// At twice saturation the wait grows by a second a second, until it reaches the timeout.
 	d := max(m.Effort.Saturation, min(2*m.Timeout, 30*time.Second), p.Saturation.Time(20)).Round(Interval)
-	t, err := m.Bench.Trial(ctx, Plan{Rate: 2 * p.Saturation, Duration: d, Probe: true})
+	t, err := m.Bench.Trial(ctx, Plan{Rate: 2 * p.Saturation, Duration: m.read(d), Probe: true})
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (m *Measurer) Outage(ctx context.Context) error {
 	if p.Outage = nil; m.SLO.Queue {
 		return nil
 	}
-	t, err := m.Bench.Outage(ctx, Plan{Rate: share * p.Capacity.Low, Duration: lasting(brief, p.Saturation)})
+	t, err := m.Bench.Outage(ctx, Plan{Rate: share * p.Capacity.Low, Duration: m.read(lasting(brief, p.Saturation))})
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
 		return nil
@@ -64,7 +64,7 @@ func (m *Measurer) pair(ctx context.Context) error {
 	if m.Profile.Capacity == nil {
 		return nil
 	}
-	t, err := m.Bench.Trial(ctx, Plan{Rate: m.Profile.Capacity.Low, Duration: lasting(max(brief, m.Effort.Trial*3/5), m.Profile.Saturation)})
+	t, err := m.Bench.Trial(ctx, Plan{Rate: m.Profile.Capacity.Low, Duration: m.read(lasting(max(brief, m.Effort.Trial*3/5), m.Profile.Saturation))})
 	if err == nil {
 		m.Profile.Pair = new(m.point(t))
 	}

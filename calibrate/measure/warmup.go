@@ -76,6 +76,9 @@ func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.Cold
 		Ready:   units.InSeconds(life.Ready.Sub(life.Launched)),
 		Useful:  units.InSeconds(life.Ready.Sub(life.Launched) + time.Duration(coldWindows(t.Windows, m.SLO))*Interval),
 	}
+	if !life.Scheduled.IsZero() {
+		start.Scheduled, start.Pull = units.InSeconds(max(time.Millisecond, life.Scheduled.Sub(life.Launched))), units.InSeconds(life.Pull)
+	}
 	for group := range slices.Chunk(t.Windows, max(1, len(t.Windows)/100, int(rate.Time(8)/Interval))) {
 		if w := loadgen.Merge(group); w.Offered > 0 {
 			start.Latency = append(start.Latency, profile.Latency{
@@ -101,13 +104,15 @@ func coldWindows(windows []loadgen.Window, slo profile.SLO) (cold int) {
 }
 
 func summarise(starts []profile.ColdStart, rate units.Rate) *profile.Warmup {
-	var started, ready, useful, idle []units.Seconds
+	var scheduled, pull, started, ready, useful, idle []units.Seconds
 	for _, s := range starts {
+		scheduled, pull = append(scheduled, s.Scheduled), append(pull, s.Pull)
 		started, ready, useful, idle = append(started, s.Started), append(ready, s.Ready), append(useful, s.Useful), append(idle, s.Idle)
 	}
 	median := func(times []units.Seconds) units.Seconds { return slices.Sorted(slices.Values(times))[len(times)/2] }
 	return &profile.Warmup{
 		Source: profile.Measured, Started: median(started), Ready: median(ready), Useful: median(useful), Idle: median(idle),
+		Steps:     profile.Steps{Scheduled: median(scheduled), Pull: median(pull)},
 		UsefulLow: slices.Min(useful), UsefulHigh: slices.Max(useful), Rate: rate, Starts: starts,
 	}
 }

@@ -127,7 +127,8 @@ type Request struct {
 
 // Warmup gives the median times from launch over several cold starts.
 type Warmup struct {
-	Source  Source        `json:"source"`
+	Source Source `json:"source"`
+	Steps
 	Started units.Seconds `json:"startedSeconds,omitzero"`
 	Ready   units.Seconds `json:"readySeconds"`
 	Useful  units.Seconds `json:"usefulSeconds"`
@@ -147,11 +148,19 @@ type Warmup struct {
 
 // ColdStart is one replica's way from launch to useful.
 type ColdStart struct {
+	Steps
 	Started units.Seconds `json:"startedSeconds"`
 	Ready   units.Seconds `json:"readySeconds"`
 	Useful  units.Seconds `json:"usefulSeconds"`
 	Idle    units.Seconds `json:"idleSeconds,omitzero"`
 	Latency []Latency     `json:"latency"`
+}
+
+// Steps are the parts of a start that only a cluster has.
+type Steps struct {
+	// Scheduled is when it had a node, and Pull how long its images then took to fetch.
+	Scheduled units.Seconds `json:"scheduledSeconds,omitzero"`
+	Pull      units.Seconds `json:"pullSeconds,omitzero"`
 }
 
 // Latency is the latency at the SLO's percentile of requests sent at T.

@@ -81,17 +81,20 @@ type Runtime string
 
 // The runtimes.
 const (
-	Docker    Runtime = "docker"
-	Processes Runtime = "processes"
+	Docker     Runtime = "docker"
+	Processes  Runtime = "processes"
+	Kubernetes Runtime = "kubernetes"
 )
 
 // Machine is where the profile was measured. Rates do not carry to another CPU.
 type Machine struct {
-	CPU    string      `json:"cpu,omitzero"`
-	Cores  int         `json:"cores"`
-	Memory units.Bytes `json:"memoryBytes,omitzero"`
-	OS     string      `json:"os"`
-	Arch   string      `json:"arch"`
+	// Cluster is the context of one, and the rest is then unknown.
+	Cluster string      `json:"cluster,omitzero"`
+	CPU     string      `json:"cpu,omitzero"`
+	Cores   int         `json:"cores,omitzero"`
+	Memory  units.Bytes `json:"memoryBytes,omitzero"`
+	OS      string      `json:"os,omitzero"`
+	Arch    string      `json:"arch,omitzero"`
 }
 
 // Finding is a problem, with its evidence and what to do about it.

@@ -53,6 +53,9 @@ func rules(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (al
 	if s.SLO.Queue && base.Traits().ScalesOn(profile.Backlog) {
 		offered, cheap = []profile.Signal{profile.Backlog}, []profile.Signal{profile.Backlog}
 	}
+	if s.Autoscaler.Real {
+		offered = []profile.Signal{profile.CPU}
+	}
 	var tried []profile.Signal
 	var flaws []string
 	for _, signal := range slices.Concat(own, offered) {

@@ -39,7 +39,11 @@ func (t *Twin) Assumptions() (all []string) {
 	if p.Scaling == nil && p.Ceiling == nil {
 		add("replicas add up without limit (profile.ceiling)")
 	}
-	if s.Autoscaler.Supply.Provisioning == 0 {
+	if supply := s.Autoscaler.Supply; p.Warmup != nil && p.Warmup.Scheduled > 0 {
+		if supply.Nodes == nil {
+			add("the cluster has a node free for every replica (autoscaler.nodes)")
+		}
+	} else if supply.Provisioning == 0 {
 		add("scheduling, image pull and VM boot take no time (autoscaler.provisioning)")
 	}
 	for _, l := range s.Loads(p.Capacity.RPS) {

@@ -8,17 +8,22 @@ import (
 
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets/docker"
+	"github.com/setpoint/setpoint/targets/kube"
 	"github.com/setpoint/setpoint/targets/process"
 )
 
 func cleanCommand() *cobra.Command {
-	return &cobra.Command{
+	var context, namespace string
+	cmd := &cobra.Command{
 		Use:     "clean",
 		Short:   "Remove what a killed run left",
-		Long:    "Remove the containers, networks, built images and scratch folders of runs on this\nmachine that have ended. A run that is still going keeps its own.",
-		Example: "  setpoint clean",
+		Long:    "Remove the containers, networks, built images and scratch folders of runs on this\nmachine that have ended. A run that is still going keeps its own.\n\nWith --context and --namespace, remove the ended runs there instead.",
+		Example: "  setpoint clean\n  setpoint clean --context staging --namespace preprod",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if context+namespace != "" {
+				return cleanCluster(cmd, context, namespace)
+			}
 			folders, foldersErr := process.Clean()
 			var removed docker.Removed
 			engine, err := docker.Connect(cmd.Context())
@@ -36,4 +41,18 @@ func cleanCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().StringVar(&context, "context", "", "the kubeconfig's context of a cluster to clean")
+	cmd.Flags().StringVar(&namespace, "namespace", "", "the namespace there")
+	return cmd
+}
+
+func cleanCluster(cmd *cobra.Command, context, namespace string) error {
+	runs, err := kube.Clean(cmd.Context(), context, namespace)
+	if _, mistaken := errors.AsType[kube.InputError](err); mistaken {
+		return err
+	} else if err != nil {
+		return exitError{inconclusive, err}
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Removed %s.\n", units.Count(runs, "run"))
+	return err
 }

@@ -64,7 +64,7 @@ Exit codes: 0 fine; 1 a load did not do what it expects, or no setting can;
 		root.Version = cmp.Or(version, build.Main.Version, "(devel)")
 	}
 	root.AddCommand(demoCommand(), initCommand(), calibrateCommand(), compareCommand(), measureCommand(), tuneCommand(), simulateCommand(), runCommand(),
-		planCommand(), exploreCommand(), reportCommand(), inspectCommand(), schemaCommand(), cleanCommand(), sampleCommand())
+		planCommand(), exploreCommand(), reportCommand(), inspectCommand(), schemaCommand(), cleanCommand(), sampleCommand(), generatorCommand())
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addHelpAndCompletion(root)

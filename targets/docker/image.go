@@ -22,8 +22,8 @@ import (
 
 // stock has, for each image that is left to the back end, the official one and the one from `make images`.
 var stock = map[string][]string{
-	targets.PostgresImage: {"postgres:17", "setpoint-postgres"},
-	targets.RedisImage:    {"redis:7", "setpoint-redis"},
+	targets.PostgresImage: {targets.StockImages[targets.PostgresImage], "setpoint-postgres"},
+	targets.RedisImage:    {targets.StockImages[targets.RedisImage], "setpoint-redis"},
 }
 
 // StockImage names such an image that is here already, or else pulls the official one.

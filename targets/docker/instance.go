@@ -19,9 +19,9 @@ import (
 
 // instance is a container.
 type instance struct {
-	client    client.APIClient
-	container testcontainers.Container
-	id, addr  string
+	client         client.APIClient
+	container      testcontainers.Container
+	id, addr, peer string
 
 	exited chan struct{}
 	exit   error
@@ -54,6 +54,7 @@ func watch(api client.APIClient, c testcontainers.Container) *instance {
 	return in
 }
 
+func (in *instance) Peer() string            { return in.peer }
 func (in *instance) Addr() string            { return in.addr }
 func (in *instance) Exited() <-chan struct{} { return in.exited }
 func (in *instance) Exit() error             { return in.exit }

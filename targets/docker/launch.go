@@ -28,7 +28,7 @@ func (b *Backend) Launch(ctx context.Context, p targets.Program) (targets.Instan
 		return nil, errors.Join(err, testcontainers.TerminateContainer(c, testcontainers.StopTimeout(0)))
 	}
 	in := watch(b.client, c)
-	if p.Port == 0 {
+	if in.peer = net.JoinHostPort(p.Name, strconv.Itoa(p.Port)); p.Port == 0 {
 		return in, nil
 	}
 	details, err := c.Inspect(ctx)
@@ -63,7 +63,9 @@ func (b *Backend) request(p targets.Program) testcontainers.ContainerRequest {
 		ExposedPorts:   []string{port.String()},
 		HostConfigModifier: func(h *container.HostConfig) {
 			h.PortBindings = mobynet.PortMap{port: {{HostIP: loopback}}}
-			h.NanoCPUs = nanoCPUs(p.CPULimit)
+			if !p.LimitLater {
+				h.NanoCPUs = nanoCPUs(p.CPULimit)
+			}
 			h.Memory, h.MemorySwap = int64(p.Memory), int64(p.Memory)
 			// A service that logs every request must not fill the disk.
 			h.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "10m", "max-file": "2"}}

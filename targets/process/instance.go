@@ -70,6 +70,7 @@ func startGuard(group int) (*exec.Cmd, io.Closer, error) {
 	return guard, leash, guard.Start()
 }
 
+func (in *instance) Peer() string            { return in.addr }
 func (in *instance) Addr() string            { return in.addr }
 func (in *instance) Exited() <-chan struct{} { return in.exited }
 func (in *instance) Exit() error             { return in.exit }

@@ -1,0 +1,128 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/crew"
+	"github.com/setpoint/setpoint/targets"
+	"github.com/setpoint/setpoint/targets/kube"
+)
+
+// attack is a load being sent, from here or by a crew.
+type attack struct {
+	sending
+	Began time.Time
+}
+
+type sending interface {
+	Peek(from, to time.Duration) loadgen.Window
+	Recent() loadgen.Window
+	Backlog() (jobs int, read bool)
+	Stop()
+	Wait() []loadgen.Window
+	ByName() map[string]*loadgen.Window
+}
+
+// openCluster starts the generators there, and fills in what the scenario leaves to a Deployment.
+func (r *Rig) openCluster(ctx context.Context, o Options) (err error) {
+	s := r.scenario
+	if r.cluster, err = kube.Open(ctx, s.Fleet, s.Autoscaler.Real); err != nil {
+		return err
+	}
+	s.CPURequest = s.Fleet.Service.CPURequest
+	o.Progress(fmt.Sprintf("starting %s in %s of %s", units.Count(s.Fleet.Cluster.Generators.Count, "generator"), s.Fleet.Cluster.Namespace, s.Fleet.Cluster.Context))
+	dials, err := r.cluster.Generators(ctx, s.Fleet.Service.ReadyTimeout)
+	if err == nil {
+		r.crew, err = crew.Join(ctx, dials, s.Traffic, o.Seed, o.Abort)
+	}
+	return err
+}
+
+// remote reports whether the crew sends the load. Jobs are put in a queue from here.
+func (r *Rig) remote() bool { return r.crew != nil && r.queue == nil }
+
+func (r *Rig) launch(ctx context.Context, plan loadgen.Plan, balance targets.Balance) attack {
+	if r.remote() {
+		a := r.crew.Start(ctx, plan, balance)
+		return attack{crewed{a, r}, a.Began}
+	}
+	a := r.generator.Start(ctx, plan, r.pick(balance))
+	return attack{a, a.Began}
+}
+
+// crewed tells the rig at the end what its own generator would have as it went.
+type crewed struct {
+	*crew.Attack
+	rig *Rig
+}
+
+func (c crewed) Wait() []loadgen.Window {
+	windows := c.Attack.Wait()
+	c.rig.Dropped(c.Dropped)
+	c.rig.metrics.requestsIn(loadgen.Merge(windows))
+	return windows
+}
+
+// Stuck lists the cluster's reasons for which any pod had to wait for a node.
+func (r *Rig) Stuck() []string {
+	if r.cluster == nil {
+		return nil
+	}
+	return r.cluster.Stuck()
+}
+
+// HandOver is Settle for a fleet that the cluster's own HPA is to scale. That needs a
+// reading of each replica at the rate, which takes a while.
+func (r *Rig) HandOver(ctx context.Context, replicas int, rate units.Rate, warming time.Duration) (err error) {
+	if err := errors.Join(r.takeBack(ctx), r.Resize(ctx, 0)); err != nil {
+		return err
+	}
+	if r.handover, err = r.cluster.HandOver(ctx, r.Fleet, replicas); err != nil {
+		return err
+	}
+	if err := r.Await(ctx); err != nil {
+		return err
+	}
+	const patience = 5 * time.Minute
+	warm := time.Now().Add(warming)
+	t, err := r.Trial(ctx, measure.Plan{Rate: rate, Duration: patience, Enough: func(settled []loadgen.Window) bool {
+		return len(settled)%4 == 0 && r.handover.Measured(ctx, warm)
+	}})
+	if err == nil && loadgen.Merge(t.Windows).Length >= patience {
+		return fmt.Errorf("the metrics API had no reading of every replica after %s", units.InSeconds(patience))
+	}
+	return err
+}
+
+func (r *Rig) takeBack(ctx context.Context) error {
+	if r.handover == nil {
+		return nil
+	}
+	err := r.handover.Close()
+	r.handover = nil
+	return errors.Join(err, r.Await(ctx))
+}
+
+// Apply gives the fleet that was handed over to an HPA. hear is told of each change that it makes.
+func (p *Plant) Apply(manifest string, hear func(result.Decision)) error {
+	p.hear, p.wanted = hear, len(p.rig.Usage(targets.Span{}).Replicas)
+	return p.rig.handover.Apply(p.ctx, manifest)
+}
+
+// follow notes a change by the cluster's HPA. If it cannot be read now, the next step will do.
+func (p *Plant) follow() {
+	ctx, cancel := context.WithTimeout(p.ctx, Step/2)
+	defer cancel()
+	if wanted, reason, err := p.rig.handover.Wanted(ctx); err == nil && wanted > 0 && wanted != p.wanted {
+		d := result.Decision{T: units.InSeconds(p.now), From: p.wanted, To: wanted, Reason: reason}
+		p.Real, p.wanted = append(p.Real, d), wanted
+		p.hear(d)
+	}
+}

@@ -1,0 +1,138 @@
+package cluster_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+func TestTheAPIServerAcceptsEveryExport(t *testing.T) {
+	p := newPlace(t)
+	p.kubectl(strings.NewReplacer("IMAGE", image, "spec:\n  selector", "spec:\n  replicas: 0\n  selector").Replace(quotes), "apply", "--filename", "-")
+	configs := []controller.Config{platforms.Default(result.HPA)}
+	for _, dir := range []string{"../controller/platforms/testdata", "../examples/from-traffic", "../../shared/data/manifests"} {
+		_ = filepath.WalkDir(dir, func(path string, _ os.DirEntry, _ error) error {
+			if s, err := platforms.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path), controller.Query{CPURequest: 0.5}); err == nil && s.Config.Settings().Platform == result.HPA {
+				configs = append(configs, s.Config)
+			}
+			return nil
+		})
+	}
+	w := controller.Workload{Name: "quotes", Container: "app", Port: 9000, ReadyPath: "/healthz", HasReadiness: true, CPURequest: 0.15, Boot: 3 * time.Second, Warming: time.Second}
+	var all []string
+	for _, c := range configs {
+		for _, signal := range []profile.Signal{profile.CPU, profile.RPS, profile.Concurrency, profile.Backlog, profile.Scraped(`waiting{queue="a"}`)} {
+			for i, target := range []float64{1.5, 57, 12345} {
+				s := c.Settings()
+				s.Min, s.Max, s.ScaleInWindow, s.ScaleInStep = 1+i, 1000, units.Seconds(i)*3600, i
+				if s.SetTargets([]result.Target{{Signal: signal, Value: target}}); c.Traits().ScalesOn(signal) {
+					all = append(all, c.With(s).Export(w)[0].Content)
+				}
+			}
+		}
+	}
+	accepted := strings.Count(p.kubectl(strings.Join(all, "\n---\n"), "create", "--dry-run=server", "--validate=strict", "--filename", "-"), "created")
+	if t.Logf("it accepted %d HPAs, from %d configs", accepted, len(configs)); accepted != len(all) || len(configs) < 3 {
+		t.Errorf("want %d, from at least 3", len(all))
+	}
+	p.kubectl("", "patch", "deployment", "quotes", "--dry-run=server", "--patch-file", p.write("patch.yaml", configs[1].Export(w)[1].Content))
+}
+
+const shop = `
+name: sample shop
+service:
+  image: IMAGE
+  args: [sample, serve, --listen, ":${PORT}"]
+  ready: /healthz
+  cpu: 120m
+  preStop: 2s
+  env: {DATABASE: "postgres://app:app@db/app?sslmode=disable&synchronous_commit=off"}
+  kubernetes: {WHERE, maxReplicas: 6, controller: cluster}
+dependencies:
+  db: {image: POSTGRES, postgres: {init: [note.sql]}, cpu: 400m}
+setup: [/setpoint, sample, migrate]
+requests:
+  - {path: /items/42, weight: 9}
+  - {method: POST, path: /orders, body: '{"item": 42, "quantity": 1}', expect: 201}
+slo: {latency: 250ms}
+limits: {maxReplicas: 6}
+loads:
+  - {name: spike, spike: {base: 0.8x, peak: 2.2x, at: 40s, hold: 130s, duration: 4m}, expect: recover}
+`
+
+func (p place) result() *result.Result {
+	p.Helper()
+	r, err := result.Read(filepath.Join(p.dir, "setpoint-out", "result.json"))
+	if err != nil {
+		p.Fatal(err)
+	}
+	if keep := os.Getenv("SETPOINT_TEST_KEEP"); keep != "" {
+		_ = os.CopyFS(filepath.Join(keep, p.Name()), os.DirFS(p.dir))
+	}
+	return r
+}
+
+func needMetrics(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs metrics-server, and some minutes")
+	}
+}
+
+func TestTheSampleIsCalibratedAgainstTheRealHPA(t *testing.T) {
+	needMetrics(t)
+	p := newPlace(t)
+	p.write("note.sql", "CREATE TABLE note (text text);")
+	r := p.start("calibrate", p.scenario(shop+"autoscaler: {platform: hpa}"), "--effort", "quick", "--speed", "1")
+	_ = r.Wait()
+	t.Log(r)
+	got := p.result()
+	run := got.Find("spike", result.Recommended, result.Live)
+	if got.Partial || run == nil || p.ours() != "" {
+		t.Fatalf("it stopped at %q, and left %q", got.Stopped, p.ours())
+	}
+	if c := got.Profile.AtCapacity; c.CPU < 0.04 || c.CPU > 0.125 || got.Profile.Warmup.Scheduled <= 0 {
+		t.Errorf("a replica of 120m used %s at capacity, and started as %+v", c.CPU, got.Profile.Warmup)
+	}
+	followed(t, run)
+}
+
+// followed wants a scale-out by the cluster, and the model's within two syncs and a replica of it.
+func followed(t *testing.T, run *result.Run) {
+	t.Helper()
+	if !run.Real || len(run.Decisions) == 0 || len(run.Shadow) == 0 {
+		t.Fatalf("the cluster decided %+v, and the model %+v", run.Decisions, run.Shadow)
+	}
+	cluster, model := run.Decisions[0], run.Shadow[0]
+	if cluster.To <= cluster.From || max(cluster.T-model.T, model.T-cluster.T) > 35 || max(cluster.To-model.To, model.To-cluster.To) > 1 || run.MostDesired < cluster.To {
+		t.Errorf("the cluster first decided %+v, the model %+v, and the fleet reached %d", cluster, model, run.MostDesired)
+	}
+}
+
+// With only the Role, CPU comes from the metrics API.
+func TestTheRoleIsEnough(t *testing.T) {
+	needMetrics(t)
+	p := newPlace(t)
+	p.kubectl("", "apply", "--filename", "../deploy/role.yaml")
+	p.kubectl("", "create", "rolebinding", "setpoint", "--role", "setpoint", "--user", "tester")
+	p.as("tester")
+	p.write("note.sql", "CREATE TABLE note (text text);")
+	r := p.start("run", p.scenario(strings.Replace(shop, "hold: 130s, duration: 4m", "hold: 90s, duration: 150s", 1)+`
+profile: {capacity: 80/s, saturation: 105/s, cpu: 80%, ready: 3s}
+autoscaler: {platform: hpa, signal: cpu, target: 50%, max: 6}`), "--speed", "1")
+	_ = r.Wait()
+	t.Log(r)
+	got := p.result()
+	if got.Partial || p.ours() != "" {
+		t.Fatalf("it stopped at %q, and left %q", got.Stopped, p.ours())
+	}
+	followed(t, got.Find("spike", result.Current, result.Live))
+}

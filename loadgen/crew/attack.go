@@ -1,0 +1,109 @@
+package crew
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// Attack is a plan that a crew is sending. Its methods are those of loadgen.Attack.
+type Attack struct {
+	Began time.Time
+	// Dropped is known after Wait: by address, the requests that failed on replicas that had been taken out.
+	Dropped map[string]int
+
+	crew    *Crew
+	members []*member
+	plan    loadgen.Plan
+	late    []time.Duration
+	release func() bool
+	byName  map[string]*loadgen.Window
+}
+
+func joined(parts []loadgen.Window) (all loadgen.Window) {
+	for i := range parts {
+		all.Join(&parts[i])
+	}
+	return all
+}
+
+// Peek merges the windows from one time to another as they stand.
+func (a *Attack) Peek(from, to time.Duration) loadgen.Window {
+	w := joined(ask[loadgen.Window](a.crew, a.members, "Peek", func(*member) [2]time.Duration { return [2]time.Duration{from, to} }))
+	w.Start, w.Length = from, max(w.Length, time.Nanosecond) // a crew that is lost gives none
+	return w
+}
+
+// Recent has the latencies that have become known since it was last asked.
+func (a *Attack) Recent() loadgen.Window {
+	return joined(ask[loadgen.Window](a.crew, a.members, "Recent", nothing))
+}
+
+// Stop schedules no more requests.
+func (a *Attack) Stop() { ask[bool](a.crew, a.members, "Stop", nothing) }
+
+// Backlog is never read, since a crew sends no jobs.
+func (a *Attack) Backlog() (int, bool) { return 0, false }
+
+// Wait returns the windows once every request has ended. They are Spoiled if any member fell short.
+func (a *Attack) Wait() []loadgen.Window {
+	defer a.release()
+	accounts := ask[Account](a.crew, a.members, "Wait", nothing)
+	if a.crew.ctx.Err() != nil {
+		return a.void()
+	}
+	return a.merge(accounts)
+}
+
+func (a *Attack) merge(accounts []Account) []loadgen.Window {
+	// Members that were stopped may be a window apart.
+	count := len(accounts[0].Windows)
+	for _, account := range accounts {
+		count = min(count, len(account.Windows))
+	}
+	windows := make([]loadgen.Window, count)
+	a.byName, a.Dropped = map[string]*loadgen.Window{}, map[string]int{}
+	for i, account := range accounts {
+		spoiled := a.fault(i, loadgen.Merge(account.Windows))
+		for j := range windows {
+			account.Windows[j].Spoiled = spoiled
+			windows[j].Join(&account.Windows[j])
+		}
+		for name, w := range account.ByName {
+			if a.byName[name] == nil {
+				a.byName[name] = new(loadgen.Window)
+			}
+			a.byName[name].Join(w)
+		}
+		for addr, n := range account.Dropped {
+			a.Dropped[addr] += n
+		}
+	}
+	return windows
+}
+
+// fault judges each member by itself, since one among many would be lost in the total.
+func (a *Attack) fault(member int, all loadgen.Window) string {
+	const mostLagged = 0.05
+	name := fmt.Sprintf("generator %d of %d", member+1, len(a.members))
+	switch lagged := units.Of(all.Lagged, max(20, all.Offered-all.Unsent)); {
+	case a.late[member] > max(a.crew.traffic.Latency/4, 50*time.Millisecond):
+		return fmt.Sprintf("%s started %s late", name, units.InSeconds(a.late[member]))
+	case lagged > mostLagged:
+		return fmt.Sprintf("%s was late with %s of its %s", name, lagged, all.OfferedRate())
+	}
+	return ""
+}
+
+// void stands for what a lost crew counted.
+func (a *Attack) void() (windows []loadgen.Window) {
+	for start := time.Duration(0); start < a.plan.Shape.Duration(); start += a.plan.Interval {
+		windows = append(windows, loadgen.Window{Start: start, Length: a.plan.Interval, Spoiled: "a generator was lost"})
+	}
+	return windows
+}
+
+// ByName has the outcomes of each kind of request in the mix. Call it after Wait.
+func (a *Attack) ByName() map[string]*loadgen.Window { return a.byName }

@@ -1,0 +1,210 @@
+// Package crew sends one load from several generators, and merges what they count.
+package crew
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"math/rand/v2"
+	"net"
+	"net/rpc"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// protocol changes whenever the calls or what they carry do.
+const protocol = 1
+
+// A member gives up on a harness that has been quiet for silence, or has not come within lateness.
+const (
+	silence  = 15 * time.Second
+	lateness = 30 * time.Minute
+)
+
+func init() {
+	gob.Register(loadgen.Ramps{})
+	gob.Register(loadgen.Diurnal{})
+	gob.Register(loadgen.Recorded{})
+}
+
+// Serve is one member. It works for the first harness that connects, and returns, with
+// all its load stopped, when that hangs up or goes quiet.
+func Serve(ctx context.Context, l net.Listener) error { return serve(ctx, l, silence) }
+
+func serve(ctx context.Context, l net.Listener, silence time.Duration) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	quiet := time.AfterFunc(lateness, func() { cancel(errors.New("the harness has gone quiet")) })
+	defer quiet.Stop()
+	context.AfterFunc(ctx, func() { _ = l.Close() })
+	conn, err := l.Accept()
+	if err != nil {
+		return errors.Join(err, context.Cause(ctx))
+	}
+	_ = l.Close()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	server := rpc.NewServer()
+	m := &Member{ctx: ctx, born: time.Now(), heard: func() { quiet.Reset(silence) }}
+	if err := server.Register(m); err != nil {
+		return err
+	}
+	m.heard()
+	// The server waits for calls under way before it returns, and one of those waits for the load.
+	server.ServeConn(watched{conn, func() { cancel(errHungUp) }})
+	if err := context.Cause(ctx); !errors.Is(err, errHungUp) {
+		return err
+	}
+	return nil
+}
+
+var errHungUp = errors.New("the harness hung up")
+
+// watched is a connection that says when it has ended.
+type watched struct {
+	net.Conn
+	ended func()
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	n, err := w.Conn.Read(p)
+	if err != nil {
+		w.ended()
+	}
+	return n, err
+}
+
+// Member has the calls that a harness makes.
+type Member struct {
+	ctx       context.Context
+	born      time.Time
+	heard     func()
+	generator *loadgen.Generator
+	attack    atomic.Pointer[loadgen.Attack]
+
+	mu       sync.Mutex
+	rng      *rand.Rand
+	replicas []*replica
+	dropped  map[string]int
+}
+
+type replica struct {
+	addr     string
+	inFlight int64
+}
+
+// Terms are what a member is joined on.
+type Terms struct {
+	Protocol int
+	Traffic  loadgen.Traffic
+	Seed     uint64
+}
+
+// Join comes first.
+func (m *Member) Join(t Terms, _ *bool) error {
+	if t.Protocol != protocol {
+		return errors.New("its image is of another version of Setpoint")
+	}
+	m.generator, m.rng = loadgen.New(t.Traffic, t.Seed), rand.New(rand.NewPCG(t.Seed, 1))
+	return nil
+}
+
+// Clock gives the member's own, and keeps it alive.
+func (m *Member) Clock(_ bool, now *time.Duration) error {
+	m.heard()
+	*now = time.Since(m.born)
+	return nil
+}
+
+// Route names the replicas that are to get requests from now on.
+func (m *Member) Route(addrs []string, _ *bool) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.replicas = slices.DeleteFunc(m.replicas, func(r *replica) bool { return !slices.Contains(addrs, r.addr) })
+	for _, addr := range addrs {
+		if !slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.addr == addr }) {
+			m.replicas = append(m.replicas, &replica{addr: addr})
+		}
+	}
+	return nil
+}
+
+func (m *Member) picker(balance targets.Balance, turn int) loadgen.Pick {
+	return func() (string, func(bool), bool) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if turn++; len(m.replicas) == 0 {
+			return "", nil, false
+		}
+		r := m.replicas[balance.Choose(len(m.replicas), turn, m.rng, func(i int) int64 { return m.replicas[i].inFlight })]
+		r.inFlight++
+		return r.addr, func(rejected bool) {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			if r.inFlight--; rejected && !slices.Contains(m.replicas, r) {
+				m.dropped[r.addr]++
+			}
+		}, true
+	}
+}
+
+// Order is a plan that starts at a time on the member's clock.
+type Order struct {
+	Plan    loadgen.Plan
+	Balance targets.Balance
+	At      time.Duration
+}
+
+// Start says how late the order came.
+func (m *Member) Start(o Order, late *time.Duration) error {
+	m.mu.Lock()
+	m.dropped = map[string]int{}
+	m.mu.Unlock()
+	o.Plan.At = m.born.Add(o.At)
+	m.attack.Store(m.generator.Start(m.ctx, o.Plan, m.picker(o.Balance, o.Plan.Part.Index)))
+	*late = max(0, time.Since(o.Plan.At))
+	return nil
+}
+
+// Peek is Attack's.
+func (m *Member) Peek(span [2]time.Duration, w *loadgen.Window) error {
+	*w = m.attack.Load().Peek(span[0], span[1])
+	return nil
+}
+
+// Recent is Attack's.
+func (m *Member) Recent(_ bool, w *loadgen.Window) error {
+	*w = m.attack.Load().Recent()
+	return nil
+}
+
+// Stop is Attack's.
+func (m *Member) Stop(bool, *bool) error {
+	m.attack.Load().Stop()
+	return nil
+}
+
+// Account is all that a member counted in an attack.
+type Account struct {
+	Windows []loadgen.Window
+	ByName  map[string]*loadgen.Window
+	// Dropped counts, by address, the requests that failed on replicas that had been taken out.
+	Dropped map[string]int
+}
+
+// Wait returns once every request has ended.
+func (m *Member) Wait(_ bool, a *Account) error {
+	attack := m.attack.Load()
+	*a = Account{attack.Wait(), attack.ByName(), m.dropped}
+	return m.ctx.Err() // an attack that was cut off would pass for a lighter one
+}
+
+// Time is Generator's.
+func (m *Member) Time(addr string, took *time.Duration) error {
+	*took = m.generator.Time(m.ctx, addr)
+	return nil
+}

@@ -1,0 +1,111 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	apps "k8s.io/api/apps/v1"
+	authorization "k8s.io/api/authorization/v1"
+	autoscaling "k8s.io/api/autoscaling/v2"
+	batch "k8s.io/api/batch/v1"
+	core "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubeconfigs may name it
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+)
+
+// InputError is a cluster, or something in it, that is not as the scenario says.
+type InputError struct{ error }
+
+func mistaken(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
+
+// resource is a kind of object in a namespace.
+type resource struct{ group, version, name string }
+
+var (
+	pods        = resource{"", "v1", "pods"}
+	events      = resource{"", "v1", "events"}
+	configMaps  = resource{"", "v1", "configmaps"}
+	jobs        = resource{"batch", "v1", "jobs"}
+	deployments = resource{"apps", "v1", "deployments"}
+	autoscalers = resource{"autoscaling", "v2", "horizontalpodautoscalers"}
+	podMetrics  = resource{"metrics.k8s.io", "v1beta1", "pods"}
+)
+
+// api is one namespace of one context. It has one client for its few kinds, where the
+// typed ones would register every kind as each program with this package starts.
+type api struct {
+	config    *rest.Config
+	client    *rest.RESTClient
+	namespace string
+}
+
+func connect(context, namespace string) (*api, error) {
+	if context == "" || namespace == "" {
+		return nil, mistaken("want both a context and a namespace: the current ones are never used")
+	}
+	klog.SetLogger(logr.Discard())
+	file, err := clientcmd.NewDefaultClientConfigLoadingRules().Load()
+	if err != nil {
+		return nil, mistaken("the kubeconfig cannot be read: %w", err)
+	} else if file.Contexts[context] == nil {
+		return nil, mistaken("the kubeconfig has no context named %q", context)
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
+		return nil, mistaken("the context %q cannot be used: %w", context, err)
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(core.AddToScheme(scheme), apps.AddToScheme(scheme), batch.AddToScheme(scheme), autoscaling.AddToScheme(scheme), authorization.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	config.GroupVersion, config.NegotiatedSerializer = &core.SchemeGroupVersion, serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.UserAgent, config.WarningHandler = "setpoint", rest.NoWarnings{}
+	config.QPS, config.Burst = 200, 400 // waiting here would count as start-up time
+	client, err := rest.RESTClientFor(config)
+	return &api{config, client, namespace}, err
+}
+
+func (a *api) request(verb string, r resource, path ...string) *rest.Request {
+	root := "/api/v1"
+	if r.group != "" {
+		root = "/apis/" + r.group + "/" + r.version
+	}
+	return a.client.Verb(verb).AbsPath(append([]string{root, "namespaces", a.namespace, r.name}, path...)...)
+}
+
+// patience is the longest that the API server is waited for.
+const patience = 30 * time.Second
+
+func read[T any](ctx context.Context, r *rest.Request) (*T, error) {
+	answer := r.Timeout(patience).Do(ctx)
+	if err := answer.Error(); err != nil {
+		return nil, err
+	}
+	data, _ := answer.Raw() // its error is the one above
+	out := new(T)
+	return out, json.Unmarshal(data, out)
+}
+
+func post[T any](ctx context.Context, r *rest.Request, object *T) (*T, error) {
+	data, _ := json.Marshal(object) // API objects always encode
+	return read[T](ctx, r.SetHeader("Content-Type", "application/json").Body(data))
+}
+
+// remove takes what an object owns with it. A grace period of nil is the object's own.
+func (a *api) remove(ctx context.Context, r resource, name string, grace *int64) error {
+	_, err := post(ctx, a.request("DELETE", r, name), &meta.DeleteOptions{PropagationPolicy: new(meta.DeletePropagationBackground), GracePeriodSeconds: grace})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
