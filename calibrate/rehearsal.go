@@ -111,7 +111,9 @@ func (j *job) stageLoad(l scenarios.Load, contenders []contender, r room) (all [
 	}
 	cut.Shortened = compression / cut.Speed
 	start := scenarios.Load{Shape: shape, Start: l.Start}.Begin()
-	start.Stretch = cut.Shortened
+	if start.Stretch = cut.Shortened; j.scenario.Autoscaler.Real {
+		start.Scraped = live.Scraped
+	}
 	if len(l.Faults) > 0 { // squeezed evenly, so that each keeps its place
 		shape = shape.Scaled(compression, 1)
 	} else if shape = shape.Scaled(cut.Speed, 1); cut.Shortened > 1 {

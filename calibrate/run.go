@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -108,6 +109,7 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	var forecast *prove.Forecast
 	if j.lacks(s.contender) == "" {
 		trial := twin.Trial{Shape: s.shape, Retry: s.load.Retry, Setup: s.setup, Replicas: replicas, Seed: j.Seed, Sampled: true}
+		trial.Keep = func(from, to int) bool { return from != to }
 		predicted, err := prove.Predict(ctx, model, trial, scorer)
 		if forecast = &predicted; err != nil {
 			return result.Run{}, err
@@ -161,13 +163,18 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	run.Load, run.Mode, run.Config, run.Settings = s.load.Name, result.Live, s.whose, s.Settings()
 	run.Retry, run.Mix, run.Void = s.load.Retry, measure.Requests(record.ByName, s.scenario.SLO), plant.Void(record.Windows)
 	if handedOver {
-		run.Real, run.Decisions, run.Shadow = true, plant.Real, changes(record.Decisions)
+		run.Real, run.Decisions = true, plant.Real
+	} else if j.rig.Grain > live.Stale && run.Verdict == result.Failed && slices.Contains(run.Settings.Signals(), profile.CPU) {
+		run.Verdict = result.Inconclusive
+		run.Why += fmt.Sprintf(", but the cluster reads CPU only every %s, which holds a modelled controller up: use controller: cluster", units.InSeconds(j.rig.Grain))
 	}
 	if spoiled := loadgen.Merge(record.Windows).Spoiled; spoiled != "" {
 		run.Verdict, run.Why = result.Inconclusive, spoiled
 	}
 	if scorer.Explain(&run, record); forecast != nil {
-		run.Prediction = forecast.Against(run)
+		if run.Prediction = forecast.Against(run); handedOver {
+			run.Modelled = forecast.Decisions()
+		}
 	}
 	if record.Capped {
 		s.Capped = s.setup.Most
@@ -176,10 +183,4 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 		run.Rehearsal = &s.Rehearsal
 	}
 	return run, nil
-}
-
-// changes are a model's calls for another count. One that nobody obeys repeats itself, which is left out.
-func changes(all []result.Decision) []result.Decision {
-	all = slices.CompactFunc(all, func(a, b result.Decision) bool { return a.To == b.To })
-	return slices.DeleteFunc(all, func(d result.Decision) bool { return d.From == d.To })
 }

@@ -64,8 +64,9 @@ requests:
   - {method: POST, path: /orders, body: '{"item": 42, "quantity": 1}', expect: 201}
 slo: {latency: 250ms}
 limits: {maxReplicas: 6}
+surge: 0%
 loads:
-  - {name: spike, spike: {base: 0.8x, peak: 2.2x, at: 40s, hold: 130s, duration: 4m}, expect: recover}
+  - {name: spike, spike: {base: 0.8x, peak: 3.5x, at: 40s, hold: 150s, duration: 4m}, expect: recover}
 `
 
 func (p place) result() *result.Result {
@@ -108,10 +109,10 @@ func TestTheSampleIsCalibratedAgainstTheRealHPA(t *testing.T) {
 // followed wants a scale-out by the cluster, and the model's within two syncs and a replica of it.
 func followed(t *testing.T, run *result.Run) {
 	t.Helper()
-	if !run.Real || len(run.Decisions) == 0 || len(run.Shadow) == 0 {
-		t.Fatalf("the cluster decided %+v, and the model %+v", run.Decisions, run.Shadow)
+	if !run.Real || len(run.Decisions) == 0 || len(run.Modelled) == 0 {
+		t.Fatalf("the cluster decided %+v, and the model %+v", run.Decisions, run.Modelled)
 	}
-	cluster, model := run.Decisions[0], run.Shadow[0]
+	cluster, model := run.Decisions[0], run.Modelled[0]
 	if cluster.To <= cluster.From || max(cluster.T-model.T, model.T-cluster.T) > 35 || max(cluster.To-model.To, model.To-cluster.To) > 1 || run.MostDesired < cluster.To {
 		t.Errorf("the cluster first decided %+v, the model %+v, and the fleet reached %d", cluster, model, run.MostDesired)
 	}
@@ -125,7 +126,7 @@ func TestTheRoleIsEnough(t *testing.T) {
 	p.kubectl("", "create", "rolebinding", "setpoint", "--role", "setpoint", "--user", "tester")
 	p.as("tester")
 	p.write("note.sql", "CREATE TABLE note (text text);")
-	r := p.start("run", p.scenario(strings.Replace(shop, "hold: 130s, duration: 4m", "hold: 90s, duration: 150s", 1)+`
+	r := p.start("run", p.scenario(strings.Replace(shop, "at: 40s, hold: 150s, duration: 4m", "at: 20s, hold: 90s, duration: 2m", 1)+`
 profile: {capacity: 80/s, saturation: 105/s, cpu: 80%, ready: 3s}
 autoscaler: {platform: hpa, signal: cpu, target: 50%, max: 6}`), "--speed", "1")
 	_ = r.Wait()

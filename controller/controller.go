@@ -22,6 +22,8 @@ type Controller interface {
 type Start struct {
 	// Phase, from 0 up to 1, is how far the controller is into its first period.
 	Phase float64
+	// Scraped, if set, is the same for the scrapes of its metrics, where they have a clock of their own.
+	Scraped float64
 	Calendar
 	// Past is the rate at a time before the run, as far back as History.
 	Past    func(time.Duration) float64

@@ -121,7 +121,7 @@ func changes(run result.Run) []result.Decision {
 // besideTable has the changes of the real controller and of its model, in the order of their times.
 func besideTable(run result.Run) table {
 	t := table{{"At", "The cluster", "The model", "Why"}}
-	cluster, model := run.Decisions, run.Shadow
+	cluster, model := run.Decisions, run.Modelled
 	for len(cluster)+len(model) > 0 {
 		next, column := &model, 2
 		if len(model) == 0 || len(cluster) > 0 && cluster[0].T <= model[0].T {

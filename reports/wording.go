@@ -217,7 +217,7 @@ func eventsText(run result.Run) (lines []string) {
 		lines = append(lines, fmt.Sprintf("backlog up to %s, longest wait %s; %s", units.Number(float64(j.MostBacklog)), j.LongestWait, accountText(run)))
 	}
 	if run.Real {
-		lines = append(lines, fmt.Sprintf("the cluster's HPA %s; its model, shown the same fleet, %s", countsText(run.Decisions), countsText(run.Shadow)))
+		lines = append(lines, fmt.Sprintf("the cluster's HPA %s; its model, on the twin, %s", countsText(run.Decisions), countsText(run.Modelled)))
 	}
 	if run.Retry.Times > 0 {
 		lines = append(lines, fmt.Sprintf("%s offered and %s more retried, %s", units.Number(float64(run.Requests)), units.Number(float64(run.Retried)), run.Retry))

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,6 +71,17 @@ func (c crewed) Wait() []loadgen.Window {
 	return windows
 }
 
+// Stale is the Grain beyond which a reading of CPU is old news.
+const Stale = 5 * time.Second
+
+// readAgain waits for a cluster's last reading of a trial, which is served some time after it.
+func (r *Rig) readAgain(ctx context.Context, t *measure.Trial) {
+	if length := loadgen.Merge(t.Windows).Length; r.Grain > Stale && length >= 2*r.Grain {
+		sleepUntil(ctx, t.Began.Add(length+r.Grain))
+		t.Usage = r.usageOf(*t)
+	}
+}
+
 // Stuck lists the cluster's reasons for which any pod had to wait for a node.
 func (r *Rig) Stuck() []string {
 	if r.cluster == nil {
@@ -77,6 +89,10 @@ func (r *Rig) Stuck() []string {
 	}
 	return r.cluster.Stuck()
 }
+
+// Scraped is how far between two of the cluster's scrapes HandOver returns. Its HPA then acts on
+// readings of about the usual age, and the model can be told so.
+const Scraped = 0.75
 
 // HandOver is Settle for a fleet that the cluster's own HPA is to scale. That needs a
 // reading of each replica at the rate, which takes a while.
@@ -91,14 +107,21 @@ func (r *Rig) HandOver(ctx context.Context, replicas int, rate units.Rate, warmi
 		return err
 	}
 	const patience = 5 * time.Minute
-	warm := time.Now().Add(warming)
-	t, err := r.Trial(ctx, measure.Plan{Rate: rate, Duration: patience, Enough: func(settled []loadgen.Window) bool {
-		return len(settled)%4 == 0 && r.handover.Measured(ctx, warm)
-	}})
-	if err == nil && loadgen.Merge(t.Windows).Length >= patience {
-		return fmt.Errorf("the metrics API had no reading of every replica after %s", units.InSeconds(patience))
+	warm, due := time.Now().Add(warming), time.Time{}
+	plan := measure.Plan{Rate: rate, Duration: patience, Enough: func(settled []loadgen.Window) bool {
+		if due.IsZero() && len(settled)%4 == 0 {
+			if read := r.handover.Measured(ctx); read.From.After(warm) {
+				due = read.To.Add(units.Times(read.To.Sub(read.From), Scraped))
+			}
+		}
+		return !due.IsZero() && time.Until(due) < measure.Interval
+	}}
+	attack := r.start(ctx, plan, 0)
+	r.stopWhenEnough(ctx, attack, plan)
+	if attack.Wait(); due.IsZero() {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("the metrics API had no reading of every replica after %s", units.InSeconds(patience)))
 	}
-	return err
+	return context.Cause(ctx)
 }
 
 func (r *Rig) takeBack(ctx context.Context) error {

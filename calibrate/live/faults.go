@@ -17,6 +17,7 @@ import (
 func (r *Rig) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
 	err = r.WithoutDatabase(ctx, func() error {
 		t, _ = r.send(ctx, plan) // only a queue can fail
+		r.readAgain(ctx, &t)
 		// Not every service finds its database again.
 		return r.Resize(ctx, 0)
 	})

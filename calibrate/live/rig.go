@@ -188,6 +188,7 @@ func (r *Rig) Idle(ctx context.Context) time.Duration {
 func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
 	if r.queue != nil {
 		t, err := r.work(ctx, plan)
+		r.readAgain(ctx, &t)
 		return t, cmp.Or(context.Cause(ctx), err)
 	}
 	crashes := len(r.Crashes())
@@ -199,6 +200,7 @@ func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, erro
 		r.Idle(ctx)
 	}
 	t.Recovery = max(0, time.Since(t.Began)-loadgen.Merge(t.Windows).Length)
+	r.readAgain(ctx, &t)
 	return t, context.Cause(ctx)
 }
 
@@ -240,12 +242,12 @@ func (r *Rig) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err
 		r.stopWhenEnough(ctx, attack, plan)
 	}
 	t.Windows, t.ByName = attack.Wait(), attack.ByName()
-	// A cluster's last reading of the trial is served some time after it.
-	if r.Grain > 5*time.Second && loadgen.Merge(t.Windows).Length >= 2*r.Grain {
-		sleepUntil(ctx, t.Began.Add(loadgen.Merge(t.Windows).Length+r.Grain))
-	}
-	t.Usage = r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(loadgen.Merge(t.Windows).Length)})
+	t.Usage = r.usageOf(t)
 	return t, nil
+}
+
+func (r *Rig) usageOf(t measure.Trial) targets.Usage {
+	return r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(loadgen.Merge(t.Windows).Length)})
 }
 
 func (r *Rig) stopWhenEnough(ctx context.Context, attack attack, plan measure.Plan) {

@@ -48,6 +48,11 @@ func Predict(ctx context.Context, model *twin.Twin, trial twin.Trial, scorer *sc
 	return f, nil
 }
 
+// Decisions are those of the run in the middle, by replica time.
+func (f Forecast) Decisions() []result.Decision {
+	return slices.SortedStableFunc(slices.Values(f.runs), func(a, b result.Run) int { return cmp.Compare(a.ReplicaSeconds, b.ReplicaSeconds) })[len(f.runs)/2].Decisions
+}
+
 // Against sets the forecast beside what happened.
 func (f Forecast) Against(live result.Run) *result.Prediction {
 	verdicts := sorted(f.runs, func(r result.Run) result.Verdict { return r.Verdict })

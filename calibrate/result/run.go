@@ -66,9 +66,9 @@ type Run struct {
 
 	Timeline  []Tick     `json:"timeline"`
 	Decisions []Decision `json:"decisions"`
-	// Real is set if the cluster's own HPA made those. Shadow then has the changes that its model called for, on the same fleet.
-	Real   bool       `json:"realController,omitzero"`
-	Shadow []Decision `json:"modelDecisions,omitempty"`
+	// Real is set if the cluster's own HPA made those. Modelled then has those that its model made on the twin.
+	Real     bool       `json:"realController,omitzero"`
+	Modelled []Decision `json:"modelDecisions,omitempty"`
 }
 
 // Mode says what a load ran against.

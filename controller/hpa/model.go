@@ -1,6 +1,7 @@
 package hpa
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -27,6 +28,7 @@ func NewModel(c *Config, start controller.Start) *Model {
 	m := &Model{Autoscaler: NewAutoscaler(c), sync: start.Every(c.SyncPeriod), in: Input{Answers: make([]Answer, len(c.Metrics))}}
 	// The two clocks are unrelated.
 	_, start.Phase = math.Modf(3 * start.Phase)
+	start.Phase = cmp.Or(start.Scraped, start.Phase)
 	m.scrape = start.Every(c.Resolution)
 	for _, metric := range c.Metrics {
 		m.series = append(m.series, controller.Series{Keep: 2*c.Resolution + c.Lag + c.window(metric) + c.SyncPeriod})

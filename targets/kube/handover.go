@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	apps "k8s.io/api/apps/v1"
@@ -47,13 +46,15 @@ func (b *Backend) HandOver(ctx context.Context, fleet *targets.Fleet, replicas i
 	return h, err
 }
 
-// Measured reports whether the metrics API has a reading of every replica whose window began after a time.
-func (h *Handover) Measured(ctx context.Context, since time.Time) bool {
+// Measured is the window of the metrics API's oldest reading of a replica, and zero if one has none.
+func (h *Handover) Measured(ctx context.Context) (oldest targets.Span) {
 	all, _ := h.b.fromMetricsAPI(ctx)
-	return !slices.ContainsFunc(h.b.having(scaledRole), func(p *pod) bool {
-		r := all[p.name][p.container]
-		return r.at.Add(-r.window).Before(since)
-	})
+	for i, p := range h.b.having(scaledRole) {
+		if r := all[p.name][p.container]; i == 0 || r.at.Before(oldest.To) {
+			oldest = targets.Span{From: r.at.Add(-r.window), To: r.at}
+		}
+	}
+	return oldest
 }
 
 // Apply creates an HPA from its manifest, with this Deployment as its target.
