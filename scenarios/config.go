@@ -119,7 +119,8 @@ func (d *decoder) cpuRequest(file *ConfigFile, s *Scenario, a *Autoscaler) {
 	if s.Fleet.Cluster != nil { // its pods have the requests that they have
 		s.CPURequest = service.CPURequest
 		return
-	} else if !d.has("service.cpu") {
+	}
+	if !d.has("service.cpu") {
 		service.CPULimit = file.CPULimit
 	} else if service.CPULimit != file.CPULimit || service.CPURequest != request {
 		a.Notes = append(a.Notes, fmt.Sprintf("CPU is a percentage of the request in %s, %s. Its replicas are not sized as service.cpu is, so their capacity may differ from that measured.",
