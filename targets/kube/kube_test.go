@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 	core "k8s.io/api/core/v1"
 	rbac "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
@@ -92,7 +93,8 @@ func copied(t *testing.T, text string, spec *targets.Spec) (template, error) {
 }
 
 func TestACopyIsTheSamePodWithItsOwnLabels(t *testing.T) {
-	for name, text := range map[string]string{"as typed": shop, "as Windows saves it": "\ufeff" + strings.ReplaceAll(shop, "\n", "\r\n")} {
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(shop)
+	for name, text := range map[string]string{"as typed": shop, "as PowerShell redirects it": wide, "as Windows saves it": "\ufeff" + strings.ReplaceAll(shop, "\n", "\r\n")} {
 		spec := &targets.Spec{Grace: targets.UsualGrace, Service: targets.Program{Env: map[string]string{"MODE": "$(HOME)$$"}}}
 		original, err := copied(t, text, spec)
 		if s := spec.Service; err != nil || s.Port != 8000 || s.CPURequest != 0.5 || s.CPULimit != 1.1 || s.Memory != 1<<30 || spec.Grace != 45*time.Second {

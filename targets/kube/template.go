@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	apps "k8s.io/api/apps/v1"
 	core "k8s.io/api/core/v1"
 	quantity "k8s.io/apimachinery/pkg/api/resource"
@@ -66,8 +68,9 @@ func deploymentIn(path string) (*apps.Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
+	text := transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	var found []unstructured.Unstructured
-	for documents := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096); ; {
+	for documents := yaml.NewYAMLOrJSONDecoder(text, 4096); ; {
 		var object unstructured.Unstructured
 		if err := documents.Decode(&object.Object); errors.Is(err, io.EOF) {
 			break
