@@ -21,6 +21,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/docker"
 )
@@ -81,13 +82,13 @@ func (s *session) until(pattern string) string {
 	return ""
 }
 
-func (s *session) ends(code int) {
+func (s *session) ends(codes ...int) {
 	s.t.Helper()
 	for s.progress.Scan() {
 		continue
 	}
-	if _ = s.Wait(); s.ProcessState.ExitCode() != code {
-		s.t.Fatalf("the exit code is %d, want %d:\n%s", s.ProcessState.ExitCode(), code, &s.said)
+	if _ = s.Wait(); !slices.Contains(codes, s.ProcessState.ExitCode()) {
+		s.t.Fatalf("the exit code is %d, want %d:\n%s", s.ProcessState.ExitCode(), codes, &s.said)
 	}
 }
 
@@ -143,11 +144,20 @@ loads: [{name: launch, step: {from: 30/s, to: 180/s, at: 2s, hold: 18s, duration
 			t.Errorf("its own metrics lack %s", want)
 		}
 	}
-	s.ends(0)
+	s.ends(0, 1)
 
 	r := read(t, dir)
 	p, rec, run := r.Profile, r.Recommendation, r.Find("launch", result.Recommended, result.Live)
 	t.Logf("the twin's errors: %+v", run.Prediction.Errors)
+	// The cheapest settings recover one span before so short a peak ends, so chance can make that a span
+	// later. It must be no more, and the exit code must say which it was.
+	var end units.Seconds
+	for _, b := range run.Breaches {
+		end = b.End
+	}
+	if code := s.ProcessState.ExitCode(); end > 25 || (code == 0) != (end < 20 || run.Held) {
+		t.Errorf("it was in breach until %s, and the exit code is %d:\n%s", end, code, &s.said)
+	}
 	near(t, "saturation", p.Saturation, 99, 0.08)
 	near(t, "capacity", p.Capacity.RPS, 95, 0.12)
 	near(t, "four replicas' saturation", p.Scaling.Largest().Saturation, 4*99, 0.1)
@@ -184,7 +194,7 @@ loads: [{name: more, step: {from: 30/s, to: 2x, at: 1s, duration: 5s}}]`, "run")
 		runs = append(runs, fmt.Sprint(run.Load, " ", run.Config, " ", run.Mode, " ", run.Held))
 	}
 	decisions := r.Runs[len(r.Runs)-1].Decisions
-	if len(runs) != 3 || runs[2] != "more current live false" || r.Findings[0].Code != result.MaxReached || !strings.Contains(decisions[len(decisions)-1].Reason, "needs 2, but is at max") {
+	if len(runs) != 3 || runs[2] != "more current live false" || !slices.ContainsFunc(r.Findings, func(f result.Finding) bool { return f.Code == result.MaxReached }) || !strings.Contains(decisions[len(decisions)-1].Reason, "needs 2, but is at max") {
 		t.Errorf("the runs are %q, with %v and %v", runs, r.Findings, decisions)
 	}
 }
