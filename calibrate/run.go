@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -20,6 +19,7 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // loads are the scenario's own, or the defaults for what the fleet can serve here.
@@ -164,7 +164,7 @@ func (j *job) play(ctx context.Context, s staging) (result.Run, error) {
 	run.Retry, run.Mix, run.Void = s.load.Retry, measure.Requests(record.ByName, s.scenario.SLO), plant.Void(record.Windows)
 	if handedOver {
 		run.Real, run.Decisions = true, plant.Real
-	} else if j.rig.Grain > live.Stale && run.Verdict == result.Failed && slices.Contains(run.Settings.Signals(), profile.CPU) {
+	} else if j.rig.Grain > targets.Stale && run.Verdict == result.Failed && slices.Contains(run.Settings.Signals(), profile.CPU) {
 		run.Verdict = result.Inconclusive
 		run.Why += fmt.Sprintf(", but the cluster reads CPU only every %s, which holds a modelled controller up: use controller: cluster", units.InSeconds(j.rig.Grain))
 	}

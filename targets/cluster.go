@@ -85,6 +85,9 @@ func (f *Fleet) route() {
 	}
 }
 
+// Stale is the Grain beyond which a reading of CPU is old news.
+const Stale = 5 * time.Second
+
 // Grain waits for some readings of the first replica's CPU, and returns the longest time between two.
 func (f *Fleet) Grain(ctx context.Context) (grain time.Duration, read bool) {
 	const readings, patience = 4, 5 * time.Minute
@@ -96,7 +99,7 @@ func (f *Fleet) Grain(ctx context.Context) (grain time.Duration, read bool) {
 		for i := 1; i < len(all); i++ {
 			grain = max(grain, all[i].at.Sub(all[i-1].at))
 		}
-		if len(all) >= readings || len(all) >= 2 && grain > 5*time.Second {
+		if len(all) >= readings || len(all) >= 2 && grain > Stale {
 			return grain, true
 		}
 	}

@@ -3,6 +3,7 @@
 package targets
 
 import (
+	"maps"
 	"net"
 	"regexp"
 	"strconv"
@@ -90,6 +91,16 @@ func (p Program) WithPort(port int) Program {
 	p = p.rewritten(strings.NewReplacer("${PORT}", text).Replace)
 	if _, set := p.Env["PORT"]; !set {
 		p.Env["PORT"] = text
+	}
+	return p
+}
+
+// WithPostgres gives the settings of a PostgreSQL dependency in the form that its image takes them.
+func (p Program) WithPostgres() Program {
+	if pg := p.Postgres; pg != nil {
+		p.Env = maps.Collect(maps.All(p.Env))
+		p.Env["POSTGRES_USER"], p.Env["POSTGRES_PASSWORD"], p.Env["POSTGRES_DB"] = pg.User, pg.Password, pg.Database
+		p.Args = append([]string{"postgres", "-c", "max_connections=" + strconv.Itoa(pg.MaxConnections)}, p.Args...)
 	}
 	return p
 }

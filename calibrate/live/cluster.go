@@ -71,12 +71,9 @@ func (c crewed) Wait() []loadgen.Window {
 	return windows
 }
 
-// Stale is the Grain beyond which a reading of CPU is old news.
-const Stale = 5 * time.Second
-
 // readAgain waits for a cluster's last reading of a trial, which is served some time after it.
 func (r *Rig) readAgain(ctx context.Context, t *measure.Trial) {
-	if length := loadgen.Merge(t.Windows).Length; r.Grain > Stale && length >= 2*r.Grain {
+	if length := loadgen.Merge(t.Windows).Length; r.Grain > targets.Stale && length >= 2*r.Grain {
 		sleepUntil(ctx, t.Began.Add(length+r.Grain))
 		t.Usage = r.usageOf(*t)
 	}

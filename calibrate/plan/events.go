@@ -35,7 +35,7 @@ func (p *planner) event(e scenarios.Event, traits controller.Traits) result.Even
 	// Twice the time to get a replica, since a large order is slower than a small one.
 	lead := (2*(traits.Period+p.Scenario.Autoscaler.Supply.Longest(p.Profile.Boot())+p.Profile.Startup()) + 2*grain - 1).Truncate(grain)
 	out := result.Event{Name: e.Name, Month: m, Peak: e.Rate + units.Rate(e.Times)*p.Months[m].Peak, Outlook: result.Served, Lead: units.InSeconds(lead), For: units.InSeconds(e.For)}
-	tightest, surging := p.tightest(), out.Peak*units.Rate(1+p.Surge)
+	tightest, surging := p.tightest, out.Peak*units.Rate(1+p.Surge)
 	switch out.Replicas = p.needed(surging); {
 	case out.Peak > tightest.allows:
 		out.Outlook, out.Why = result.Unserved, fmt.Sprintf("%s allows %s at the SLO", tightest.name, tightest.allows)

@@ -84,8 +84,8 @@ func throughput(p profile.Profile, c profile.Ceiling) limit {
 	return l
 }
 
-// tightest is the limit that is reached first. All of them together allow no more than tuning does.
-func (p *planner) tightest() limit {
+// firstReached is the limit that is reached first. All of them together allow no more than tuning does.
+func (p *planner) firstReached() limit {
 	most := limit{name: "the largest fleet that Setpoint plans", allows: p.Profile.BestCapacity(scenarios.MostReplicas)}
 	if len(p.caps) > 0 {
 		most = slices.MinFunc(p.caps, func(a, b limit) int { return cmp.Compare(a.allows, b.allows) })
@@ -104,7 +104,7 @@ func (p *planner) most() int {
 }
 
 func (p *planner) needed(rate units.Rate) int {
-	if rate > p.tightest().allows {
+	if rate > p.tightest.allows {
 		return 0
 	}
 	return fewest(p.Profile, rate, p.most())

@@ -40,6 +40,7 @@ type planner struct {
 	sizing, costing []scenarios.Load
 	peak            units.Rate
 	caps            []limit
+	tightest        limit
 	model           *twin.Twin
 }
 
@@ -58,6 +59,7 @@ func Make(ctx context.Context, t Task) (*result.Plan, error) {
 				l.Name, l.Until.Format("January 2006"), l.Until.Format("2006-01"), p.start.Format("2006-01")))
 		}
 	}
+	p.tightest = p.firstReached()
 	p.choose(p.growth())
 	for _, e := range want.Events {
 		if _, err := p.monthOf(e); err != nil {
@@ -165,7 +167,7 @@ func (p *planner) settle(ctx context.Context, row *result.Month, loads []scenari
 		}
 		return tune.Regrown(ctx, task, *earlier)
 	}
-	tightest := p.tightest()
+	tightest := p.tightest
 	if row.Outlook = result.Served; row.Peak > tightest.allows {
 		row.Outlook, row.Why = result.Unserved, fmt.Sprintf("%s allows %s at the SLO", tightest.name, tightest.allows)
 		if earlier != nil && p.Growth.Rate >= 0 {

@@ -51,6 +51,7 @@ func (b *Backend) request(p targets.Program) testcontainers.ContainerRequest {
 	if p.Port > 0 {
 		p = p.WithPort(p.Port)
 	}
+	p = p.WithPostgres()
 	// With no port named, Testcontainers publishes all of the image's on every
 	// interface. So one always is, even if nothing listens there.
 	const discard = 9
@@ -72,8 +73,6 @@ func (b *Backend) request(p targets.Program) testcontainers.ContainerRequest {
 		},
 	}
 	if pg := p.Postgres; pg != nil {
-		r.Env["POSTGRES_USER"], r.Env["POSTGRES_PASSWORD"], r.Env["POSTGRES_DB"] = pg.User, pg.Password, pg.Database
-		r.Cmd = append([]string{"postgres", "-c", "max_connections=" + strconv.Itoa(pg.MaxConnections)}, p.Args...)
 		for i, file := range pg.Init {
 			r.Files = append(r.Files, testcontainers.ContainerFile{
 				HostFilePath:      file,

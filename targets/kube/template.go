@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -179,10 +178,7 @@ func (t template) running(p targets.Program, own map[string]string) core.PodTemp
 			delete(p.Env, "PORT")
 		}
 	}
-	if pg := p.Postgres; pg != nil {
-		p.Env["POSTGRES_USER"], p.Env["POSTGRES_PASSWORD"], p.Env["POSTGRES_DB"] = pg.User, pg.Password, pg.Database
-		p.Args = append([]string{"postgres", "-c", "max_connections=" + strconv.Itoa(pg.MaxConnections)}, p.Args...)
-	}
+	p = p.WithPostgres()
 	if c.Image = p.Image; len(p.Command) > 0 {
 		c.Command, c.Args = literal(p.Command...), nil
 	}
