@@ -59,3 +59,6 @@ image:
 
 images:
 	images/build
+
+apps: images
+	examples/apps/build

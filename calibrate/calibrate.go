@@ -20,8 +20,8 @@ import (
 // Options are the choices that are not part of a scenario. All may be left zero.
 type Options struct {
 	Effort measure.Effort
-	// Speed is how many times faster than true time the loads are played. Zero
-	// fits each into the time that the effort gives it.
+	// Speed, if set, has each load played whole, that many times faster than true time.
+	// Otherwise its tightest moments are played, in true time.
 	Speed float64
 	Seed  uint64
 	// Sizes are further limits on a replica's CPU at which Measure finds capacity.
@@ -40,7 +40,7 @@ type InputError = tune.InputError
 // marked partial. By then it has removed everything that it started.
 
 // Calibrate measures the service unless the scenario has a profile, tunes settings
-// on the twin, and holds the twin to a live run of every load, unless the scenario
+// on the twin, and holds the twin to a live run of the tightest moments, unless the scenario
 // has no service.
 func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	return begin(ctx, s, o, s.Known, func(ctx context.Context, j *job) error {

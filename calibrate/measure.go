@@ -57,7 +57,7 @@ func (j *job) measurer(p *profile.Profile) *measure.Measurer {
 	s := j.scenario
 	m := &measure.Measurer{
 		Profile: p, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,
-		CPULimit: s.Fleet.Service.CPULimit, MaxReplicas: s.Limits.MaxReplicas, FreeMemory: freeMemory(),
+		CPULimit: s.Fleet.Service.CPULimit, MaxReplicas: s.Limits.MaxReplicas, LiveReplicas: s.Limits.LiveReplicas, FreeMemory: freeMemory(),
 	}
 	if c := s.Fleet.Cluster; c != nil {
 		m.MaxReplicas, m.FreeMemory = min(c.MaxReplicas, cmp.Or(m.MaxReplicas, c.MaxReplicas)), math.MaxInt64/4
@@ -107,17 +107,16 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*
 }
 
 // roughLoadTime is for an estimate made before the profile is known.
-func (j *job) roughLoadTime() (total time.Duration) {
+func (j *job) roughLoadTime() time.Duration {
 	startup := max(3*time.Second, j.result.Profile.Startup())
 	loads := j.scenario.Loads(100)
 	if !j.scenario.HasLoads() {
 		loads = j.scenario.DefaultLoads(100, startup)
 	}
-	for _, l := range loads {
-		total += j.playTime(l, j.scenario.Autoscaler.Base.Traits(), startup) + startup
-	}
+	configs := 1
 	if j.scenario.Autoscaler.Current != nil && j.result.Judged != result.Current {
-		total *= 2
+		configs = 2
 	}
-	return total
+	_, warming := j.result.Profile.Warmup.Warm()
+	return j.planner().Roughly(loads, configs, startup) + 3*startup + warming.Duration()
 }

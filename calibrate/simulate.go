@@ -3,6 +3,7 @@ package calibrate
 import (
 	"context"
 
+	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
@@ -11,7 +12,7 @@ import (
 
 // tune recommends settings, and plays them on the twin after the scenario's own.
 // It returns those configs.
-func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []contender, err error) {
+func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []rehearse.Config, err error) {
 	j.stage("Tuning on the twin")
 	j.result.Recommendation, j.result.Runs, j.result.Judged = nil, nil, result.Recommended
 	j.noteAutoscaler()
@@ -33,7 +34,7 @@ func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []contend
 	if err := j.elsewhere(ctx); err != nil {
 		return nil, err
 	}
-	tried = append(tried, contender{result.Recommended, config})
+	tried = append(tried, rehearse.Config{Whose: result.Recommended, Config: config})
 	return tried, j.simulate(ctx, loads, tried...)
 }
 
@@ -45,19 +46,19 @@ func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario, j.resu
 
 // lacks says why the twin cannot play a config, and is empty if it can. A recommendation
 // may keep a signal that cannot be read, since it does not rest on it.
-func (j *job) lacks(c contender) string {
-	if c.whose == result.Recommended {
+func (j *job) lacks(c rehearse.Config) string {
+	if c.Whose == result.Recommended {
 		return ""
 	}
 	return j.twin(twin.Likely).Lacks(c.Config)
 }
 
-// simulate plays each load at true scale against each contender that the twin can play.
+// simulate plays each load at true scale against each config that the twin can play.
 // The figures are the likely ones, and a verdict stands only if the profile's other end agrees.
-func (j *job) simulate(ctx context.Context, loads []scenarios.Load, contenders ...contender) error {
+func (j *job) simulate(ctx context.Context, loads []scenarios.Load, configs ...rehearse.Config) error {
 	likely, pessimistic, optimistic := j.twin(twin.Likely), j.twin(twin.Pessimistic), j.twin(twin.Optimistic)
 	j.result.Modelled = likely.Assumptions()
-	for _, c := range contenders {
+	for _, c := range configs {
 		if j.lacks(c) != "" {
 			continue
 		}
@@ -74,7 +75,7 @@ func (j *job) simulate(ctx context.Context, loads []scenarios.Load, contenders .
 			if err != nil {
 				return err
 			}
-			if run.Config = c.whose; check.Verdict == result.Failed && run.Verdict == result.Passed {
+			if run.Config = c.Whose; check.Verdict == result.Failed && run.Verdict == result.Passed {
 				run.Verdict, run.Why = result.Inconclusive, "it passes, but at the low end of the profile "+check.Why
 			} else if check.Verdict == result.Passed && run.Verdict == result.Failed {
 				run.Verdict, run.Why = result.Inconclusive, run.Why+", but it passes at the high end of the profile"

@@ -30,6 +30,17 @@ type Start struct {
 	History time.Duration
 }
 
+// Later is the start of a run that begins some way into this one's load.
+func (s Start) Later(by time.Duration) Start {
+	later := s
+	later.Epoch = s.Epoch.Add(by)
+	if s.Past != nil {
+		later.Past = func(t time.Duration) float64 { return s.Past(by + t) }
+		later.History = max(0, s.History+by)
+	}
+	return later
+}
+
 // Calendar dates a run.
 type Calendar struct {
 	Epoch time.Time
@@ -61,6 +72,8 @@ type Group struct {
 	Launched, Ready bool
 	// Age counts from launch.
 	Age, ReadyFor time.Duration
+	// UnreadyFor is set for replicas that were ready, and have since failed their readiness check.
+	UnreadyFor time.Duration
 	// Readings are for each replica. Their request rate is the one answered.
 	Readings Readings
 }

@@ -43,6 +43,9 @@ type Source struct {
 	// NoRequest names a container without a CPU request, if there is one.
 	NoRequest string
 	Probe     Probe
+	// Checks are the workload's HTTP probes. OtherReadiness is set if it has a readiness probe of another kind.
+	Checks         profile.HealthChecks
+	OtherReadiness bool
 	// Unbounded is set when min and max are in some other file.
 	Unbounded bool
 	// Metrics lists all that it scales on, modelled or not.

@@ -25,6 +25,7 @@ type Attack struct {
 
 	traffic Traffic
 	pick    Pick
+	weight  func(addr string) int
 	hold    bool
 	retry   result.Retry
 	most    int // in flight
@@ -54,6 +55,8 @@ type flight struct {
 	request              *Request
 	addr                 string
 	done                 func(rejected bool)
+	// weight is how many requests it counts as.
+	weight int
 }
 
 // Start begins an attack. When ctx ends, so do the requests in flight.
@@ -67,7 +70,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	}
 	next, release := iter.Pull(arrivals)
 	a := &Attack{
-		traffic: g.traffic, pick: pick, hold: plan.Hold, ctx: ctx, choose: chooser(g.traffic.Mix, rng), next: next,
+		traffic: g.traffic, pick: pick, weight: plan.Weight, hold: plan.Hold, ctx: ctx, choose: chooser(g.traffic.Mix, rng), next: next,
 		retry: plan.Retry, budget: Budget{Share: plan.Retry.Budget}, most: cmp.Or(plan.InFlight, math.MaxInt),
 		done: make(chan struct{}), landed: make(chan struct{}),
 		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
@@ -166,30 +169,38 @@ func (a *Attack) until(t time.Duration) bool {
 
 // launch readies the request due at a time, and reports whether there is one to send.
 func (a *Attack) launch(at time.Duration) bool {
-	f := flight{scheduled: at, attempted: at, request: a.choose()}
+	f := flight{scheduled: at, attempted: at, request: a.choose(), weight: 1}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.ledger.window(at).Offered++
+	addr, done, routed := a.pick()
+	if routed {
+		f.addr, f.done = addr, done
+	}
+	if a.weight != nil {
+		f.weight = a.weight(f.addr)
+	}
+	a.ledger.window(at).Offered += f.weight
 	if a.retry.Budget > 0 {
 		a.budget.Earn(at, 1)
 	}
 	hopeless := time.Since(a.Began)-at > a.traffic.Timeout
 	if hopeless {
-		a.ledger.window(at).Lagged++
+		a.ledger.window(at).Lagged += f.weight
 	}
 	if hopeless || len(a.free) == 0 || a.ledger.inFlight >= a.most {
+		if routed {
+			done(false)
+		}
 		a.ledger.settle(f, Unsent, 0, "")
 		return false
 	}
-	if addr, done, ok := a.pick(); ok {
-		f.addr, f.done = addr, done
-	} else if !a.hold {
+	if !routed && !a.hold {
 		a.ledger.settle(f, Failed, 0, "no ready replica")
 		return false
 	}
 	slot := <-a.free
 	a.flights[slot] = f
-	a.ledger.move(time.Since(a.Began), +1)
+	a.ledger.move(time.Since(a.Began), f.weight)
 	a.due <- slot
 	return true
 }
@@ -240,15 +251,16 @@ func (a *Attack) land(r *vegeta.Result) {
 	defer a.mu.Unlock()
 	a.free <- slot
 	if sent-f.scheduled > a.traffic.noticeableLag() {
-		a.ledger.window(f.scheduled).Lagged++
+		a.ledger.window(f.scheduled).Lagged += f.weight
 	}
 	if a.line != nil && !failed {
 		a.line.enqueued.Add(1)
 		a.line.waiting = append(a.line.waiting, waiter{f, time.Since(a.Began)})
 		return
 	}
-	if a.ledger.move(time.Since(a.Began), -1); !failed || timedOut {
-		a.ledger.recent.Record(Good, latency)
+	a.ledger.move(time.Since(a.Began), -f.weight)
+	if !failed || timedOut {
+		a.ledger.recent.record(Good, latency, f.weight)
 	}
 	if a.hold && (f.addr == "" || latency > a.traffic.Timeout) {
 		a.ledger.settle(f, Failed, latency, TimedOut)
@@ -257,11 +269,11 @@ func (a *Attack) land(r *vegeta.Result) {
 	if failed {
 		a.ledger.settle(f, Failed, latency, cause(r, timedOut))
 		if r.Code != 0 && ended < a.ledger.end {
-			a.ledger.window(ended).Refused++
+			a.ledger.window(ended).Refused += f.weight
 		}
 		return
 	}
-	a.ledger.serve(ended)
+	a.ledger.serve(ended, f.weight)
 	a.ledger.settle(f, a.traffic.outcome(latency), latency, "")
 }
 

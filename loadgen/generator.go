@@ -49,6 +49,8 @@ type Plan struct {
 	Ahead int
 	// Latency, if set, replaces the traffic's.
 	Latency time.Duration
+	// Weight, if set, is how many requests one to an address counts as. The address is empty while no replica is ready.
+	Weight func(addr string) int
 	// At, if set, is when it begins.
 	At   time.Time
 	Part Part

@@ -37,20 +37,20 @@ func (l *ledger) settle(f flight, o Outcome, latency time.Duration, cause string
 		kind = new(Window)
 		l.byName[f.request.Name] = kind
 	}
-	kind.Offered++
-	kind.Record(o, latency)
-	w.Record(o, latency)
-	if o == Failed {
-		w.fail(cause, 1)
+	kind.Offered += f.weight
+	kind.record(o, latency, f.weight)
+	w.record(o, latency, f.weight)
+	if o == Failed && f.weight > 0 {
+		w.fail(cause, f.weight)
 	}
 	if l.watch != nil {
 		l.watch(o, latency)
 	}
 }
 
-func (l *ledger) serve(t time.Duration) {
+func (l *ledger) serve(t time.Duration, requests int) {
 	if t < l.end {
-		l.window(t).Served++
+		l.window(t).Served += requests
 	}
 }
 

@@ -101,7 +101,7 @@ func (a *Attack) take(asked time.Duration, backlog int) {
 	for i, w := range l.waiting[:taken] {
 		// They went at some time since the last reading.
 		at := max(w.joined, since+(now-since)*time.Duration(i+1)/time.Duration(taken))
-		if a.ledger.serve(at); w.request != nil {
+		if a.ledger.serve(at, 1); w.request != nil {
 			a.ledger.settle(w.flight, a.traffic.outcome(at-w.scheduled), at-w.scheduled, "")
 			a.ledger.recent.Record(Good, at-w.scheduled)
 		}

@@ -55,7 +55,7 @@ func (a retrying) RoundTrip(r *http.Request) (*http.Response, error) {
 			return resp, err
 		}
 		f.addr, f.done, f.attempted = addr, done, time.Since(a.Began)
-		a.countRetry(f.attempted, err == nil)
+		a.countRetry(f, err == nil)
 
 		again := r.Clone(r.Context())
 		if again.URL.Host = addr; r.Host == r.URL.Host {
@@ -75,13 +75,15 @@ func (a *Attack) mayRetry() bool {
 }
 
 // countRetry books one, and the answer that it follows if there was one.
-func (a *Attack) countRetry(at time.Duration, answered bool) {
+func (a *Attack) countRetry(f *flight, answered bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if at < a.ledger.end {
-		w := a.ledger.window(at)
-		if w.Retried++; answered {
-			w.Refused++
-		}
+	if f.attempted >= a.ledger.end {
+		return
+	}
+	w := a.ledger.window(f.attempted)
+	w.Retried += f.weight
+	if answered {
+		w.Refused += f.weight
 	}
 }

@@ -49,6 +49,8 @@ type Window struct {
 	Busy time.Duration
 	// Backlog is the most jobs that a queue held.
 	Backlog int
+	// Unready is the most replicas that a failed readiness check kept out of the balancer.
+	Unready int
 	// Usage is what the fleet and its dependencies used, where a plant has read that.
 	Usage []Used
 
@@ -86,21 +88,23 @@ func (w *Window) find(s profile.Signal) int {
 }
 
 // Record counts the end of a request that was scheduled in the window.
-func (w *Window) Record(o Outcome, latency time.Duration) {
+func (w *Window) Record(o Outcome, latency time.Duration) { w.record(o, latency, 1) }
+
+func (w *Window) record(o Outcome, latency time.Duration, requests int) {
 	switch o {
 	case Good:
-		w.Good++
+		w.Good += requests
 	case Late:
-		w.Late++
+		w.Late += requests
 	case Failed:
-		w.Failed++
+		w.Failed += requests
 	case Unsent:
-		w.Unsent++
+		w.Unsent += requests
 	}
 	if o == Good || o == Late {
 		w.Longest = max(w.Longest, latency)
 	}
-	_ = w.sketch().Add(latency.Seconds()) // fails only for NaN and the like
+	_ = w.sketch().AddWithCount(latency.Seconds(), float64(requests)) // fails only for NaN and the like
 }
 
 func (w *Window) fail(cause string, n int) {
@@ -138,6 +142,7 @@ func (w *Window) Add(next *Window) {
 	w.Lagged += next.Lagged
 	w.Spoiled = cmp.Or(w.Spoiled, next.Spoiled)
 	w.Backlog = max(w.Backlog, next.Backlog)
+	w.Unready = max(w.Unready, next.Unready)
 	w.Longest = max(w.Longest, next.Longest)
 	w.Tail = max(w.Tail, next.Tail)
 	w.Served += next.Served

@@ -24,7 +24,7 @@ var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMa
 	"answer": answerOf, "settingFacts": settingFacts, "profileFacts": profileFacts, "runFacts": runFacts,
 	"notes": notes, "loadName": loadName, "runName": runName, "changes": changes, "settings": settingsText,
 	"number": units.Number, "diff": diffLines, "byLoad": byLoad, "law": lawText,
-	"runsTable": runsTable, "besideTable": besideTable, "errorsTable": errorsTable, "alternativesTable": alternativesTable, "leverFacts": leverFacts, "modeName": modeName,
+	"runsTable": runsTable, "besideTable": besideTable, "errorsTable": errorsTable, "alternativesTable": alternativesTable, "leverFacts": leverFacts, "modeName": modeName, "liveText": liveText,
 	"planOf": planOf, "basis": basisText,
 }).ParseFS(pageFiles, "page.html", PlanPage, "page.css"))
 
@@ -106,6 +106,10 @@ func runFacts(run result.Run, slo profile.SLO) []fact {
 	)
 	if run.Standby > 0 {
 		facts = append(facts, fact{Name: "Warm pool", Value: units.Number(float64(run.Standby)), Detail: "replica-seconds more, kept running"})
+	}
+	if run.MostUnready > 0 {
+		detail := "replicas at most, which a failed readiness check kept out of the balancer"
+		facts = append(facts, fact{Name: "Unready", Value: strconv.Itoa(run.MostUnready), Detail: detail})
 	}
 	if run.Crashes > 0 {
 		facts = append(facts, fact{Name: "Crashes", Value: strconv.Itoa(run.Crashes), Detail: "replicas that had to be replaced"})

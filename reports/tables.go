@@ -43,7 +43,7 @@ func runsTable(r *result.Result) table {
 }
 
 func errorsTable(p *result.Prediction) table {
-	t := table{{"Figure", "Live", "Twin", "By chance", "Stated error", ""}}
+	t := table{{"Figure", "Live", "Twin", "Its range", "Stated error", ""}}
 	for _, e := range p.Errors {
 		show, outcome := e.Figure.Format, "predicted"
 		if e.Missed() {

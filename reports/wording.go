@@ -95,42 +95,6 @@ func settingsText(s result.Settings) string {
 	return text
 }
 
-// trialText says how one config's runs went, and is empty if it has none.
-func trialText(r *result.Result, config result.Config) string {
-	var tried int
-	var problems, rehearsed []string
-	text := "Simulated, and not tried live"
-	for _, run := range r.Runs {
-		if run.Config != config || !r.Decides(run) {
-			continue
-		}
-		if tried++; run.Mode == result.Live {
-			text = "Tried live"
-		}
-		if run.Verdict != result.Passed {
-			problems = append(problems, fmt.Sprintf("%s (%s): %s.", run.Load, run.Verdict, run.Why))
-		} else if run.Rehearsal != nil {
-			rehearsed = append(rehearsed, run.Load)
-		}
-	}
-	if tried == 0 {
-		return ""
-	}
-	if confirmed(r, config) {
-		text = "Confirmed, as the twin predicted each live run"
-	}
-	text += fmt.Sprintf(": %d of %s did what was expected", tried-len(problems), units.Count(tried, "load"))
-	if len(rehearsed) > 0 {
-		text += " (" + strings.Join(rehearsed, ", ") + " rehearsed live, and judged on the twin)"
-	}
-	return strings.Join(slices.Insert(problems, 0, text+"."), " ")
-}
-
-func confirmed(r *result.Result, config result.Config) bool {
-	return config == result.Recommended && r.Verdict(config) == result.Passed &&
-		!slices.ContainsFunc(r.Runs, func(run result.Run) bool { return run.Config == config && r.Decides(run) && run.Prediction == nil })
-}
-
 func settingFacts(rec *result.Recommendation) []fact {
 	scaleIn := fact{Name: "Scale-in", Value: "after " + rec.ScaleInWindow.String(), Detail: rec.SetBy.ScaleIn}
 	if rec.ScaleInWindow == 0 && rec.Platform == result.EC2 {
@@ -192,6 +156,14 @@ func profileFacts(p profile.Profile, slo profile.SLO) (facts []fact) {
 		}
 		facts = append(facts, f)
 	}
+	if requests, took := p.Warmup.Warm(); requests > 0 {
+		detail := fmt.Sprintf("until a new replica is at full speed, which takes %s if it is kept busy", took)
+		facts = append(facts, fact{"Warm-up", units.Count(requests, "request"), detail, source})
+	}
+	if o := p.Overload; o != nil && o.Speed > 0 {
+		detail := fmt.Sprintf("of its saturation is all that it gets through with a long queue; it recovered in %s", o.Recovery)
+		facts = append(facts, fact{"In overload", o.Speed.String(), detail, source})
+	}
 	if c := p.Ceiling; c != nil {
 		facts = append(facts, fact{"Ceiling", c.RPS.String(), fmt.Sprintf("at %s: %s", units.Count(c.Replicas, "replica"), c.Explain()), c.Source})
 	} else if s := p.Scaling; s != nil {
@@ -213,6 +185,10 @@ func profileFacts(p profile.Profile, slo profile.SLO) (facts []fact) {
 
 // eventsText has a line for each thing about a run that its row in the table has no room for.
 func eventsText(run result.Run) (lines []string) {
+	lines = liveText(run)
+	if run.MostUnready > 0 {
+		lines = append(lines, fmt.Sprintf("a failed readiness check took out up to %s", units.Count(run.MostUnready, "replica")))
+	}
 	if j := run.Jobs; j != nil {
 		lines = append(lines, fmt.Sprintf("backlog up to %s, longest wait %s; %s", units.Number(float64(j.MostBacklog)), j.LongestWait, accountText(run)))
 	}
@@ -275,6 +251,9 @@ func usageText(p profile.Point) string {
 	if v, ok := p.Signals[profile.CPU]; ok {
 		parts = append(parts, profile.CPU.Format(v)+" of its request")
 	}
+	if p.Throttled > 0 {
+		parts = append(parts, fmt.Sprintf("throttled in %s of periods", p.Throttled))
+	}
 	if p.Memory > 0 {
 		parts = append(parts, p.Memory.String())
 	}
@@ -295,9 +274,9 @@ func optional(s *units.Seconds) string {
 // loadName says whose settings a run had only where a result has both.
 func loadName(r *result.Result, run result.Run) string {
 	if slices.ContainsFunc(r.Runs, func(other result.Run) bool { return other.Config != run.Config }) {
-		return fmt.Sprintf("%s (%s)", run.Load, run.Config.Whose())
+		return fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose())
 	}
-	return run.Load
+	return run.Name()
 }
 
 // byLoad puts the runs of one load together, yours first, and the twin before the live one.

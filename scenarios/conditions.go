@@ -20,7 +20,7 @@ import (
 func (s *Scenario) Conditions(loads []Load, current controller.Config) *result.Conditions {
 	supply := s.Autoscaler.Supply
 	c := &result.Conditions{
-		Timeout: units.InSeconds(s.Traffic.Timeout), Surge: s.Surge, Even: s.Traffic.Arrivals == loadgen.Even, Expect: s.Expect,
+		Timeout: units.InSeconds(s.Traffic.Timeout), Surge: s.Surge, Even: s.Traffic.Arrivals == loadgen.Even, Expect: s.Expect, Checks: s.Checks,
 		MinReplicas: s.Limits.MinReplicas, MaxReplicas: s.Limits.MaxReplicas, Platform: s.Autoscaler.Base.Settings().Platform,
 		Supply: result.Supply{Provisioning: units.InSeconds(supply.Provisioning), ProbeDelay: units.InSeconds(supply.Probe.Delay), ProbePeriod: units.InSeconds(supply.Probe.Period)},
 	}
@@ -83,7 +83,7 @@ func FromResult(r *result.Result) (*Scenario, error) {
 	s := &Scenario{
 		Name: r.Name, SLO: r.SLO, Surge: c.Surge, Expect: c.Expect, Known: r, CPURequest: r.Profile.CPURequest, Balance: targets.Random,
 		Traffic: loadgen.Traffic{Arrivals: loadgen.Poisson, Latency: r.SLO.Latency.Duration(), Timeout: c.Timeout.Duration()},
-		Limits:  Limits{c.MinReplicas, c.MaxReplicas},
+		Limits:  Limits{MinReplicas: c.MinReplicas, MaxReplicas: c.MaxReplicas}, Checks: c.Checks,
 		Autoscaler: Autoscaler{Base: platforms.Default(c.Platform), Supply: controller.Supply{
 			Provisioning: c.Supply.Provisioning.Duration(), Probe: controller.Probe{Delay: c.Supply.ProbeDelay.Duration(), Period: c.Supply.ProbePeriod.Duration()},
 		}},

@@ -22,6 +22,7 @@ type programFile struct {
 	Command      argv              `yaml:"command"`
 	Args         argv              `yaml:"args"`
 	Env          map[string]string `yaml:"env"`
+	Volumes      []string          `yaml:"volumes"`
 	Port         port              `yaml:"port"`
 	Ready        string            `yaml:"ready"`
 	ReadyTimeout time.Duration     `yaml:"readyTimeout"`
@@ -34,6 +35,7 @@ type serviceFile struct {
 	Metrics string        `yaml:"metrics"`
 	PreStop time.Duration `yaml:"preStop"`
 	Grace   time.Duration `yaml:"grace"`
+	Probes  probesFile    `yaml:"probes"`
 
 	Kubernetes *clusterFile `yaml:"kubernetes"`
 }
@@ -79,6 +81,7 @@ func (d *decoder) fleet(f file) *targets.Spec {
 		d.executable("service.command", service.Command)
 		d.executable("setup", spec.Setup)
 	}
+	d.mountable("service", spec.Service)
 	inFileOrder := func(a, b string) int {
 		return cmp.Or(cmp.Compare(d.line(child("dependencies", a)), d.line(child("dependencies", b))), cmp.Compare(a, b))
 	}
@@ -100,6 +103,7 @@ func (d *decoder) program(path, name string, f programFile) targets.Program {
 	}
 	p := targets.Program{
 		Name: name, Image: f.Image, Command: f.Command, Args: f.Args, Env: f.Env, Port: int(f.Port), Dir: d.dir,
+		Volumes:      d.volumes(path+".volumes", f.Volumes),
 		ReadyTimeout: cmp.Or(f.ReadyTimeout, patience),
 		CPURequest:   cmp.Or(f.CPU.Request, f.CPU.Limit), CPULimit: f.CPU.Limit, Memory: f.Memory,
 	}
@@ -161,6 +165,7 @@ func (d *decoder) dependency(name string, f dependencyFile, service targets.Prog
 	default:
 		d.executable(path+".command", p.Command)
 	}
+	d.mountable(path, p)
 	return p
 }
 

@@ -36,6 +36,7 @@ type Scenario struct {
 	// CPURequest is what a CPU signal is a percentage of, if that is known.
 	CPURequest units.Cores
 	Autoscaler Autoscaler
+	Checks     profile.HealthChecks
 	Limits     Limits
 	// Known is the profile that the file gives or points at, if any.
 	Known *result.Result
@@ -50,12 +51,14 @@ type Scenario struct {
 	loads []relativeLoad
 }
 
-// Limits bound what may be recommended.
+// Limits bound what may be recommended, and what is run.
 type Limits struct {
 	// MinReplicas is zero only for workers.
 	MinReplicas int
 	// MaxReplicas is zero when there is no limit.
 	MaxReplicas int
+	// LiveReplicas is the most real replicas at once, and zero for as many as fit.
+	LiveReplicas int
 }
 
 // file is a scenario as it is written.
@@ -95,8 +98,9 @@ type sloFile struct {
 }
 
 type limitsFile struct {
-	MinReplicas *count   `yaml:"minReplicas"`
-	MaxReplicas replicas `yaml:"maxReplicas"`
+	MinReplicas  *count   `yaml:"minReplicas"`
+	MaxReplicas  replicas `yaml:"maxReplicas"`
+	LiveReplicas replicas `yaml:"liveReplicas"`
 }
 
 // Env looks up a variable, as os.LookupEnv does.
@@ -172,6 +176,10 @@ func (d *decoder) scenario(f file) *Scenario {
 	}
 	s.loads, s.Notes = d.loads(f.Loads, s)
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
+	s.Checks = d.healthChecks(f, s)
+	if s.Fleet != nil {
+		s.Fleet.Checks = s.Checks
+	}
 	if s.Fleet != nil && s.Fleet.Cluster != nil {
 		d.onCluster(f, s)
 	}
@@ -209,7 +217,7 @@ func (d *decoder) slo(f sloFile) profile.SLO {
 }
 
 func (d *decoder) limits(f limitsFile) Limits {
-	l := Limits{MinReplicas: int(valueOr(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas)}
+	l := Limits{MinReplicas: int(valueOr(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas), LiveReplicas: int(f.LiveReplicas)}
 	if d.has("slo.wait") { // the queue covers for a worker that is missing
 		l.MinReplicas = int(valueOr(f.MinReplicas, 0))
 	} else if l.MinReplicas == 0 {

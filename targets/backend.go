@@ -51,6 +51,8 @@ type Sample struct {
 	// CPU is all that it has used since it started.
 	CPU    time.Duration
 	Memory units.Bytes
+	// Throttled counts the scheduler's periods, of 100 ms, in which it ran into its CPU limit.
+	Throttled uint64
 }
 
 // Backends returns the back end that runs a program, opening it on first use.

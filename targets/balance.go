@@ -3,6 +3,7 @@ package targets
 import (
 	"math/rand/v2"
 	"slices"
+	"time"
 )
 
 // Balance is how requests are spread over the ready replicas.
@@ -40,14 +41,23 @@ func (f *Fleet) Picker(balance Balance) func() (addr string, done func(rejected 
 	return func() (string, func(bool), bool) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if len(f.serving) == 0 {
+		among := f.routable()
+		if len(among) == 0 {
 			return "", nil, false
 		}
 		turn++
-		r := f.serving[balance.Choose(len(f.serving), turn, f.rng, func(i int) int64 { return f.serving[i].inFlight.Load() })]
+		r := among[balance.Choose(len(among), turn, f.rng, func(i int) int64 { return among[i].inFlight.Load() })]
 		r.inFlight.Add(1)
 		return r.addr, func(rejected bool) { f.ended(r, rejected) }, true
 	}
+}
+
+// routable are the replicas that get requests. The caller holds the lock.
+func (f *Fleet) routable() []*replica {
+	if len(f.serving) == 0 && f.spec.Checks.FailOpen {
+		return f.unready
+	}
+	return f.serving
 }
 
 // Endpoint is a serving replica's addresses, as its Instance has them.
@@ -90,5 +100,8 @@ func (f *Fleet) Dropped(counts map[string]int) {
 
 // withdraw stops a replica's traffic. The caller holds the lock.
 func (f *Fleet) withdraw(r *replica) {
-	f.serving = slices.DeleteFunc(f.serving, func(other *replica) bool { return other == r })
+	same := func(other *replica) bool { return other == r }
+	f.serving = slices.DeleteFunc(f.serving, same)
+	f.unready = slices.DeleteFunc(f.unready, same)
+	r.unready = time.Time{}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -19,8 +18,7 @@ type dependency struct {
 	meter    meter
 	// cpuLimit is zero when there is none, or it cannot be enforced.
 	cpuLimit units.Cores
-	// cut is the share of that limit that a fault has taken.
-	cut      atomic.Pointer[units.Share]
+	quota    quota
 	database *database
 }
 
@@ -140,9 +138,9 @@ func (f *Fleet) runSetup(ctx context.Context) error {
 func (d *dependency) usage(span Span) profile.Dependency {
 	cores, _ := d.meter.cpu.rate(span)
 	u := profile.Dependency{Name: d.program.Name, CPU: units.Cores(cores), CPULimit: d.cpuLimit}
-	if cut := d.cut.Load(); cut != nil && *cut < 1 {
-		u.CPULimit *= units.Cores(1 - *cut)
-		u.CPU = min(u.CPU, u.CPULimit) // the reading may be from before
+	if cut, taken := d.quota.read(); cut < 1 && cut+taken > 0 {
+		u.CPULimit *= units.Cores(1 - cut)
+		u.CPU = min(u.CPU+units.Cores(taken)*u.CPULimit, u.CPULimit) // the reading may be from before
 	}
 	if d.database != nil {
 		u.ConnectionLimit = d.database.limit

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
-	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -32,25 +29,10 @@ func (f *Fleet) Evict(ctx context.Context) (Life, error) {
 	return life, err
 }
 
-// Kill ends some ready replicas without warning. Others launch in their places after a delay.
-func (f *Fleet) Kill(victims func(ready int) int, delay time.Duration) {
-	f.change(func() {
-		for _, r := range slices.Clone(f.serving[:victims(len(f.serving))]) {
-			f.withdraw(r)
-			r.kill <- delay
-		}
-	})
-}
-
 // Throttle leaves a dependency a share of its CPU, until it is called with 1. Zero freezes it.
 func (f *Fleet) Throttle(ctx context.Context, dependency string, share units.Share) error {
 	d := f.dependency(dependency)
-	if share < 1 {
-		d.cut.Store(new(1 - share))
-	} else {
-		d.cut.Store(nil)
-	}
-	return d.instance.Throttle(ctx, share)
+	return d.squeeze(ctx, func(q *quota) { q.cut = 1 - share })
 }
 
 // WithoutDatabase has PostgreSQL refuse the service during a function, whose
@@ -64,36 +46,4 @@ func (f *Fleet) WithoutDatabase(ctx context.Context, during func() error) error 
 	before := len(f.Crashes())
 	defer f.change(func() { f.crashes = f.crashes[:before] })
 	return f.dependencies[i].database.refusing(ctx, during)
-}
-
-// Probe asks a ready replica's readiness path twice a second for a time. It
-// returns nil if there is no such path.
-func (f *Fleet) Probe(ctx context.Context, d time.Duration) *profile.Probes {
-	addr, done, ok := f.Picker(Random)()
-	if !ok {
-		return nil
-	}
-	if done(false); f.service.Ready == "" {
-		return nil
-	}
-	var p profile.Probes
-	var mu sync.Mutex
-	var probes sync.WaitGroup
-	for end := time.Now().Add(d); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(500 * time.Millisecond) {
-		p.Asked++
-		probes.Go(func() {
-			attempt, cancel := context.WithTimeout(ctx, time.Second)
-			defer cancel()
-			err := httpProbe(addr, f.service.Ready)(attempt)
-			mu.Lock()
-			defer mu.Unlock()
-			if status, answered := errors.AsType[statusError](err); answered {
-				p.Failed, p.Last = p.Failed+1, "answered "+string(status)
-			} else if err != nil {
-				p.Failed, p.Last = p.Failed+1, "gave no answer within a second"
-			}
-		})
-	}
-	probes.Wait()
-	return &p
 }

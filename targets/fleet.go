@@ -38,6 +38,8 @@ type Fleet struct {
 	rng          *rand.Rand
 	desired      []*replica
 	serving      []*replica
+	unready      []*replica // those that would be serving but for their readiness check
+	checking     bool       // whether health checks are made
 	spares       []*replica
 	running      int // the desired and the spare replicas, and those still draining or stopping
 	lives        []*Life
@@ -143,19 +145,10 @@ func (f *Fleet) Scale(n int, delay time.Duration) {
 	})
 }
 
-// ScaleIn removes replicas as production would, whatever they have in flight.
-func (f *Fleet) ScaleIn(replicas int) {
-	f.change(func() {
-		for range replicas {
-			f.evict(f.nextOut())
-		}
-	})
-}
-
 // nextOut is the replica to remove. The caller holds the lock.
 func (f *Fleet) nextOut() *replica {
 	for _, r := range slices.Backward(f.desired) {
-		if r.life.Ready.IsZero() {
+		if r.life.Ready.IsZero() || !r.unready.IsZero() {
 			return r
 		}
 	}
@@ -266,9 +259,15 @@ func (f *Fleet) change(do func()) {
 	f.changed = make(chan struct{})
 }
 
+// newLife stands for as many as the replica's last did.
 func (f *Fleet) newLife(r *replica) *Life {
-	if r.life = (&Life{Ordered: time.Now()}); !r.spare {
-		f.lives = append(f.lives, r.life)
+	life := &Life{Ordered: time.Now(), StandsFor: 1}
+	if r.life != nil {
+		life.StandsFor = r.life.StandsFor
 	}
-	return r.life
+	r.life = life
+	if !r.spare {
+		f.lives = append(f.lives, life)
+	}
+	return life
 }

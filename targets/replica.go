@@ -24,6 +24,8 @@ type Life struct {
 	Replacement bool
 	// Dropped counts its requests that failed once it had been signalled.
 	Dropped int
+	// StandsFor is how many replicas of the whole fleet it counts as.
+	StandsFor int
 }
 
 // replica is a place in the fleet. If its instance dies, another takes the place.
@@ -39,6 +41,10 @@ type replica struct {
 	life  *Life
 	addr  string
 	spare bool
+	// unready is when it failed its readiness check, if it is failing it.
+	unready time.Time
+	// restarts counts those by its liveness check.
+	restarts int
 }
 
 // keep runs a replica until ctx ends.
@@ -79,7 +85,7 @@ func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
 	}
 }
 
-// killed is the end of an instance that a fault took, and how long its replacement waits.
+// killed is the end of an instance that a fault or a liveness check took, and how long its replacement waits.
 type killed time.Duration
 
 func (killed) Error() string { return "a fault killed it" }
@@ -116,6 +122,7 @@ func (f *Fleet) serve(ctx context.Context, r *replica, in Instance) error {
 		steps := managed.Steps(ctx)
 		f.change(func() { r.life.Scheduled, r.life.Started, r.life.Pull = steps.Scheduled, steps.Started, steps.Pull })
 	}
+	f.checkHealth(watching, r, in)
 	if len(f.spec.Selectors) > 0 {
 		f.tasks.Go(func() { every(watching, func() { f.scrapeInto(watching, r, in.Addr()) }) })
 	}

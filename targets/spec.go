@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -30,6 +31,8 @@ type Spec struct {
 	PreStop, Grace time.Duration
 	// Workers fetch their own work. They need no port, and may be busy whenever they are stopped.
 	Workers bool
+	// Checks are made of the replicas while a load is played.
+	Checks profile.HealthChecks
 	// Cluster is nil for a fleet on this machine.
 	Cluster *Cluster
 }
@@ -48,6 +51,8 @@ type Program struct {
 	// Command replaces an image's entry point, and Args its arguments.
 	Command, Args []string
 	Env           map[string]string
+	// Volumes are mounted in a container.
+	Volumes []Volume `json:",omitempty"`
 	// Dir is the working directory of a local process.
 	Dir string
 	// Port is where a container listens. A local process is given a free one.
@@ -63,6 +68,12 @@ type Program struct {
 	LimitLater bool `json:"-"`
 
 	Postgres *Postgres
+}
+
+// Volume is a file or a folder of this machine, and its place in a container.
+type Volume struct {
+	Source, Target string
+	ReadOnly       bool
 }
 
 // Postgres makes a dependency a PostgreSQL server.

@@ -24,6 +24,8 @@ type Usage struct {
 	// HostBusy is the share of the machine's CPU in use by anyone, and HostOurs
 	// the share in use by the fleet and the harness.
 	HostBusy, HostOurs units.Share
+	// HostStolen is the part of HostBusy that a hypervisor gave to other machines.
+	HostStolen units.Share
 }
 
 // ReplicaUsage is one replica's state now, and its usage during a span.
@@ -32,13 +34,17 @@ type ReplicaUsage struct {
 	// CPU is nil when it was not read. CPUSpan is the part of the span that it covers.
 	CPU     *units.Cores
 	CPUSpan Span
+	// Throttled is the share of the scheduler's periods in which it ran into its CPU limit.
+	Throttled units.Share
+	// Unready is when it failed its readiness check, if it is failing it.
+	Unready time.Time
 	Memory  units.Bytes
 	// Metrics is keyed by selector, and lacks those that were not read.
 	Metrics map[string]float64
 }
 
 // meter follows one instance's usage.
-type meter struct{ cpu, memory series }
+type meter struct{ cpu, memory, throttled series }
 
 func (m *meter) follow(ctx context.Context, in Instance) {
 	for {
@@ -48,6 +54,7 @@ func (m *meter) follow(ctx context.Context, in Instance) {
 		}
 		m.cpu.add(s.At, s.CPU.Seconds())
 		m.memory.add(s.At, float64(s.Memory))
+		m.throttled.add(s.At, float64(s.Throttled))
 	}
 }
 
@@ -66,16 +73,18 @@ func every(ctx context.Context, f func()) {
 }
 
 // hostMeter follows the CPU seconds of the machine, a core, and of this process.
-type hostMeter struct{ busy, own series }
+type hostMeter struct{ busy, stolen, own series }
 
 func (h *hostMeter) read() {
 	now := time.Now()
 	if cores, err := cpu.Times(true); err == nil && len(cores) > 0 {
-		var busy float64
+		var busy, stolen float64
 		for _, t := range cores {
 			busy += t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
+			stolen += t.Steal
 		}
 		h.busy.add(now, busy/float64(len(cores)))
+		h.stolen.add(now, stolen/float64(len(cores)))
 	}
 	var own syscall.Rusage
 	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) == nil {
@@ -114,15 +123,20 @@ func (f *Fleet) Usage(span Span) Usage {
 	if busy, ok := f.host.busy.rate(span); ok {
 		u.HostBusy = max(u.HostBusy, units.Share(min(1, busy)))
 	}
+	stolen, _ := f.host.stolen.rate(span)
+	u.HostStolen = units.Share(stolen)
 	return u
 }
 
 func (r *replica) usage(span Span) ReplicaUsage {
-	u := ReplicaUsage{Life: *r.life, Metrics: map[string]float64{}}
+	u := ReplicaUsage{Life: *r.life, Unready: r.unready, Metrics: map[string]float64{}}
 	if v, ok := r.meter.cpu.rate(span); ok {
 		in := r.meter.cpu.within(span)
 		u.CPU, u.CPUSpan = new(units.Cores(v)), Span{in[0].at, in[len(in)-1].at}
 	}
+	const periodsASecond = 10
+	throttled, _ := r.meter.throttled.rate(span)
+	u.Throttled = units.Share(min(1, throttled/periodsASecond))
 	memory, _ := r.meter.memory.peak(span)
 	u.Memory = units.Bytes(memory)
 	for selector, s := range r.scraped {

@@ -98,9 +98,9 @@ func startupOf(p profile.Profile) reading {
 // ceilingOf is the best fleet's saturation where no ceiling was reached.
 func ceilingOf(p profile.Profile) reading {
 	switch {
-	case p.Ceiling != nil && p.Ceiling.Source == profile.Assumed:
+	case p.Reached() != nil && p.Ceiling.Source == profile.Assumed:
 		return reading{value: float64(p.Ceiling.RPS)}
-	case p.Ceiling != nil:
+	case p.Reached() != nil:
 		return reading{float64(p.Ceiling.RPS), oneTrial, exact}
 	case p.Scaling != nil:
 		return reading{float64(p.Scaling.Largest().Saturation), oneTrial, exact}
@@ -130,9 +130,9 @@ func Profiles(base, other profile.Profile) (all []Change) {
 	add(result.Capacity, capacityOf, 0)
 	add(result.CPUPerRequest, cpuOf, cpuSlack/float64(cmp.Or(base.Saturation, base.Capacity.RPS)))
 	add(result.Startup, startupOf, startupSlack)
-	if base.Ceiling != nil || other.Ceiling != nil {
+	if base.Reached() != nil || other.Reached() != nil {
 		add(result.Ceiling, ceilingOf, 0)
-		all[len(all)-1].BaseAtLeast, all[len(all)-1].NewAtLeast = base.Ceiling == nil, other.Ceiling == nil
+		all[len(all)-1].BaseAtLeast, all[len(all)-1].NewAtLeast = base.Reached() == nil, other.Reached() == nil
 	}
 	return slices.DeleteFunc(all, func(c Change) bool { return c.Base == 0 && c.New == 0 })
 }

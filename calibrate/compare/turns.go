@@ -77,7 +77,7 @@ func paired(pairs [][2]measure.Turn, base, other profile.Profile, slo profile.SL
 	}
 	saturation := change(result.Saturation, 0, func(t measure.Turn) float64 { return float64(t.Saturation) })
 	ceiling := change(result.Ceiling, 0, func(t measure.Turn) float64 { return float64(t.Ceiling) })
-	ceiling.BaseAtLeast, ceiling.NewAtLeast = base.Ceiling == nil, other.Ceiling == nil
+	ceiling.BaseAtLeast, ceiling.NewAtLeast = base.Reached() == nil, other.Reached() == nil
 	all = append(all, change(result.Capacity, 0, func(t measure.Turn) float64 { return float64(t.Capacity) }), saturation,
 		change(result.CPUPerRequest, cpuSlack/saturation.Base, func(t measure.Turn) float64 { return float64(t.CPUPerRequest) }),
 		// A few seconds' tail is rough, and matters only as it nears the SLO.

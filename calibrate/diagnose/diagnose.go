@@ -29,7 +29,7 @@ func Findings(r *result.Result) []result.Finding {
 	}
 	var own *result.Settings
 	for _, run := range r.Runs {
-		w := witness{run, fmt.Sprintf("%s (%s)", run.Load, run.Config.Whose()), r.SLO, r.Profile}
+		w := witness{run, fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose()), r.SLO, r.Profile}
 		if run.Void != "" {
 			f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", w.name, run.Void)
 		} else if atTrueScale(r, run) {
@@ -43,7 +43,7 @@ func Findings(r *result.Result) []result.Finding {
 		}
 	}
 	// A trap in the profile is no finding for an autoscaler that steers clear of it.
-	if c := r.Profile.Ceiling; own == nil || c != nil && (own.Max == 0 || own.Max > c.Replicas) {
+	if c := r.Profile.Reached(); own == nil || c != nil && (own.Max == 0 || own.Max > c.Replicas) {
 		f.ceiling(r.Profile)
 	}
 	if own == nil || slices.Contains(own.Signals(), profile.CPU) {
@@ -53,14 +53,18 @@ func Findings(r *result.Result) []result.Finding {
 	return f
 }
 
-// atTrueScale picks which of a load's two runs speaks for it: the live one, unless that was a rehearsal.
+// atTrueScale picks the runs that speak for a load: a live one of all of it, unless that was a rehearsal,
+// or else the twin's. A live moment speaks only of a failure that the twin's run does not have.
 func atTrueScale(r *result.Result, run result.Run) bool {
-	live, simulated := r.Find(run.Load, run.Config, result.Live), r.Find(run.Load, run.Config, result.Simulated)
+	live, simulated := r.Whole(run.Load, run.Config), r.Find(run.Load, run.Config, result.Simulated)
+	if run.Moment != nil {
+		return simulated == nil || run.Verdict == result.Failed && simulated.Verdict != result.Failed
+	}
 	return (live != nil && (live.Rehearsal == nil || simulated == nil)) == (run.Mode == result.Live)
 }
 
 func (f *findings) ceiling(p profile.Profile) {
-	c := p.Ceiling
+	c := p.Reached()
 	switch {
 	case c == nil || c.Source == profile.Assumed:
 	case c.Cause == profile.DatabaseConnections && !f.has(result.ConnectionLimit):
@@ -90,6 +94,15 @@ func (f *findings) replica(p profile.Profile, slo profile.SLO) {
 	if o := p.Overload; o != nil && o.Probes != nil && o.Probes.Failed >= 3 {
 		f.add(result.ReadinessFailsUnderLoad, "Offered %s, a replica failed %d of %d readiness checks (it %s). Taking it out would overload the rest: answer readiness apart from the request queue, or shed load.",
 			o.Rate, o.Probes.Failed, o.Probes.Asked, o.Probes.Last)
+	}
+	if o := p.Overload; o != nil && o.Liveness != nil && o.Liveness.From > 0 {
+		f.add(result.LivenessFailsUnderLoad, "With %s of work waiting, a replica failed its liveness check (it %s). "+
+			"Restarting it would overload the rest: answer liveness apart from the request queue, or allow more failures.",
+			o.Liveness.From, o.Liveness.Last)
+	}
+	if o := p.Overload; o != nil && o.Crashed > 0 {
+		f.add(result.CrashesUnderLoad, "Offered %s, a replica died after %s. "+
+			"If its memory limit killed it, bound the requests that it holds, or give it more.", o.Rate, o.Crashed)
 	}
 	if d := p.Drain; d != nil && d.Lost+d.Repeated > 0 {
 		how := fmt.Sprintf("It ended %s after SIGTERM", d.Exit)

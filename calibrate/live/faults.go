@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -27,14 +28,21 @@ func (r *Rig) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, e
 // Strike implements loop.Plant.
 func (p *Plant) Strike(f result.Fault, delay time.Duration) {
 	if f.Kind == result.Kill {
-		p.rig.Kill(f.Victims, delay)
+		if unreplaced := p.rig.Kill(f.Victims, delay); unreplaced > 0 {
+			p.order(loop.Order{Count: unreplaced, Delay: delay}, true)
+		}
+	}
+	if p.others != nil && (p.othersDesired > 0 || f.Kind != result.Kill) {
+		p.others.Strike(f, delay)
+	}
+	if f.Kind == result.Kill {
 		return
 	}
-	p.faults.Go(func() error {
+	p.tasks.Go(func() error {
 		// The dependency must be let go however the run ends, or it could not be stopped.
 		ctx := context.WithoutCancel(p.ctx)
 		err := p.rig.Throttle(ctx, f.Dependency, f.Share)
-		sleepUntil(p.ctx, p.attack.Began.Add(f.End().Duration()))
+		sleepUntil(p.ctx, p.attack.Began.Add(min(p.end, f.End().Duration())))
 		if err = errors.Join(err, p.rig.Throttle(ctx, f.Dependency, 1)); err != nil {
 			return fmt.Errorf("the fault of %s: %w", f, err)
 		}
@@ -51,7 +59,6 @@ func (r *Rig) Evict(ctx context.Context, plan measure.Plan) (profile.Drain, erro
 	sleepUntil(ctx, attack.Began.Add(plan.Duration+time.Millisecond))
 	before := attack.Peek(0, plan.Duration)
 	life, err := r.Fleet.Evict(ctx)
-	r.replicas--
 	after, spec := loadgen.Merge(attack.Wait()), r.scenario.Fleet
 	exit := life.Ended.Sub(life.Signalled)
 	inFlight := before.Offered - before.Good - before.Late - before.Failed - before.Unsent

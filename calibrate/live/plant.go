@@ -2,16 +2,16 @@ package live
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
-	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -22,17 +22,27 @@ const Step = time.Second
 // usageSpan is sure to hold two readings of a replica's usage.
 const usageSpan = 2500 * time.Millisecond
 
+// Load is what a plant is to play.
+type Load struct {
+	loadgen.Plan
+	Profile  profile.Profile
+	StandIns loop.StandIns
+	// Simulate makes a plant of no replicas, for those that get no stand-in.
+	Simulate func(loadgen.Shape) loop.Plant
+}
+
 // Plant is the fleet under one load. It implements loop.Plant.
 type Plant struct {
 	ctx      context.Context
 	rig      *Rig
+	load     Load
 	attack   attack
 	end, now time.Duration
-	faults   errgroup.Group
-	// usage has the machine's state at each step, to tell a full host from a slow service.
-	usage []targets.Usage
-	used  [][]loadgen.Used
+	// tasks change the dependencies' CPU.
+	tasks errgroup.Group
+	steps []observed
 	since tally
+	standIns
 	// Err is why a run that has finished cannot be trusted.
 	Err error
 
@@ -42,20 +52,22 @@ type Plant struct {
 	hear   func(result.Decision)
 }
 
-// Settle starts a fleet of this size, with spares for a warm pool, and warms it at a rate.
-func (r *Rig) Settle(ctx context.Context, replicas, spares int, rate units.Rate, warming time.Duration) error {
-	r.Reserve(spares)
-	if err := r.Resize(ctx, replicas); err != nil || replicas == 0 {
-		return err
-	}
-	_, err := r.Trial(ctx, measure.Plan{Rate: rate, Duration: warming})
-	return err
+// observed is the evidence of one step.
+type observed struct {
+	// usage tells a full host from a slow service.
+	usage   targets.Usage
+	used    []loadgen.Used
+	unready int
+	// cpu is what a warm replica with time to spare read, and usualCPU what the profile says that it would.
+	cpu, usualCPU float64
 }
 
 // Play starts a load on the fleet as it is. A queue is first filled with the jobs that are to be ahead.
-func (r *Rig) Play(ctx context.Context, plan loadgen.Plan) (_ *Plant, err error) {
-	p := &Plant{ctx: ctx, rig: r, end: plan.Shape.Duration()}
-	if plan.Interval = Step; r.queue != nil {
+func (r *Rig) Play(ctx context.Context, l Load) (_ *Plant, err error) {
+	p := &Plant{ctx: ctx, rig: r, load: l, end: l.Shape.Duration()}
+	plan := l.Plan
+	plan.Interval = Step
+	if r.queue != nil {
 		if p.since, err = r.queue.tally(ctx); err == nil {
 			plan.Ahead, err = r.fill(ctx, plan.Ahead)
 		}
@@ -63,6 +75,12 @@ func (r *Rig) Play(ctx context.Context, plan loadgen.Plan) (_ *Plant, err error)
 			return nil, err
 		}
 	}
+	if l.StandIns.Most > 0 {
+		plan.Shape = loadgen.Portion{Shape: l.Shape, Share: p.sentShare}
+		plan.Weight = p.weight
+		p.others = l.Simulate(loadgen.Portion{Shape: l.Shape, Share: p.othersShare})
+	}
+	r.CheckHealth(true)
 	p.attack = r.launch(ctx, plan, r.scenario.Balance)
 	return p, nil
 }
@@ -71,13 +89,14 @@ func (r *Rig) Play(ctx context.Context, plan loadgen.Plan) (_ *Plant, err error)
 func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	// The margin lets the requests due at the end of the step be counted in it.
 	const margin = 5 * time.Millisecond
-	if p.now += Step; p.now >= p.end || !sleepUntil(ctx, p.attack.Began.Add(p.now+margin)) {
+	p.burdenDependencies()
+	p.now += Step
+	if p.now >= p.end || !sleepUntil(ctx, p.attack.Began.Add(p.now+margin)) {
 		return loop.Seen{}, false
 	}
 	now := time.Now()
 	w := p.attack.Peek(p.now-Step, p.now)
 	usage := p.rig.Usage(targets.Span{From: now.Add(-max(usageSpan, 3*p.rig.Grain)), To: now})
-	p.usage = append(p.usage, targets.Usage{HostBusy: usage.HostBusy, HostOurs: usage.HostOurs})
 
 	seen := loop.Seen{T: p.now}
 	seen.Totals = p.totals(w, usage)
@@ -88,13 +107,16 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	ready := float64(seen.Warm(0))
 	for i := range seen.Groups {
 		if g := &seen.Groups[i]; g.Ready {
-			g.Readings = append(g.Readings, controller.Readings{
-				{Signal: profile.RPS, Value: float64(w.AnsweredRate()) / ready}, {Signal: profile.Concurrency, Value: w.Concurrency() / ready},
-			}...)
+			g.Readings = append(g.Readings,
+				controller.Reading{Signal: profile.RPS, Value: float64(w.AnsweredRate()) / ready},
+				controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency() / ready})
 		}
 	}
+	p.steady(&seen.Observation, w)
+	p.keep(seen.Observation, usage)
+	p.addOthers(ctx, &seen.Observation)
 	p.rig.metrics.observe(seen.Observation)
-	if p.keep(seen.Observation); p.rig.handover != nil {
+	if p.rig.handover != nil {
 		p.follow()
 	}
 	return seen, true
@@ -111,6 +133,9 @@ func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Reading
 		totals = append(totals, controller.Reading{Signal: profile.Backlog, Value: float64(jobs)})
 	}
 	for _, d := range usage.Dependencies {
+		if d.Connections != nil { // the replicas that are not running would hold as many each
+			d.Connections = new(int(float64(*d.Connections) / float64(p.sentShare())))
+		}
 		for signal, v := range d.Used {
 			totals = append(totals, controller.Reading{Signal: signal, Value: v})
 		}
@@ -119,21 +144,30 @@ func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Reading
 }
 
 // keep holds on to a step's usage, as evidence.
-func (p *Plant) keep(o controller.Observation) {
-	var used []loadgen.Used
+func (p *Plant) keep(o controller.Observation, usage targets.Usage) {
+	step := observed{usage: usage}
 	if cpu, complete := o.Each(profile.CPU, 0); complete {
-		used = append(used, loadgen.Using(profile.CPU, cpu, Step))
+		step.used = append(step.used, loadgen.Using(profile.CPU, cpu, Step))
 	}
 	for _, r := range o.Totals {
 		if _, _, downstream := r.Signal.Downstream(); downstream {
-			used = append(used, loadgen.Using(r.Signal, r.Value, Step))
+			step.used = append(step.used, loadgen.Using(r.Signal, r.Value, Step))
 		}
 	}
-	p.used = append(p.used, used)
+	for _, g := range o.Groups {
+		if g.UnreadyFor > 0 {
+			step.unready += g.Count
+		}
+	}
+	if cpu, complete := o.Each(profile.CPU, controller.Settled); complete && p.each() < p.load.Profile.Capacity.Low {
+		step.cpu = cpu
+		step.usualCPU, _ = p.load.Profile.SignalAt(profile.CPU, p.each())
+	}
+	p.steps = append(p.steps, step)
 }
 
 func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group {
-	g := controller.Group{Count: 1, Launched: !u.Launched.IsZero(), Ready: !u.Ready.IsZero()}
+	g := controller.Group{Count: u.StandsFor, Launched: !u.Launched.IsZero(), Ready: !u.Ready.IsZero()}
 	switch {
 	case g.Ready && u.Ready.Before(p.attack.Began):
 		g.Age, g.ReadyFor = controller.Settled, controller.Settled
@@ -141,6 +175,10 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 		g.Age, g.ReadyFor = now.Sub(u.Launched), now.Sub(u.Ready)
 	case g.Launched:
 		g.Age = now.Sub(u.Launched)
+	}
+	if !u.Unready.IsZero() {
+		g.Ready = false
+		g.UnreadyFor = max(1, now.Sub(u.Unready))
 	}
 	if request := p.rig.scenario.CPURequest; u.CPU != nil && request > 0 {
 		g.Readings = append(g.Readings, controller.Reading{Signal: profile.CPU, Value: 100 * float64(*u.CPU/request)})
@@ -156,32 +194,42 @@ func (p *Plant) Add(o loop.Order) {
 	if p.rig.handover != nil {
 		return
 	}
-	for range o.Count {
-		if p.rig.replicas++; !o.Booted || !p.rig.Promote(o.Delay) {
-			p.rig.Scale(p.rig.replicas, o.Delay)
-		}
+	for o.Booted && o.Count > 0 && p.load.StandIns.Whole && p.rig.Promote(o.Delay) {
+		o.Count--
+	}
+	if o.Count > 0 {
+		p.order(o, false)
 	}
 }
 
-// Remove implements loop.Plant.
+// Remove implements loop.Plant. The simulated replicas are the newest.
 func (p *Plant) Remove(replicas int) {
-	if p.rig.handover == nil {
-		p.rig.replicas -= replicas
-		p.rig.ScaleIn(replicas)
+	if p.rig.handover != nil {
+		return
 	}
+	if simulated := min(replicas, p.othersDesired); simulated > 0 {
+		p.others.Remove(simulated)
+		p.othersDesired -= simulated
+		p.othersReady.Store(min(p.othersReady.Load(), int64(p.othersDesired)))
+		replicas -= simulated
+	}
+	p.rig.ScaleIn(replicas)
 }
 
 // Finish implements loop.Plant. The last jobs of a queue are left to the fleet as it is, or to one worker.
 func (p *Plant) Finish() loop.History {
-	if p.rig.queue != nil && p.rig.replicas == 0 && sleepUntil(p.ctx, p.attack.Began.Add(p.end)) {
+	if _, size := p.rig.Size(); p.rig.queue != nil && size == 0 && sleepUntil(p.ctx, p.attack.Began.Add(p.end)) {
 		p.Add(loop.Order{Count: 1})
 	}
 	h := loop.History{Windows: p.attack.Wait(), ByName: p.attack.ByName()}
-	if p.Err = p.faults.Wait(); p.Err == nil && p.rig.queue != nil {
+	p.rig.CheckHealth(false)
+	p.Err = errors.Join(p.tasks.Wait(), p.relieveDependencies())
+	if p.Err == nil && p.rig.queue != nil {
 		h.Account, p.Err = p.rig.account(p.ctx, p.since)
 	}
-	for i, used := range p.used {
-		h.Windows[i].Usage = used
+	for i, step := range p.steps {
+		h.Windows[i].Usage = step.used
+		h.Windows[i].Unready = step.unready
 	}
 	since := func(t time.Time) time.Duration {
 		if t.IsZero() {
@@ -190,29 +238,17 @@ func (p *Plant) Finish() loop.History {
 		return t.Sub(p.attack.Began)
 	}
 	for _, l := range p.rig.Lives() {
-		if since(l.Left) > 0 {
-			h.Dropped += l.Dropped
-			h.Lives = append(h.Lives, loop.Life{
-				Ordered: since(l.Ordered), Launched: since(l.Launched), Ready: since(l.Ready), Left: since(l.Left), Replacement: l.Replacement,
-			})
+		if since(l.Left) <= 0 {
+			continue
 		}
+		h.Dropped += l.Dropped * l.StandsFor
+		life := loop.Life{
+			Ordered: since(l.Ordered), Launched: since(l.Launched), Ready: since(l.Ready), Left: since(l.Left),
+			Replacement: l.Replacement,
+		}
+		h.Lives = append(h.Lives, slices.Repeat([]loop.Life{life}, l.StandsFor)...)
 	}
+	p.finishOthers(&h)
 	p.rig.metrics.signals.Reset()
 	return h
-}
-
-// Void says how the harness or the host was behind most of a run's bad requests,
-// and is empty if it was not.
-func (p *Plant) Void(windows []loadgen.Window) (evidence string) {
-	var bad, spoiled int
-	for i, w := range windows[:min(len(windows), len(p.usage))] {
-		bad += w.Bad()
-		if void := measure.Void(w, p.usage[i], p.rig.scenario.SLO, 0); void != "" && w.Bad() > 0 {
-			spoiled, evidence = spoiled+w.Bad(), void
-		}
-	}
-	if 2*spoiled <= bad {
-		return ""
-	}
-	return evidence
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
@@ -141,6 +142,10 @@ queue:
 	}
 }
 
+func whole(plan loadgen.Plan) live.Load {
+	return live.Load{Plan: plan, Profile: profile.Profile{Capacity: &profile.Capacity{RPS: 20, Low: 20, High: 20}}}
+}
+
 func TestEveryJobIsAccountedForAcrossScaleIns(t *testing.T) {
 	for name, c := range map[string]struct {
 		flags, keys string
@@ -148,10 +153,10 @@ func TestEveryJobIsAccountedForAcrossScaleIns(t *testing.T) {
 	}{"it finishes its job": {"", counted, 0}, "it does not": {", -abrupt", counted, 3}, "nobody counts": {", -abrupt", "", -1}} {
 		t.Run(name, func(t *testing.T) {
 			r, err := workers(t, fmt.Sprintf(onRedis, c.flags)+"queue: {list: jobs, "+c.keys+"}")
-			if err = errors.Join(err, r.Settle(t.Context(), 4, 0, 20, time.Second)); err != nil {
+			if err = errors.Join(err, r.Resize(t.Context(), 4)); err != nil {
 				t.Fatal(err)
 			}
-			plant, err := r.Play(t.Context(), loadgen.Plan{Shape: loadgen.Steady(20, 4*time.Second), Ahead: 200})
+			plant, err := r.Play(t.Context(), whole(loadgen.Plan{Shape: loadgen.Steady(20, 4*time.Second), Ahead: 200}))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -189,10 +194,10 @@ func TestFaultsStrikeARealFleet(t *testing.T) {
 	} {
 		t.Run(string(f.Kind), func(t *testing.T) {
 			r, err := workers(t, fmt.Sprintf(onRedis, "")+"queue: {list: jobs}")
-			if err = errors.Join(err, r.Settle(t.Context(), 2, 0, 20, time.Second)); err != nil {
+			if err = errors.Join(err, r.Resize(t.Context(), 2)); err != nil {
 				t.Fatal(err)
 			}
-			plant, err := r.Play(t.Context(), loadgen.Plan{Shape: loadgen.Steady(30, 6*time.Second)})
+			plant, err := r.Play(t.Context(), whole(loadgen.Plan{Shape: loadgen.Steady(30, 6*time.Second)}))
 			if err != nil {
 				t.Fatal(err)
 			}

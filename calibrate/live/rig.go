@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
@@ -37,7 +38,8 @@ type Rig struct {
 
 	processes  *process.Backend
 	containers *docker.Backend // nil until a program needs it
-	replicas   int
+	// warmed is a time before which every replica that is left has been brought to its full speed.
+	warmed time.Time
 
 	// These are nil on this machine, and the last unless the cluster's own HPA has the fleet.
 	cluster  *kube.Backend
@@ -118,7 +120,6 @@ func (r *Rig) closeBackends() error {
 
 // Resize implements measure.Bench.
 func (r *Rig) Resize(ctx context.Context, replicas int) error {
-	r.replicas = replicas
 	r.Scale(replicas, 0)
 	return r.Await(ctx)
 }
@@ -194,6 +195,7 @@ func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, erro
 	crashes := len(r.Crashes())
 	t, _ := r.send(ctx, plan) // only a queue can fail
 	if len(r.Crashes()) > crashes {
+		t.Crashed = r.firstCrash(t.Began)
 		_ = r.Await(ctx) // if a replacement fails to start, the next trial shows it
 	}
 	if loadgen.Merge(t.Windows).Failed > 0 {
@@ -202,6 +204,16 @@ func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, erro
 	t.Recovery = max(0, time.Since(t.Began)-loadgen.Merge(t.Windows).Length)
 	r.readAgain(ctx, &t)
 	return t, context.Cause(ctx)
+}
+
+// firstCrash is how long after a time the first replica had to be replaced.
+func (r *Rig) firstCrash(since time.Time) time.Duration {
+	for _, l := range r.Lives() {
+		if l.Replacement && l.Ordered.After(since) {
+			return l.Ordered.Sub(since)
+		}
+	}
+	return 0
 }
 
 // pick is where requests go: to the replicas, or to a queue.
@@ -232,12 +244,15 @@ func (r *Rig) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err
 	}
 	attack := r.start(ctx, plan, ahead)
 	if t.Began = attack.Began; plan.Launch {
-		r.replicas = 1
 		r.Scale(1, 0)
 	}
 	switch {
 	case plan.Probe:
-		t.Probes = r.Probe(ctx, plan.Duration)
+		checks := r.scenario.Checks
+		var liveness sync.WaitGroup
+		liveness.Go(func() { t.Liveness = r.Probe(ctx, checks.Liveness, plan.Duration) })
+		t.Probes = r.Probe(ctx, checks.Readiness, plan.Duration)
+		liveness.Wait()
 	case plan.Enough != nil:
 		r.stopWhenEnough(ctx, attack, plan)
 	}

@@ -49,6 +49,8 @@ type History struct {
 	Lives  []Life
 	// Dropped counts the requests that were lost with replicas that were scaled in.
 	Dropped int
+	// StandIns is the most real replicas that ran, if they stood for more, and Simulated the most that had none.
+	StandIns, Simulated int
 	// Account is what became of a queue's jobs, if that is known.
 	Account *profile.Account
 }
@@ -87,6 +89,8 @@ type Setup struct {
 	Most int
 	// MostStarts, if set, ends a run that orders more replicas than that in all.
 	MostStarts int
+	// From is when the record starts, and its times count from there. The plant must be a Relay that changes then.
+	From time.Duration
 	// Faults are in order, and in the plant's time.
 	Faults []result.Fault
 	// Keep, if set, says which decisions to record, and Hear is told of those.
@@ -110,7 +114,10 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 			return r, context.Cause(ctx)
 		}
 		now := s.inControllerTime(seen)
-		r.Standby += time.Duration(supply.standby()) * (seen.T - last)
+		recorded := seen.T > s.From
+		if recorded {
+			r.Standby += time.Duration(supply.standby()) * (seen.T - last)
+		}
 		if last = seen.T; seen.T <= blindUntil {
 			seen.Blind()
 		}
@@ -126,7 +133,7 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 			continue
 		}
 		from, to := seen.Desired(), min(d.Replicas, s.Most)
-		r.Capped = r.Capped || to < d.Replicas
+		r.Capped = r.Capped || recorded && to < d.Replicas
 		if starts += max(0, to-from); s.MostStarts > 0 && starts > s.MostStarts {
 			return r, ErrTooManyStarts
 		}
@@ -137,10 +144,10 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 		if to < from {
 			plant.Remove(from - to)
 		}
-		if s.Keep == nil || !s.Keep(from, to) {
+		if !recorded || s.Keep == nil || !s.Keep(from, to) {
 			continue
 		}
-		r.Decisions = append(r.Decisions, result.Decision{T: units.InSeconds(seen.T), From: from, To: to, Reason: d.Reason.String()})
+		r.Decisions = append(r.Decisions, result.Decision{T: units.InSeconds(seen.T - s.From), From: from, To: to, Reason: d.Reason.String()})
 		if s.Hear != nil {
 			s.Hear(r.Decisions[len(r.Decisions)-1])
 		}

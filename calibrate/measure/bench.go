@@ -3,7 +3,6 @@ package measure
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -41,7 +40,7 @@ type Plan struct {
 	InFlight int
 	// Launch starts the first worker once its queue holds that many.
 	Launch bool
-	// Probe asks the readiness path all the while.
+	// Probe makes the health checks all the while.
 	Probe bool
 	// Enough, if set, can end the trial early. It is given the windows whose
 	// requests are all known to be good or bad.
@@ -55,7 +54,10 @@ type Trial struct {
 	// ByName has the outcomes of each kind of request in the mix.
 	ByName map[string]*loadgen.Window
 	Usage  targets.Usage
-	Probes *profile.Probes
+	// Probes are the answers to the readiness check, and Liveness to the other.
+	Probes, Liveness *profile.Probes
+	// Crashed is how far into it a replica died, if one did.
+	Crashed time.Duration
 	// Recovery is the time from the end of the load until the queues had drained.
 	Recovery time.Duration
 }
@@ -76,6 +78,8 @@ type Measurer struct {
 	// CPULimit is a replica's, and MaxReplicas the scenario's. Each may be zero.
 	CPULimit    units.Cores
 	MaxReplicas int
+	// LiveReplicas, if set, is the most that may run at once.
+	LiveReplicas int
 	// FreeMemory bounds the size of a fleet.
 	FreeMemory units.Bytes
 	// Grain is the time between readings of CPU, if that is over a second.
@@ -94,36 +98,6 @@ type HarnessError struct{ Evidence string }
 func (e *HarnessError) Error() string {
 	return "the harness, not the service, was the limit: " + e.Evidence +
 		". Give a replica less CPU (service.cpu in a container, or fewer workers), stop other work on this machine, or use a larger one; on a cluster, add generators"
-}
-
-// hostFull is the share of the machine's CPU at which programs wait for a core.
-const hostFull = 0.93
-
-// Void says how the generator or the host spoiled a trial or a run, and is empty
-// if neither did. It matters only when the service seemed to fall short.
-func Void(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cores) string {
-	switch {
-	case w.Spoiled != "":
-		return w.Spoiled
-	case w.Failures[loadgen.OutOfSockets] > 0:
-		return loadgen.OutOfSockets
-	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), 0.02):
-		return fmt.Sprintf("the generator was late with %s of %s", units.Of(w.Lagged, w.Offered), w.OfferedRate())
-	// A fleet that hardly uses CPU is not held back by a lack of it.
-	case u.HostBusy > hostFull && u.HostOurs > 0.25 && !atQuota(u.Replicas, cpuLimit):
-		return fmt.Sprintf("the machine's CPU was %s busy at %s", u.HostBusy, w.OfferedRate())
-	}
-	return ""
-}
-
-// atQuota reports whether every replica got all the CPU that it is allowed.
-func atQuota(replicas []targets.ReplicaUsage, limit units.Cores) bool {
-	for _, r := range replicas {
-		if limit == 0 || r.CPU == nil || *r.CPU < 0.95*limit || *r.CPU > 1.1*limit {
-			return false
-		}
-	}
-	return len(replicas) > 0
 }
 
 // trial runs a plan until the harness does not spoil it, or has done so three times.

@@ -23,6 +23,8 @@ type bench struct {
 	// usage, if set, gives what the fleet's surroundings read, and the factor by
 	// which they slow it.
 	usage func(replicas int) (targets.Usage, float64)
+	// renewed, if set, is told when the last replica goes.
+	renewed func()
 }
 
 const bootTime = 2 * time.Second
@@ -38,6 +40,9 @@ func newMeasurer(q queue, effort measure.Effort, seed uint64) (*measure.Measurer
 func (b *bench) Resize(_ context.Context, replicas int) error {
 	if b.replicas = replicas; replicas == 0 {
 		b.age = 0
+	}
+	if replicas == 0 && b.renewed != nil {
+		b.renewed()
 	}
 	return nil
 }

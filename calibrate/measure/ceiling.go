@@ -16,9 +16,7 @@ func ceiling(fleets []profile.Fleet) *profile.Ceiling {
 	c := &profile.Ceiling{Source: profile.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: profile.UnknownCause}
 	for _, f := range []profile.Fleet{first, best, last} {
 		if c.Evidence = outOfCPU(f); c.Evidence != nil && !f.Refused {
-			if c.Cause = profile.DependencyCPU; c.Evidence.ConnectionLimit > 0 {
-				c.Cause = profile.DatabaseCPU
-			}
+			c.Cause = c.Evidence.OutOfCPU()
 			return c
 		}
 	}
@@ -26,6 +24,21 @@ func ceiling(fleets []profile.Fleet) *profile.Ceiling {
 		c.Cause = profile.DatabaseConnections
 	}
 	return c
+}
+
+// extrapolated is the rate at which the first dependency would run out of CPU, by what a request costs it.
+// It is nil if none has a limit.
+func extrapolated(p profile.Profile) (lowest *profile.Ceiling) {
+	for _, cost := range p.Costs() {
+		if cost.CPULimit == 0 || lowest != nil && lowest.RPS <= cost.Limit() {
+			continue
+		}
+		lowest = &profile.Ceiling{
+			Source: profile.Measured, From: cost.Rate, Cause: cost.OutOfCPU(), Evidence: &cost.Dependency,
+			RPS: max(cost.Limit(), cost.Rate), Replicas: units.Ceil(float64(cost.Limit() / p.Saturation)),
+		}
+	}
+	return lowest
 }
 
 // kneeSize is the fleet that should just reach the ceiling.

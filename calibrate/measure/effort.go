@@ -19,15 +19,17 @@ type Effort struct {
 	Patience time.Duration
 	// Starts is how many cold starts are timed.
 	Starts int
-	// Load is the time that a live load is given, unless a slow start-up needs more.
-	Load time.Duration
+	// Fleet is the replicas that are run together even if no ceiling is in reach.
+	Fleet int
+	// Moments is the most time for which loads are played live.
+	Moments time.Duration
 }
 
 // The efforts.
 var (
-	Quick    = Effort{"quick", 4 * time.Second, 6, 5 * time.Second, 15 * time.Second, 3 * time.Minute, 3, 45 * time.Second}
-	Normal   = Effort{"normal", 7 * time.Second, 8, 7 * time.Second, time.Minute, 6 * time.Minute, 5, 2 * time.Minute}
-	Thorough = Effort{"thorough", 15 * time.Second, 12, 15 * time.Second, 3 * time.Minute, 20 * time.Minute, 9, 15 * time.Minute}
+	Quick    = Effort{"quick", 4 * time.Second, 6, 5 * time.Second, 15 * time.Second, 3 * time.Minute, 3, 2, 4 * time.Minute}
+	Normal   = Effort{"normal", 7 * time.Second, 8, 7 * time.Second, time.Minute, 6 * time.Minute, 5, 4, 10 * time.Minute}
+	Thorough = Effort{"thorough", 15 * time.Second, 12, 15 * time.Second, 3 * time.Minute, 20 * time.Minute, 9, 16, 45 * time.Minute}
 )
 
 // ParseEffort finds an effort by its name.

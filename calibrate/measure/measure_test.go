@@ -106,6 +106,8 @@ func TestVoid(t *testing.T) {
 		"a late generator":              {6, targets.Usage{}, true},
 		"a starved replica":             {0, targets.Usage{HostBusy: 1, HostOurs: 0.5, Replicas: at(0.3)}, true},
 		"a replica that got its quota":  {0, targets.Usage{HostBusy: 1, HostOurs: 0.5, Replicas: at(0.5)}, false},
+		"one that is throttled":         {0, targets.Usage{HostBusy: 1, HostOurs: 0.5, Replicas: []targets.ReplicaUsage{{Throttled: 0.8}}}, false},
+		"a hypervisor that steals":      {0, targets.Usage{HostBusy: 0.7, HostOurs: 0.4, HostStolen: 0.2, Replicas: at(0.3)}, true},
 		"a fleet that hardly needs CPU": {0, targets.Usage{HostBusy: 1, HostOurs: 0.05, Replicas: at(0.02)}, false},
 	} {
 		w := loadgen.Window{Length: time.Second, Offered: 100, Lagged: c.lagged}
@@ -177,5 +179,44 @@ func TestScaling(t *testing.T) {
 				t.Errorf("ended by %q with %+v; want %q, %q at %v/s and %d", p.Scaling.End, got, c.end, c.cause, c.rate, c.replicas)
 			}
 		})
+	}
+}
+
+// The database has CPU for 980/s, which five replicas reach. With room for two, that is worked out from what they cost it.
+func TestACeilingOutOfReachIsExtrapolated(t *testing.T) {
+	for room, extrapolated := range map[int]bool{1: true, 2: true, 10: false} {
+		m, b := newMeasurer(queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.1)}, measure.Quick, 1)
+		m.LiveReplicas = room
+		b.usage = func(n int) (targets.Usage, float64) {
+			asked := 200 * float64(n) / 980
+			db := profile.Dependency{Name: "db", CPU: units.Cores(min(1, asked)), CPULimit: 1, ConnectionLimit: 97}
+			return targets.Usage{Dependencies: []profile.Dependency{db}}, max(1, asked)
+		}
+		if err := m.Scaling(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		c := m.Profile.Ceiling
+		if math.Abs(float64(c.RPS)/980-1) > 0.03 || c.Replicas != 5 || c.Cause != profile.DatabaseCPU || (c.From > 0) != extrapolated {
+			t.Errorf("with room for %d: %+v", room, c)
+		}
+	}
+}
+
+// It takes 40 ms over each of its first 2,000 requests, and 20 ms after.
+func TestTheSpeedOfANewReplica(t *testing.T) {
+	m, b := newMeasurer(queue{servers: 4, slo: slo(95, 0.1)}, measure.Quick, 1)
+	var served int
+	b.work = func(*rand.Rand) float64 {
+		served++
+		return map[bool]float64{true: 0.04, false: 0.02}[served <= 2000]
+	}
+	b.renewed = func() { served = 0 }
+	m.Profile.Capacity, m.Profile.Saturation = &profile.Capacity{Low: 180}, 200
+	if err := m.Warmup(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	requests, took := m.Profile.Warmup.Warm()
+	if math.Abs(float64(requests)/2000-1) > 0.05 || math.Abs(float64(took)-20) > 1 {
+		t.Errorf("it is warm after %d requests in %s, want 2,000 in 20 s: %+v", requests, took, m.Profile.Warmup.Speeds)
 	}
 }

@@ -34,6 +34,7 @@ func (m *Measurer) usagePoint(t Trial, rate units.Rate) profile.Point {
 	var cores []float64
 	for _, r := range t.Usage.Replicas {
 		p.Memory = max(p.Memory, r.Memory)
+		p.Throttled = max(p.Throttled, r.Throttled)
 		for selector, v := range r.Metrics {
 			readings[profile.Scraped(selector)] = append(readings[profile.Scraped(selector)], v)
 		}

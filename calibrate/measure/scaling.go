@@ -29,13 +29,16 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 			return err
 		}
 	}
-	last := fleetOf(1, *m.single)
+	last := m.fleetOf(1, *m.single)
 	last.Saturation = p.Saturation
 	usage := m.single.Usage
 	p.Scaling = &profile.Scaling{Source: profile.Measured, Fleets: []profile.Fleet{last}}
 
 	for p.Scaling.End == "" {
 		n, end := m.nextSize(last.Replicas, usage)
+		if end == "" && !m.worthTrying(last, usage) {
+			end = profile.EndLimit
+		}
 		if p.Scaling.End = end; end != "" {
 			break
 		}
@@ -59,7 +62,7 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 		last = f
 	}
 	// With a dependency flat out, a larger fleet is not needed to know that it would not help.
-	if outOfCPU(last) != nil {
+	if outOfCPU(last) != nil && last.Replicas > 1 {
 		p.Scaling.End = profile.EndCeiling
 	}
 	if p.Scaling.End == profile.EndCeiling {
@@ -67,6 +70,8 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 			return err
 		}
 		p.Ceiling = ceiling(p.Scaling.Fleets)
+	} else {
+		p.Ceiling = extrapolated(*p)
 	}
 	p.Connections = connections(p.Scaling.Fleets)
 	p.Scaling.Fit()
@@ -95,22 +100,41 @@ func (m *Measurer) addFleet(ctx context.Context, n, at int) (targets.Usage, erro
 	s, err := m.fleet(ctx, n, (*fleets)[at-1])
 	if err == nil {
 		m.Progress("%d replicas complete %s", n, s.served)
-		*fleets = slices.Insert(*fleets, at, fleetOf(n, s))
+		*fleets = slices.Insert(*fleets, at, m.fleetOf(n, s))
 	}
 	return s.Usage, err
 }
 
+// worthTrying reports whether a larger fleet could show more than the last. Once several replicas have
+// each used their quota, only a dependency's limit could, and only if this machine can reach it.
+func (m *Measurer) worthTrying(last profile.Fleet, u targets.Usage) bool {
+	if !last.AtQuota {
+		return true
+	}
+	// A second replica of a service that warms slowly would take most of the time allowed.
+	slow := m.seasoning > m.Effort.Patience/6
+	if last.Replicas < m.Effort.Fleet && !slow {
+		return true
+	}
+	c := extrapolated(*m.Profile)
+	return c != nil && float64(u.HostOurs)*float64(c.RPS/last.Saturation) < hostFull
+}
+
 // nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits.
 func (m *Measurer) nextSize(last int, u targets.Usage) (int, profile.ScalingEnd) {
-	limit := min(cmp.Or(m.MaxReplicas, defaultReplicas), mostReplicas)
+	limit := min(cmp.Or(m.MaxReplicas, defaultReplicas), cmp.Or(m.LiveReplicas, mostReplicas), mostReplicas)
 	if last >= limit {
 		return 0, profile.EndLimit
 	}
 	n := min(limit, last+min(last, 2*(last/8+1)))
 	// A replica's CPU is used only if the dependencies keep up, so fleets somewhat
-	// over this estimate are still worth a trial.
+	// over this estimate are still worth a trial where one of those is near its limit.
+	mostOfHost := 0.85
+	if c := extrapolated(*m.Profile); c != nil && c.Replicas <= n {
+		mostOfHost = 1.25
+	}
 	for ; n > last; n-- {
-		cpuFits := float64(u.HostOurs)*float64(n)/float64(last) < 1.25
+		cpuFits := float64(u.HostOurs)*float64(n)/float64(last) < mostOfHost
 		memoryFits := len(u.Replicas) == 0 || units.Bytes(n)*u.Replicas[0].Memory <= m.FreeMemory*3/4
 		if cpuFits && memoryFits {
 			return n, ""
@@ -136,7 +160,7 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretc
 	var before stretch
 	for spent, repeats := warming, 0; ; {
 		s, err := m.stretch(ctx, n, expected, m.read(lasting(m.Effort.Saturation, expected)))
-		f := fleetOf(n, s)
+		f := m.fleetOf(n, s)
 		switch _, void := errors.AsType[*HarnessError](err); {
 		case err != nil && !void:
 			return s, err
@@ -147,7 +171,7 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretc
 			return s, startErr
 		case outOfCPU(f) != nil:
 			return s, nil
-		case void || s.served >= 0.95*expected:
+		case void || s.served >= 0.95*expected, f.AtQuota && spent >= m.seasoning:
 			return s, err
 		}
 		if spent += loadgen.Merge(s.Windows).Length; spent > m.seasoning {
@@ -159,11 +183,11 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretc
 	}
 }
 
-func fleetOf(n int, s stretch) profile.Fleet {
+func (m *Measurer) fleetOf(n int, s stretch) profile.Fleet {
 	sum := loadgen.Merge(s.steady)
 	return profile.Fleet{
 		Replicas: n, Saturation: s.served, Failed: new(units.Of(sum.Failed, sum.Offered-sum.Unsent)), Refused: s.refused,
-		HostCPU: s.Usage.HostOurs, Dependencies: s.Usage.Dependencies,
+		HostCPU: s.Usage.HostOurs, Dependencies: s.Usage.Dependencies, AtQuota: atQuota(s.Usage.Replicas, m.CPULimit),
 	}
 }
 

@@ -30,9 +30,23 @@ func (m *Measurer) Overload(ctx context.Context) error {
 		m.Progress("the signals could not be read in overload, because %s", void)
 	} else {
 		p.Overload = m.stress(t)
+		p.Overload.Speed = m.overloadSpeed(t)
 		m.Progress("offered %s, it ends up answering %s in time and rejects %s", p.Overload.Rate, p.Overload.Served, p.Overload.Rejected)
 	}
 	return nil
+}
+
+// overloadSpeed is the share of its saturation at which a replica worked off an overload, or zero if
+// that was not clearly less. One that drops some of it seems quicker, so this can only understate the loss.
+func (m *Measurer) overloadSpeed(t Trial) units.Share {
+	const clearly = 0.85 // assumed: beyond the error of saturation and of the recovery time
+	all := loadgen.Merge(t.Windows)
+	worked := units.Per(all.Offered-all.Unsent, all.Length+t.Recovery)
+	speed := units.Share(worked / m.Profile.Saturation)
+	if speed > clearly || t.Crashed > 0 {
+		return 0
+	}
+	return speed
 }
 
 // Outage reads them while its database refuses it. It needs the capacity.
@@ -56,6 +70,7 @@ func (m *Measurer) stress(t Trial) *profile.Stress {
 	end := loadgen.Merge(t.Windows[len(t.Windows)*3/4:])
 	return &profile.Stress{
 		Point: m.point(t), Served: end.ServedRate(), Rejected: loadgen.Merge(t.Windows).RejectedShare(), Recovery: units.InSeconds(t.Recovery), Probes: t.Probes,
+		Liveness: t.Liveness, Crashed: units.InSeconds(t.Crashed),
 	}
 }
 

@@ -38,7 +38,7 @@ func Share(ctx context.Context, base, other *Measurer) (s Shared, err error) {
 			return s, err
 		}
 	}
-	s.Ceiling = base.Profile.Ceiling != nil || other.Profile.Ceiling != nil
+	s.Ceiling = base.Profile.Reached() != nil || other.Profile.Reached() != nil
 	if a, b := base.Profile, other.Profile; a.Capacity != nil && b.Capacity != nil {
 		s.Knee = min(0.97, (a.Capacity.RPS/a.Saturation+b.Capacity.RPS/b.Saturation)/2)
 	}

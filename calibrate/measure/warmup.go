@@ -22,7 +22,7 @@ func (m *Measurer) Warmup(ctx context.Context) error {
 	var starts []profile.ColdStart
 	// Slow starts are repeated less often.
 	var spent units.Seconds
-	for len(starts) < 2 || len(starts) < m.Effort.Starts && spent.Duration() < m.Effort.Patience {
+	for len(starts) < 2 || len(starts) < m.Effort.Starts && spent.Duration() < m.Effort.Patience/6 {
 		start, err := m.coldStart(ctx, rate)
 		if err != nil {
 			return err
@@ -32,7 +32,10 @@ func (m *Measurer) Warmup(ctx context.Context) error {
 		m.Profile.Warmup = summarise(starts, rate)
 		m.Profile.Warmup.BootCPU, m.Profile.Warmup.DependencyCPU = m.BootCPU, m.DependencyCPU
 	}
-	return nil
+	if m.SLO.Queue || m.Profile.Saturation == 0 {
+		return nil
+	}
+	return m.speeds(ctx)
 }
 
 const startPatience = 10 * time.Minute
@@ -51,14 +54,20 @@ func (m *Measurer) starting(ctx context.Context, plan Plan) (Trial, targets.Life
 	return t, t.Usage.Replicas[0].Life, err
 }
 
+// renew leaves one replica, which has only just turned ready.
+func (m *Measurer) renew(ctx context.Context) error {
+	if err := m.Bench.Resize(ctx, 0); err != nil {
+		return err
+	}
+	return m.Bench.Resize(ctx, 1)
+}
+
 func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.ColdStart, error) {
 	if m.SLO.Queue {
 		return m.firstJobs(ctx)
 	}
-	for _, replicas := range []int{0, 1} {
-		if err := m.Bench.Resize(ctx, replicas); err != nil {
-			return profile.ColdStart{}, err
-		}
+	if err := m.renew(ctx); err != nil {
+		return profile.ColdStart{}, err
 	}
 	// The longer a replica stayed cold, the longer it must be well to be believed.
 	warm := func(windows []loadgen.Window) bool {

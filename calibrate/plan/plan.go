@@ -144,7 +144,7 @@ func (p *planner) month(ctx context.Context, m int, earlier *tune.Sized) (row re
 	row.Signal, row.Min, row.Max, row.Fixed = sized.Signal, s.Min, s.Max, sized.Fixed
 	row.Target = s.Targets()[slices.IndexFunc(s.Targets(), func(t result.Target) bool { return t.Signal == sized.Signal })].Value
 	row.Needed, row.ForZone = p.needed(row.Peak), p.forZone(row.Peak)
-	row.Extrapolated = p.Profile.Ceiling == nil && p.Profile.Scaling != nil && row.Max > p.Profile.Scaling.Largest().Replicas
+	row.Extrapolated = p.Profile.Reached() == nil && p.Profile.Scaling != nil && row.Max > p.Profile.Scaling.Largest().Replicas
 
 	row.AtPeak = p.model.Settled(sized.Config, controller.Start{Calendar: controller.Calendar{Epoch: p.sizing[0].Start}}, row.Peak)
 	row.Classic = units.Ceil(float64(row.Peak/p.Profile.Capacity.RPS) / float64(p.Safety))

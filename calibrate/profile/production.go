@@ -111,7 +111,7 @@ func (r Rescaling) scaling(s Scaling, rescaled Profile) Scaling {
 	here := Profile{Capacity: &Capacity{Low: s.Fleets[0].Saturation}, Scaling: &s}
 	out := Scaling{Source: Assumed, End: s.End}
 	sizes := []int{1}
-	for _, f := range s.sound() {
+	for _, f := range s.unhindered() {
 		sizes = append(sizes, r.replicas(f.Replicas))
 	}
 	for _, n := range slices.Compact(sizes) {

@@ -33,7 +33,7 @@ type Profile struct {
 	CPURequest units.Cores `json:"cpuRequestCores,omitzero"`
 	Warmup     *Warmup     `json:"warmup,omitempty"`
 	Scaling    *Scaling    `json:"scaling,omitempty"`
-	// Ceiling is absent when no measured fleet reached one.
+	// Ceiling is absent when no measured fleet reached one, and no dependency has a limit to work one out from.
 	Ceiling     *Ceiling     `json:"ceiling,omitempty"`
 	Connections *Connections `json:"connections,omitempty"`
 	Drain       *Drain       `json:"drain,omitempty"`
@@ -67,11 +67,13 @@ type Point struct {
 	// what the replica completed, and it has no latency or shares.
 	Saturated bool `json:"saturated,omitzero"`
 	// Latency is at the SLO's percentile, with failures counted as timeouts.
-	Latency     units.Seconds      `json:"latencySeconds,omitzero"`
-	Median      units.Seconds      `json:"medianSeconds,omitzero"`
-	Bad         *units.Share       `json:"badShare,omitempty"`
-	Failed      *units.Share       `json:"failedShare,omitempty"`
-	CPU         units.Cores        `json:"cpuCores,omitzero"`
+	Latency units.Seconds `json:"latencySeconds,omitzero"`
+	Median  units.Seconds `json:"medianSeconds,omitzero"`
+	Bad     *units.Share  `json:"badShare,omitempty"`
+	Failed  *units.Share  `json:"failedShare,omitempty"`
+	CPU     units.Cores   `json:"cpuCores,omitzero"`
+	// Throttled is the share of the scheduler's periods in which it ran into its CPU limit.
+	Throttled   units.Share        `json:"throttledShare,omitzero"`
 	Memory      units.Bytes        `json:"memoryBytes,omitzero"`
 	Connections *int               `json:"connections,omitempty"`
 	Signals     map[Signal]float64 `json:"signals,omitempty"`
@@ -87,13 +89,11 @@ type Stress struct {
 	// Recovery is how long after it the replica was still working off its queue.
 	Recovery units.Seconds `json:"recoverySeconds,omitzero"`
 	Probes   *Probes       `json:"readiness,omitempty"`
-}
-
-// Probes counts readiness checks. One fails if it takes over a second, as in Kubernetes.
-type Probes struct {
-	Asked  int    `json:"asked"`
-	Failed int    `json:"failed"`
-	Last   string `json:"lastFailure,omitzero"`
+	Liveness *Probes       `json:"liveness,omitempty"`
+	// Speed is the share of its saturation that it got through with a long queue, if that was less.
+	Speed units.Share `json:"speedShare,omitzero"`
+	// Crashed is how far into the trial it died, as at its memory limit.
+	Crashed units.Seconds `json:"crashedSeconds,omitzero"`
 }
 
 // Drain is what came of stopping a replica with a full queue.
@@ -144,6 +144,17 @@ type Warmup struct {
 	// Rate is the share of load that each new replica was given.
 	Rate   units.Rate  `json:"rps,omitzero"`
 	Starts []ColdStart `json:"starts,omitempty"`
+	// Speeds follow a new replica that was kept busy from the moment that it was ready until it was warm.
+	Speeds []Speed `json:"speeds,omitempty"`
+}
+
+// Speed is how fast a new replica worked, up to a time since it was ready.
+type Speed struct {
+	Until units.Seconds `json:"untilSeconds"`
+	// Served counts all its answers by then.
+	Served int `json:"served"`
+	// Share is of a warm replica's saturation.
+	Share units.Share `json:"share"`
 }
 
 // ColdStart is one replica's way from launch to useful.
@@ -195,7 +206,9 @@ type Fleet struct {
 	Saturation units.Rate   `json:"saturationRps"`
 	Failed     *units.Share `json:"failedShare,omitempty"`
 	// Refused marks a fleet that wanted more connections than its database has.
-	Refused      bool         `json:"refused,omitzero"`
+	Refused bool `json:"refused,omitzero"`
+	// AtQuota marks one whose replicas each used all the CPU that they may, so that nothing shared held them back.
+	AtQuota      bool         `json:"atQuota,omitzero"`
 	HostCPU      units.Share  `json:"hostCpuShare,omitzero"`
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 }
@@ -218,6 +231,8 @@ type Ceiling struct {
 	Cause    Cause      `json:"cause"`
 	// Evidence is the dependency at its limit, when the cause is known.
 	Evidence *Dependency `json:"evidence,omitempty"`
+	// From is set if no fleet reached it. It was then worked out from what Evidence used at this rate.
+	From units.Rate `json:"extrapolatedFromRps,omitzero"`
 }
 
 // Cause is what sets a ceiling.

@@ -61,7 +61,7 @@ func (p Profile) completes(n float64) units.Rate {
 	served := n * float64(max(p.Saturation, p.Capacity.Low))
 	if s := p.Scaling; s != nil {
 		var knots []knot
-		for _, f := range s.sound() {
+		for _, f := range s.unhindered() {
 			knots = append(knots, knot{x: float64(f.Replicas), y: float64(f.Saturation)})
 		}
 		served = interpolate(knots, n)
@@ -117,6 +117,8 @@ func (c Ceiling) Explain() string {
 	switch {
 	case c.Source == Assumed:
 		return "as typed in"
+	case c.From > 0:
+		return fmt.Sprintf("extrapolated, as %s used %s of its %s at %s", d.Name, d.CPU, d.CPULimit, c.From)
 	case d == nil:
 		return "cause unknown: no dependency was at a CPU or connection limit"
 	case c.Cause == DatabaseConnections && d.Connections != nil:
@@ -161,3 +163,20 @@ func interpolate(knots []knot, x float64) float64 {
 
 // Wait is the time to allow for draining: half as much again as was needed, in whole seconds.
 func (d Drain) Wait() units.Seconds { return units.Seconds(max(1, units.Ceil(1.5*float64(d.Needed)))) }
+
+// Warm is the requests after which a new replica reached its full speed, and the time that they took when it was kept busy.
+func (w *Warmup) Warm() (requests int, took units.Seconds) {
+	if w == nil || len(w.Speeds) == 0 {
+		return 0, 0
+	}
+	last := w.Speeds[len(w.Speeds)-1]
+	return last.Served, last.Until
+}
+
+// Reached is the ceiling, unless it was only extrapolated.
+func (p Profile) Reached() *Ceiling {
+	if p.Ceiling == nil || p.Ceiling.From > 0 {
+		return nil
+	}
+	return p.Ceiling
+}

@@ -23,6 +23,18 @@ func (s Scaling) sound() []Fleet {
 	return slices.DeleteFunc(slices.Clone(s.Fleets), func(f Fleet) bool { return f.Refused })
 }
 
+// unhindered has the sound fleets as they would do on machines of their own. Replicas that each used
+// their whole quota lacked nothing that they share, so any shortfall of theirs was this machine's.
+func (s Scaling) unhindered() []Fleet {
+	fleets := s.sound()
+	for i, f := range fleets {
+		if f.AtQuota {
+			fleets[i].Saturation = fleets[0].Saturation * units.Rate(f.Replicas) / units.Rate(fleets[0].Replicas)
+		}
+	}
+	return fleets
+}
+
 // Knee is the smallest fleet that came near the best, and the best.
 func (s Scaling) Knee() (first, best Fleet) {
 	sound := s.sound()
@@ -37,7 +49,7 @@ func (s Scaling) Stalled() bool {
 	}
 	first, before, last := s.Fleets[0], s.Fleets[len(s.Fleets)-2], s.Fleets[len(s.Fleets)-1]
 	worth := first.Saturation / units.Rate(first.Replicas) * units.Rate(last.Replicas-before.Replicas)
-	return last.Refused || last.Saturation-before.Saturation < worth/4
+	return last.Refused || !last.AtQuota && last.Saturation-before.Saturation < worth/4
 }
 
 // Law is the Universal Scalability Law: n replicas complete
@@ -62,7 +74,7 @@ func (l *Law) Worth(n float64) float64 {
 // Fit sets the law. A term is fitted only where the data show its effect beyond
 // noise, since any crosstalk at all puts a peak somewhere.
 func (s *Scaling) Fit() {
-	fleets := s.sound()
+	fleets := s.unhindered()
 	if s.Law = nil; len(fleets) < 3 {
 		return
 	}

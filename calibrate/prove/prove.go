@@ -10,10 +10,15 @@ import (
 	"sort"
 	"strings"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/scenarios"
 )
 
 // seeds is as many as it takes for their range to hold 19 runs in 20.
@@ -32,12 +37,17 @@ type Forecast struct {
 	period units.Seconds
 }
 
-// Predict plays a trial on many seeds.
-func Predict(ctx context.Context, model *twin.Twin, trial twin.Trial, scorer *score.Scorer) (Forecast, error) {
-	f := Forecast{period: units.InSeconds(trial.Config.Traits().Period)}
-	for range seeds {
-		trial.Seed++
-		record, err := model.Play(ctx, trial)
+// Predict plays a run on many seeds. Each has its own draw from the profile's uncertainty, so that
+// the range is that of what is not known as well as that of chance.
+func Predict(ctx context.Context, play rehearse.Play, p profile.Profile) (Forecast, error) {
+	f := Forecast{period: units.InSeconds(play.Lead.Config.Traits().Period)}
+	lead, scorer := twin.New(play.Scenario, p, twin.Likely), play.Scorer(p)
+	play.Lead.Keep = func(from, to int) bool { return from != to }
+	for i := range seeds {
+		model := drawn(play.Scenario, p, i)
+		record, err := play.Run(ctx, lead, func(s loop.State) (loop.Plant, error) {
+			return model.Plant(play.OnTwin(s, play.Lead.Seed+uint64(i)+1)), nil
+		})
 		if err != nil {
 			return f, err
 		}
@@ -46,6 +56,34 @@ func Predict(ctx context.Context, model *twin.Twin, trial twin.Trial, scorer *sc
 		f.runs = append(f.runs, run)
 	}
 	return f, nil
+}
+
+// drift is the standard deviation of a machine's speed from one minute to another. It is assumed.
+const drift = 0.03
+
+// drawn is one of the twins that a profile allows. Each unknown goes through its whole range, in an order of its own.
+func drawn(s *scenarios.Scenario, p profile.Profile, i int) *twin.Twin {
+	if p.Capacity.Source != profile.Measured {
+		return twin.New(s, p, twin.Likely)
+	}
+	quantile := func(stride int) float64 { return (float64(i*stride%seeds) + 0.5) / seeds }
+	c := *p.Capacity
+	c.RPS = units.Rate(between(float64(c.Low), float64(c.RPS), float64(c.High), quantile(1)))
+	p.Capacity = &c
+	start := 1.0
+	if w := p.Warmup; w != nil && w.Useful > 0 {
+		start = between(float64(w.UsefulLow), float64(w.Useful), float64(w.UsefulHigh), quantile(7)) / float64(w.Useful)
+	}
+	speed := distuv.Normal{Mu: 1, Sigma: drift}.Quantile(quantile(16))
+	return twin.New(s, p, twin.Likely).Varied(speed, start)
+}
+
+// between goes evenly from low to a median, and from there to high.
+func between(low, median, high, quantile float64) float64 {
+	if quantile < 0.5 {
+		return low + (median-low)*2*quantile
+	}
+	return median + (high-median)*(2*quantile-1)
 }
 
 // Decisions are those of the run in the middle, by replica time.
@@ -81,7 +119,7 @@ func (f Forecast) Against(live result.Run) *result.Prediction {
 	var misses []string
 	for _, e := range p.Errors {
 		if show := e.Figure.Format; e.Missed() {
-			misses = append(misses, fmt.Sprintf("%s was %s live and %s on the twin (%s to %s by chance)", e.Figure.Name(), show(e.Live), show(e.Twin), show(e.Low), show(e.High)))
+			misses = append(misses, fmt.Sprintf("%s was %s live and %s on the twin (its range was %s to %s)", e.Figure.Name(), show(e.Live), show(e.Twin), show(e.Low), show(e.High)))
 			p.Parted = cmp.Or(p.Parted, f.parted(live, e.Figure))
 		}
 	}
@@ -132,35 +170,4 @@ func (f Forecast) parted(live result.Run, figure result.Figure) *units.Seconds {
 	}
 	widest := slices.Max(gaps)
 	return &live.Timeline[slices.IndexFunc(gaps, func(gap float64) bool { return gap >= widest/5 })].T
-}
-
-// Judge gives a live run its verdict. simulated is the twin's run of the load at
-// true scale, or nil if it could not play the config, in which case lacks says why.
-//
-// A rehearsal tests the twin, not the settings: if the twin predicted it, the verdict
-// is the twin's. A recommendation rests on the twin even where a load ran in full.
-func Judge(live *result.Run, simulated *result.Run, lacks string) {
-	doubt := func(format string, args ...any) {
-		live.Verdict, live.Why = result.Inconclusive, fmt.Sprintf(format, args...)
-	}
-	missed := live.Prediction != nil && live.Prediction.Miss != ""
-	stands := live.Rehearsal == nil && (live.Verdict == result.Failed || live.Config == result.Current)
-	if !missed && (live.Verdict != result.Failed || live.Rehearsal != nil) {
-		live.Void = "" // it made no difference
-	}
-	switch {
-	case live.Verdict == result.Inconclusive:
-	case live.Void != "" && (live.Verdict == result.Failed || !stands):
-		doubt("%s, but %s", cmp.Or(live.Why, "the twin missed it"), live.Void)
-	case stands:
-	case missed:
-		doubt("the twin missed it from %s on: %s", *live.Prediction.Parted, live.Prediction.Miss)
-	case live.Rehearsal == nil:
-	case simulated == nil:
-		doubt("it was a rehearsal, which only the twin can carry to true scale, and %s; --speed 1 plays a load in true time", lacks)
-	default:
-		if live.Verdict, live.Why = simulated.Verdict, simulated.Why; live.Why != "" {
-			live.Why = "at true scale on the twin, " + live.Why
-		}
-	}
 }

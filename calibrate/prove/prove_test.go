@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/prove"
+	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/scenarios"
@@ -22,10 +23,14 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 		}
 		return s, twin.New(s, s.Known.Profile, twin.Likely)
 	}
-	s, believer := model(believed)
+	s, _ := model(believed)
 	l := s.Loads(100)[0]
-	trial := believer.Trial(l, l.Begin(), s.Autoscaler.Current, 0)
-	forecast, err := prove.Predict(t.Context(), believer, trial, believer.Scorer(l))
+	planner := rehearse.Planner{Scenario: s, Profile: s.Known.Profile, Speed: 1, Room: rehearse.Room{Replicas: 9, Rate: 1000, Sending: 1000}}
+	plays, err := planner.Plan(t.Context(), []scenarios.Load{l}, []rehearse.Config{{Config: s.Autoscaler.Current}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	forecast, err := prove.Predict(t.Context(), plays[0], s.Known.Profile)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,33 +57,6 @@ func TestAGapOfJustTheStatedErrorIsNoMiss(t *testing.T) {
 	for live, want := range map[float64]bool{15.4808: false, 15.4: true, 90.4808: false, 90.6: true} {
 		if got := (result.Error{Live: live, Low: 30.4809, High: 75.4808, Allowed: 15}).Missed(); got != want {
 			t.Errorf("%v: missed is %v", live, got)
-		}
-	}
-}
-
-func TestVerdicts(t *testing.T) {
-	const pass, fail, doubt = result.Passed, result.Failed, result.Inconclusive
-	met, missed := &result.Prediction{}, &result.Prediction{Miss: "bad share was 20%", Parted: new(result.Run{}.Duration)}
-	rehearsal := &result.Rehearsal{}
-	for name, c := range map[string]struct {
-		live      result.Run
-		simulated *result.Run
-		want      result.Verdict
-		why       string
-	}{
-		"passed, as predicted":          {result.Run{Verdict: pass, Prediction: met}, &result.Run{Verdict: pass}, pass, ""},
-		"passed, but not as predicted":  {result.Run{Verdict: pass, Prediction: missed}, &result.Run{Verdict: pass}, doubt, "was 20%"},
-		"your own needs no twin":        {result.Run{Verdict: pass, Prediction: missed, Config: result.Current}, &result.Run{Verdict: fail}, pass, ""},
-		"a true failure stands":         {result.Run{Verdict: fail, Prediction: missed}, &result.Run{Verdict: pass}, fail, ""},
-		"unless it is the host's":       {result.Run{Verdict: fail, Prediction: met, Void: "the host was full"}, nil, doubt, "host was full"},
-		"a rehearsal's miss, predicted": {result.Run{Verdict: fail, Prediction: met, Rehearsal: rehearsal}, &result.Run{Verdict: pass}, pass, ""},
-		"held only as a rehearsal":      {result.Run{Verdict: pass, Prediction: met, Rehearsal: rehearsal}, &result.Run{Verdict: fail, Why: "x"}, fail, "at true scale"},
-		"a rehearsal, not predicted":    {result.Run{Verdict: fail, Prediction: missed, Rehearsal: rehearsal}, &result.Run{Verdict: fail}, doubt, "twin missed"},
-		"a rehearsal with no twin":      {result.Run{Verdict: pass, Rehearsal: rehearsal}, nil, doubt, "--speed 1"},
-		"too few requests":              {result.Run{Verdict: doubt, Prediction: met, Rehearsal: rehearsal}, &result.Run{Verdict: pass}, doubt, ""},
-	} {
-		if prove.Judge(&c.live, c.simulated, ""); c.live.Verdict != c.want || !strings.Contains(c.live.Why, c.why) {
-			t.Errorf("%s: %s (%s), want %s (%s)", name, c.live.Verdict, c.live.Why, c.want, c.why)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package result
 import (
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -21,6 +22,8 @@ type Conditions struct {
 	Current  *Autoscaler `json:"current,omitempty"`
 	Supply   Supply      `json:"supply"`
 	Expect   Expected    `json:"expect,omitzero"`
+
+	Checks profile.HealthChecks `json:"healthChecks,omitzero"`
 }
 
 // Autoscaler is a config in the shared terms, and in its platform's unless it is the built-in one.

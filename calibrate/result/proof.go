@@ -20,7 +20,7 @@ type Prediction struct {
 type Error struct {
 	Figure Figure  `json:"figure"`
 	Live   float64 `json:"live"`
-	// Twin is the median of its seeds, and Low to High is what chance alone made of it.
+	// Twin is the median of its seeds, and Low to High is what chance and the profile's uncertainty made of it.
 	Twin float64 `json:"twin"`
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`

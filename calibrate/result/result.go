@@ -111,6 +111,8 @@ const (
 	CPUNotASignal           Code = "cpu-not-a-signal"
 	ReadyBeforeUseful       Code = "ready-before-useful"
 	ReadinessFailsUnderLoad Code = "readiness-fails-under-load"
+	LivenessFailsUnderLoad  Code = "liveness-fails-under-load"
+	CrashesUnderLoad        Code = "crashes-under-load"
 	ScaleInDropsWork        Code = "scale-in-drops-work"
 	SlowRequest             Code = "slow-request"
 	DownstreamBottleneck    Code = "downstream-bottleneck"
@@ -136,10 +138,35 @@ func (r *Result) Find(load string, config Config, mode Mode) *Run {
 	return nil
 }
 
-// Decides reports whether a run has the last word on its load. A live one's verdict
-// has taken the twin's into account.
+// Whole is the live run of all of a load, or nil.
+func (r *Result) Whole(load string, config Config) *Run {
+	for i, run := range r.Runs {
+		if run.Load == load && run.Config == config && run.Mode == Live && run.Moment == nil {
+			return &r.Runs[i]
+		}
+	}
+	return nil
+}
+
+// Decides reports whether a run's verdict counts. The twin's does unless the whole load ran
+// live, whose verdict has taken the twin's into account.
 func (r *Result) Decides(run Run) bool {
-	return run.Mode == Live || r.Find(run.Load, run.Config, Live) == nil
+	return run.Mode == Live || r.Whole(run.Load, run.Config) == nil
+}
+
+// Confirmed reports whether the recommendation passed, and did so live as the twin had predicted.
+func (r *Result) Confirmed() bool {
+	var predicted bool
+	for _, run := range r.Runs {
+		if run.Config != Recommended || run.Mode != Live {
+			continue
+		}
+		if run.Prediction == nil {
+			return false
+		}
+		predicted = true
+	}
+	return predicted && r.Verdict(Recommended) == Passed
 }
 
 // Overall is the verdict that the exit code gives: on the judged config, and on what was expected.

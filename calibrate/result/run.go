@@ -18,6 +18,16 @@ type Run struct {
 	Config    Config     `json:"config"`
 	Settings  Settings   `json:"settings"`
 	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+	// Moment is set if only a part of the load was played. The run's times count from its start.
+	Moment *Moment `json:"moment,omitempty"`
+	// StandIns is the most real replicas that ran, if they stood for more. Simulated is the most
+	// that had none, and came from the measured cold starts.
+	StandIns  int `json:"standIns,omitzero"`
+	Simulated int `json:"simulatedReplicas,omitzero"`
+	// Untried names the dependencies that felt only the stand-ins.
+	Untried []string `json:"untriedDependencies,omitempty"`
+	// Earlier are the attempts at this run that were played again.
+	Earlier []Attempt `json:"earlierAttempts,omitempty"`
 
 	Expect  Expect  `json:"expect"`
 	Verdict Verdict `json:"verdict"`
@@ -35,6 +45,8 @@ type Run struct {
 	Failures []Failure         `json:"failures,omitempty"`
 	Mix      []profile.Request `json:"mix,omitempty"`
 	Crashes  int               `json:"crashes,omitzero"`
+	// MostUnready is the most replicas that a failed readiness check kept out of the balancer.
+	MostUnready int `json:"mostUnready,omitzero"`
 	// Dropped counts the requests that were lost with replicas that were scaled in.
 	Dropped int `json:"dropped,omitzero"`
 	// Retried counts the repeats that clients sent, which are not among Requests.
@@ -124,7 +136,7 @@ func (v Verdict) Worse(other Verdict) Verdict {
 	return other
 }
 
-// Rehearsal says how a load was cut down to fit the machine.
+// Rehearsal says how a load was sped up, or made smaller where no replica can stand for others.
 type Rehearsal struct {
 	// Speed is how many times faster the shape and the controller's clock ran.
 	Speed float64 `json:"speed"`

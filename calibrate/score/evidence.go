@@ -48,7 +48,7 @@ func (s *Scorer) timeline(windows []loadgen.Window, f fleet) (ticks []result.Tic
 		at := middle(w)
 		tick := result.Tick{
 			T: units.InSeconds(w.Start), Offered: w.OfferedRate(), Served: w.ServedRate(), Retried: w.RetriedRate(),
-			Needed: s.needed.At(at), Desired: f.desired.At(at), Ready: f.ready.At(at), Useful: f.useful.At(at),
+			Needed: s.needed.At(at), Desired: f.desired.At(at), Ready: max(0, f.ready.At(at)-w.Unready), Useful: max(0, f.useful.At(at)-w.Unready),
 		}
 		if w.Offered > 0 {
 			tick.Latency, tick.Bad = units.InSeconds(w.Latency(s.SLO.Quantile())), new(w.BadShare())

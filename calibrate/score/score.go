@@ -25,6 +25,16 @@ type Terms struct {
 	Faults  []result.Fault
 	// Speed is that of the controller's clock: 1 in true time.
 	Speed float64
+	// Excerpt is set if Shape is only a part of a load.
+	Excerpt *Excerpt
+}
+
+// Excerpt is what the verdict on a part of a load must know of the whole.
+type Excerpt struct {
+	// Rest has the requests outside it, which count towards the SLO too.
+	Rest loadgen.Window
+	// Deadline is the whole's for recovering, from the start of the part.
+	Deadline time.Duration
 }
 
 // Scorer scores any number of runs of one load.
@@ -61,6 +71,9 @@ func (t Terms) Recovery() (from, by time.Duration) {
 	for _, f := range t.Faults {
 		from = max(from, f.End().Duration())
 	}
+	if t.Excerpt != nil {
+		return from, t.Excerpt.Deadline
+	}
 	if by = t.Shape.PeakEnd(); len(t.Faults) > 0 && from >= by {
 		by = t.Shape.Duration()
 	}
@@ -88,6 +101,11 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 		Bad: all.BadShare(), Failed: all.FailedShare(), Failures: failures(all),
 		Decisions: r.Decisions, Standby: units.InSeconds(r.Standby), Recovered: true,
 		Retried: all.Retried, Dropped: r.Dropped, Faults: s.Faults,
+		MostUnready: all.Unready, StandIns: r.StandIns, Simulated: r.Simulated,
+	}
+	whole := loadgen.Window{Offered: all.Offered, Good: all.Good, Failed: all.Failed, Unsent: all.Unsent}
+	if s.Excerpt != nil {
+		whole.Add(&s.Excerpt.Rest)
 	}
 	_, deadline := s.Recovery()
 	for _, b := range breaches(r.Windows, s.Terms) {
@@ -97,7 +115,7 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 		run.Recovered = run.Recovered && b.end < deadline
 	}
 	// Failures too few for a breach can still be far too many for the SLO.
-	if run.Held = s.SLO.Met(run.Bad, run.Failed) && run.Longest <= s.SLO.MaxBreach; len(run.Breaches) == 0 {
+	if run.Held = s.SLO.Met(whole.BadShare(), whole.FailedShare()) && run.Longest <= s.SLO.MaxBreach; len(run.Breaches) == 0 {
 		run.Recovered = run.Held
 	}
 	if parts, ok := reaction(r.Lives, s.Terms); ok {
@@ -121,23 +139,32 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 			run.Crashes++
 		}
 	}
-	run.Verdict, run.Why = verdict(run, s.SLO)
+	run.Verdict, run.Why = verdict(run, whole, s.SLO)
 	return run
 }
 
-func verdict(r result.Run, slo profile.SLO) (result.Verdict, string) {
+// Unfinished reports whether a part of a load passed only because it ended during a breach.
+func (s *Scorer) Unfinished(run result.Run) bool {
+	if s.Excerpt == nil || run.Verdict != result.Passed || len(run.Breaches) == 0 {
+		return false
+	}
+	last := run.Breaches[len(run.Breaches)-1]
+	return last.End >= run.Duration && (last.End-last.Start).Duration() > 2*SpanTime
+}
+
+func verdict(r result.Run, whole loadgen.Window, slo profile.SLO) (result.Verdict, string) {
 	switch {
 	// A short load has failed only if no number of good requests up to the least could save it.
-	case r.Requests < MinRequests && (r.Expect == result.Recover || r.Bad*units.Of(r.Requests, MinRequests) <= slo.AllowedBad()):
+	case whole.Offered < MinRequests && (r.Expect == result.Recover || r.Bad*units.Of(r.Requests, MinRequests) <= slo.AllowedBad()):
 		return result.Inconclusive, fmt.Sprintf("it had %d %ss, and a verdict needs %d", r.Requests, slo.Unit(), MinRequests)
 	case r.Held, r.Expect == result.Recover && r.Recovered:
 		return result.Passed, ""
 	case r.Expect == result.Recover && len(r.Breaches) > 0:
 		return result.Failed, fmt.Sprintf("it was in breach until %s, after the peak had ended", r.Breaches[len(r.Breaches)-1].End)
-	case r.Failed > slo.Errors:
-		return result.Failed, fmt.Sprintf("%s of %ss failed, and the SLO allows %s", r.Failed, slo.Unit(), slo.Errors)
-	case !slo.Met(r.Bad, 0):
-		return result.Failed, fmt.Sprintf("%s of %ss were bad, and the SLO allows %s", r.Bad, slo.Unit(), slo.AllowedBad())
+	case whole.FailedShare() > slo.Errors:
+		return result.Failed, fmt.Sprintf("%s of %ss failed, and the SLO allows %s", whole.FailedShare(), slo.Unit(), slo.Errors)
+	case !slo.Met(whole.BadShare(), 0):
+		return result.Failed, fmt.Sprintf("%s of %ss were bad, and the SLO allows %s", whole.BadShare(), slo.Unit(), slo.AllowedBad())
 	}
 	return result.Failed, fmt.Sprintf("a breach of %s outlasted the %s allowed", r.Longest, slo.MaxBreach)
 }

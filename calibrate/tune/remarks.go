@@ -92,11 +92,17 @@ func (b *bench) caveats(c controller.Config) (all []string) {
 	if p.Warmup == nil {
 		all = append(all, "Start-up time is unknown and was assumed to be zero, so the target may be too high: give profile.useful, or measure it.")
 	}
-	if p.Ceiling == nil && p.Scaling != nil && most > p.Scaling.Largest().Replicas {
+	if p.Reached() == nil && p.Scaling != nil && most > p.Scaling.Largest().Replicas {
 		all = append(all, fmt.Sprintf("Max is extrapolated: the largest fleet known is %d, and a ceiling may lie between that and %d.", p.Scaling.Largest().Replicas, most))
 	}
+	for _, cost := range p.Costs() {
+		if cost.CPULimit == 0 && b.size.peak > cost.Rate {
+			all = append(all, fmt.Sprintf("At the peak, %s would need about %s of CPU. Give it production's limit "+
+				"(dependencies.%[1]s.cpu) to have that checked.", cost.Name, cost.At(b.size.peak)))
+		}
+	}
 	if !b.HasLoads() {
-		all = append(all, "The loads are defaults, sized to this machine: give your own for a min and max that fit them.")
+		all = append(all, "The loads are defaults, sized to ten replicas at capacity or to the ceiling: give your own for a min and max that fit them.")
 	}
 	return all
 }

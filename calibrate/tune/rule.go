@@ -36,6 +36,10 @@ type problem struct {
 // demand is the rate that a load asks the fleet to serve.
 func (pr problem) demand(l scenarios.Load) loadgen.Shape { return score.Demand(l.Shape, pr.SLO) }
 
+func (pr problem) worstReaction() time.Duration {
+	return pr.traits.Detection + pr.Autoscaler.Supply.Longest(pr.profile.Boot()) + pr.profile.Startup()
+}
+
 // rule is the arithmetic's answer on one signal.
 type rule struct {
 	problem
@@ -65,7 +69,7 @@ func rules(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (al
 		settings := base.Settings()
 		settings.SetTargets([]result.Target{{Signal: signal, Value: 1}})
 		pr.signal, pr.traits, tried = signal, base.With(settings).Traits(), append(tried, signal)
-		pr.reaction = pr.traits.Detection + s.Autoscaler.Supply.Longest(p.Boot()) + p.Startup()
+		pr.reaction = pr.worstReaction()
 		pr.fewest, pr.fewestWhy = pr.fewestAllowed()
 		pl := pr.cheapest()
 		if flaw := pr.flaw(signal, pl); flaw != "" {

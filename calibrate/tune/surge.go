@@ -1,15 +1,18 @@
 package tune
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/scenarios"
 )
 
 // surgeTime is how quickly a surge arrives.
@@ -31,7 +34,7 @@ func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all 
 			if !b.onBacklog() {
 				rate /= units.Rate(1 + b.traits.Tolerance)
 			}
-			all = append(all, moment{at, b.twin.Settled(c, startAt(p.start, at), rate)})
+			all = append(all, moment{at, b.twin.Settled(c, p.start.Later(at), rate)})
 		}
 		return all
 	}
@@ -49,42 +52,77 @@ func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all 
 	return append(slices.DeleteFunc(all, func(m moment) bool { return m == moment{} }), moment{p.peak, fleet.At(p.peak)})
 }
 
-func startAt(start controller.Start, at time.Duration) controller.Start {
-	later := start
-	if later.Epoch = start.Epoch.Add(at); start.Past != nil {
-		later.Past, later.History = func(t time.Duration) float64 { return start.Past(at + t) }, max(0, start.History+at)
+// Surge is a lasting rise on top of a load, after a lead that fills the controller's windows.
+type Surge struct {
+	twin.Trial
+	// At is where in the load it comes.
+	At time.Duration
+}
+
+// surging is the load of one.
+type surging struct {
+	loadgen.Recorded
+	lead time.Duration
+}
+
+func (s surging) Rise() (time.Duration, bool) { return s.lead, true }
+
+// Surges are those that the search would put a config to on an everyday load. Each is at one of
+// the load's weakest moments, and on one of several seeds.
+func Surges(ctx context.Context, t Task, l scenarios.Load, c controller.Config) (all []Surge) {
+	pr := problem{Scenario: t.Scenario, profile: t.Profile, signal: c.Settings().Signal, traits: c.Traits()}
+	pr.reaction = pr.worstReaction()
+	b := newBench(ctx, &space{rule: rule{problem: pr}}, t.Seed, new(counts))
+	for _, trial := range b.seeded(b.newPiece(l, l.Begin()), true) {
+		if trial.surging == nil {
+			continue
+		}
+		_, record := b.run(b.twin.Trial(l, trial.start, c, trial.seed), trial.scorer)
+		for i, m := range b.weakest(c, trial.piece, score.Desired(record.Lives)) {
+			all = append(all, Surge{b.surgeAt(c, trial, m, i, float64(1+b.Surge), b.SLO.MaxBreach), m.at})
+		}
 	}
-	return later
+	return all
 }
 
 // surge gives a load a lasting rise by a factor at each moment, and says how the first
 // breach of over a length came about.
 func (b *bench) surge(c controller.Config, t *trial, moments []moment, factor float64, longest units.Seconds) (miss string) {
 	for i, m := range moments {
-		// The lead fills the controller's windows.
-		lead := min(b.traits.Detection, time.Hour)
-		enough := min(max(t.demand.Rate(m.at), 0.1).Time(3*score.MinRequests), time.Hour)
-		if b.SLO.Queue {
-			enough = max(enough, 3*(b.SLO.Latency.Duration()+b.reaction))
-		}
-		shape := loadgen.Recorded{Step: time.Second, Rates: make([]units.Rate, (lead+surgeTime+max(min(3*b.reaction, 2*time.Hour), enough)+2*longest.Duration())/time.Second)}
-		for second := range shape.Rates {
-			since := time.Duration(second)*time.Second - lead
-			if shape.Rates[second] = t.demand.Rate(m.at); t.grows() {
-				shape.Rates[second] = t.Shape.Rate(m.at + since)
-			}
-			shape.Rates[second] *= units.Rate(1 + (factor-1)*min(1, max(0, float64(since)/float64(surgeTime))))
-		}
-		l := t.Load
-		l.Shape, l.Faults = shape, nil
-		trial := b.twin.Trial(l, startAt(t.start, m.at-lead), c, t.seed*16+uint64(i))
-		trial.Replicas, trial.Patience = m.replicas, longest.Duration()+time.Second
+		trial := b.surgeAt(c, t, m, i, factor, longest)
+		trial.Patience = longest.Duration() + time.Second
+		l := scenarios.Load{Shape: trial.Shape, Expect: t.Expect}
 		if run, _ := b.run(trial, b.twin.Scorer(l)); run.Longest > longest {
 			return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
 				units.Share(factor-1), t.Name, t.demand.Rate(m.at), units.Count(m.replicas, "replica"), longest)
 		}
 	}
 	return ""
+}
+
+// surgeAt lasts long enough to show a breach of a length.
+func (b *bench) surgeAt(c controller.Config, t *trial, m moment, index int, factor float64, longest units.Seconds) twin.Trial {
+	lead := min(b.traits.Detection, time.Hour)
+	enough := min(max(t.demand.Rate(m.at), 0.1).Time(3*score.MinRequests), time.Hour)
+	if b.SLO.Queue {
+		enough = max(enough, 3*(b.SLO.Latency.Duration()+b.reaction))
+	}
+	length := lead + surgeTime + max(min(3*b.reaction, 2*time.Hour), enough) + 2*longest.Duration()
+	rates := make([]units.Rate, length/time.Second)
+	for second := range rates {
+		since := time.Duration(second)*time.Second - lead
+		rates[second] = t.demand.Rate(m.at)
+		if t.grows() {
+			rates[second] = t.Shape.Rate(m.at + since)
+		}
+		rates[second] *= units.Rate(1 + (factor-1)*min(1, max(0, float64(since)/float64(surgeTime))))
+	}
+	l := t.Load
+	l.Shape = surging{loadgen.Recorded{Step: time.Second, Rates: rates}, lead}
+	l.Faults = nil
+	trial := b.twin.Trial(l, t.start.Later(m.at-lead), c, t.seed*16+uint64(index))
+	trial.Replicas = m.replicas
+	return trial
 }
 
 // largestSpike is the most, in steps of 5% and up to ten times, by which the everyday

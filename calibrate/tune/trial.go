@@ -138,7 +138,9 @@ func (b *bench) shortfall(r result.Run, p *piece) string {
 	bad, failed := b.twin.Floor()
 	bad, failed = (bad+b.SLO.AllowedBad())/2, (failed+b.SLO.Errors)/2
 	from, deadline := p.scorer.Recovery()
-	switch by := units.InSeconds(from + units.Times(deadline-from, 0.85)); {
+	// Chance can add a span to a breach, however short the peak.
+	margin := max(units.Times(deadline-from, 0.15), score.SpanTime+time.Second)
+	switch by := units.InSeconds(deadline - margin); {
 	case r.Longest <= b.SLO.MaxBreach/2 && r.Bad <= bad && r.Failed <= failed:
 	case p.Expect == result.Recover && len(r.Breaches) > 0:
 		if end := r.Breaches[len(r.Breaches)-1].End; end > by {

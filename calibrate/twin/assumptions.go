@@ -36,6 +36,9 @@ func (t *Twin) Assumptions() (all []string) {
 	} else if p.Overload == nil {
 		add("in overload it goes on serving up to %s that nobody waits for", units.Count(int(t.queue.room), "request"))
 	}
+	if p.Overload == nil && (s.Checks.Liveness != nil || s.Fleet != nil && s.Checks.Readiness != nil) {
+		add("its health checks pass however long its queue is")
+	}
 	if p.Scaling == nil && p.Ceiling == nil {
 		add("replicas add up without limit (profile.ceiling)")
 	}

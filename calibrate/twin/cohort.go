@@ -18,6 +18,13 @@ type cohort struct {
 	backlogs []float64
 	// stalled is the part of each backlog that is the stall of a new replica, or of a pause.
 	stalled float64
+	// progress is how far along its start it is, in seconds.
+	progress float64
+	// checks has the health of each replica that is followed. unready is when they failed their
+	// readiness check, and zero unless they are failing it.
+	checks   []checked
+	unready  time.Duration
+	restarts int
 
 	// work is a replica's in this step, and earlier that in the two before it.
 	work
@@ -57,6 +64,8 @@ type share struct {
 	rate, arrived float64
 	// fleet is the ready replicas, and saturation a warm one's among that many.
 	fleet, saturation float64
+	// followed is the most replicas of a cohort to follow.
+	followed int
 	// paused is the seconds for which a dependency will yet stand still.
 	paused float64
 }
@@ -72,14 +81,23 @@ type tally struct {
 }
 
 // calm reports whether a steady state says enough of the cohort under a load.
-func (c *cohort) calm(t *Twin, now time.Duration, load, saturation float64) bool {
-	return c.serving && c.stalled == 0 && load <= t.queue.calm && (now-c.ready).Seconds() >= t.start.stall+t.start.ramp &&
+func (c *cohort) calm(t *Twin, load, saturation float64) bool {
+	return c.serving && c.stalled == 0 && c.unready == 0 && load <= t.queue.calm && c.nearlyWarm(t, load) &&
 		(len(c.backlogs) == 0 || slices.Max(c.backlogs) < t.queue.patience*saturation/2)
 }
 
-func (c *cohort) follow(backlog float64) {
+// nearlyWarm reports whether what is left of its start cannot build a queue under a load.
+func (c *cohort) nearlyWarm(t *Twin, load float64) bool {
+	if c.progress >= t.start.length() {
+		return true
+	}
+	return t.start.byRequests && c.progress >= t.start.stall && load <= t.queue.calm*t.start.speed(c.progress, 1)
+}
+
+func (c *cohort) follow(backlog float64, most int) {
 	if len(c.backlogs) == 0 {
-		c.backlogs = append(c.backlogs, make([]float64, min(c.count, mostFollowed))...)
+		c.backlogs = append(c.backlogs, make([]float64, min(c.count, most))...)
+		c.checks = append(c.checks[:0], make([]checked, len(c.backlogs))...)
 	}
 	for i := range c.backlogs {
 		c.backlogs[i] += backlog
@@ -87,40 +105,51 @@ func (c *cohort) follow(backlog float64) {
 }
 
 // stall has each replica stand still for as long as this many requests would take.
-func (c *cohort) stall(requests float64) {
+func (c *cohort) stall(requests float64, followed int) {
 	c.stalled += requests
-	c.follow(requests)
+	c.follow(requests, followed)
 }
 
-// serve takes a slice of the load from now on.
-func (c *cohort) serve(t *Twin, now time.Duration, s share, rng *rand.Rand, sum *tally) {
+// serve takes a slice of the load.
+func (c *cohort) serve(t *Twin, s share, rng *rand.Rand, sum *tally) {
 	if !c.serving {
 		c.serving = true
-		c.stall((t.start.stall + s.paused) * s.saturation)
+		c.stall((t.start.stall+s.paused)*s.saturation, s.followed)
 	}
 	if t.signals.concurrency != nil && s.rate > 0 {
 		sum.inFlight += float64(c.count) * t.signals.concurrency.at(s.rate) * s.arrived / s.rate
 	}
-	if load := s.rate / s.saturation; c.calm(t, now, load, s.saturation) {
+	if load := s.rate / s.saturation; c.calm(t, load, s.saturation) {
+		speed := 1.0
+		if c.progress < t.start.length() {
+			speed = t.start.speed(c.progress, s.seconds)
+			load /= speed
+			c.progress += t.start.advance(s.seconds, load*s.seconds)
+		}
 		c.backlogs, c.distress = c.backlogs[:0], 0
 		state, arrived := t.queue.at(load), s.arrived*float64(c.count)
 		failed := max(state.failed, 1-1/max(1, load))
 		sum.late, sum.failed, sum.refused = sum.late+state.late*arrived, sum.failed+failed*arrived, sum.refused+failed*arrived
 		sum.worked += (1 - failed) * arrived
 		sum.served, sum.wait = sum.served+(1-failed)*arrived, max(sum.wait, state.wait)
-		c.worked, c.usual = c.worked+(1-failed)*s.arrived, c.usual+(1-failed)*s.rate*s.seconds
+		c.worked, c.usual = c.worked+(1-failed)*s.arrived/speed, c.usual+(1-failed)*s.rate*s.seconds/speed
 		return
 	}
-	c.follow(0)
-	c.walk(&t.queue, s, t.start.speed((now - c.ready).Seconds()), rng, sum)
+	c.follow(0, s.followed)
+	c.walk(t, s, rng, sum)
 }
 
 // walk moves each backlog on. The lowest point of its path is drawn too, so that
 // the floor at zero is exact for a slice of any length.
-func (c *cohort) walk(q *queue, s share, speed float64, rng *rand.Rand, sum *tally) {
+func (c *cohort) walk(t *Twin, s share, rng *rand.Rand, sum *tally) {
+	q, speed := &t.queue, t.start.speed(c.progress, s.seconds)
 	saturation := speed * s.saturation
 	state := q.at(s.rate / saturation)
-	late, lost, able := q.patience*saturation, q.timeout*saturation, saturation*s.seconds
+	// late and lost are what a replica gets through in the time that a request has.
+	late := q.patience * t.start.speed(c.progress, q.patience) * s.saturation
+	lost := q.timeout * t.start.speed(c.progress, q.timeout) * s.saturation
+	able := saturation * s.seconds
+	var busy float64
 	room := q.room
 	if room == 0 {
 		room = lost
@@ -138,13 +167,14 @@ func (c *cohort) walk(q *queue, s share, speed float64, rng *rand.Rand, sum *tal
 	stalled := min(c.stalled, able)
 	c.stalled, c.distress = c.stalled-stalled, 0
 	for i, before := range c.backlogs {
-		move := drift + own*rng.NormFloat64()
+		wasted := able * q.slowdown(before, late, lost)
+		move := drift + wasted + own*rng.NormFloat64()
 		idle := max(0, (math.Sqrt(move*move+2*variance*rng.ExpFloat64())-move)/2-before)
 		after := min(before+move+idle, max(room, before-able))
 		turnedAway := min(s.arrived, before+move+idle-after)
 		c.backlogs[i] = after
 
-		admitted, done := weight*(s.arrived-turnedAway), weight*(able-idle-stalled)
+		admitted, done := weight*(s.arrived-turnedAway), weight*(able-idle-stalled-wasted)
 		switch sum.failed += weight * turnedAway; {
 		case after > lost:
 			sum.failed += admitted
@@ -165,6 +195,8 @@ func (c *cohort) walk(q *queue, s share, speed float64, rng *rand.Rand, sum *tal
 		}
 		worked := (able - idle) / speed / float64(len(c.backlogs))
 		c.worked, c.usual = c.worked+worked, c.usual+worked
+		busy += worked / s.saturation
 	}
+	c.progress += t.start.advance(s.seconds, max(0, busy))
 	sum.wait = max(sum.wait, min(1, state.wait))
 }

@@ -17,17 +17,12 @@ type dependency struct {
 	request, boot float64
 }
 
-// newDependencies reads them from the fleet that completed the most.
 func newDependencies(p profile.Profile) (all []dependency) {
-	if p.Scaling == nil {
-		return nil
-	}
-	_, best := p.Scaling.Knee()
-	for _, d := range best.Dependencies {
-		if d.CPULimit == 0 || d.CPU == 0 {
+	for _, d := range p.Costs() {
+		if d.CPULimit == 0 {
 			continue
 		}
-		known := dependency{name: d.Name, signal: profile.Downstream(d.Name, profile.ItsCPU), request: float64(d.CPU/d.CPULimit) / float64(best.Saturation)}
+		known := dependency{name: d.Name, signal: profile.Downstream(d.Name, profile.ItsCPU), request: float64(1 / d.Limit())}
 		if w := p.Warmup; w != nil && w.Ready > 0 {
 			known.boot = float64(w.DependencyCPU[d.Name]/w.Ready) / float64(d.CPULimit)
 		}

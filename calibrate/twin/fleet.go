@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -44,6 +45,8 @@ type fleet struct {
 	struck []result.Fault
 	// guarded is set if the controller looks at the dependencies.
 	guarded bool
+	// followed is the most replicas of a cohort that have a backlog of their own.
+	followed int
 
 	ledger
 	seen     loop.Seen
@@ -56,6 +59,7 @@ func newFleet(t *Twin, trial Trial) fleet {
 		Twin: t, Trial: trial, traits: trial.Config.Traits(), rng: rand.New(rand.NewPCG(trial.Seed, 0)), unread: t.Unread(trial.Config),
 		end: trial.Shape.Duration(), stride: longestStride, saturations: map[int]float64{}, guarded: len(trial.Config.Settings().Guardrails.Downstream) > 0,
 	}
+	f.followed = min(mostFollowed, cmp.Or(trial.StandIns, mostFollowed))
 	for period := units.Times(f.traits.Period, 1/trial.Speed); f.stride > step && period%f.stride != 0; {
 		f.stride -= step
 	}
@@ -66,11 +70,22 @@ func newFleet(t *Twin, trial Trial) fleet {
 		f.stride = step
 	}
 	f.ledger = newLedger(t.scenario.SLO, &t.queue, f.end)
+	if trial.Sampled { // a live run has a window for each step
+		f.grain = 0
+	}
 	if trial.Replicas > 0 {
 		const before = -controller.Settled
-		f.enlist(&cohort{count: trial.Replicas, launched: before, ready: before, serving: true}, loop.Life{Ordered: before})
+		f.enlist(&cohort{count: trial.Replicas, launched: before, ready: before, serving: true, progress: math.Inf(1)}, loop.Life{Ordered: before})
 	}
 	return f
+}
+
+// left is the time to the end, or to where another plant takes over.
+func (f *fleet) left() time.Duration {
+	if f.now < f.From {
+		return f.From - f.now
+	}
+	return f.end - f.now
 }
 
 func (f *fleet) enlist(c *cohort, life loop.Life) {
@@ -94,7 +109,7 @@ func (f *fleet) order(o loop.Order, replacement bool) {
 
 // Remove implements loop.Plant.
 func (f *fleet) Remove(replicas int) {
-	replicas = f.remove(replicas, func(c *cohort) bool { return c.ready > f.now })
+	replicas = f.remove(replicas, func(c *cohort) bool { return !c.readyAt(f.now) })
 	f.remove(replicas, func(*cohort) bool { return true })
 }
 
@@ -122,7 +137,7 @@ func (f *fleet) Strike(fault result.Fault, delay time.Duration) {
 	if fault.Kind != result.Kill {
 		f.struck = append(f.struck, fault)
 	} else if victims := fault.Victims(f.readyAt(f.now)); victims > 0 {
-		f.remove(victims, func(c *cohort) bool { return c.ready <= f.now })
+		f.remove(victims, func(c *cohort) bool { return c.readyAt(f.now) })
 		f.order(loop.Order{Count: victims, Delay: delay}, true)
 	}
 }
@@ -139,7 +154,7 @@ func (f *fleet) Finish() loop.History {
 
 func (f *fleet) readyAt(t time.Duration) (n int) {
 	for _, c := range f.cohorts {
-		if c.ready <= t {
+		if c.readyAt(t) {
 			n += c.count
 		}
 	}
@@ -185,7 +200,9 @@ func (f *fleet) merge() {
 	if len(f.cohorts) < 2 {
 		return
 	}
-	alike := func(c *cohort) bool { return c.serving && len(c.backlogs) == 0 && f.now-c.ready > f.traits.Young }
+	alike := func(c *cohort) bool {
+		return c.serving && len(c.backlogs) == 0 && c.progress >= f.start.length() && f.now-c.ready > f.traits.Young
+	}
 	if first, next := f.cohorts[0], f.cohorts[1]; alike(first) && alike(next) {
 		first.count += next.count
 		f.cohorts = slices.Delete(f.cohorts, 1, 2)
@@ -203,18 +220,26 @@ func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Seen {
 	}
 	f.seen.T, f.seen.Totals, f.seen.Groups = f.now, f.readings, f.seen.Groups[:0]
 	for _, c := range f.cohorts {
-		g := controller.Group{Count: c.count, Launched: c.launched <= f.now, Ready: c.ready <= f.now, Age: max(0, f.now-c.launched), ReadyFor: max(0, f.now-c.ready)}
-		if first := len(f.readings); g.Ready {
+		g := controller.Group{Count: c.count, Launched: c.launched <= f.now, Ready: c.readyAt(f.now), Age: max(0, f.now-c.launched), ReadyFor: max(0, f.now-c.ready)}
+		first := len(f.readings)
+		if c.unready > 0 {
+			g.UnreadyFor = f.now - c.unready + time.Nanosecond
+		}
+		if g.Ready {
 			f.readings = append(f.readings,
 				controller.Reading{Signal: profile.RPS, Value: float64(w.Served+w.Refused) / seconds / ready}, controller.Reading{Signal: held.Signal, Value: held.Value / ready})
+		}
+		if c.ready <= f.now {
 			for _, curve := range f.signals.own {
 				f.readings = append(f.readings, controller.Reading{Signal: curve.signal, Value: f.read(curve, c)})
 			}
 			for _, s := range f.unread {
 				f.readings = append(f.readings, controller.Reading{Signal: s})
 			}
-			g.Readings = f.readings[first:]
+		} else if g.Launched && f.start.bootCPU > 0 {
+			f.readings = append(f.readings, controller.Reading{Signal: profile.CPU, Value: f.start.bootCPU})
 		}
+		g.Readings = f.readings[first:]
 		f.seen.Groups = append(f.seen.Groups, g)
 	}
 	return f.seen

@@ -45,7 +45,7 @@ func (p *plant) Strike(fault result.Fault, delay time.Duration) {
 	p.dropping += float64(ready-p.readyAt(p.now)) * p.each
 	for _, c := range p.cohorts {
 		if fault.Kind == result.Pause && c.serving {
-			c.stall(float64(fault.For) * p.saturationAmong(ready, 0))
+			c.stall(float64(fault.For)*p.saturationAmong(ready, 0), p.followed)
 		}
 	}
 }
@@ -62,7 +62,7 @@ func (p *plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	if ctx.Err() != nil || p.Patience > 0 && p.breached(p.Patience) {
 		return loop.Seen{}, false
 	}
-	length := min(p.stride, p.end-p.now)
+	length := min(p.stride, p.left())
 	rate := p.Shape.Rate(p.now + length/2)
 	if p.now%p.stride != 0 || p.stride > step && !p.steadyFor(length, rate) {
 		length = min(step-p.now%step, p.end-p.now)
@@ -86,11 +86,13 @@ func (p *plant) Advance(ctx context.Context) (loop.Seen, bool) {
 		w.Retried = p.owed.retried.take(retried, 1<<40)
 		p.retries.follow(p.now+length, float64(w.Offered), &p.queue, &sum)
 	}
+	w.Unready = p.unreadyCount()
 	p.meter(&w, sum.worked)
 	p.book(&w, &sum)
 	if p.now += length; p.now >= p.end {
 		return loop.Seen{}, false
 	}
+	p.checkHealth(length)
 	p.merge()
 	p.each = w.Concurrency() / float64(max(1, p.readyAt(p.now)))
 	return p.observe(&w, controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency()}), true
@@ -110,7 +112,7 @@ func (p *plant) calmFor(length time.Duration, rate units.Rate) bool {
 	saturation := p.saturationAmong(ready, float64(rate))
 	load := float64(rate) / float64(ready) / saturation
 	for _, c := range p.cohorts {
-		if c.ready < p.now+length && !c.calm(p.Twin, p.now, load, saturation) {
+		if c.ready < p.now+length && !c.calm(p.Twin, load, saturation) {
 			return false
 		}
 	}
@@ -121,6 +123,19 @@ func (p *plant) calmFor(length time.Duration, rate units.Rate) bool {
 func (p *plant) serve(at, length time.Duration, rate, again units.Rate, sum *tally) int {
 	offered, ready := p.arrivals(rate.Count(length)), p.readyAt(at+length/2)
 	arrived := float64(offered) + again.Count(length)
+	failOpen := ready == 0 && p.health.failOpen
+	if failOpen {
+		ready = p.unreadyCount()
+	}
+	s := share{
+		seconds: length.Seconds(), fleet: float64(max(1, ready)), followed: p.followed,
+		saturation: p.saturationAmong(max(1, ready), float64(rate+again)), paused: p.pausedFor(at).Seconds(),
+	}
+	for _, c := range p.cohorts {
+		if c.unready > 0 && !failOpen { // it gets nothing, and works off what it has
+			c.serve(p.Twin, s, p.rng, sum)
+		}
+	}
 	if ready == 0 {
 		sum.failed += arrived
 		if p.traits.Holds {
@@ -137,17 +152,14 @@ func (p *plant) serve(at, length time.Duration, rate, again units.Rate, sum *tal
 	}
 	sum.failed, sum.refused = sum.failed+refused*arrived, sum.refused+refused*arrived
 	each := (1 - refused) / float64(ready)
-	s := share{
-		seconds: length.Seconds(), rate: each * float64(rate+again), arrived: each * arrived,
-		fleet: float64(ready), saturation: p.saturationAmong(ready, float64(rate+again)), paused: p.pausedFor(at).Seconds(),
-	}
+	s.rate, s.arrived = each*float64(rate+again), each*arrived
 	released := p.release(at, p.start.stall, s.fleet*s.saturation)
 	for _, c := range p.cohorts {
-		if c.ready <= at+length/2 {
+		if c.readyAt(at+length/2) || failOpen && c.unready > 0 {
 			if released > 0 {
-				c.follow(released / s.fleet)
+				c.follow(released/s.fleet, p.followed)
 			}
-			c.serve(p.Twin, max(at, c.ready), s, p.rng, sum)
+			c.serve(p.Twin, s, p.rng, sum)
 		}
 	}
 	return offered

@@ -28,6 +28,8 @@ type queue struct {
 	// they time out. One that sheds rejects those beyond it.
 	room  float64
 	sheds bool
+	// thrash is the share of its speed that it loses with a queue as long as the timeout.
+	thrash float64
 	// stray is the shares that are bad at any load.
 	stray shares
 
@@ -50,6 +52,15 @@ type steady struct {
 func (q *queue) at(load float64) *steady {
 	const last = len(queue{}.steady) - 1
 	return &q.steady[min(last, int(min(load, 1)*float64(last)+0.5))]
+}
+
+// slowdown is the share of its speed that a backlog costs: none until requests are late, and all
+// of thrash once they time out.
+func (q *queue) slowdown(backlog, late, lost float64) float64 {
+	if q.thrash == 0 || backlog <= late {
+		return 0
+	}
+	return q.thrash * min(1, (backlog-late)/(lost-late))
 }
 
 // listenBacklog is how many connections Linux lets wait.
@@ -78,6 +89,9 @@ func newQueue(p profile.Profile, slo profile.SLO, timeout time.Duration) queue {
 		q.room, q.sheds = max(1, o.Signals[profile.Concurrency]), true
 	case o.Recovery > 0 && float64(o.Duration) >= 1.9*q.timeout && float64(o.Recovery) < 1.5*q.timeout:
 		q.room = 0
+	}
+	if o := p.Overload; o != nil && o.Speed > 0 {
+		q.thrash = float64(1 - o.Speed)
 	}
 	if full := float64(p.Capacity.RPS) / q.saturation; q.sheds && q.room < q.patience*q.saturation {
 		q.shedding(full, max(1e-4, float64(slo.Errors)-q.stray.failed))

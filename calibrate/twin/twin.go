@@ -38,6 +38,7 @@ type Twin struct {
 	start    startup
 	signals  signals
 	supply   controller.Supply
+	health   health
 
 	dependencies []dependency
 	// connections is the signal of the database that has room for the fewest replicas.
@@ -47,7 +48,8 @@ type Twin struct {
 // New needs a profile with a capacity.
 func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
 	t := &Twin{scenario: s, profile: p, supply: s.Autoscaler.Supply, queue: newQueue(p, s.SLO, s.Traffic.Timeout)}
-	t.start, t.signals = newStartup(p.Warmup, t.queue, end), newSignals(p, t.queue, s.SLO)
+	t.start, t.signals = newStartup(p, t.queue, end), newSignals(p, t.queue, s.SLO)
+	t.health = newHealth(s.Checks, p.Overload)
 	if t.dependencies = newDependencies(p); p.Connections != nil {
 		t.connections = profile.Downstream(p.Connections.Dependency, profile.ItsConnections)
 	}
@@ -59,7 +61,7 @@ func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
 func (t *Twin) Varied(speed, start float64) *Twin {
 	out := *t
 	out.queue.saturation *= speed
-	out.start = startup{units.Times(t.start.boot, start), t.start.stall * start, t.start.ramp * start, units.Times(t.start.idle, start)}
+	out.start = t.start.slower(start)
 	if w := t.profile.Warmup; w != nil {
 		factor := units.Seconds(start)
 		out.profile.Warmup = &profile.Warmup{Ready: factor * w.Ready, Useful: factor * w.Useful, UsefulHigh: factor * w.UsefulHigh}
@@ -89,6 +91,10 @@ type Trial struct {
 	// Sampled has a replica's own signals read as the live plant must read them: from samples
 	// a second apart, which a sped-up clock makes stale.
 	Sampled bool
+	// StandIns, if set, is the most replicas of one age that are followed, as in a live run.
+	StandIns int
+	// Backlog, if set, is the jobs that wait when it starts.
+	Backlog *int
 	// Patience, if set, ends the run once a breach has lasted that long.
 	Patience time.Duration
 }
@@ -105,10 +111,15 @@ func (t *Twin) Trial(l scenarios.Load, start controller.Start, c controller.Conf
 
 // Play runs a trial.
 func (t *Twin) Play(ctx context.Context, trial Trial) (loop.Record, error) {
+	return loop.Run(ctx, t.Plant(trial), trial.Setup)
+}
+
+// Plant is the fleet at the start of a trial.
+func (t *Twin) Plant(trial Trial) loop.Plant {
 	if t.scenario.SLO.Queue {
-		return loop.Run(ctx, newWorkers(t, trial), trial.Setup)
+		return newWorkers(t, trial)
 	}
-	return loop.Run(ctx, newPlant(t, trial), trial.Setup)
+	return newPlant(t, trial)
 }
 
 // Scorer is for a load at true scale.

@@ -2,6 +2,7 @@ package twin
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -35,6 +36,9 @@ type batch struct {
 
 func newWorkers(t *Twin, trial Trial) *workers {
 	w := &workers{fleet: newFleet(t, trial), backlog: t.Standing(trial.Config, trial.Start, trial.Replicas)}
+	if trial.Backlog != nil {
+		w.backlog = *trial.Backlog
+	}
 	if w.backlog > 0 {
 		w.line = []batch{{count: w.backlog, window: -1}}
 	}
@@ -59,7 +63,7 @@ func (w *workers) Advance(ctx context.Context) (loop.Seen, bool) {
 	if ctx.Err() != nil || w.Patience > 0 && w.breached(w.Patience) {
 		return loop.Seen{}, false
 	}
-	length := min(w.stride-w.now%w.stride, w.end-w.now)
+	length := min(w.stride-w.now%w.stride, w.left())
 	if length > step && (w.now%w.stride != 0 || w.Shape.Highest(w.now, w.now+length) > 1.05*w.Shape.Rate(w.now+length/2)) {
 		length = step
 	}
@@ -112,6 +116,7 @@ func (w *workers) able(at, length time.Duration, rate units.Rate) float64 {
 		from := max(at+w.pausedFor(at), w.working(c))
 		seconds += float64(c.count) * max(0, at+length-from).Seconds()
 		c.serving = w.working(c) <= at
+		c.progress = math.Inf(1) // its start is all in when it is working
 	}
 	if seconds == 0 {
 		return 0

@@ -86,7 +86,7 @@ func (f *demoFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	cmd.PrintErrln(demo.About())
 	if !cmd.Flags().Changed("speed") {
-		f.speed = 1 // a rehearsal would leave the findings to the twin
+		f.speed = 1 // a moment would leave some findings to the twin
 	}
 	err := f.play(cmd, demo, calibrate.Run)
 	if exit, _ := errors.AsType[exitError](err); exit.code == failed && !f.cure {

@@ -21,7 +21,6 @@ import (
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/testbed"
-	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/docker"
 )
@@ -144,19 +143,13 @@ loads: [{name: launch, step: {from: 30/s, to: 180/s, at: 2s, hold: 18s, duration
 			t.Errorf("its own metrics lack %s", want)
 		}
 	}
-	s.ends(0, 1)
+	s.ends(0)
 
 	r := read(t, dir)
 	p, rec, run := r.Profile, r.Recommendation, r.Find("launch", result.Recommended, result.Live)
 	t.Logf("the twin's errors: %+v", run.Prediction.Errors)
-	// The cheapest settings recover one span before so short a peak ends, so chance can make that a span
-	// later. It must be no more, and the exit code must say which it was.
-	var end units.Seconds
-	for _, b := range run.Breaches {
-		end = b.End
-	}
-	if code := s.ProcessState.ExitCode(); end > 25 || (code == 0) != (end < 20 || run.Held) {
-		t.Errorf("it was in breach until %s, and the exit code is %d:\n%s", end, code, &s.said)
+	if !r.Confirmed() {
+		t.Errorf("it is not confirmed:\n%s", &s.said)
 	}
 	near(t, "saturation", p.Saturation, 99, 0.08)
 	near(t, "capacity", p.Capacity.RPS, 95, 0.12)

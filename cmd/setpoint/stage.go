@@ -47,7 +47,7 @@ func (f *stageFlags) register(cmd *cobra.Command, effort measure.Effort) {
 }
 
 func (f *stageFlags) registerSpeed(cmd *cobra.Command) {
-	cmd.Flags().Float64Var(&f.speed, "speed", 0, "play loads this many times faster; 1 is true time (default: fit each to the effort)")
+	cmd.Flags().Float64Var(&f.speed, "speed", 0, "play each load whole, this many times faster; only 1 can confirm (default: its tightest moments)")
 }
 
 // stage is one of the calibrate package's.

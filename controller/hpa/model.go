@@ -75,7 +75,9 @@ func (m *Model) Observe(now time.Duration, o controller.Observation) (Input, boo
 func meanOfRead(o controller.Observation, m Metric) (float64, bool) {
 	var sum, n float64
 	for _, g := range o.Groups {
-		if v, ok := g.Readings.Get(m.Signal); ok && g.Ready {
+		// The CPU of a pod that is past its start counts, ready or not.
+		counts := g.Ready || g.UnreadyFor > 0 && g.Age >= cpuInitialization
+		if v, ok := g.Readings.Get(m.Signal); ok && counts {
 			sum, n = sum+v*float64(g.Count), n+float64(g.Count)
 		}
 	}
@@ -109,6 +111,8 @@ func (m *Model) answer(i int, now time.Duration, o controller.Observation) {
 		p := Pods{Count: g.Count, Pending: !g.Launched, Ready: g.Ready, Age: g.Age, Since: g.Age, Request: request, SampleAge: age, Window: m.Resolution}
 		if g.Ready {
 			p.Since = g.ReadyFor
+		} else if g.UnreadyFor > 0 {
+			p.Since = g.UnreadyFor
 		}
 		// metrics-server reports a container of 10 s. A custom metric comes from the service itself.
 		if p.Sampled = g.Ready && g.ReadyFor >= age; metric.Source == Resource {

@@ -3,11 +3,13 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
@@ -70,11 +72,33 @@ func readService(s *controller.Source, c Node) {
 	if w.Port, _ = strconv.Atoi(readiness.Get("httpGet", "port").Text()); w.Port == 0 { // a port may go by its name
 		w.Port = c.Get("ports").Item(0).Get("containerPort").Int(0, 1, 65535)
 	}
+	s.Checks.Readiness = healthCheck(readiness)
+	s.Checks.Liveness = healthCheck(c.Get("livenessProbe"))
+	s.OtherReadiness = readiness.Exists() && s.Checks.Readiness == nil
 	for _, probe := range []Node{startup, readiness} {
 		if probe.Exists() {
 			s.Probe.Delay = max(s.Probe.Delay, probe.Get("initialDelaySeconds").Seconds(0, 0, 86400))
 			s.Probe.Period = max(s.Probe.Period, probe.Get("periodSeconds").Seconds(10*time.Second, 0, 86400))
 		}
+	}
+}
+
+// healthCheck is nil unless the probe asks over HTTP.
+func healthCheck(probe Node) *profile.HealthCheck {
+	if !probe.Get("httpGet").Exists() {
+		return nil
+	}
+	// The API server takes zero for the default.
+	seconds := func(key string) units.Seconds { return units.InSeconds(probe.Get(key).Seconds(0, 0, 86400)) }
+	count := func(key string) int { return probe.Get(key).Int(0, 0, math.MaxInt32) }
+	usual := profile.KubernetesCheck()
+	return &profile.HealthCheck{
+		Path:      "/" + strings.TrimPrefix(probe.Get("httpGet", "path").Text(), "/"),
+		Delay:     seconds("initialDelaySeconds"),
+		Period:    cmp.Or(seconds("periodSeconds"), usual.Period),
+		Timeout:   cmp.Or(seconds("timeoutSeconds"), usual.Timeout),
+		Failures:  cmp.Or(count("failureThreshold"), usual.Failures),
+		Successes: cmp.Or(count("successThreshold"), usual.Successes),
 	}
 }
 

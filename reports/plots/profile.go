@@ -105,7 +105,7 @@ func Scaling(r *result.Result) (Figure, bool) {
 	throughput := newPanel("Most completed a second")
 	first, last := served[0], served[len(served)-1]
 	throughput.line("if replicas added up", plotter.XYs{{}, {X: last.X, Y: last.X * first.Y / first.X}}, dashed(grey))
-	if c := r.Profile.Ceiling; c != nil {
+	if c := r.Profile.Reached(); c != nil {
 		throughput.add("ceiling "+c.RPS.String(), level{float64(c.RPS), dashed(red)})
 	}
 	if l := s.Law; l != nil {

@@ -159,6 +159,6 @@ func Run(r *result.Result, played result.Run) (Figure, bool) {
 		unit += " of the rehearsal"
 	}
 	return Figure{
-		Title: fmt.Sprintf("%s: %s, %s settings, %s", r.Name, run.Load, run.Config, run.Mode), xLabel: unit, xMax: float64(run.Duration), xTicks: marks, panels: panels,
+		Title: fmt.Sprintf("%s: %s, %s settings, %s", r.Name, run.Name(), run.Config, run.Mode), xLabel: unit, xMax: float64(run.Duration), xTicks: marks, panels: panels,
 	}, true
 }

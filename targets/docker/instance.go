@@ -86,6 +86,8 @@ func (in *instance) Sample(ctx context.Context) (targets.Sample, error) {
 		At:     s.Read.Add(in.skew),
 		CPU:    time.Duration(s.CPUStats.CPUUsage.TotalUsage),
 		Memory: units.Bytes(s.MemoryStats.Usage) - units.Bytes(inactive),
+
+		Throttled: s.CPUStats.ThrottlingData.ThrottledPeriods,
 	}, nil
 }
 

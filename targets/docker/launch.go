@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
 	mobynet "github.com/moby/moby/api/types/network"
 	"github.com/testcontainers/testcontainers-go"
 
@@ -68,6 +69,9 @@ func (b *Backend) request(p targets.Program) testcontainers.ContainerRequest {
 				h.NanoCPUs = nanoCPUs(p.CPULimit)
 			}
 			h.Memory, h.MemorySwap = int64(p.Memory), int64(p.Memory)
+			for _, v := range p.Volumes {
+				h.Mounts = append(h.Mounts, mount.Mount{Type: mount.TypeBind, Source: v.Source, Target: v.Target, ReadOnly: v.ReadOnly})
+			}
 			// A service that logs every request must not fill the disk.
 			h.LogConfig = container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "10m", "max-file": "2"}}
 		},

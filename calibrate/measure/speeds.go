@@ -1,0 +1,86 @@
+package measure
+
+import (
+	"context"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+)
+
+// warmShare is the share of saturation from which a replica counts as warm. It is assumed, as
+// about what a few seconds' trial can tell from all of it.
+const warmShare = 0.93
+
+// speeds keeps a new replica busy until it is warm, and records how fast it worked on the way.
+func (m *Measurer) speeds(ctx context.Context) error {
+	if err := m.renew(ctx); err != nil {
+		return err
+	}
+	plan := m.untilWarm(1, max(m.seasoning*3/2, m.Profile.Startup()*2, 20*time.Second))
+	t, err := m.trial(ctx, plan)
+	if err != nil {
+		return err
+	}
+	w := m.Profile.Warmup
+	w.Speeds = rampOf(t.Windows, m.Profile.Saturation)
+	if requests, took := w.Warm(); requests > 0 {
+		m.Progress("kept busy, it reached its full speed after %s, in %s", units.Count(requests, "request"), took)
+	}
+	return nil
+}
+
+// untilWarm keeps replicas busy until they are at their full speed, or for a time.
+func (m *Measurer) untilWarm(replicas int, most time.Duration) Plan {
+	full := m.Profile.Saturation * units.Rate(replicas)
+	plan := m.stretchPlan(replicas, full, most.Round(Interval))
+	plan.Enough = func(settled []loadgen.Window) bool {
+		recent := max(int(max(2*time.Second, full.Time(60))/Interval), len(settled)/5)
+		return len(settled) >= recent && loadgen.Merge(settled[len(settled)-recent:]).ServedRate() >= warmShare*full
+	}
+	return plan
+}
+
+// Warm brings new replicas to their full speed. Where the way there was not measured, it gives them
+// their usual load for the time that they take to be useful.
+func (m *Measurer) Warm(ctx context.Context, replicas int) error {
+	p := m.Profile
+	plan := Plan{Rate: share * p.FleetCapacity(replicas), Duration: p.Warming().Duration().Round(Interval)}
+	if requests, took := p.Warmup.Warm(); requests > 0 {
+		plan = m.untilWarm(replicas, max(plan.Duration, took.Duration()*3/2+time.Second))
+	}
+	if plan.Duration == 0 {
+		return nil
+	}
+	_, err := m.Bench.Trial(ctx, plan)
+	return err
+}
+
+// rampOf joins windows until each part is faster than the last, since noise must not make a replica
+// cool down, and leaves out those at full speed.
+func rampOf(windows []loadgen.Window, full units.Rate) (ramp []profile.Speed) {
+	var parts []loadgen.Window
+	for _, w := range windows {
+		part := loadgen.Window{Length: w.Length, Served: w.Served}
+		for len(parts) > 0 && parts[len(parts)-1].ServedRate() >= part.ServedRate() {
+			part.Add(&parts[len(parts)-1])
+			parts = parts[:len(parts)-1]
+		}
+		parts = append(parts, part)
+	}
+	// A replica that has levelled off is warm, whatever another one reached.
+	if len(parts) > 0 && parts[len(parts)-1].Length >= loadgen.Merge(windows).Length/3 {
+		full = min(full, parts[len(parts)-1].ServedRate())
+	}
+	var sum loadgen.Window
+	for _, part := range parts {
+		if part.ServedRate() >= warmShare*full {
+			break
+		}
+		sum.Add(&part)
+		share := units.Share(part.ServedRate() / full)
+		ramp = append(ramp, profile.Speed{Until: units.InSeconds(sum.Length), Served: sum.Served, Share: share})
+	}
+	return ramp
+}

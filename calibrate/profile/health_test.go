@@ -1,0 +1,54 @@
+package profile_test
+
+import (
+	"testing"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+func TestHealthTurnsOnAnswersInARow(t *testing.T) {
+	check := profile.HealthCheck{Failures: 3, Successes: 2}
+	const answers, want = "xx.xxx.x..", "-----FFFF-"
+	var health profile.Health
+	var got string
+	for _, answer := range answers {
+		health.Record(check, answer == '.')
+		got += map[bool]string{true: "F", false: "-"}[health.Failing]
+	}
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestTheWaitAtWhichACheckFails(t *testing.T) {
+	check := &profile.HealthCheck{Timeout: 2}
+	for name, c := range map[string]struct {
+		probes profile.Probes
+		want   units.Seconds
+	}{
+		"it shares the queue":       {profile.Probes{From: 1, Timeout: 1}, 2},
+		"it is slowed by the queue": {profile.Probes{From: 3, Timeout: 1}, 6},
+		"it refuses":                {profile.Probes{From: 0.4}, 0.4},
+		"only its count was kept":   {profile.Probes{Asked: 10, Failed: 8}, 2},
+	} {
+		if got, fails := c.probes.FailsAt(check); !fails || got != c.want {
+			t.Errorf("%s: from %s (%v), want %s", name, got, fails, c.want)
+		}
+	}
+	if _, fails := (&profile.Probes{Asked: 10, Failed: 1}).FailsAt(check); fails {
+		t.Error("one stray failure fails it")
+	}
+}
+
+func TestAShortfallOfReplicasAtTheirQuotaIsTheMachines(t *testing.T) {
+	s := fitted(map[int]units.Rate{1: 100, 2: 181.82, 4: 307.69})
+	for i := range s.Fleets {
+		s.Fleets[i].AtQuota = true
+	}
+	s.Fit()
+	p := profile.Profile{Capacity: &profile.Capacity{Low: 80}, Scaling: s}
+	if got := p.FleetCapacity(31); got < 0.999*80*31 {
+		t.Errorf("31 replicas serve %v, want 2,480/s", got)
+	}
+}

@@ -1,0 +1,193 @@
+package rehearse
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+// step is how often a live fleet is observed.
+const step = time.Second
+
+// fitted is a whole load against one config, in this machine's terms.
+type fitted struct {
+	Play
+	load  scenarios.Load
+	model *twin.Twin
+	// skipped is the part of a long trace that comes before load.
+	skipped time.Duration
+}
+
+// fit keeps time and size true wherever it can. A load is made smaller only where no replica can
+// stand for others, and then alike for all the configs. It is sped up only when that is asked for.
+func (pl Planner) fit(l scenarios.Load, c Config, all []Config) fitted {
+	cut := result.Rehearsal{
+		Speed: 1, Shortened: 1, Size: 1,
+		TrueDuration: units.InSeconds(l.Shape.Duration()), TruePeak: loadgen.Peak(l.Shape),
+	}
+	if pl.Production != nil {
+		cut.Production = pl.Production.Rates
+		l.Shape = l.Shape.Scaled(1, 1/cut.Production)
+	}
+	most := scenarios.MostReplicas
+	if pl.Room.Busy == 0 {
+		most = pl.Room.Replicas
+		cut.Size = pl.size(l.Shape, all, cut)
+		l.Shape = l.Shape.Scaled(1, float64(cut.Size))
+	}
+	start := l.Begin()
+	played := *pl.Scenario
+	if pl.Speed > 1 {
+		l = pl.spedUp(l, c.Traits(), &cut)
+		start.Stretch = cut.Shortened
+	}
+	if played.SLO.Queue && cut.Speed > 1 {
+		cut.Wait = played.SLO.Latency / units.Seconds(cut.Speed)
+		played.SLO.Latency = cut.Wait
+	}
+	config := pl.carried(c.Config, cut)
+	cut.Max = atMost(most, config.Settings().Max)
+	if s := config.Settings(); played.Autoscaler.Real && s.Max > cut.Max { // nothing else would hold the cluster back
+		s.Min = min(s.Min, cut.Max)
+		s.Max = cut.Max
+		cut.Capped = cut.Max
+		config = config.With(s)
+	}
+	model := twin.New(&played, pl.Profile, twin.Likely)
+	lead := model.Trial(l, start, config, pl.Seed)
+	lead.Start.Phase, lead.Speed, lead.Most = 0, cut.Speed, most
+	lead.Replicas = min(lead.Replicas, most)
+	play := Play{Load: l.Name, Config: c, Lead: lead, Length: l.Shape.Duration(), Scenario: &played, Rehearsal: cut, expect: l.Expect}
+	return fitted{Play: play, load: l, model: model}
+}
+
+// size is the share of a load that there is room for.
+func (pl Planner) size(shape loadgen.Shape, configs []Config, cut result.Rehearsal) units.Share {
+	p, r := pl.Profile, pl.Room
+	peak := loadgen.Peak(score.Demand(shape, pl.Scenario.SLO))
+	model := twin.New(pl.Scenario, p, twin.Likely)
+	size := min(1, units.Share(r.Sending/loadgen.Peak(shape)))
+	for _, c := range configs {
+		config := pl.carried(c.Config, cut)
+		// A load that is more than the fleet could serve anywhere need not fit beyond that.
+		best := p.BestCapacity(cmp.Or(config.Settings().Max, scenarios.MostReplicas))
+		served := min(peak, best*p.Capacity.High/p.Capacity.Low)
+		replicas := model.Settled(config, controller.Start{}, min(peak, max(served, r.Rate)))
+		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
+		size = min(size, units.Share(r.Rate/served), max(0.5, units.Of(r.Replicas, max(1, replicas))))
+	}
+	return size
+}
+
+// spedUp runs the controller's clock as fast as it can go, and shortens the shape for the rest.
+func (pl Planner) spedUp(l scenarios.Load, t controller.Traits, cut *result.Rehearsal) scenarios.Load {
+	whole := l.Shape.Duration()
+	played := max(units.Times(whole, 1/pl.Speed), min(whole, 5*step))
+	compression := float64(whole) / float64(played)
+	cut.Speed = min(compression, pl.fastestClock(t))
+	cut.Shortened = compression / cut.Speed
+	switch {
+	case len(l.Faults) > 0: // squeezed evenly, so that each keeps its place
+		l.Shape = l.Shape.Scaled(compression, 1)
+		l.Faults = squeezed(l.Faults, compression)
+	case cut.Shortened > 1:
+		l.Shape = l.Shape.Scaled(cut.Speed, 1).Shortened(played)
+	default:
+		l.Shape = l.Shape.Scaled(cut.Speed, 1)
+	}
+	return l
+}
+
+// fastestClock keeps the controller's period at one step or more, and the wait that a job is allowed at four.
+func (pl Planner) fastestClock(t controller.Traits) float64 {
+	if pl.Scenario.Autoscaler.Real {
+		return 1
+	}
+	period := t.Period
+	if slo := pl.Scenario.SLO; slo.Queue {
+		period = min(period, max(step, slo.Latency.Duration()/4))
+	}
+	return float64(period) / float64(step)
+}
+
+// squeezed has faults in a load that is played faster. Each still lasts a step.
+func squeezed(faults []result.Fault, by float64) []result.Fault {
+	whole := func(s units.Seconds) units.Seconds {
+		return units.Seconds(max(min(1, float64(s)), math.Round(float64(s)/by)))
+	}
+	faults = slices.Clone(faults)
+	var free units.Seconds
+	for i := range faults {
+		f := &faults[i]
+		f.At, f.For = whole(f.At), whole(f.For)
+		if f.Dependency != "" && by > 1 {
+			f.At = max(f.At, free)
+			free = f.End() + 1
+		}
+	}
+	slices.SortStableFunc(faults, func(a, b result.Fault) int { return cmp.Compare(a.At, b.At) })
+	return faults
+}
+
+// carried is a config in the terms of a rehearsal.
+func (pl Planner) carried(c controller.Config, cut result.Rehearsal) controller.Config {
+	s := c.Settings()
+	var changed []result.Target
+	for _, t := range s.Targets() {
+		factor := 1.0
+		if pl.Production != nil {
+			factor = pl.Production.Factor(t.Signal)
+		}
+		if t.Signal == profile.Backlog { // it builds up for as much less time as the clock is faster
+			factor *= cut.Speed
+		}
+		if factor != 1 {
+			changed = append(changed, result.Target{Signal: t.Signal, Value: t.Value / factor})
+		}
+	}
+	s.SetTargets(changed)
+	s.Schedules = slices.Clone(s.Schedules)
+	counts := []*int{&s.Min, &s.Max, &s.ScaleInStep, &s.ScaleOutStep, &s.WarmPool, &s.Guardrails.Floor}
+	for i := range s.Schedules {
+		counts = append(counts, &s.Schedules[i].Min)
+	}
+	for _, n := range counts {
+		*n = units.Ceil(float64(cut.Size) * float64(*n))
+	}
+	// On the controller's clock, start-up takes longer by as much as that is sped up.
+	if c.Traits().Has(controller.Warmup) && cut.Speed > 1 {
+		s.Warmup += min(s.Warmup, units.InSeconds(pl.Profile.Startup())) * units.Seconds(cut.Speed-1)
+	}
+	return c.With(s)
+}
+
+// standIns runs the whole fleet if the twin's run of a play fits.
+func (pl Planner) standIns(p Play, run result.Run) loop.StandIns {
+	r := pl.Room
+	if r.Busy == 0 {
+		return loop.StandIns{Whole: true}
+	}
+	var booting int
+	var served units.Rate
+	for _, tick := range run.Timeline {
+		booting = max(booting, tick.Desired-tick.Ready)
+		served = max(served, min(tick.Offered, units.Rate(tick.Ready)*max(pl.Profile.Saturation, pl.Profile.Capacity.RPS)))
+	}
+	busiest := min(served, loadgen.Peak(p.Shape()))
+	sent := loadgen.Peak(p.Shape()) <= r.Sending
+	if run.MostDesired <= r.Replicas && booting <= r.Booting && busiest <= r.Rate && sent {
+		return loop.StandIns{Most: r.Replicas, Whole: true}
+	}
+	return loop.StandIns{Most: r.Busy}
+}

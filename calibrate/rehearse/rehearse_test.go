@@ -1,0 +1,171 @@
+package rehearse_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/calibrate/rehearse"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/scenarios"
+)
+
+const budget = 4 * time.Minute
+
+// twoFit has room for two replicas that are flat out.
+var twoFit = rehearse.Room{Replicas: 48, Rate: 250, Sending: 8000, Busy: 2, Booting: 2}
+
+func planner(t *testing.T, text string, room rehearse.Room) rehearse.Planner {
+	t.Helper()
+	s, err := scenarios.Parse("s.yaml", []byte(text), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rehearse.Planner{Scenario: s, Profile: s.Known.Profile, Room: room, Budget: budget, Seed: 1}
+}
+
+func plan(t *testing.T, pl rehearse.Planner, configs ...rehearse.Config) []rehearse.Play {
+	t.Helper()
+	configs = append(configs, rehearse.Config{Whose: result.Recommended, Config: pl.Scenario.Autoscaler.Current})
+	plays, err := pl.Plan(t.Context(), pl.Scenario.Loads(pl.Profile.Capacity.RPS), configs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plays
+}
+
+// onTwin has a twin take the live fleet's place.
+func onTwin(t *testing.T, pl rehearse.Planner, p rehearse.Play) result.Run {
+	t.Helper()
+	model := twin.New(pl.Scenario, pl.Profile, twin.Likely)
+	p.Lead.Keep = func(from, to int) bool { return from != to }
+	record, err := p.Run(t.Context(), model, func(s loop.State) (loop.Plant, error) { return model.Plant(p.OnTwin(s, 9)), nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p.Scorer(pl.Profile).Run(record)
+}
+
+func onHPA(target int, loads string) string {
+	return fmt.Sprintf(`slo: {latency: 500ms}
+profile: {capacity: 100/s, saturation: 110/s, cpu: 90%%, ready: 10s}
+autoscaler: {platform: hpa, signal: cpu, target: %d, max: 900}
+loads: [%s]`, target, loads)
+}
+
+func dayAndSpike(size int) string {
+	return fmt.Sprintf(`{diurnal: {trough: %dx, peak: %dx}}, {spike: {base: %[1]dx, peak: %[2]dx, hold: 10m}, expect: recover}`, size, 2*size)
+}
+
+func TestALargeFleetTakesNoLongerThanASmallOne(t *testing.T) {
+	lengths := map[int]time.Duration{}
+	for _, size := range []int{2, 70} {
+		var kinds []result.MomentKind
+		for _, p := range plan(t, planner(t, onHPA(60, dayAndSpike(size)), twoFit)) {
+			lengths[size] += p.Length
+			kinds = append(kinds, p.Moment.Kind)
+			if scaled := p.Rehearsal.Describe(0); scaled != "" || p.StandIns != (loop.StandIns{Most: 2}) {
+				t.Errorf("at %dx, %s has %+v and %q; want two stand-ins, in true time and size", size, p.Load, p.StandIns, scaled)
+			}
+		}
+		if lengths[size] > budget || kinds[0] != result.AtSurge || !slices.Contains(kinds, result.AtRise) {
+			t.Errorf("at %dx it plays %v for %s", size, kinds, lengths[size])
+		}
+	}
+	if lengths[70] > lengths[2]*5/4 {
+		t.Errorf("the lengths are %v", lengths)
+	}
+}
+
+// At the top of its dead band and with 30% more, a target of 55% asks 79% of a replica, and one of 80% asks 114%.
+func TestTheSurgeTellsASafeTargetFromACheapOne(t *testing.T) {
+	for target, want := range map[int]result.Verdict{55: result.Passed, 80: result.Failed} {
+		pl := planner(t, onHPA(target, "{diurnal: {trough: 4x, peak: 16x}}"), twoFit)
+		if run := onTwin(t, pl, plan(t, pl)[0]); run.Verdict != want {
+			t.Errorf("at %d%% it %s, with a breach of %s", target, run.Verdict, run.Longest)
+		}
+	}
+}
+
+// An HPA keeps its most for five minutes. Only one that remembers can scale in within a short moment.
+func TestAMomentHasTheControllersHistory(t *testing.T) {
+	pl := planner(t, onHPA(60, "{step: {from: 4x, to: 8x, at: 2m, hold: 5m, duration: 20m}, expect: recover}"), twoFit)
+	pl.Budget = 10 * time.Minute
+	plays := plan(t, pl)
+	last := plays[len(plays)-1]
+	run := onTwin(t, pl, last)
+	if last.Moment.Kind != result.AtScaleIn || last.Length > 30*time.Second || last.Moment.At < 700 {
+		t.Fatalf("the last moment is %+v, for %s", last.Moment, last.Length)
+	}
+	if len(run.Decisions) == 0 || run.Decisions[0].To >= run.Decisions[0].From || run.Decisions[0].T != 5 {
+		t.Errorf("its decisions are %+v, want a scale-in after 5 s", run.Decisions)
+	}
+}
+
+func TestAShortLoadOnAFleetThatFitsIsPlayedAsItIs(t *testing.T) {
+	plays := plan(t, planner(t, onHPA(60, "{step: {from: 50/s, to: 100/s, duration: 45s}}"), twoFit))
+	if p := plays[0]; len(plays) != 1 || p.Moment != nil || p.Length != 45*time.Second || !p.StandIns.Whole {
+		t.Errorf("got %+v", plays)
+	}
+}
+
+func TestSpeed(t *testing.T) {
+	for speed, want := range map[float64]string{1: "", 240: "24 h played in 6 min, controller clock 15× faster"} {
+		pl := planner(t, onHPA(60, "{diurnal: {trough: 1x, peak: 30x}}"), twoFit)
+		pl.Speed = speed
+		plays := plan(t, pl)
+		p := plays[0]
+		if got := p.Rehearsal.Describe(units.InSeconds(p.Length)); len(plays) != 1 || got != want || loadgen.Peak(p.Shape()) != 3000 {
+			t.Errorf("at %v: %d plays, the first %q", speed, len(plays), got)
+		}
+	}
+}
+
+func TestACapOnOneConfigIsNotAnothers(t *testing.T) {
+	pl := planner(t, onHPA(60, "{step: {from: 1x, to: 2x, duration: 45s}}"), rehearse.Room{Replicas: 10, Rate: 1000, Sending: 8000})
+	pl.Scenario.Autoscaler.Real = true
+	settings := pl.Scenario.Autoscaler.Current.Settings()
+	large := rehearse.Config{Whose: result.Current, Config: pl.Scenario.Autoscaler.Current}
+	settings.Max = 5
+	pl.Scenario.Autoscaler.Current = large.With(settings)
+	capped := map[result.Config]int{}
+	for _, p := range plan(t, pl, large) {
+		capped[p.Config.Whose] = p.Rehearsal.Capped
+	}
+	if len(capped) != 2 || capped[result.Current] != 10 || capped[result.Recommended] != 0 {
+		t.Errorf("they are capped at %v", capped)
+	}
+}
+
+func TestABurstHasTimeToDrain(t *testing.T) {
+	pl := planner(t, `slo: {wait: 1m}
+autoscaler: {platform: keda, signal: backlog, target: 20, max: 12}
+profile: {capacity: 10/s}
+loads: [{burst: {jobs: 3000, at: 5m, duration: 20m}}]`, rehearse.Room{Replicas: 48, Rate: 500, Sending: 8000})
+	p := plan(t, pl)[0]
+	_, jobs := loadgen.Batched(p.Shape(), 0, p.Length)
+	if left := p.Length - p.Shape().PeakEnd(); jobs != 3000 || left < time.Minute {
+		t.Errorf("it has %d jobs, and ends %s after them", jobs, left)
+	}
+}
+
+func TestRoomOnTwoCores(t *testing.T) {
+	for cores, want := range map[units.Cores]int{1: 1, 0.5: 2, 0.25: 5} {
+		p := profile.Profile{Capacity: &profile.Capacity{RPS: 90, Low: 80}, Saturation: 100}
+		// A replica's dependencies and its generator add a fifth.
+		p.Scaling = &profile.Scaling{Fleets: []profile.Fleet{{Replicas: 1, Saturation: 100, HostCPU: units.Share(1.2 * cores / 2)}}}
+		machine := rehearse.Machine{Cores: 2, FreeMemory: 8 << 30}
+		if got := rehearse.Here(machine, p, profile.SLO{}, 0).Busy; got != want {
+			t.Errorf("%d of %s fit, want %d", got, cores, want)
+		}
+		if got := rehearse.Here(machine, p, profile.SLO{}, 1); got.Busy != 1 || got.Replicas != 1 {
+			t.Errorf("with limits.liveReplicas at 1, there is %+v", got)
+		}
+	}
+}

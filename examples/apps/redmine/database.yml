@@ -1,0 +1,1 @@
+production: {adapter: postgresql, host: db, database: app, username: app, password: app, pool: 4}

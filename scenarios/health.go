@@ -1,0 +1,74 @@
+package scenarios
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+type probesFile struct {
+	Readiness *probeFile `yaml:"readiness"`
+	Liveness  *probeFile `yaml:"liveness"`
+}
+
+type probeFile struct {
+	Path      string        `yaml:"path"`
+	Delay     time.Duration `yaml:"delay"`
+	Period    time.Duration `yaml:"period"`
+	Timeout   time.Duration `yaml:"timeout"`
+	Failures  replicas      `yaml:"failures"`
+	Successes replicas      `yaml:"successes"`
+}
+
+// healthChecks takes each value from the scenario, or else from the user's Deployment, or else from the platform.
+func (d *decoder) healthChecks(f file, s *Scenario) profile.HealthChecks {
+	if s.SLO.Queue {
+		if d.has("service.probes") {
+			d.bad("service.probes", "want none for workers, to which nothing is routed")
+		}
+		return profile.HealthChecks{}
+	}
+	checks := platforms.HealthChecks(s.Autoscaler.Base.Settings().Platform)
+	if file := s.Autoscaler.File; file != nil {
+		checks.Liveness = cmp.Or(file.Checks.Liveness, checks.Liveness)
+		checks.Readiness = cmp.Or(file.Checks.Readiness, checks.Readiness)
+		if file.OtherReadiness {
+			checks.Readiness = nil
+		}
+	}
+	if f.Service == nil {
+		return checks
+	}
+	own, ready := f.Service.Probes, s.Fleet.Service.Ready
+	checks.Readiness = d.healthCheck("service.probes.readiness", own.Readiness, checks.Readiness, ready)
+	checks.Liveness = d.healthCheck("service.probes.liveness", own.Liveness, checks.Liveness, ready)
+	return checks
+}
+
+// healthCheck is nil if there is no path to ask.
+func (d *decoder) healthCheck(path string, f *probeFile, base *profile.HealthCheck, ready string) *profile.HealthCheck {
+	if f == nil && base == nil {
+		return nil
+	}
+	c := valueOr(base, profile.KubernetesCheck())
+	own := valueOr(f, probeFile{})
+	if own.Path != "" {
+		c.Path = d.urlPath(path+".path", own.Path)
+	}
+	c.Path = cmp.Or(c.Path, ready)
+	c.Delay = cmp.Or(units.InSeconds(own.Delay), c.Delay)
+	c.Period = units.InSeconds(d.span(path+".period", own.Period, c.Period.Duration()))
+	c.Timeout = units.InSeconds(d.span(path+".timeout", own.Timeout, c.Timeout.Duration()))
+	c.Failures = cmp.Or(int(own.Failures), c.Failures)
+	c.Successes = cmp.Or(int(own.Successes), c.Successes)
+	if c.Path != "" {
+		return &c
+	}
+	if f != nil {
+		d.missing(path+".path", "the path to ask, or service.ready")
+	}
+	return nil
+}
