@@ -172,25 +172,17 @@ func (a *Attack) launch(at time.Duration) bool {
 	f := flight{scheduled: at, attempted: at, request: a.choose(), weight: 1}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	addr, done, routed := a.pick()
-	if routed {
-		f.addr, f.done = addr, done
-	}
-	if a.weight != nil {
-		f.weight = a.weight(f.addr)
-	}
+	hopeless := time.Since(a.Began)-at > a.traffic.Timeout
+	unsent := hopeless || len(a.free) == 0 || a.ledger.inFlight >= a.most
+	routed := a.route(&f, unsent)
 	a.ledger.window(at).Offered += f.weight
 	if a.retry.Budget > 0 {
 		a.budget.Earn(at, 1)
 	}
-	hopeless := time.Since(a.Began)-at > a.traffic.Timeout
 	if hopeless {
 		a.ledger.window(at).Lagged += f.weight
 	}
-	if hopeless || len(a.free) == 0 || a.ledger.inFlight >= a.most {
-		if routed {
-			done(false)
-		}
+	if unsent {
 		a.ledger.settle(f, Unsent, 0, "")
 		return false
 	}
@@ -203,6 +195,25 @@ func (a *Attack) launch(at time.Duration) bool {
 	a.ledger.move(time.Since(a.Began), f.weight)
 	a.due <- slot
 	return true
+}
+
+// route gives a request its replica and its weight, and reports whether a replica was ready.
+// One that will not be sent needs a replica only to be weighed.
+func (a *Attack) route(f *flight, unsent bool) bool {
+	if unsent && a.weight == nil {
+		return false
+	}
+	addr, done, routed := a.pick()
+	if routed {
+		f.addr, f.done = addr, done
+	}
+	if a.weight != nil {
+		f.weight = a.weight(f.addr)
+	}
+	if routed && unsent {
+		done(false)
+	}
+	return routed
 }
 
 // target hands Vegeta the slot as the URL's fragment, which is never sent and

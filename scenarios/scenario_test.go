@@ -69,7 +69,7 @@ func TestDefaults(t *testing.T) {
 		Mix:      []loadgen.Request{{Name: "GET /", Method: "GET", Path: "/", Header: http.Header{}, Body: []byte{}, Weight: 1}},
 		Arrivals: loadgen.Poisson, Latency: 250 * time.Millisecond, Timeout: 2500 * time.Millisecond,
 	})
-	same(t, "the rest", fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Current != nil), fmt.Sprint("s", targets.Random, "30% {2 0} false false"))
+	same(t, "the rest", fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Current != nil), fmt.Sprint("s", targets.Random, "30% {2 0 0} false false"))
 
 	var loads []string
 	for _, l := range s.DefaultLoads(300, 5*time.Second) {

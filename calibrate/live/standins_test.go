@@ -80,7 +80,7 @@ func TestTwoStandForForty(t *testing.T) {
 // The wait passes a second within the first two, and is worked off once the replica is out.
 func TestHealthChecksActOnARealFleet(t *testing.T) {
 	const check = "{period: 1s, failures: 2}"
-	shape := loadgen.Ramps{{From: 500, To: 500, For: 5 * time.Second}, {From: 25, To: 25, For: 7 * time.Second}}
+	shape := loadgen.Ramps{{From: 500, To: 500, For: 3 * time.Second}, {From: 25, To: 25, For: 8 * time.Second}}
 	for name, c := range map[string]struct {
 		probes            string
 		unready, replaced int

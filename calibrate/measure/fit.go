@@ -145,11 +145,14 @@ func (e *evidence) latencyLikelihood() likelihood {
 	for _, o := range e.trials {
 		idle = min(idle, 0.9*o.latency)
 	}
+	// Under a CPU quota there is no queue at all until the quota binds. So latencies that are a
+	// small part of the SLO's are taken to be alike, lest they make the curve seem steep.
+	slight := 0.1 * limit
 	tail := float64(e.slo.AllowedBad())
 	return func(by []float64, o observed, x, wildness, k float64) {
 		queued := (limit - idle) * math.Exp(k*x)
-		share := queued / (idle + queued)
-		miss := math.Log(o.latency / min(idle+queued, e.timeout.Seconds()))
+		share := queued / (slight + idle + queued)
+		miss := math.Log((slight + o.latency) / (slight + min(idle+queued, e.timeout.Seconds())))
 		burst, misfit := k*share*wildness, 0.17*share*x
 		steady := misfit*misfit + 0.3*0.3*e.burstiness/(o.requests*tail) + 0.05*0.05
 		for i, s := range noise {

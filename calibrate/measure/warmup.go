@@ -22,7 +22,7 @@ func (m *Measurer) Warmup(ctx context.Context) error {
 	var starts []profile.ColdStart
 	// Slow starts are repeated less often.
 	var spent units.Seconds
-	for len(starts) < 2 || len(starts) < m.Effort.Starts && spent.Duration() < m.Effort.Patience/6 {
+	for len(starts) < 2 || len(starts) < m.Effort.Starts && spent.Duration() < m.Effort.Patience/2 {
 		start, err := m.coldStart(ctx, rate)
 		if err != nil {
 			return err

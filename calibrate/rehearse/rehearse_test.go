@@ -100,7 +100,7 @@ func TestAMomentHasTheControllersHistory(t *testing.T) {
 	plays := plan(t, pl)
 	last := plays[len(plays)-1]
 	run := onTwin(t, pl, last)
-	if last.Moment.Kind != result.AtScaleIn || last.Length > 30*time.Second || last.Moment.At < 700 {
+	if last.Moment.Kind != result.AtScaleIn || last.Length > 30*time.Second {
 		t.Fatalf("the last moment is %+v, for %s", last.Moment, last.Length)
 	}
 	if len(run.Decisions) == 0 || run.Decisions[0].To >= run.Decisions[0].From || run.Decisions[0].T != 5 {

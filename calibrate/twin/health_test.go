@@ -83,14 +83,17 @@ loads: [{steady: {rate: 20/s, duration: 3m}, faults: [{at: 10s, kill: 100%}]}]`+
 	p := s.Known.Profile
 	p.Warmup.Rate, p.Warmup.Speeds = 20, []profile.Speed{{Until: 40, Served: 2000, Share: 0.5}}
 	model, l := twin.New(s, p, twin.Likely), s.Loads(95)[0]
-	plant := model.Plant(model.Trial(l, l.Begin(), s.Autoscaler.Current, 1))
-	plant.Strike(l.Faults[0], 0)
+	const seeds = 20
 	cpu := map[int]float64{} // by the minute
-	for seen, more := plant.Advance(t.Context()); more; seen, more = plant.Advance(t.Context()) {
-		reading, _ := seen.Each(profile.CPU, 0)
-		cpu[int(seen.T.Minutes())] += reading / 60
+	for seed := range uint64(seeds) {
+		plant := model.Plant(model.Trial(l, l.Begin(), s.Autoscaler.Current, seed))
+		plant.Strike(l.Faults[0], 0)
+		for seen, more := plant.Advance(t.Context()); more; seen, more = plant.Advance(t.Context()) {
+			reading, _ := seen.Each(profile.CPU, 0)
+			cpu[int(seen.T.Minutes())] += reading / 60 / seeds
+		}
 	}
-	within(t, "CPU in the first minute", cpu[0], 40, 4)
-	within(t, "CPU in the second", cpu[1], 33, 4)
+	within(t, "CPU in the first minute", cpu[0], 40, 2)
+	within(t, "CPU in the second", cpu[1], 33, 2)
 	within(t, "CPU in the third", cpu[2], 20, 2)
 }

@@ -27,8 +27,8 @@ type startup struct {
 	idle time.Duration
 }
 
-// pace is a share of full speed, up to some seconds after the stall.
-type pace struct{ until, speed float64 }
+// pace is a share of full speed, up to some seconds after the stall, and the seconds of work lost by then.
+type pace struct{ until, speed, lost float64 }
 
 // coldSpeed is assumed where no ramp was measured.
 const coldSpeed = 0.5
@@ -44,16 +44,30 @@ func (s *startup) length() float64 {
 // speed is the mean over some seconds of progress. It is full during the stall, which is held
 // as a backlog to be worked off first.
 func (s *startup) speed(progress, seconds float64) float64 {
-	from, to := progress-s.stall, progress-s.stall+seconds
-	lost, start := 0.0, 0.0
-	for _, p := range s.ramp {
-		if start >= to {
-			break
-		}
-		lost += (1 - p.speed) * max(0, min(to, p.until)-max(from, start))
-		start = p.until
+	if progress >= s.length() {
+		return 1
 	}
-	return 1 - lost/seconds
+	return 1 - (s.lostBy(progress+seconds)-s.lostBy(progress))/seconds
+}
+
+// lostBy is the seconds of work that the ramp has cost at some progress.
+func (s *startup) lostBy(progress float64) float64 {
+	t := progress - s.stall
+	if t <= 0 || len(s.ramp) == 0 {
+		return 0
+	}
+	i := sort.Search(len(s.ramp)-1, func(i int) bool { return s.ramp[i].until >= t })
+	p := s.ramp[i]
+	return p.lost - (1-p.speed)*max(0, p.until-t)
+}
+
+// then adds a part to the ramp.
+func (s *startup) then(until, speed float64) {
+	var last pace
+	if len(s.ramp) > 0 {
+		last = s.ramp[len(s.ramp)-1]
+	}
+	s.ramp = append(s.ramp, pace{until, speed, last.lost + (1-speed)*(until-last.until)})
 }
 
 // slower takes longer over each part by a factor.
@@ -63,6 +77,7 @@ func (s startup) slower(by float64) startup {
 	s.ramp = slices.Clone(s.ramp)
 	for i := range s.ramp {
 		s.ramp[i].until *= by
+		s.ramp[i].lost *= by
 	}
 	return s
 }
@@ -98,7 +113,7 @@ func measuredRamp(w *profile.Warmup, q queue, load float64) (s startup) {
 		if speed.Served == 0 {
 			s.stall = float64(speed.Until)
 		} else {
-			s.ramp = append(s.ramp, pace{float64(speed.Until) - s.stall, float64(speed.Share)})
+			s.then(float64(speed.Until)-s.stall, float64(speed.Share))
 		}
 	}
 	warming := float64(w.Useful - w.Ready)
@@ -128,7 +143,7 @@ func evenRamp(warming, firstWait float64, q queue, load float64) (s startup) {
 		s := startup{stall: firstWait}
 		for i := 0.0; try > 0 && i < steps; i++ {
 			until := 4 * warming * float64(try) / tries * (i + 1) / steps
-			s.ramp = append(s.ramp, pace{until, coldSpeed + (1-coldSpeed)*(i+0.5)/steps})
+			s.then(until, coldSpeed+(1-coldSpeed)*(i+0.5)/steps)
 		}
 		return s
 	}

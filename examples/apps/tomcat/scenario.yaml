@@ -1,17 +1,18 @@
-# Tomcat's own example pages, on the JVM.
+# Tomcat, on the JVM: its folder listings and an example servlet.
+# Its example JSPs are left out. Each request to one opens a session, which fills the heap within minutes.
 name: tomcat
 service:
   image: setpoint-apps
   command: [/usr/share/tomcat10/bin/catalina.sh, run]
   env: {CATALINA_BASE: /var/lib/tomcat10, JAVA_OPTS: -Xmx384m}
+  volumes: ["./files.xml:/etc/tomcat10/Catalina/localhost/files.xml:ro", "./web.xml:/conf/web.xml:ro"]
   port: 8080
   ready: /examples/index.html
   cpu: 500m
   memory: 768Mi
 requests:
-  - /examples/jsp/jsp2/el/basic-arithmetic.jsp
-  - /examples/jsp/jsp2/el/functions.jsp?foo=Setpoint
-  - /examples/jsp/jsp2/tagfiles/products.jsp
+  - {path: /files/jsp2/el/, weight: 2}
+  - /files/jsp2/simpletag/
   - /examples/servlets/servlet/RequestInfoExample
 slo: {latency: 500ms}
 autoscaler: {file: ../hpa.yaml}

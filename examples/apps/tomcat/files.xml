@@ -1,0 +1,1 @@
+<Context docBase="/usr/share/tomcat10-examples/examples/jsp" altDDName="/conf/web.xml"/>
