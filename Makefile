@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery test-kube bench lint schema recorded dist image images
+.PHONY: build demo test test-gallery test-apps test-standins test-kube bench lint schema recorded dist image images apps
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -22,6 +22,14 @@ test:
 # Every demo but the shop's, and its cure, live in Docker.
 test-gallery:
 	SETPOINT_TEST_GALLERY=1 go test -count=1 -timeout 1h -v -run GalleryLive ./cmd/setpoint
+
+# Each real application RUNS times, after `make apps`. APP=gitea picks one.
+RUNS ?= 3
+test-apps:
+	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 6h -v -run 'TestApps/$(APP)' ./examples/apps
+
+test-standins: build
+	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 2h -v -run StandIns ./examples/apps
 
 # On a cluster of its own, which takes root and `make images`, or on CONTEXT. SHORT=1 leaves out what needs metrics-server.
 kube-tests = ../bin/cluster.test -test.v -test.timeout 1h -test.parallel 2 $(if $(SHORT),-test.short) $(TESTFLAGS)

@@ -1,6 +1,7 @@
 package targets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -130,6 +131,7 @@ func tallyProbes(answers []error, apart time.Duration, timeout units.Seconds) *p
 			continue
 		}
 		p.Failed++
+		p.Last = cmp.Or(p.Last, failureText(err, timeout))
 		lead++
 		if lead > most {
 			most, first = lead, i
@@ -139,11 +141,15 @@ func tallyProbes(answers []error, apart time.Duration, timeout units.Seconds) *p
 		return p
 	}
 	p.From = units.InSeconds(time.Duration(first) * apart)
-	if status, refused := errors.AsType[statusError](answers[first]); refused {
-		p.Last = "answered " + string(status)
-	} else {
-		p.Last = "gave no answer within " + timeout.String()
+	if _, refused := errors.AsType[statusError](answers[first]); !refused {
 		p.Timeout = timeout
 	}
 	return p
+}
+
+func failureText(err error, timeout units.Seconds) string {
+	if status, refused := errors.AsType[statusError](err); refused {
+		return "answered " + string(status)
+	}
+	return "gave no answer within " + timeout.String()
 }

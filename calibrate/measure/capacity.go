@@ -89,18 +89,26 @@ func (m *Measurer) search(ctx context.Context, e *evidence) error {
 	// Each trial aims at the estimate so far, and then a little over and under it.
 	// What one saves by ending early goes to further ones.
 	aims := []float64{0.5, 0.8, 0.3}
-	for i, left := 0, float64(m.Effort.Trials); left >= 0.5; i++ {
-		plan := Plan{Rate: e.fit().quantile(aims[i%len(aims)])}
+	for i, made := 0, 0.0; made+0.5 <= float64(m.Effort.MostTrials); i++ {
+		fit := e.fit()
+		if c := fit.capacity(); made+0.5 > float64(m.Effort.Trials) && c.Low >= narrow*c.RPS {
+			break
+		}
+		plan := Plan{Rate: fit.quantile(aims[i%len(aims)])}
 		plan.Duration = m.lasting(m.Effort.Trial, plan.Rate)
 		plan.Enough = m.clear(plan)
 		t, err := m.open(ctx, e, plan)
 		if err != nil {
 			return err
 		}
-		left -= max(0.5, float64(loadgen.Merge(t.Windows).Length)/float64(plan.Duration))
+		made += max(0.5, float64(loadgen.Merge(t.Windows).Length)/float64(plan.Duration))
 	}
 	return nil
 }
+
+// narrow is the share of capacity above which its low end is near enough. It is assumed: a target
+// rests on the low end, and should come out within 8% from one calibration to the next.
+const narrow = 0.92
 
 // clear ends a trial that is far from capacity on either side.
 func (m *Measurer) clear(plan Plan) func([]loadgen.Window) bool {

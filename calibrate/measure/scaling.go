@@ -111,13 +111,16 @@ func (m *Measurer) worthTrying(last profile.Fleet, u targets.Usage) bool {
 	if !last.AtQuota {
 		return true
 	}
-	// A second replica of a service that warms slowly would take most of the time allowed.
-	slow := m.seasoning > m.Effort.Patience/6
-	if last.Replicas < m.Effort.Fleet && !slow {
-		return true
-	}
-	c := extrapolated(*m.Profile)
-	return c != nil && float64(u.HostOurs)*float64(c.RPS/last.Saturation) < hostFull
+	return last.Replicas < m.Effort.Fleet && !m.warmsSlowly() || inReach(m.Profile.Scaling.Fleets, u)
+}
+
+// warmsSlowly reports whether warming a second replica would take much of the time allowed.
+func (m *Measurer) warmsSlowly() bool { return m.seasoning > m.Effort.Patience/6 }
+
+// inReach reports whether this machine could drive a dependency to its limit, by what the last of some fleets used of it.
+func inReach(fleets []profile.Fleet, last targets.Usage) bool {
+	c := extrapolated(profile.Profile{Saturation: fleets[0].Saturation, Scaling: &profile.Scaling{Fleets: fleets}})
+	return c != nil && float64(last.HostOurs)*float64(c.RPS/fleets[len(fleets)-1].Saturation) < hostFull
 }
 
 // nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits.

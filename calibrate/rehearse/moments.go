@@ -223,10 +223,10 @@ func (pl Planner) shortest(expect result.Expect) time.Duration {
 
 // over is when the replicas that an event called for are useful, and its breach has ended or is too long already.
 func (pl Planner) over(p Play, run result.Run, record loop.Record, eventEnd time.Duration) time.Duration {
-	detection := p.Lead.Config.Traits().Detection
-	over := eventEnd + before
-	if !p.optional {
-		over += detection
+	traits := p.Lead.Config.Traits()
+	over := eventEnd + before + traits.Detection
+	if p.optional {
+		over = eventEnd + traits.Period
 	}
 	if p.Scenario.SLO.Queue {
 		over += p.Scenario.SLO.Latency.Duration()

@@ -103,8 +103,8 @@ func TestAMomentHasTheControllersHistory(t *testing.T) {
 	if last.Moment.Kind != result.AtScaleIn || last.Length > 30*time.Second {
 		t.Fatalf("the last moment is %+v, for %s", last.Moment, last.Length)
 	}
-	if len(run.Decisions) == 0 || run.Decisions[0].To >= run.Decisions[0].From || run.Decisions[0].T != 5 {
-		t.Errorf("its decisions are %+v, want a scale-in after 5 s", run.Decisions)
+	if len(run.Decisions) == 0 || run.Decisions[0].To >= run.Decisions[0].From || run.Decisions[0].T > 20 {
+		t.Errorf("its decisions are %+v, want a scale-in within a period", run.Decisions)
 	}
 }
 

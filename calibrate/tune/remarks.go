@@ -97,8 +97,8 @@ func (b *bench) caveats(c controller.Config) (all []string) {
 	}
 	for _, cost := range p.Costs() {
 		if cost.CPULimit == 0 && b.size.peak > cost.Rate {
-			all = append(all, fmt.Sprintf("At the peak, %s would need about %s of CPU. Give it production's limit "+
-				"(dependencies.%[1]s.cpu) to have that checked.", cost.Name, cost.At(b.size.peak)))
+			all = append(all, fmt.Sprintf("At the peak, %s would use about %.2g cores. Give it production's limit "+
+				"(dependencies.%[1]s.cpu) to have that checked.", cost.Name, float64(cost.At(b.size.peak))))
 		}
 	}
 	if !b.HasLoads() {
