@@ -26,7 +26,7 @@ test-gallery:
 # Each real application RUNS times, after `make apps`. APP=gitea picks one.
 RUNS ?= 3
 test-apps:
-	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 6h -v -run 'TestApps/$(APP)' ./examples/apps
+	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 6h -v -run 'TestApps/($(APP))' ./examples/apps
 
 test-standins: build
 	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 2h -v -run StandIns ./examples/apps

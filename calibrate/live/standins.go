@@ -38,8 +38,9 @@ func (p *Plant) order(o loop.Order, replacement bool) {
 	running, _ := p.rig.Size()
 	// A replica from a running pool has booted already, which a new one cannot be made to have.
 	pooled := o.Booted && !p.load.StandIns.Whole
-	if real := p.load.StandIns.For(o.Count, running); real > 0 && !pooled {
-		p.rig.ScaleOut(real, o.Count, o.Delay, replacement)
+	standIns := p.load.StandIns.For(o.Count, running)
+	if standIns > 0 && !pooled {
+		p.rig.ScaleOut(standIns, o.Count, o.Delay, replacement)
 		return
 	}
 	p.others.Add(o)

@@ -57,14 +57,19 @@ func (m *Measurer) Capacity(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if !after.full { // it kept up, so the trial was too brief to give a rate
+			after.served = max(after.served, overload*e.saturation)
+		}
 		gained := float64(after.served/e.saturation) > 1+max(0.15, 3*e.saturationError)
 		if gained && n == searches {
 			m.Note("The replica was still getting faster after %s of load, so its capacity may be higher than measured.", units.InSeconds(m.seasoning))
 		}
 		if !gained || n == searches {
-			e.stretched(append(stretches, after))
+			if after.full {
+				e.stretched(append(stretches, after))
+				m.recordStretch(after)
+			}
 			m.Profile.Saturation = e.saturation
-			m.recordStretch(after)
 			return m.soak(ctx, e, func() profile.Capacity { return e.fit().capacity() })
 		}
 		m.Progress("the replica has sped up to %s, so the search starts again", after.served)
