@@ -69,7 +69,11 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, configs ...rehear
 	if err != nil {
 		return err
 	}
+	failed := map[result.Config]bool{}
 	for i, play := range plays {
+		if play.Moment != nil && failed[play.Config.Whose] {
+			continue // another moment could not change the verdict
+		}
 		j.Progress.Expect(j.timeFor(plays[i:], i == 0))
 		name := result.Run{Load: play.Load, Moment: play.Moment}.Name()
 		j.stage(fmt.Sprintf("Running %s with the %s settings", name, play.Config.Whose))
@@ -78,6 +82,7 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, configs ...rehear
 			return err
 		}
 		j.result.Runs = append(j.result.Runs, run)
+		failed[run.Config] = failed[run.Config] || run.Verdict == result.Failed
 	}
 	return nil
 }

@@ -17,6 +17,9 @@ import (
 func (f *Fleet) CheckHealth(on bool) {
 	f.change(func() {
 		f.checking = on
+		for _, r := range f.desired {
+			r.restarts = 0
+		}
 		for _, r := range slices.Clone(f.unready) {
 			f.setReady(r, true)
 		}

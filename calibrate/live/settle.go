@@ -27,6 +27,7 @@ func (r *Rig) Settle(ctx context.Context, s Settled) error {
 		return err
 	}
 	r.StandFor(s.Replicas)
+	r.Idle(ctx) // the last load may have left a queue
 	cold := func(u targets.ReplicaUsage) bool { return u.Ordered.After(r.warmed) }
 	if slices.ContainsFunc(r.Usage(targets.Span{}).Replicas, cold) {
 		if err := s.Warm(ctx, s.Running); err != nil {

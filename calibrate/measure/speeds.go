@@ -69,9 +69,10 @@ func rampOf(windows []loadgen.Window, full units.Rate) (ramp []profile.Speed) {
 		}
 		parts = append(parts, part)
 	}
-	// A replica that has levelled off is warm, whatever another one reached.
+	// A replica that has levelled off is warm, if drift can explain why it is slower than the first.
+	const drifted = 0.8
 	if len(parts) > 0 && parts[len(parts)-1].Length >= loadgen.Merge(windows).Length/3 {
-		full = min(full, parts[len(parts)-1].ServedRate())
+		full = min(full, max(drifted*full, parts[len(parts)-1].ServedRate()))
 	}
 	var sum loadgen.Window
 	for _, part := range parts {

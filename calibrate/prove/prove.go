@@ -58,8 +58,9 @@ func Predict(ctx context.Context, play rehearse.Play, p profile.Profile) (Foreca
 	return f, nil
 }
 
-// drift is the standard deviation of a machine's speed from one minute to another. It is assumed.
-const drift = 0.03
+// drift is the standard deviation of a machine's speed from one minute to another. It is fitted to
+// repeated trials of saturation on a shared virtual machine.
+const drift = 0.06
 
 // drawn is one of the twins that a profile allows. Each unknown goes through its whole range, in an order of its own.
 func drawn(s *scenarios.Scenario, p profile.Profile, i int) *twin.Twin {

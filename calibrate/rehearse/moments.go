@@ -77,7 +77,7 @@ func (pl Planner) moments(ctx context.Context, f fitted) (all []Play, err error)
 			return nil, err
 		}
 		from := play.Moment.At.Duration()
-		play.excerpt.Rest = outside(record.Windows, from, from+play.Length)
+		play.excerpt.Rest = f.rest(record.Windows, from, from+play.Length)
 		play.excerpt.Deadline = deadline - from
 		play.Moment.At += units.InSeconds(f.skipped)
 		all = append(all, play)
@@ -136,11 +136,15 @@ func steepest(f fitted) (at time.Duration, climbs bool) {
 	return at, most > 1
 }
 
-func outside(windows []loadgen.Window, from, to time.Duration) (rest loadgen.Window) {
+// rest is the twin's requests outside a moment. They cannot fail it by themselves, since the twin's own run speaks for them.
+func (f fitted) rest(windows []loadgen.Window, from, to time.Duration) (rest loadgen.Window) {
 	for _, w := range windows {
 		if middle := w.Start + w.Length/2; middle < from || middle >= to {
 			rest.Add(&loadgen.Window{Offered: w.Offered, Good: w.Good, Failed: w.Failed})
 		}
+	}
+	if f.unmodelled() || !f.Scenario.SLO.Met(rest.BadShare(), rest.FailedShare()) {
+		return loadgen.Window{Offered: rest.Offered, Good: rest.Offered}
 	}
 	return rest
 }
@@ -184,8 +188,8 @@ func (pl Planner) around(ctx context.Context, f fitted, p Play, e event) (Play, 
 	p.optional = e.optional
 	p.Length = min(pl.Budget, p.Lead.Shape.Duration()-p.Lead.From)
 	until := e.until - p.Lead.From
-	if f.Scenario.Autoscaler.Real || f.model.Lacks(p.Lead.Config) != "" && p.Config.Whose != result.Recommended {
-		p = withoutLead(f.model, p)
+	if f.Scenario.Autoscaler.Real || f.unmodelled() {
+		p = f.withoutLead(p)
 	}
 	run, record, err := pl.simulate(ctx, f.model, twin.New(f.Scenario, pl.Profile, twin.Pessimistic), p)
 	if err != nil {
@@ -201,13 +205,19 @@ func (pl Planner) around(ctx context.Context, f fitted, p Play, e event) (Play, 
 	return pl.tried(ctx, f, p)
 }
 
+// unmodelled reports whether the config scales on something that the twin cannot read. A recommendation
+// may keep such a signal, but does not rest on it.
+func (f fitted) unmodelled() bool {
+	return f.Config.Whose != result.Recommended && f.model.Lacks(f.Lead.Config) != ""
+}
+
 // withoutLead starts a moment from a settled fleet, for a controller whose history the twin cannot make.
-func withoutLead(model *twin.Twin, p Play) Play {
+func (f fitted) withoutLead(p Play) Play {
 	t := p.Lead
 	t.Shape = loadgen.Excerpt(t.Shape, t.From, t.Shape.Duration()-t.From)
 	t.Start, t.Faults, t.From = t.Start.Later(t.From), p.Faults(), 0
-	if p.Moment.Kind != result.AtSurge {
-		t.Replicas = min(t.Most, model.Settled(t.Config, t.Start, t.Shape.Rate(0)))
+	if p.Moment.Kind != result.AtSurge || f.unmodelled() {
+		t.Replicas = min(t.Most, f.model.Settled(t.Config, t.Start, t.Shape.Rate(0)))
 	}
 	p.Lead = t
 	return p

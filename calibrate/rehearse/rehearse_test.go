@@ -169,3 +169,23 @@ func TestRoomOnTwoCores(t *testing.T) {
 		}
 	}
 }
+
+// The twin reads an unknown signal as zero, so its fleet never leaves min. None of that may reach the live run.
+func TestAConfigThatTheTwinCannotPlayStartsFromAComfortableFleet(t *testing.T) {
+	pl := planner(t, `slo: {latency: 500ms}
+profile: {capacity: 100/s}
+autoscaler: {signal: concurrency, target: 5, max: 90}
+loads: [{diurnal: {trough: 4x, peak: 16x}}]`, twoFit)
+	plays, err := pl.Plan(t.Context(), pl.Scenario.Loads(100), []rehearse.Config{{Whose: result.Current, Config: pl.Scenario.Autoscaler.Current}})
+	if err != nil || len(plays) == 0 {
+		t.Fatal(plays, err)
+	}
+	for _, p := range plays {
+		each := p.Shape().Rate(0) / units.Rate(p.Lead.Replicas)
+		good := loadgen.Window{Length: p.Length, Offered: 1000, Good: 1000}
+		run := p.Scorer(pl.Profile).Run(loop.Record{History: loop.History{Windows: []loadgen.Window{good}}})
+		if p.Lead.From > 0 || each > 80 || run.Verdict != result.Passed {
+			t.Errorf("%+v starts at %s with %s each, and %s with no bad request", p.Moment, p.Lead.From, each, run.Verdict)
+		}
+	}
+}

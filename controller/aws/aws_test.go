@@ -142,3 +142,19 @@ func TestAScheduledActionIsNeverUndone(t *testing.T) {
 		t.Errorf("it had %d, %d and %d; want Sunday's min, then Monday's desired count, then its min", a, b, c)
 	}
 }
+
+func TestOnlyECSReadsTheCPUOfAStart(t *testing.T) {
+	reading := func(percent float64) controller.Readings {
+		return controller.Readings{{Signal: profile.CPU, Value: percent}}
+	}
+	fleet := controller.Observation{Groups: []controller.Group{
+		{Count: 3, Launched: true, Ready: true, Age: controller.Settled, Readings: reading(40)},
+		{Count: 1, Launched: true, Age: time.Second, Readings: reading(100)},
+	}}
+	for platform, want := range map[result.Platform]float64{result.ECS: 55, result.EC2: 40} {
+		m := Default(platform).New(controller.Start{}).(*model)
+		if got, _ := m.read(fleet, profile.CPU, Unset); got != want {
+			t.Errorf("%s reads %v, want %v", platform, got, want)
+		}
+	}
+}

@@ -84,13 +84,29 @@ func (m *model) leftOut(own time.Duration) time.Duration {
 	return m.warmup(own)
 }
 
+// read is a signal's mean. A service's CPU is that of all its running tasks, so it has those that are still starting.
+func (m *model) read(o controller.Observation, s profile.Signal, warmup time.Duration) (mean float64, complete bool) {
+	mean, complete = o.Each(s, m.leftOut(warmup))
+	if !m.ecs() || s != profile.CPU {
+		return mean, complete
+	}
+	tasks := float64(o.Warm(0))
+	for _, g := range o.Groups {
+		if cpu, read := g.Readings.Get(s); read && g.Launched && !g.Ready {
+			tasks += float64(g.Count)
+			mean += (cpu - mean) * float64(g.Count) / tasks
+		}
+	}
+	return mean, complete
+}
+
 func (m *model) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
 	for i, t := range m.Tracking {
-		v, complete := o.Each(t.Signal, m.leftOut(t.Warmup))
+		v, complete := m.read(o, t.Signal, t.Warmup)
 		m.tracked[i].Add(now, v*t.Scale, complete)
 	}
 	for i, s := range m.Steps {
-		v, complete := o.Each(s.Signal, m.leftOut(s.Warmup))
+		v, complete := m.read(o, s.Signal, s.Warmup)
 		if s.Total {
 			v, complete = o.Total(s.Signal, 0)
 		}

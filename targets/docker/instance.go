@@ -26,16 +26,18 @@ type instance struct {
 	exited chan struct{}
 	exit   error
 
-	limit  units.Cores
-	paused bool
+	// limit may be more than the engine's cores, which are the most that it takes as a quota.
+	limit, cores units.Cores
+	paused       bool
 
 	stats *json.Decoder
 	// skew turns the engine's clock into ours. They differ under Docker Desktop.
 	skew time.Duration
 }
 
-func watch(api client.APIClient, c testcontainers.Container) *instance {
-	in := &instance{client: api, container: c, id: c.GetContainerID(), exited: make(chan struct{})}
+func watch(e *Engine, c testcontainers.Container) *instance {
+	api := e.client
+	in := &instance{client: api, cores: e.cores, container: c, id: c.GetContainerID(), exited: make(chan struct{})}
 	go func() {
 		defer close(in.exited)
 		ctx := context.Background() // the wait ends with the container
@@ -111,7 +113,8 @@ func (in *instance) Throttle(ctx context.Context, share units.Share) (err error)
 }
 
 func (in *instance) quota(ctx context.Context, limit units.Cores) error {
-	_, err := in.client.ContainerUpdate(ctx, in.id, client.ContainerUpdateOptions{Resources: &container.Resources{NanoCPUs: nanoCPUs(limit)}})
+	resources := &container.Resources{NanoCPUs: nanoCPUs(min(limit, in.cores))}
+	_, err := in.client.ContainerUpdate(ctx, in.id, client.ContainerUpdateOptions{Resources: resources})
 	return err
 }
 

@@ -28,7 +28,7 @@ func (b *Backend) Launch(ctx context.Context, p targets.Program) (targets.Instan
 	if err != nil {
 		return nil, errors.Join(err, testcontainers.TerminateContainer(c, testcontainers.StopTimeout(0)))
 	}
-	in := watch(b.client, c)
+	in := watch(b.Engine, c)
 	if in.peer = net.JoinHostPort(p.Name, strconv.Itoa(p.Port)); p.Port == 0 {
 		return in, nil
 	}

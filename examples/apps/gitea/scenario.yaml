@@ -9,7 +9,7 @@ service:
   cpu: 250m
   memory: 512Mi
 dependencies:
-  db: {postgres: {maxConnections: 400}, cpu: 2}
+  db: {postgres: {maxConnections: 400}, cpu: 8}
 setup: [sh, /conf/setup]
 requests:
   - {path: /explore/repos, weight: 2}
