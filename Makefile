@@ -28,7 +28,7 @@ RUNS ?= 3
 test-apps:
 	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 6h -v -run 'TestApps/($(APP))' ./examples/apps
 
-test-standins: build
+test-standins:
 	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 2h -v -run StandIns ./examples/apps
 
 # On a cluster of its own, which takes root and `make images`, or on CONTEXT. SHORT=1 leaves out what needs metrics-server.

@@ -37,6 +37,7 @@ func ServeStubIfAsked() {
 	host := flags.String("host", "127.0.0.1", "the address to listen on")
 	boot := flags.Duration("boot", 0, "time until /ready answers 200; before it, so does nothing else")
 	work := flags.Duration("work", 0, "time for which a request holds a worker")
+	cpu := flags.Duration("cpu", 0, "CPU that a request costs in all, however fast the machine is; it needs -workers=1")
 	workers := flags.Int("workers", 1000, "requests served at once")
 	deaf := flags.Bool("deaf", false, "ignore SIGTERM; otherwise it drops its requests and ends")
 	queued := flags.Bool("queued-ready", false, "answer /ready from the workers' queue")
@@ -48,6 +49,7 @@ func ServeStubIfAsked() {
 
 	began, free := time.Now(), make(chan struct{}, *workers)
 	var served atomic.Int64
+	spend := spender()
 	say := func(w http.ResponseWriter, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 	mux := http.NewServeMux()
 	mux.HandleFunc("/ready", func(http.ResponseWriter, *http.Request) {
@@ -58,7 +60,9 @@ func ServeStubIfAsked() {
 	})
 	mux.HandleFunc("/{$}", func(http.ResponseWriter, *http.Request) {
 		free <- struct{}{}
-		time.Sleep(*work)
+		done := time.Now().Add(*work)
+		spend(*cpu)
+		time.Sleep(time.Until(done))
 		<-free
 		served.Add(1)
 	})
@@ -87,4 +91,23 @@ func ServeStubIfAsked() {
 		}),
 	}
 	log.Fatal(server.ListenAndServe())
+}
+
+// spender returns a function that spins until the process has used so much more CPU than at its last return.
+func spender() func(time.Duration) {
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	owed := used()
+	return func(cpu time.Duration) {
+		if cpu == 0 {
+			return
+		}
+		owed += cpu
+		for used() < owed {
+			continue
+		}
+	}
 }
