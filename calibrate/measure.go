@@ -118,5 +118,5 @@ func (j *job) roughLoadTime() time.Duration {
 		configs = 2
 	}
 	_, warming := j.result.Profile.Warmup.Warm()
-	return j.planner().Roughly(loads, configs, startup) + 3*startup + warming.Duration()
+	return j.planner().Roughly(loads, configs, startup) + 3*startup + 2*warming.Duration()
 }

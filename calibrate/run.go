@@ -95,7 +95,7 @@ func (j *job) timeFor(plays []rehearse.Play, cold bool) (total time.Duration) {
 	}
 	if p := j.result.Here(); cold {
 		_, warming := p.Warmup.Warm()
-		total += p.Boot() + warming.Duration()
+		total += p.Boot() + 2*warming.Duration()
 	}
 	return total
 }

@@ -100,3 +100,16 @@ func TestWindowLatency(t *testing.T) {
 		t.Errorf("merging changed a window: its slowest is %v", got)
 	}
 }
+
+func TestASimulatedWindowCountsInThePercentileOfALiveOne(t *testing.T) {
+	live := loadgen.Window{Offered: 80}
+	for range live.Offered {
+		live.Record(loadgen.Good, time.Millisecond)
+	}
+	simulated := loadgen.Window{Offered: 20, Good: 10, Late: 10, Tail: 2 * time.Second}
+	simulated.Rank()
+	live.Join(&simulated)
+	if tail, median := live.Latency(0.95), live.Latency(0.5); tail < 1900*time.Millisecond || median > 2*time.Millisecond {
+		t.Errorf("with a tenth late by 2 s, p95 is %s and the median %s", tail, median)
+	}
+}

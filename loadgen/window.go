@@ -121,6 +121,14 @@ func (w *Window) sketch() *ddsketch.DDSketch {
 	return w.latency
 }
 
+// Rank gives a simulated window latencies, so that it counts in the percentiles of one that it joins.
+// Its bad requests, or all if none is bad, are taken to be as slow as its tail.
+func (w *Window) Rank() {
+	slow := cmp.Or(w.Bad(), w.Offered)
+	_ = w.sketch().AddWithCount(w.Tail.Seconds(), float64(slow)) // fails only for NaN and the like
+	_ = w.sketch().AddWithCount(0, float64(w.Offered-slow))
+}
+
 // Merge joins consecutive windows into one.
 func Merge(windows []Window) (sum Window) {
 	for i := range windows {

@@ -152,6 +152,7 @@ func (p *Plant) finishOthers(h *loop.History) {
 		w := theirs.Windows[i]
 		unready := h.Windows[i].Unready + w.Unready
 		w.Usage = nil
+		w.Rank()
 		h.Windows[i].Join(&w)
 		h.Windows[i].Unready = unready
 	}

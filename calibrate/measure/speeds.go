@@ -18,7 +18,7 @@ func (m *Measurer) speeds(ctx context.Context) error {
 	if err := m.renew(ctx); err != nil {
 		return err
 	}
-	plan := m.untilWarm(1, max(m.seasoning*3/2, m.Profile.Startup()*2, 20*time.Second))
+	plan := m.untilWarm(max(m.seasoning*3/2, m.Profile.Startup()*2, 20*time.Second))
 	t, err := m.trial(ctx, plan)
 	if err != nil {
 		return err
@@ -31,10 +31,10 @@ func (m *Measurer) speeds(ctx context.Context) error {
 	return nil
 }
 
-// untilWarm keeps replicas busy until they are at their full speed, or for a time.
-func (m *Measurer) untilWarm(replicas int, most time.Duration) Plan {
-	full := m.Profile.Saturation * units.Rate(replicas)
-	plan := m.stretchPlan(replicas, full, most.Round(Interval))
+// untilWarm keeps a replica busy until it is at its full speed, or for a time.
+func (m *Measurer) untilWarm(most time.Duration) Plan {
+	full := m.Profile.Saturation
+	plan := m.stretchPlan(1, full, most.Round(Interval))
 	plan.Enough = func(settled []loadgen.Window) bool {
 		recent := max(int(max(2*time.Second, full.Time(60))/Interval), len(settled)/5)
 		return len(settled) >= recent && loadgen.Merge(settled[len(settled)-recent:]).ServedRate() >= warmShare*full
@@ -48,7 +48,8 @@ func (m *Measurer) Warm(ctx context.Context, replicas int) error {
 	p := m.Profile
 	plan := Plan{Rate: share * p.FleetCapacity(replicas), Duration: p.Warming().Duration().Round(Interval)}
 	if requests, took := p.Warmup.Warm(); requests > 0 {
-		plan = m.untilWarm(replicas, max(plan.Duration, took.Duration()*3/2+time.Second))
+		// A JIT goes on compiling, which its CPU would show, after it is nearly at full speed.
+		plan = m.stretchPlan(replicas, p.Saturation*units.Rate(replicas), max(plan.Duration, 2*took.Duration()).Round(Interval))
 	}
 	if plan.Duration == 0 {
 		return nil
