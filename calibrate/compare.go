@@ -46,6 +46,7 @@ func Compare(ctx context.Context, base, other *scenarios.Scenario, g Gate, o Opt
 	_, err := begin(ctx, base, o, base.Known, func(ctx context.Context, first *job) error {
 		_, err := begin(ctx, other, o, other.Known, func(ctx context.Context, second *job) error {
 			c.sides = [2]*job{first, second}
+			first.paired, second.paired = true, true
 			return c.judge(ctx)
 		})
 		return err

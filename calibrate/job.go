@@ -41,6 +41,9 @@ type job struct {
 	scenario *scenarios.Scenario
 	result   *result.Result
 
+	// paired is set if its replicas take turns with another job's, whose terms they must share.
+	paired bool
+
 	rig   *live.Rig // nil until a stage needs it
 	abort context.CancelCauseFunc
 }
@@ -177,6 +180,9 @@ func (j *job) start(ctx context.Context) (err error) {
 	// A copy of a Deployment has its size only now.
 	if service, r := j.scenario.Fleet.Service, j.result; j.scenario.Fleet.Cluster.Copies() && r.Production == nil {
 		r.Service.CPULimit, r.Service.MemoryLimit, r.Profile = service.CPULimit, service.Memory, r.Profile.WithRequest(service.CPURequest)
+	}
+	if r := j.result.Here().Reduced; r != nil && j.scenario.Fleet.Cluster == nil {
+		j.rig.Reduce(r.CPU)
 	}
 	j.noteUnenforced()
 	j.say("starting a replica and trying %s", units.Count(len(j.scenario.Traffic.Mix), j.scenario.SLO.Unit()))

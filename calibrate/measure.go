@@ -38,26 +38,44 @@ func (j *job) measure(ctx context.Context, parts []measure.Part, thenRun bool) e
 }
 
 func (j *job) rescale() error {
-	s, p := j.scenario, &j.result.Profile
-	if s.Production == nil || p.Capacity == nil {
+	observed, p := j.scenario.Production, &j.result.Profile
+	if p.Capacity == nil {
 		return nil
 	}
-	rescaling, err := p.Compare(*s.Production, j.result.Service.CPULimit)
+	rescaling, err := p.Rescale(observed, j.result.Service.CPULimit)
 	if err != nil {
 		return tune.Mistaken(fmt.Errorf("production cannot rescale the profile: %w", err))
 	}
-	j.result.Production = &result.Production{Rescaling: rescaling, Measured: *p}
+	if rescaling == nil {
+		return nil
+	}
+	if r := p.Reduced; r != nil {
+		j.note("A replica was too fast for this machine to load, so it ran with %s of CPU once it was ready. "+
+			"Its rates are extrapolated in proportion to %s, and its warm-up is taken to be no quicker.", r.CPU, r.Usable)
+	}
+	if observed != nil {
+		j.note("The profile is rescaled from one production reading, %s at %s: rates ×%s and CPU ×%s of those measured. "+
+			"The dependencies are assumed to be as they are here.",
+			observed.CPU, observed.Rate, units.Number(rescaling.Rates), units.Number(rescaling.Usage))
+	}
+	j.result.Production = &result.Production{Rescaling: *rescaling, Measured: *p}
 	*p = rescaling.Apply(*p)
-	j.note("The profile is rescaled from one production reading, %s at %s: rates ×%s and CPU ×%s of those measured. The dependencies are assumed to be as they are here.",
-		s.Production.CPU, s.Production.Rate, units.Number(rescaling.Rates), units.Number(rescaling.Usage))
 	return nil
+}
+
+// cpuLimit is the one that a ready replica has here.
+func (j *job) cpuLimit() units.Cores {
+	if r := j.result.Here().Reduced; r != nil {
+		return r.CPU
+	}
+	return j.scenario.Fleet.Service.CPULimit
 }
 
 func (j *job) measurer(p *profile.Profile) *measure.Measurer {
 	s := j.scenario
 	m := &measure.Measurer{
 		Profile: p, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,
-		CPULimit: s.Fleet.Service.CPULimit, MaxReplicas: s.Limits.MaxReplicas, LiveReplicas: s.Limits.LiveReplicas, FreeMemory: freeMemory(),
+		CPULimit: j.cpuLimit(), MaxReplicas: s.Limits.MaxReplicas, LiveReplicas: s.Limits.LiveReplicas, FreeMemory: freeMemory(),
 	}
 	if c := s.Fleet.Cluster; c != nil {
 		m.MaxReplicas, m.FreeMemory = min(c.MaxReplicas, cmp.Or(m.MaxReplicas, c.MaxReplicas)), math.MaxInt64/4
@@ -68,21 +86,29 @@ func (j *job) measurer(p *profile.Profile) *measure.Measurer {
 func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*measure.Measurer, error) {
 	m := j.measurer(&j.result.Profile)
 	parts = slices.DeleteFunc(measure.Parts(), func(p measure.Part) bool { return !slices.Contains(parts, p) })
-	expect := func(parts []measure.Part, more time.Duration) {
-		for _, p := range parts {
-			more += m.Estimate(p)
-		}
-		if thenRun {
-			more += j.roughLoadTime()
-		}
-		j.Progress.Expect(more)
-	}
-	expect(parts, 10*time.Second)
 	if err := j.start(ctx); err != nil {
 		return nil, err
 	}
-	m.Bench, m.BootCPU, m.DependencyCPU = j.rig, j.rig.BootCPU, j.rig.DependencyCPU
-	m.CPULimit, m.Grain = j.scenario.Fleet.Service.CPULimit, j.rig.Grain
+	m.Bench, m.Boot, m.BootCPU, m.DependencyCPU = j.rig, j.rig.Boot, j.rig.BootCPU, j.rig.DependencyCPU
+	m.CPULimit, m.Grain = j.cpuLimit(), j.rig.Grain
+	if j.scenario.Fleet.Cluster == nil && j.scenario.Fleet.Service.InContainer() && !j.paired {
+		m.Reduce = j.rig.Reduce
+	}
+	expect := func(parts []measure.Part) {
+		var left time.Duration
+		for _, p := range parts {
+			left += m.Estimate(p)
+		}
+		if thenRun {
+			left += j.roughLoadTime(m)
+		}
+		j.Progress.Expect(left)
+	}
+	// Until a replica has warmed up, nothing says how long the rest will take.
+	m.Saturated = func() {
+		expect(parts)
+		j.stage("Searching for the highest rate that meets the SLO")
+	}
 
 	type steps []func(context.Context) error
 	stages := map[measure.Part]struct {
@@ -95,7 +121,9 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*
 		measure.Drain:    {"Stopping a replica under load", steps{m.Drain}},
 	}
 	for i, part := range parts {
-		expect(parts[i:], 0)
+		if part != measure.Capacity {
+			expect(parts[i:])
+		}
 		j.stage(stages[part].name)
 		for _, step := range stages[part].steps {
 			if err := step(ctx); err != nil {
@@ -107,16 +135,16 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*
 }
 
 // roughLoadTime is for an estimate made before the profile is known.
-func (j *job) roughLoadTime() time.Duration {
-	startup := max(3*time.Second, j.result.Profile.Startup())
+func (j *job) roughLoadTime(m *measure.Measurer) time.Duration {
 	loads := j.scenario.Loads(100)
 	if !j.scenario.HasLoads() {
-		loads = j.scenario.DefaultLoads(100, startup)
+		loads = j.scenario.DefaultLoads(100, m.Startup())
 	}
 	configs := 1
 	if j.scenario.Autoscaler.Current != nil && j.result.Judged != result.Current {
 		configs = 2
 	}
-	_, warming := j.result.Profile.Warmup.Warm()
-	return j.planner().Roughly(loads, configs, startup) + 3*startup + 2*warming.Duration()
+	plays, total := j.planner().Roughly(loads, configs, m.Startup())
+	const tuning = 5 * time.Second // measured, for loads of a day
+	return tuning + total + time.Duration(plays)*settling + m.StartTime()
 }

@@ -58,7 +58,7 @@ func (j *job) room() rehearse.Room {
 // run plays the tightest moments of the loads against some configs, the last of which is judged.
 func (j *job) run(ctx context.Context, loads []scenarios.Load, configs ...rehearse.Config) error {
 	if j.rig == nil {
-		j.Progress.Expect(j.roughLoadTime())
+		j.Progress.Expect(j.roughLoadTime(j.measurer(new(j.result.Here()))))
 	}
 	if err := j.start(ctx); err != nil {
 		return err
@@ -87,15 +87,16 @@ func (j *job) run(ctx context.Context, loads []scenarios.Load, configs ...rehear
 	return nil
 }
 
-// timeFor allows each play a few seconds to settle, and the first a start and a warm-up too.
+// settling is about what a play takes beside its own length, as measured on five applications.
+const settling = 7 * time.Second
+
+// timeFor allows the first play a start and a warm-up too.
 func (j *job) timeFor(plays []rehearse.Play, cold bool) (total time.Duration) {
-	const settling = 6 * time.Second
 	for _, play := range plays {
 		total += play.Length + settling
 	}
-	if p := j.result.Here(); cold {
-		_, warming := p.Warmup.Warm()
-		total += p.Boot() + 2*warming.Duration()
+	if cold {
+		total += j.measurer(new(j.result.Here())).StartTime()
 	}
 	return total
 }

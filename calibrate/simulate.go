@@ -44,14 +44,7 @@ func (j *job) task(loads []scenarios.Load) tune.Task {
 
 func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario, j.result.Profile, end) }
 
-// lacks says why the twin cannot play a config, and is empty if it can. A recommendation
-// may keep a signal that cannot be read, since it does not rest on it.
-func (j *job) lacks(c rehearse.Config) string {
-	if c.Whose == result.Recommended {
-		return ""
-	}
-	return j.twin(twin.Likely).Lacks(c.Config)
-}
+func (j *job) lacks(c rehearse.Config) string { return c.Lacks(j.twin(twin.Likely)) }
 
 // simulate plays each load at true scale against each config that the twin can play.
 // The figures are the likely ones, and a verdict stands only if the profile's other end agrees.

@@ -94,9 +94,7 @@ func FromResult(r *result.Result) (*Scenario, error) {
 	if c.Supply.NodePods > 0 {
 		s.Autoscaler.Supply.Nodes = &controller.Nodes{Spare: c.Supply.SparePods, Pods: c.Supply.NodePods, Delay: c.Supply.NodeDelay.Duration()}
 	}
-	if r.Production != nil {
-		s.Production = &r.Production.Observation
-	}
+	s.Production = r.Observed()
 	for _, l := range c.Loads {
 		load, err := restored(l)
 		if err != nil {

@@ -114,10 +114,8 @@ type productionFile struct {
 // production is the file's own, or else the one that its profile was rescaled to.
 func (d *decoder) production(f file, s *Scenario) *profile.Observation {
 	switch {
-	case f.Production == nil && s.Known != nil && s.Known.Production != nil:
-		return &s.Known.Production.Observation
 	case f.Production == nil:
-		return nil
+		return s.Known.Observed()
 	case f.Production.Rate == 0:
 		d.missing("production.rate", "what one replica serves there, such as 80/s")
 	case f.Production.CPU == 0:

@@ -22,6 +22,7 @@ type Fleet struct {
 	options Options
 
 	service      Program // prepared, and pointed at its dependencies
+	reduced      units.Cores
 	backend      Backend // the service's
 	dependencies []*dependency
 	host         hostMeter
@@ -126,7 +127,17 @@ func (f *Fleet) Spec() Spec {
 func (f *Fleet) Port() int { return f.service.Port }
 
 // SetCPU gives the replicas to come another limit. None may be running.
-func (f *Fleet) SetCPU(limit units.Cores) { f.service.CPULimit, f.service.CPURequest = limit, limit }
+func (f *Fleet) SetCPU(limit units.Cores) {
+	f.service.CPULimit, f.service.CPURequest = limit, limit
+	f.reduced = 0
+}
+
+// Reduce gives the replicas to come less CPU once they are ready. They start with their own limit, so that
+// they size their threads as they would. None may be running.
+func (f *Fleet) Reduce(limit units.Cores) { f.reduced = limit }
+
+// CPULimit is a ready replica's.
+func (f *Fleet) CPULimit() units.Cores { return cmp.Or(f.reduced, f.service.CPULimit) }
 
 // Cores is how much CPU the fleet has to share.
 func (f *Fleet) Cores() units.Cores { return f.backend.Cores() }

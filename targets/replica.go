@@ -110,6 +110,11 @@ func (f *Fleet) serve(ctx context.Context, r *replica, in Instance) error {
 	if err := awaitReady(ctx, f.service, in, check); err != nil && (!f.spec.Workers || ctx.Err() == nil) {
 		return err
 	}
+	if f.reduced > 0 {
+		if err := in.LimitCPU(ctx, f.reduced); err != nil {
+			return fmt.Errorf("reducing a replica's CPU: %w", err)
+		}
+	}
 	f.change(func() {
 		if ctx.Err() != nil {
 			return

@@ -28,6 +28,9 @@ type Usage struct {
 	HostStolen units.Share
 }
 
+// MostlyOurs reports whether the fleet and the harness were most of the machine's load.
+func (u Usage) MostlyOurs() bool { return u.HostOurs > u.HostBusy*2/3 }
+
 // ReplicaUsage is one replica's state now, and its usage during a span.
 type ReplicaUsage struct {
 	Life

@@ -43,7 +43,9 @@ func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads
 		if useful := found(start); useful > 0 && p.Warmup != nil && p.Warmup.Useful > 0 {
 			longer = useful / float64(p.Warmup.Useful)
 		}
-		return twin.New(sides[side].Scenario, p, twin.Likely).Varied(quicker*math.Exp(-slower), longer*math.Exp(later))
+		return twin.New(sides[side].Scenario, p, twin.Likely).Varied(twin.Variation{
+			Speed: quicker * math.Exp(-slower), Start: longer * math.Exp(later), Reading: 1,
+		})
 	}
 	base := model(0, 0, 0)
 	others := []*twin.Twin{model(1, 0, 0)}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
@@ -138,7 +139,7 @@ func (p *Plant) Apply(manifest string, hear func(result.Decision)) error {
 
 // follow notes a change by the cluster's HPA. If it cannot be read now, the next step will do.
 func (p *Plant) follow() {
-	ctx, cancel := context.WithTimeout(p.ctx, Step/2)
+	ctx, cancel := context.WithTimeout(p.ctx, loop.Step/2)
 	defer cancel()
 	if wanted, reason, err := p.rig.handover.Wanted(ctx); err == nil && wanted > 0 && wanted != p.wanted {
 		d := result.Decision{T: units.InSeconds(p.now), From: p.wanted, To: wanted, Reason: reason}

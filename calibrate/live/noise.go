@@ -28,14 +28,13 @@ func (p *Plant) Disturbance(windows []loadgen.Window) Disturbance {
 
 // starved finds the harness or the host behind most of the bad requests.
 func (p *Plant) starved(windows []loadgen.Window) (d Disturbance) {
-	s := p.rig.scenario
 	var bad, spoiled int
 	for i, w := range windows[:min(len(windows), len(p.steps))] {
-		usage := p.steps[i].usage
+		step := p.steps[i]
 		bad += w.Bad()
-		if void := measure.Void(w, usage, s.SLO, s.Fleet.Service.CPULimit); void != "" && w.Bad() > 0 {
+		if void := cmp.Or(measure.Lagging(w, p.rig.scenario.SLO), step.starved); void != "" && w.Bad() > 0 {
 			spoiled += w.Bad()
-			d = Disturbance{Evidence: void, Ours: usage.HostOurs > usage.HostBusy*2/3}
+			d = Disturbance{Evidence: void, Ours: step.ours}
 		}
 	}
 	if 2*spoiled <= bad {
@@ -44,22 +43,21 @@ func (p *Plant) starved(windows []loadgen.Window) (d Disturbance) {
 	return d
 }
 
-// neighbours finds other programs that left less than a core free. They can slow a replica that
+// crowded reports whether other programs left less than a core free. They can slow a replica that
 // still gets its quota, through the caches and the threads of a core.
+func crowded(u targets.Usage, cores units.Cores) bool {
+	const felt units.Cores = 0.6 // assumed: the engine itself stays under it
+	others := units.Cores(u.HostBusy-u.HostOurs) * cores
+	idle := units.Cores(1-u.HostBusy) * cores
+	return others >= felt && idle < 1 && units.Cores(u.HostOurs)*cores > felt/3
+}
+
+// neighbours finds a machine that was crowded for much of the run.
 func (p *Plant) neighbours() string {
-	const (
-		// These are assumed: what the engine itself stays under, and more steps than starting replicas explain.
-		felt  units.Cores = 0.6
-		often units.Share = 0.15
-	)
-	cores := p.rig.Cores()
-	crowded := func(u targets.Usage) bool {
-		others, idle := units.Cores(u.HostBusy-u.HostOurs)*cores, units.Cores(1-u.HostBusy)*cores
-		return others >= felt && idle < 1 && units.Cores(u.HostOurs)*cores > felt/3
-	}
+	const often units.Share = 0.15 // assumed: more than starting replicas explain
 	var steps int
 	for _, step := range p.steps {
-		if crowded(step.usage) {
+		if step.crowded {
 			steps++
 		}
 	}

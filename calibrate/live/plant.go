@@ -9,15 +9,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
+	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
 )
-
-// Step is how often a live plant is observed.
-const Step = time.Second
 
 // usageSpan is sure to hold two readings of a replica's usage.
 const usageSpan = 2500 * time.Millisecond
@@ -54,8 +52,11 @@ type Plant struct {
 
 // observed is the evidence of one step.
 type observed struct {
-	// usage tells a full host from a slow service.
-	usage   targets.Usage
+	// starved is how the host held the replicas back, if it did, and ours is set if the run was most of its load.
+	starved string
+	ours    bool
+	// crowded is set if other programs left little of it.
+	crowded bool
 	used    []loadgen.Used
 	unready int
 	// cpu is what a warm replica with time to spare read, and usualCPU what the profile says that it would.
@@ -66,7 +67,7 @@ type observed struct {
 func (r *Rig) Play(ctx context.Context, l Load) (_ *Plant, err error) {
 	p := &Plant{ctx: ctx, rig: r, load: l, end: l.Shape.Duration()}
 	plan := l.Plan
-	plan.Interval = Step
+	plan.Interval = loop.Step
 	if r.queue != nil {
 		if p.since, err = r.queue.tally(ctx); err == nil {
 			plan.Ahead, err = r.fill(ctx, plan.Ahead)
@@ -78,6 +79,7 @@ func (r *Rig) Play(ctx context.Context, l Load) (_ *Plant, err error) {
 	if l.StandIns.Most > 0 {
 		plan.Shape = loadgen.Portion{Shape: l.Shape, Share: p.sentShare}
 		plan.Weight = p.weight
+		p.limited = slices.DeleteFunc(l.Profile.Costs(), func(c profile.Cost) bool { return c.CPULimit == 0 || !r.Limits(c.Name) })
 		p.others = l.Simulate(loadgen.Portion{Shape: l.Shape, Share: p.othersShare})
 	}
 	r.CheckHealth(true)
@@ -90,12 +92,12 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	// The margin lets the requests due at the end of the step be counted in it.
 	const margin = 5 * time.Millisecond
 	p.burdenDependencies()
-	p.now += Step
+	p.now += loop.Step
 	if p.now >= p.end || !sleepUntil(ctx, p.attack.Began.Add(p.now+margin)) {
 		return loop.Seen{}, false
 	}
 	now := time.Now()
-	w := p.attack.Peek(p.now-Step, p.now)
+	w := p.attack.Peek(p.now-loop.Step, p.now)
 	usage := p.rig.Usage(targets.Span{From: now.Add(-max(usageSpan, 3*p.rig.Grain)), To: now})
 
 	seen := loop.Seen{T: p.now}
@@ -145,13 +147,17 @@ func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Reading
 
 // keep holds on to a step's usage, as evidence.
 func (p *Plant) keep(o controller.Observation, usage targets.Usage) {
-	step := observed{usage: usage}
+	step := observed{
+		starved: measure.Starved(usage, p.rig.CPULimit()),
+		ours:    usage.MostlyOurs(),
+		crowded: crowded(usage, p.rig.Cores()),
+	}
 	if cpu, complete := o.Each(profile.CPU, 0); complete {
-		step.used = append(step.used, loadgen.Using(profile.CPU, cpu, Step))
+		step.used = append(step.used, loadgen.Using(profile.CPU, cpu, loop.Step))
 	}
 	for _, r := range o.Totals {
 		if _, _, downstream := r.Signal.Downstream(); downstream {
-			step.used = append(step.used, loadgen.Using(r.Signal, r.Value, Step))
+			step.used = append(step.used, loadgen.Using(r.Signal, r.Value, loop.Step))
 		}
 	}
 	for _, g := range o.Groups {

@@ -24,6 +24,8 @@ import (
 // Rig is a running fleet and the generator that loads it.
 type Rig struct {
 	*targets.Fleet
+	// Boot is the first replica's time from launch to ready.
+	Boot time.Duration
 	// BootCPU is what the first replica had used before its first request, and
 	// DependencyCPU what each dependency with a limit used meanwhile.
 	BootCPU       units.Seconds
@@ -130,6 +132,8 @@ func (r *Rig) boot(ctx context.Context) error {
 	if err := r.Resize(ctx, 1); err != nil {
 		return err
 	}
+	first := r.Lives()[0]
+	r.Boot = max(0, first.Ready.Sub(first.Launched))
 	if r.cluster != nil { // its readings come too late to tell a start's cost
 		var read bool
 		if r.Grain, read = r.Fleet.Grain(ctx); !read {

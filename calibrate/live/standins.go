@@ -24,11 +24,15 @@ type standIns struct {
 	others        loop.Plant
 	othersDesired int
 	othersReady   atomic.Int64
+	// sampled counts the requests that the real ones were sent.
+	sampled atomic.Int64
 	// mostRunning, mostOthers and stoodForMore are over the whole run.
 	mostRunning, mostOthers int
 	stoodForMore            bool
 	// excess is the rate by which chance sent a replica more than its share, in the last step.
 	excess float64
+	// limited are the dependencies that have a limit here, and a known cost.
+	limited []profile.Cost
 	// taken is the share of each dependency's CPU that was last kept from it.
 	taken map[string]units.Share
 }
@@ -66,6 +70,7 @@ func (p *Plant) othersShare() units.Share {
 
 // weight is how many requests one counts as. While only simulated replicas are ready, they have them all.
 func (p *Plant) weight(addr string) int {
+	p.sampled.Add(1)
 	switch {
 	case addr != "":
 		return p.rig.StandsFor(addr)
@@ -83,7 +88,7 @@ func (p *Plant) perStandIn() int {
 // each is the noiseless rate that a ready replica had in the last step.
 func (p *Plant) each() units.Rate {
 	_, standFor := p.rig.Routed()
-	return p.load.Shape.Rate(p.now-Step/2) / units.Rate(max(1, standFor+int(p.othersReady.Load())))
+	return p.load.Shape.Rate(p.now-loop.Step/2) / units.Rate(max(1, standFor+int(p.othersReady.Load())))
 }
 
 // steady takes out of the readings the chance that a fleet would have averaged away. The requests
@@ -141,6 +146,7 @@ func (p *Plant) addOthers(ctx context.Context, o *controller.Observation) {
 func (p *Plant) finishOthers(h *loop.History) {
 	if p.stoodForMore {
 		h.StandIns, h.Simulated = p.mostRunning, p.mostOthers
+		h.Sampled = int(p.sampled.Load())
 	}
 	if p.mostOthers == 0 {
 		return
@@ -162,8 +168,8 @@ func (p *Plant) finishOthers(h *loop.History) {
 // as much to spare as it would have, and so its queue as long. Past its limit, it is shared out evenly.
 func (p *Plant) burdenDependencies() {
 	const worthChanging = 0.02
-	sent, rate := p.sentShare(), p.load.Shape.Rate(p.now+Step/2)
-	for _, cost := range p.limited() {
+	sent, rate := p.sentShare(), p.load.Shape.Rate(p.now+loop.Step/2)
+	for _, cost := range p.limited {
 		taken := (1 - sent) * units.Share(min(1, rate/cost.Limit()))
 		if math.Abs(float64(taken-p.taken[cost.Name])) <= worthChanging*float64(1-taken) {
 			continue
@@ -183,17 +189,10 @@ func (p *Plant) relieveDependencies() (err error) {
 	return err
 }
 
-// limited are the dependencies that have a limit here, and a known cost.
-func (p *Plant) limited() []profile.Cost {
-	return slices.DeleteFunc(p.load.Profile.Costs(), func(c profile.Cost) bool {
-		return c.CPULimit == 0 || !p.rig.Limits(c.Name)
-	})
-}
-
 // Untried names the dependencies that felt only the stand-ins.
 func (p *Plant) Untried() (names []string) {
 	for _, d := range p.rig.scenario.Fleet.Dependencies {
-		felt := slices.ContainsFunc(p.limited(), func(c profile.Cost) bool { return c.Name == d.Name })
+		felt := slices.ContainsFunc(p.limited, func(c profile.Cost) bool { return c.Name == d.Name })
 		if p.stoodForMore && !felt {
 			names = append(names, d.Name)
 		}

@@ -14,6 +14,9 @@ import (
 	"github.com/setpoint/setpoint/loadgen"
 )
 
+// Step is how often a plant is observed. The twin may take several at once.
+const Step = time.Second
+
 // Plant is a fleet under a load.
 type Plant interface {
 	// Advance moves on by one step and returns what was seen in it. It reports
@@ -51,6 +54,8 @@ type History struct {
 	Dropped int
 	// StandIns is the most real replicas that ran, if they stood for more, and Simulated the most that had none.
 	StandIns, Simulated int
+	// Sampled is the requests that were really sent, if each counts as several.
+	Sampled int
 	// Account is what became of a queue's jobs, if that is known.
 	Account *profile.Account
 }

@@ -100,3 +100,18 @@ func TestSupply(t *testing.T) {
 		}
 	}
 }
+
+// Four replicas are ordered at 2 s and take a minute to come. One is taken back before the change at 10 s.
+func TestARelayKeepsWhatIsOnItsWay(t *testing.T) {
+	first, second := &plant{end: 20 * s, replicas: 2}, &plant{end: 5 * s}
+	relay := loop.NewRelay(first, loop.State{}, 10*s, func(loop.State) (loop.Plant, error) { return second, nil })
+	c := &script{counts: map[time.Duration]int{2 * s: 6, 4 * s: 5}}
+	setup := loop.Setup{Config: c, Speed: 1, Most: 9, From: 10 * s, Supply: controller.Supply{Provisioning: 60 * s}}
+	if _, err := loop.Run(t.Context(), relay, setup); err != nil {
+		t.Fatal(err)
+	}
+	// This plant's replicas never turn ready, so the first two start again.
+	if want := []loop.Order{{Count: 2}, {Count: 3, Delay: 52 * s}}; !slices.Equal(second.orders, want) {
+		t.Errorf("the second plant got %v, want %v", second.orders, want)
+	}
+}

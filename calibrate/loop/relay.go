@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -27,8 +28,10 @@ type Relay struct {
 	// now and offset are on the first plant's clock.
 	now, offset time.Duration
 	state       State
-	// starting are the replicas that are not ready. They start again.
+	// starting counts the replicas that are not ready. Of those, waiting have yet to launch and keep their
+	// time, with their delays counted from zero on the first plant's clock. The rest start again.
 	starting int
+	waiting  []Order
 }
 
 // NewRelay starts with a fleet in a state, in case the change comes at once.
@@ -47,6 +50,7 @@ func (r *Relay) Advance(ctx context.Context) (Seen, bool) {
 	backlog, _ := seen.Totals.Get(profile.Backlog)
 	r.state = State{Ready: seen.Warm(0), Backlog: int(backlog)}
 	r.starting = seen.Desired() - r.state.Ready
+	r.waiting = slices.DeleteFunc(r.waiting, func(o Order) bool { return o.Delay <= r.now })
 	return seen, more
 }
 
@@ -57,16 +61,26 @@ func (r *Relay) change() bool {
 		return false
 	}
 	r.Plant, r.next, r.offset = second, nil, r.now
-	if r.starting > 0 {
-		second.Add(Order{Count: r.starting})
+	launched := r.starting
+	for _, o := range r.waiting {
+		launched -= o.Count
+	}
+	if launched > 0 {
+		second.Add(Order{Count: launched})
+	}
+	for _, o := range r.waiting {
+		o.Delay -= r.now
+		second.Add(o)
 	}
 	return true
 }
 
 // Add implements Plant.
 func (r *Relay) Add(o Order) {
-	r.starting += o.Count
 	r.Plant.Add(o)
+	r.starting += o.Count
+	o.Delay += r.now
+	r.waiting = append(r.waiting, o)
 }
 
 // Remove implements Plant.
@@ -74,6 +88,15 @@ func (r *Relay) Remove(replicas int) {
 	r.state.Ready -= max(0, replicas-r.starting)
 	r.starting = max(0, r.starting-replicas)
 	r.Plant.Remove(replicas)
+	for replicas > 0 && len(r.waiting) > 0 {
+		newest := &r.waiting[len(r.waiting)-1]
+		taken := min(replicas, newest.Count)
+		newest.Count -= taken
+		replicas -= taken
+		if newest.Count == 0 {
+			r.waiting = r.waiting[:len(r.waiting)-1]
+		}
+	}
 }
 
 // Strike implements Plant.

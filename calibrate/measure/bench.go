@@ -71,6 +71,12 @@ type Measurer struct {
 	Effort  Effort
 	// Note takes a caveat for the report.
 	Progress, Note func(format string, args ...any)
+	// Saturated, if set, is told once the first replica has reached its full speed.
+	Saturated func()
+	// Reduce, if set, gives the replicas to come less CPU than their limit.
+	Reduce func(units.Cores)
+	// Boot is the first replica's time from launch to ready, if that is known.
+	Boot time.Duration
 	// BootCPU is what a replica used from launch to ready, if that is known, and
 	// DependencyCPU what its dependencies did.
 	BootCPU       units.Seconds
@@ -90,10 +96,15 @@ type Measurer struct {
 	single *stretch
 	// seasoning is how long the first replica took under load to reach its full speed.
 	seasoning time.Duration
+	// warming is the part of that before it first seemed to have, which drift in the machine cannot explain.
+	warming time.Duration
 }
 
 // HarnessError says that the generator or the host was the limit, not the service.
-type HarnessError struct{ Evidence string }
+type HarnessError struct {
+	Evidence string
+	usage    targets.Usage
+}
 
 func (e *HarnessError) Error() string {
 	return "the harness, not the service, was the limit: " + e.Evidence +
@@ -113,7 +124,7 @@ func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 		case void == "" || m.met(all) && all.Spoiled == "":
 			return t, nil
 		case attempt == 3:
-			return t, &HarnessError{void}
+			return t, &HarnessError{void, t.Usage}
 		}
 		m.Progress("repeating a trial, because %s", void)
 	}

@@ -25,6 +25,8 @@ type bench struct {
 	usage func(replicas int) (targets.Usage, float64)
 	// renewed, if set, is told when the last replica goes.
 	renewed func()
+	// wave, if set, has the answers at full stretch counted together that often.
+	wave time.Duration
 }
 
 const bootTime = 2 * time.Second
@@ -64,7 +66,9 @@ func (b *bench) Trial(_ context.Context, plan measure.Plan) (measure.Trial, erro
 	if b.usage != nil {
 		t.Usage, l.slowed = b.usage(b.replicas)
 	}
-	t.Usage.Replicas = make([]targets.ReplicaUsage, b.replicas)
+	if t.Usage.Replicas == nil {
+		t.Usage.Replicas = make([]targets.ReplicaUsage, b.replicas)
+	}
 	t.Usage.Replicas[0].Ready = t.Began
 
 	windows := make([]loadgen.Window, plan.Duration/measure.Interval)
@@ -87,7 +91,11 @@ func (b *bench) Trial(_ context.Context, plan measure.Plan) (measure.Trial, erro
 		}
 		outcome, took := l.serve(b.age + at)
 		w.Record(outcome, took)
-		if j := int((at + took) / measure.Interval); outcome != loadgen.Failed && j < len(windows) {
+		answered := at + took
+		if plan.InFlight > 0 {
+			answered = answered.Round(b.wave)
+		}
+		if j := int(answered / measure.Interval); outcome != loadgen.Failed && j < len(windows) {
 			windows[j].Served++
 			windows[j].Busy += took
 		}

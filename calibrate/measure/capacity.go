@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -36,6 +37,20 @@ func (m *Measurer) unreachable(w loadgen.Window) error {
 // Capacity finds the highest rate at which one warm replica meets the SLO. No
 // single trial passes or fails a rate: all of them feed one fit.
 func (m *Measurer) Capacity(ctx context.Context) error {
+	for {
+		err := m.capacity(ctx)
+		harness, void := errors.AsType[*HarnessError](err)
+		if !void || !m.reducible(harness.usage) {
+			return err
+		}
+		if err := m.reduce(ctx, harness.usage); err != nil {
+			return err
+		}
+		m.Progress("%s, so a replica is measured with %s of CPU", harness.Evidence, m.CPULimit)
+	}
+}
+
+func (m *Measurer) capacity(ctx context.Context) error {
 	m.Profile.Capacity, m.Profile.AtCapacity, m.Profile.Curve, m.Profile.Requests = nil, nil, nil, nil
 	if m.SLO.Queue {
 		return m.throughput(ctx)
@@ -44,12 +59,15 @@ func (m *Measurer) Capacity(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.saturated()
 	// A service can go on getting faster for minutes. If it has, the trials so far
 	// were of a replica that was not warm.
 	const searches = 3
 	for n := 1; ; n++ {
 		e := &evidence{slo: m.SLO, timeout: m.Timeout}
-		e.stretched(stretches)
+		e.stretched(stretches...)
+		// A gain of less than 15% is assumed to be the machine's drift.
+		faster := e.saturation * units.Rate(1+max(0.15, 3*e.saturationError))
 		if err := m.search(ctx, e); err != nil {
 			return err
 		}
@@ -60,16 +78,19 @@ func (m *Measurer) Capacity(ctx context.Context) error {
 		if !after.full { // it kept up, so the trial was too brief to give a rate
 			after.served = max(after.served, overload*e.saturation)
 		}
-		gained := float64(after.served/e.saturation) > 1+max(0.15, 3*e.saturationError)
+		gained := after.served > faster
 		if gained && n == searches {
 			m.Note("The replica was still getting faster after %s of load, so its capacity may be higher than measured.", units.InSeconds(m.seasoning))
 		}
 		if !gained || n == searches {
 			if after.full {
-				e.stretched(append(stretches, after))
+				e.stretched(after)
 				m.recordStretch(after)
 			}
 			m.Profile.Saturation = e.saturation
+			if err := m.middling(ctx, e); err != nil {
+				return err
+			}
 			return m.soak(ctx, e, func() profile.Capacity { return e.fit().capacity() })
 		}
 		m.Progress("the replica has sped up to %s, so the search starts again", after.served)
@@ -88,7 +109,7 @@ func (m *Measurer) search(ctx context.Context, e *evidence) error {
 	if err := m.light(ctx, e); err != nil {
 		return err
 	}
-	if _, err := m.open(ctx, e, Plan{Rate: 0.5 * e.saturation, Duration: lasting(m.Effort.Trial*3/5, e.saturation)}); err != nil {
+	if err := m.middling(ctx, e); err != nil {
 		return err
 	}
 	// Each trial aims at the estimate so far, and then a little over and under it.
@@ -98,6 +119,13 @@ func (m *Measurer) search(ctx context.Context, e *evidence) error {
 		fit := e.fit()
 		if c := fit.capacity(); made+0.5 > float64(m.Effort.Trials) && c.Low >= narrow*c.RPS {
 			break
+		}
+		if i%2 == 1 && e.saturationError > steadyEnough {
+			if err := m.saturateAgain(ctx, e); err != nil {
+				return err
+			}
+			made++
+			continue
 		}
 		plan := Plan{Rate: fit.quantile(aims[i%len(aims)])}
 		plan.Duration = m.lasting(m.Effort.Trial, plan.Rate)
@@ -109,6 +137,38 @@ func (m *Measurer) search(ctx context.Context, e *evidence) error {
 		made += max(0.5, float64(loadgen.Merge(t.Windows).Length)/float64(plan.Duration))
 	}
 	return nil
+}
+
+// steadyEnough is the error of saturation below which trials near capacity tell more. It is assumed.
+const steadyEnough = 0.025
+
+// saturateAgain is for a service or a machine whose speed wanders. A short trial near capacity cannot
+// build a long queue, so under a loose SLO it is saturation that sets the answer.
+func (m *Measurer) saturateAgain(ctx context.Context, e *evidence) error {
+	s, err := m.stretch(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
+	if err == nil && s.full {
+		m.Progress("one replica completes %s at full stretch", s.served)
+		e.stretched(s)
+	}
+	return err
+}
+
+// middling reads the signals at the loads where a target usually lies. It is done before the search and
+// after it, so that the machine's drift averages out.
+func (m *Measurer) middling(ctx context.Context, e *evidence) error {
+	for _, load := range []units.Rate{0.45, 0.65} {
+		plan := Plan{Rate: load * e.saturation, Duration: m.middlingTime(e.saturation)}
+		plan.Enough = m.hopeless(plan)
+		if _, err := m.open(ctx, e, plan); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// middlingTime holds four readings of CPU.
+func (m *Measurer) middlingTime(saturation units.Rate) time.Duration {
+	return lasting(max(4*time.Second+Interval, m.Effort.Trial/2), saturation)
 }
 
 // narrow is the share of capacity above which its low end is near enough. It is assumed: a target

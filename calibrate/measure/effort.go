@@ -3,8 +3,6 @@ package measure
 import (
 	"errors"
 	"time"
-
-	"github.com/setpoint/setpoint/calibrate/profile"
 )
 
 // Effort trades time for narrower answers. Its times are for a service that
@@ -57,35 +55,3 @@ const (
 
 // Parts lists them all.
 func Parts() []Part { return []Part{Capacity, Warmup, Scaling, Drain} }
-
-// Estimate is roughly how long a part will take, from what is known so far.
-func (m *Measurer) Estimate(p Part) time.Duration {
-	e, startup := m.Effort, max(3*time.Second, m.Profile.Startup())
-	switch p {
-	case Capacity:
-		overload := min(2*m.Timeout, 30*time.Second) * 3 / 2
-		return 25*time.Second + 4*e.Saturation + time.Duration(e.Trials+1)*e.Trial + e.Soak + overload
-	case Warmup:
-		return time.Duration(e.Starts+1) * (3*time.Second + max(startup, m.seasoning*2/3))
-	case Scaling:
-		return time.Duration(m.fleetsToCome()) * (e.Saturation + time.Second + max(startup, m.seasoning))
-	default:
-		return 2*time.Second + max(m.Profile.Boot(), 3*time.Second)
-	}
-}
-
-// fleetsToCome is about how many Scaling will measure.
-func (m *Measurer) fleetsToCome() int {
-	const usual, toACeiling = 2, 5
-	if m.single == nil {
-		return usual
-	}
-	first := m.fleetOf(1, *m.single)
-	switch {
-	case !first.AtQuota, inReach([]profile.Fleet{first}, m.single.Usage):
-		return toACeiling
-	case m.warmsSlowly():
-		return 0
-	}
-	return 1
-}

@@ -29,6 +29,8 @@ type evidence struct {
 	slo     profile.SLO
 	timeout time.Duration
 
+	// busy are the trials at full stretch.
+	busy            []stretch
 	saturation      units.Rate
 	saturationError float64 // relative
 	// burstiness is how many times the variance of an exponential service's queue this one's has.
@@ -41,10 +43,12 @@ type observed struct {
 	latency                float64 // seconds, at the SLO's percentile
 }
 
-func (e *evidence) stretched(trials []stretch) {
-	e.saturation, e.saturationError = saturation(trials)
+// stretched adds trials at full stretch.
+func (e *evidence) stretched(trials ...stretch) {
+	e.busy = append(e.busy, trials...)
+	e.saturation, e.saturationError = saturation(e.busy)
 	// Arrivals bring half of the variance, and the service the rest.
-	e.burstiness = max(1, (1+dispersion(trials))/2)
+	e.burstiness = max(1, (1+dispersion(e.busy))/2)
 }
 
 func (e *evidence) add(w loadgen.Window) {
@@ -220,7 +224,8 @@ func (e estimate) quantile(q float64) units.Rate {
 	return units.Rate(e[len(e)-1].value)
 }
 
-// capacity leans its 90% interval to the low side, on which plans rest.
+// capacity leans its 90% interval to the low side, on which plans rest. The fit's own spread is
+// wider than its errors on known queues, so these quantiles hold more than they say.
 func (e estimate) capacity() profile.Capacity {
-	return profile.Capacity{Source: profile.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.04), High: e.quantile(0.94)}
+	return profile.Capacity{Source: profile.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.04), High: e.quantile(0.92)}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +19,7 @@ import (
 
 // BenchmarkSearch holds the search to its goals, over many more seeds.
 func TestCapacityOfKnownQueues(t *testing.T) {
-	const seeds = 6
+	const seeds = 15
 	var searches, safe, covered int
 	for _, k := range append(queues, otherQueues[0], otherQueues[3]) {
 		r := k.search(t, measure.Quick, seeds)
@@ -218,5 +219,57 @@ func TestTheSpeedOfANewReplica(t *testing.T) {
 	requests, took := m.Profile.Warmup.Warm()
 	if math.Abs(float64(requests)/2000-1) > 0.05 || math.Abs(float64(took)-20) > 1 {
 		t.Errorf("it is warm after %d requests in %s, want 2,000 in 20 s: %+v", requests, took, m.Profile.Warmup.Speeds)
+	}
+}
+
+// A replica completes 800/s for each core, and the machine is full from 300/s.
+func TestAReplicaThatIsTooFastIsMeasuredWithLessCPU(t *testing.T) {
+	for name, c := range map[string]struct {
+		ours    units.Share
+		reduced *profile.Reduction
+	}{
+		"it fills the machine":           {0.95, &profile.Reduction{CPU: 0.2, Usable: 1}},
+		"other programs fill it instead": {0.4, nil},
+	} {
+		m, b := newMeasurer(queue{servers: 4, work: fixed(0.005), slo: slo(95, 0.25)}, measure.Quick, 1)
+		limit := units.Cores(2)
+		m.CPULimit, m.Reduce = limit, func(cpu units.Cores) { limit = cpu }
+		b.usage = func(int) (targets.Usage, float64) {
+			if limit < 0.375 {
+				return targets.Usage{Replicas: []targets.ReplicaUsage{{CPU: &limit}}}, float64(1 / limit)
+			}
+			return targets.Usage{HostBusy: 1, HostOurs: c.ours, Replicas: []targets.ReplicaUsage{{CPU: new(units.Cores(0.4))}}}, 800.0 / 300
+		}
+		err := m.Capacity(t.Context())
+		if _, void := errors.AsType[*measure.HarnessError](err); void != (c.reduced == nil) || !reflect.DeepEqual(m.Profile.Reduced, c.reduced) {
+			t.Fatalf("%s: it was reduced to %+v, with %v", name, m.Profile.Reduced, err)
+		}
+		if c.reduced == nil {
+			continue
+		}
+		// It was never seen to use a second core, so only one is counted on.
+		rescaling, _ := m.Profile.Rescale(nil, 2)
+		if got := rescaling.Apply(*m.Profile).Saturation; math.Abs(float64(got)/800-1) > 0.03 {
+			t.Errorf("%s: its saturation comes to %s, want 800/s", name, got)
+		}
+	}
+}
+
+// It completes 200/s, but hands its answers back together every 450 ms when it has a long queue.
+// That does blur a short trial, but plain counts made the low end 11% lower.
+func TestAnswersInWavesAreNotAnErraticService(t *testing.T) {
+	measured := func(seed uint64, wave time.Duration) *profile.Profile {
+		m, b := newMeasurer(queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.25)}, measure.Quick, seed)
+		b.wave = wave
+		if err := m.Capacity(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		return m.Profile
+	}
+	for seed := range uint64(6) {
+		even, waves := measured(seed, 0), measured(seed, 450*time.Millisecond)
+		if math.Abs(float64(waves.Saturation)/200-1) > 0.03 || waves.Capacity.Low < 0.92*even.Capacity.Low {
+			t.Errorf("seed %d: it saturates at %s, with %+v in place of %+v", seed, waves.Saturation, waves.Capacity, even.Capacity)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/setpoint/setpoint/calibrate/profile"
@@ -22,6 +23,11 @@ const (
 // Void says how the generator or the host spoiled a trial or a run, and is empty
 // if neither did. It matters only when the service seemed to fall short.
 func Void(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cores) string {
+	return cmp.Or(Lagging(w, slo), Starved(u, cpuLimit))
+}
+
+// Lagging says how the generator failed to send what was planned, if it did.
+func Lagging(w loadgen.Window, slo profile.SLO) string {
 	switch {
 	case w.Spoiled != "":
 		return w.Spoiled
@@ -29,12 +35,19 @@ func Void(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cor
 		return loadgen.OutOfSockets
 	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), 0.02):
 		return fmt.Sprintf("the generator was late with %s of %s", units.Of(w.Lagged, w.Offered), w.OfferedRate())
+	}
+	return ""
+}
+
+// Starved says how the host kept CPU from the replicas, if it did.
+func Starved(u targets.Usage, cpuLimit units.Cores) string {
+	switch {
 	case u.HostOurs <= needsCPU, atOwnLimit(u.Replicas, cpuLimit):
 		return ""
 	case u.HostStolen > stolen:
 		return fmt.Sprintf("the hypervisor took %s of the machine's CPU", u.HostStolen)
 	case u.HostBusy > hostFull:
-		return fmt.Sprintf("the machine's CPU was %s busy at %s", u.HostBusy, w.OfferedRate())
+		return fmt.Sprintf("the machine's CPU was %s busy", u.HostBusy)
 	}
 	return ""
 }

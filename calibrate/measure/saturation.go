@@ -3,10 +3,7 @@ package measure
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -54,7 +51,8 @@ func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rat
 		s.steady = t.Windows[skip:]
 		sum := loadgen.Merge(s.steady)
 		whole := len(t.Windows) >= int(plan.Duration/Interval)
-		s.served, s.full = sum.ServedRate(), whole && float64(sum.Served) < 0.85*float64(sum.Offered)
+		s.served = throughput(s.steady)
+		s.full = whole && s.served < 0.85*sum.OfferedRate()
 	}
 	return s, err
 }
@@ -125,41 +123,4 @@ func (m *Measurer) recordStretch(s stretch) {
 	p := m.usagePoint(s.Trial, s.served)
 	p.Saturated = true
 	m.Profile.Curve = append(m.Profile.Curve, p)
-}
-
-// saturation pools trials into a rate and its relative standard error. The error
-// is the larger of that between half seconds and that between the trials, which
-// shows a machine that drifts.
-func saturation(trials []stretch) (rate units.Rate, relative float64) {
-	var blocks, wholes []float64
-	for _, s := range trials {
-		wholes = append(wholes, float64(s.served))
-		for block := range slices.Chunk(s.steady, max(2, len(s.steady)/16)) {
-			blocks = append(blocks, float64(loadgen.Merge(block).ServedRate()))
-		}
-	}
-	mean := stat.Mean(wholes, nil)
-	spread := stat.StdErr(stat.StdDev(blocks, nil), float64(len(blocks)))
-	if len(wholes) > 1 {
-		spread = max(spread, stat.StdErr(stat.StdDev(wholes, nil), float64(len(wholes))))
-	}
-	return units.Rate(mean), max(spread/mean, 0.005)
-}
-
-// dispersion is the variance of the number completed in a while over its mean: 0 for
-// fixed work, 1 for exponential, and more where a few requests are far slower than the rest.
-func dispersion(trials []stretch) float64 {
-	var variance, mean float64
-	for _, s := range trials {
-		var counts []float64
-		size := max(2, len(s.steady)/16)
-		for i := 0; i+size <= len(s.steady); i++ {
-			counts = append(counts, float64(loadgen.Merge(s.steady[i:i+size]).Served))
-		}
-		if len(counts) > 1 {
-			m, v := stat.MeanVariance(counts, nil)
-			mean, variance = mean+m, variance+v
-		}
-	}
-	return variance / mean
 }

@@ -19,6 +19,9 @@ const (
 	defaultReplicas = 16
 )
 
+// usableHost is the share of the machine that a fleet is planned to take. It is assumed.
+const usableHost = 0.85
+
 // Scaling measures the saturation of ever larger fleets, until more replicas stop
 // helping or the machine or the scenario allows no more.
 func (m *Measurer) Scaling(ctx context.Context) error {
@@ -35,7 +38,7 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 	p.Scaling = &profile.Scaling{Source: profile.Measured, Fleets: []profile.Fleet{last}}
 
 	for p.Scaling.End == "" {
-		n, end := m.nextSize(last.Replicas, usage)
+		n, end := m.nextSize(last, usage)
 		if end == "" && !m.worthTrying(last, usage) {
 			end = profile.EndLimit
 		}
@@ -56,14 +59,11 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 			}
 		}
 		f := p.Scaling.Fleets[len(p.Scaling.Fleets)-1]
-		if p.Scaling.Stalled() {
+		// With a dependency flat out, a larger fleet is not needed to know that it would not help.
+		if p.Scaling.Stalled() || outOfCPU(f) != nil {
 			p.Scaling.End = profile.EndCeiling
 		}
 		last = f
-	}
-	// With a dependency flat out, a larger fleet is not needed to know that it would not help.
-	if outOfCPU(last) != nil && last.Replicas > 1 {
-		p.Scaling.End = profile.EndCeiling
 	}
 	if p.Scaling.End == profile.EndCeiling {
 		if err := m.knee(ctx); err != nil {
@@ -123,17 +123,23 @@ func inReach(fleets []profile.Fleet, last targets.Usage) bool {
 	return c != nil && float64(last.HostOurs)*float64(c.RPS/fleets[len(fleets)-1].Saturation) < hostFull
 }
 
-// nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits.
-func (m *Measurer) nextSize(last int, u targets.Usage) (int, profile.ScalingEnd) {
+// nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits. Where replicas add up, it
+// goes straight to the fleet that should use up a dependency.
+func (m *Measurer) nextSize(after profile.Fleet, u targets.Usage) (int, profile.ScalingEnd) {
+	last := after.Replicas
 	limit := min(cmp.Or(m.MaxReplicas, defaultReplicas), cmp.Or(m.LiveReplicas, mostReplicas), mostReplicas)
 	if last >= limit {
 		return 0, profile.EndLimit
 	}
 	n := min(limit, last+min(last, 2*(last/8+1)))
+	c := extrapolated(*m.Profile)
+	if c != nil && after.AtQuota && last > 1 {
+		n = min(limit, max(n, min(c.Replicas, 4*last)))
+	}
 	// A replica's CPU is used only if the dependencies keep up, so fleets somewhat
 	// over this estimate are still worth a trial where one of those is near its limit.
-	mostOfHost := 0.85
-	if c := extrapolated(*m.Profile); c != nil && c.Replicas <= n {
+	mostOfHost := usableHost
+	if c != nil && c.Replicas <= n {
 		mostOfHost = 1.25
 	}
 	for ; n > last; n-- {

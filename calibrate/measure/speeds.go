@@ -42,20 +42,26 @@ func (m *Measurer) untilWarm(most time.Duration) Plan {
 	return plan
 }
 
-// Warm brings new replicas to their full speed. Where the way there was not measured, it gives them
-// their usual load for the time that they take to be useful.
+// Warm brings new replicas to their full speed.
 func (m *Measurer) Warm(ctx context.Context, replicas int) error {
-	p := m.Profile
-	plan := Plan{Rate: share * p.FleetCapacity(replicas), Duration: p.Warming().Duration().Round(Interval)}
-	if requests, took := p.Warmup.Warm(); requests > 0 {
-		// A JIT goes on compiling, which its CPU would show, after it is nearly at full speed.
-		plan = m.stretchPlan(replicas, p.Saturation*units.Rate(replicas), max(plan.Duration, 2*took.Duration()).Round(Interval))
-	}
+	plan := m.warmPlan(replicas)
 	if plan.Duration == 0 {
 		return nil
 	}
 	_, err := m.Bench.Trial(ctx, plan)
 	return err
+}
+
+// warmPlan gives them their usual load for the time that they take to be useful, unless the way there was measured.
+func (m *Measurer) warmPlan(replicas int) Plan {
+	p := m.Profile
+	warming := p.Warming().Duration()
+	requests, took := p.Warmup.Warm()
+	if requests == 0 {
+		return Plan{Rate: share * p.FleetCapacity(replicas), Duration: warming.Round(Interval)}
+	}
+	// A JIT goes on compiling, which its CPU would show, after it is nearly at full speed.
+	return m.stretchPlan(replicas, p.Saturation*units.Rate(replicas), max(warming, 2*took.Duration()).Round(Interval))
 }
 
 // rampOf joins windows until each part is faster than the last, since noise must not make a replica

@@ -20,9 +20,7 @@ func (m *Measurer) Overload(ctx context.Context) error {
 	if p.Overload = nil; m.SLO.Queue {
 		return nil // a worker takes no more than it can do
 	}
-	// At twice saturation the wait grows by a second a second, until it reaches the timeout.
-	d := max(m.Effort.Saturation, min(2*m.Timeout, 30*time.Second), p.Saturation.Time(20)).Round(Interval)
-	t, err := m.Bench.Trial(ctx, Plan{Rate: 2 * p.Saturation, Duration: m.read(d), Probe: true})
+	t, err := m.Bench.Trial(ctx, Plan{Rate: 2 * p.Saturation, Duration: m.overloadTime(), Probe: true})
 	if err != nil {
 		return err
 	}
@@ -34,6 +32,15 @@ func (m *Measurer) Overload(ctx context.Context) error {
 		m.Progress("offered %s, it ends up answering %s in time and rejects %s", p.Overload.Rate, p.Overload.Served, p.Overload.Rejected)
 	}
 	return nil
+}
+
+// overloadTime lets the wait reach the timeout. At twice saturation it grows by a second a second.
+func (m *Measurer) overloadTime() time.Duration {
+	d := max(m.Effort.Saturation, min(2*m.Timeout, 30*time.Second))
+	if saturation := m.Profile.Saturation; saturation > 0 {
+		d = max(d, saturation.Time(20))
+	}
+	return m.read(d.Round(Interval))
 }
 
 // overloadSpeed is the share of its saturation at which a replica worked off an overload, or zero if

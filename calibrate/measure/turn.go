@@ -96,7 +96,7 @@ func (m *Measurer) Turn(ctx context.Context, s Shared) (turn Turn, err error) {
 		}
 	}
 	e := &evidence{slo: m.SLO, timeout: m.Timeout}
-	e.stretched(stretches)
+	e.stretched(stretches...)
 	t, err := own.open(ctx, e, Plan{Rate: s.Rate, Duration: lasting(brief, scratch.Saturation)})
 	if err != nil {
 		return turn, err

@@ -19,8 +19,9 @@ func (m *Measurer) throughput(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.saturated()
 	e := &evidence{slo: m.SLO, timeout: m.Timeout}
-	e.stretched(stretches)
+	e.stretched(stretches...)
 	if err := m.light(ctx, e); err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (m *Measurer) throughput(ctx context.Context) error {
 		m.recordStretch(s)
 		stretches = append(stretches, s)
 	}
-	e.stretched(stretches)
+	e.stretched(stretches[len(e.busy):]...)
 	m.Profile.Saturation = e.saturation
 	m.Progress("one worker takes %s over %d trials", e.saturation, len(stretches))
 	// Student's t for so few trials, and no less than a quiet machine drifts.

@@ -61,8 +61,8 @@ func (p Profile) gauge(s Signal) gauge {
 // Checks puts a signal to each test for which the profile has evidence.
 func (p Profile) Checks(s Signal) (all []Check) {
 	g, capacity := p.gauge(s), p.Capacity.Low
-	at := func(share units.Rate) float64 { v, _ := p.along(g.read, share*capacity); return v }
-	full, known := p.along(g.read, capacity)
+	at := func(share units.Rate) float64 { v, _ := p.along(s, g.read, share*capacity); return v }
+	full, known := p.along(s, g.read, capacity)
 	if !known {
 		return nil
 	}

@@ -11,16 +11,38 @@ import (
 
 // Observation is the CPU that one replica uses at one rate in production.
 type Observation struct {
-	Rate units.Rate  `json:"rps"`
-	CPU  units.Cores `json:"cpuCores"`
+	Rate units.Rate  `json:"rps,omitzero"`
+	CPU  units.Cores `json:"cpuCores,omitzero"`
 }
 
 // Rescaling carries a profile from this machine to production.
 type Rescaling struct {
+	// Observation is zero if only the replica's own limit is restored.
 	Observation
 	// Rates and Usage are the factors on a replica's rates, and on its CPU at like load.
 	Rates float64 `json:"rates"`
 	Usage float64 `json:"usage"`
+}
+
+// Rescale carries a profile to the replica's own limit, and on to production if that was observed.
+// It is nil if there is nothing to carry.
+func (p Profile) Rescale(o *Observation, limit units.Cores) (*Rescaling, error) {
+	if p.Reduced == nil && o == nil {
+		return nil, nil
+	}
+	restored := Rescaling{Rates: 1, Usage: 1}
+	if p.Reduced != nil {
+		factor := float64(p.Reduced.Usable / p.Reduced.CPU)
+		restored = Rescaling{Rates: factor, Usage: factor}
+		p = restored.Apply(p)
+	}
+	if o == nil {
+		return &restored, nil
+	}
+	r, err := p.Compare(*o, limit)
+	r.Rates *= restored.Rates
+	r.Usage *= restored.Usage
+	return &r, err
 }
 
 // Compare works out the rescaling. A faster CPU raises the rates only of a replica
@@ -111,7 +133,7 @@ func (r Rescaling) scaling(s Scaling, rescaled Profile) Scaling {
 	here := Profile{Capacity: &Capacity{Low: s.Fleets[0].Saturation}, Scaling: &s}
 	out := Scaling{Source: Assumed, End: s.End}
 	sizes := []int{1}
-	for _, f := range s.unhindered() {
+	for _, f := range s.sound() {
 		sizes = append(sizes, r.replicas(f.Replicas))
 	}
 	for _, n := range slices.Compact(sizes) {

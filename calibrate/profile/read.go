@@ -16,7 +16,7 @@ func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
 	if s == RPS {
 		return float64(rate), true
 	}
-	return p.along(func(point Point) (float64, bool) { v, ok := point.Signals[s]; return v, ok }, rate)
+	return p.along(s, func(point Point) (float64, bool) { v, ok := point.Signals[s]; return v, ok }, rate)
 }
 
 // RateAt is the most, up to the low end of capacity, that a replica serves with a signal within a value.
@@ -31,12 +31,12 @@ func (p Profile) RateAt(s Signal, value float64) units.Rate {
 
 // CPUAt is what a replica uses at a rate, if that was read.
 func (p Profile) CPUAt(rate units.Rate) (units.Cores, bool) {
-	v, known := p.along(func(point Point) (float64, bool) { return float64(point.CPU), point.CPU > 0 }, rate)
+	v, known := p.along(CPU, func(point Point) (float64, bool) { return float64(point.CPU), point.CPU > 0 }, rate)
 	return units.Cores(v), known
 }
 
 // along reads the curve of one quantity at a rate.
-func (p Profile) along(read func(Point) (float64, bool), rate units.Rate) (float64, bool) {
+func (p Profile) along(s Signal, read func(Point) (float64, bool), rate units.Rate) (float64, bool) {
 	var knots []knot
 	for _, point := range p.Curve {
 		if v, ok := read(point); ok {
@@ -45,6 +45,9 @@ func (p Profile) along(read func(Point) (float64, bool), rate units.Rate) (float
 	}
 	if len(knots) == 0 {
 		return 0, false
+	}
+	if s == CPU {
+		knots = pooled(knots)
 	}
 	return interpolate(rising(knots), float64(rate)), true
 }
@@ -132,16 +135,39 @@ func (c Ceiling) Explain() string {
 
 type knot struct{ x, y, weight float64 }
 
+// with is the weighted mean of two.
+func (k knot) with(other knot) knot {
+	weight := k.weight + other.weight
+	return knot{(k.x*k.weight + other.x*other.weight) / weight, (k.y*k.weight + other.y*other.weight) / weight, weight}
+}
+
+func byX(a, b knot) int { return cmp.Compare(a.x, b.x) }
+
+// pooled averages the trials at about one rate. It suits a curve that has no sharp bend.
+func pooled(knots []knot) (out []knot) {
+	const alike = 1.15 // assumed: chance moves the rate of a short trial by up to this
+	slices.SortFunc(knots, byX)
+	var from float64
+	for i, k := range knots {
+		end := i == len(knots)-1 // the curve is flat after it, so it stays where it is
+		if last := len(out) - 1; last >= 0 && k.x <= alike*from && !end {
+			out[last] = out[last].with(k)
+			continue
+		}
+		out = append(out, k)
+		from = k.x
+	}
+	return out
+}
+
 // rising sorts the knots and averages neighbours until no y falls, which is
 // isotonic regression: noise between trials must not make a signal dip.
 func rising(knots []knot) []knot {
-	slices.SortFunc(knots, func(a, b knot) int { return cmp.Compare(a.x, b.x) })
+	slices.SortFunc(knots, byX)
 	var out []knot
 	for _, k := range knots {
 		for len(out) > 0 && (out[len(out)-1].y > k.y || out[len(out)-1].x == k.x) {
-			prev := out[len(out)-1]
-			w := prev.weight + k.weight
-			k = knot{(prev.x*prev.weight + k.x*k.weight) / w, (prev.y*prev.weight + k.y*k.weight) / w, w}
+			k = out[len(out)-1].with(k)
 			out = out[:len(out)-1]
 		}
 		out = append(out, k)

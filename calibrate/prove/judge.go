@@ -42,10 +42,10 @@ func Judge(e Evidence) Judgement {
 		return Judgement{Verdict: result.Inconclusive, Why: e.Doubt}
 	case live.Verdict == result.Inconclusive:
 		return Judgement{Verdict: live.Verdict, Why: live.Why}
+	case live.Verdict == result.Failed && live.Rehearsal.NoHarder():
+		return e.failure()
 	case live.Rehearsal != nil, live.Moment != nil && live.Moment.Unfinished:
 		return e.ofTheTwin()
-	case live.Verdict == result.Failed:
-		return e.failure()
 	case e.missed() && live.Config == result.Recommended:
 		return e.miss()
 	case e.failures() > 0 && len(live.Earlier) == 1:

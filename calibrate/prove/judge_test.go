@@ -18,6 +18,7 @@ func TestJudge(t *testing.T) {
 		missed   = &result.Prediction{Verdict: pass, Miss: "bad share was 20%", Parted: new(run{}.Duration)}
 		smaller  = &result.Rehearsal{Speed: 1, Shortened: 1, Size: 0.5}
 		spedUp   = &result.Rehearsal{Speed: 10, Shortened: 1, Size: 1}
+		lessCPU  = &result.Rehearsal{Speed: 1, Shortened: 1, Size: 1, Production: 2}
 		cutShort = &result.Moment{Unfinished: true}
 		failed   = result.Attempt{Verdict: fail}
 		passed   = result.Attempt{Verdict: pass}
@@ -53,6 +54,7 @@ func TestJudge(t *testing.T) {
 		"a smaller fleet's failure, predicted": {live: run{Verdict: fail, Prediction: met, Rehearsal: smaller}, twin: pass, want: pass},
 		"held only by a smaller fleet":         {live: run{Verdict: pass, Prediction: met, Rehearsal: smaller}, twin: fail, want: fail},
 		"a smaller fleet and no twin":          {live: run{Verdict: pass, Rehearsal: smaller}, want: doubt, why: "--speed 1"},
+		"a failure with less CPU is a failure": {live: run{Verdict: fail, Prediction: foreseen, Rehearsal: lessCPU}, twin: pass, want: fail},
 		"sped up never confirms":               {live: run{Verdict: pass, Prediction: met, Rehearsal: spedUp}, twin: pass, want: doubt, why: "sped up"},
 		"cut short, as predicted":              {live: run{Verdict: pass, Prediction: met, Moment: cutShort}, twin: fail, want: fail},
 		"cut short, and not":                   {live: run{Verdict: pass, Prediction: missed, Moment: cutShort}, twin: pass, want: doubt, again: true},

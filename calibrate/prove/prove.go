@@ -6,13 +6,14 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -21,8 +22,8 @@ import (
 	"github.com/setpoint/setpoint/scenarios"
 )
 
-// seeds is as many as it takes for their range to hold 19 runs in 20.
-const seeds = 39
+// seeds is as many as it takes for their range to hold 19 runs in 20 on two figures at once.
+const seeds = 79
 
 // The twin's stated errors. Reaction time may also be out by a period of the controller.
 const (
@@ -43,48 +44,62 @@ func Predict(ctx context.Context, play rehearse.Play, p profile.Profile) (Foreca
 	f := Forecast{period: units.InSeconds(play.Lead.Config.Traits().Period)}
 	lead, scorer := twin.New(play.Scenario, p, twin.Likely), play.Scorer(p)
 	play.Lead.Keep = func(from, to int) bool { return from != to }
+	f.runs = make([]result.Run, seeds)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range seeds {
-		model := drawn(play.Scenario, p, i)
-		record, err := play.Run(ctx, lead, func(s loop.State) (loop.Plant, error) {
-			return model.Plant(play.OnTwin(s, play.Lead.Seed+uint64(i)+1)), nil
+		group.Go(func() (err error) {
+			f.runs[i], _, err = play.Simulate(ctx, lead, drawn(play.Scenario, p, i), scorer, play.Lead.Seed+uint64(i)+1)
+			return err
 		})
-		if err != nil {
-			return f, err
-		}
-		run := scorer.Run(record)
-		scorer.Explain(&run, record)
-		f.runs = append(f.runs, run)
 	}
-	return f, nil
+	return f, group.Wait()
 }
 
-// drift is the standard deviation of a machine's speed from one minute to another. It is fitted to
-// repeated trials of saturation on a shared virtual machine.
-const drift = 0.06
+// These are standard deviations, as shares, of what differs between a measurement and a run some minutes later.
+const (
+	// drift is in a replica's speed. It is fitted to repeated trials of saturation on a shared virtual machine.
+	drift = 0.06
+	// misreading is in a signal's curve, which rests on a few seconds at each load. It is assumed.
+	misreading = 0.06
+	// leastStartSpread is assumed, since a few starts can agree by chance.
+	leastStartSpread = 0.15
+)
 
 // drawn is one of the twins that a profile allows. Each unknown goes through its whole range, in an order of its own.
 func drawn(s *scenarios.Scenario, p profile.Profile, i int) *twin.Twin {
 	if p.Capacity.Source != profile.Measured {
 		return twin.New(s, p, twin.Likely)
 	}
-	quantile := func(stride int) float64 { return (float64(i*stride%seeds) + 0.5) / seeds }
-	c := *p.Capacity
-	c.RPS = units.Rate(between(float64(c.Low), float64(c.RPS), float64(c.High), quantile(1)))
-	p.Capacity = &c
-	start := 1.0
-	if w := p.Warmup; w != nil && w.Useful > 0 {
-		start = between(float64(w.UsefulLow), float64(w.Useful), float64(w.UsefulHigh), quantile(7)) / float64(w.Useful)
+	deviations := func(stride int) float64 {
+		return distuv.UnitNormal.Quantile((float64(i*stride%seeds) + 0.5) / seeds)
 	}
-	speed := distuv.Normal{Mu: 1, Sigma: drift}.Quantile(quantile(16))
-	return twin.New(s, p, twin.Likely).Varied(speed, start)
+	c := *p.Capacity
+	c.RPS = capacityAt(c, deviations(1))
+	p.Capacity = &c
+	return twin.New(s, p, twin.Likely).Varied(twin.Variation{
+		Speed:   math.Exp(drift * deviations(29)),
+		Start:   math.Exp(startSpread(p.Warmup) * deviations(12)),
+		Reading: math.Exp(misreading * deviations(44)),
+	})
 }
 
-// between goes evenly from low to a median, and from there to high.
-func between(low, median, high, quantile float64) float64 {
-	if quantile < 0.5 {
-		return low + (median-low)*2*quantile
+// capacityAt is some standard deviations from the estimate, by the width of its 90% interval on that side.
+func capacityAt(c profile.Capacity, deviations float64) units.Rate {
+	end := c.High
+	if deviations < 0 {
+		end = c.Low
 	}
-	return median + (high-median)*(2*quantile-1)
+	ends := math.Abs(deviations) / distuv.UnitNormal.Quantile(0.95)
+	return c.RPS * units.Rate(math.Pow(float64(end/c.RPS), ends))
+}
+
+// startSpread is worked out from the range of the starts, which for three is 1.7 standard deviations.
+func startSpread(w *profile.Warmup) float64 {
+	if w == nil || w.UsefulLow == 0 {
+		return 0
+	}
+	return max(leastStartSpread, math.Log(float64(w.UsefulHigh/w.UsefulLow))/1.7)
 }
 
 // Decisions are those of the run in the middle, by replica time.

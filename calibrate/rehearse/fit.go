@@ -17,14 +17,11 @@ import (
 	"github.com/setpoint/setpoint/scenarios"
 )
 
-// step is how often a live fleet is observed.
-const step = time.Second
-
 // fitted is a whole load against one config, in this machine's terms.
 type fitted struct {
 	Play
-	load  scenarios.Load
-	model *twin.Twin
+	load               scenarios.Load
+	model, pessimistic *twin.Twin
 	// skipped is the part of a long trace that comes before load.
 	skipped time.Duration
 }
@@ -69,7 +66,8 @@ func (pl Planner) fit(l scenarios.Load, c Config, all []Config) fitted {
 	lead.Start.Phase, lead.Speed, lead.Most = 0, cut.Speed, most
 	lead.Replicas = min(lead.Replicas, most)
 	play := Play{Load: l.Name, Config: c, Lead: lead, Length: l.Shape.Duration(), Scenario: &played, Rehearsal: cut, expect: l.Expect}
-	return fitted{Play: play, load: l, model: model}
+	play.unmodelled = c.Lacks(model) != ""
+	return fitted{Play: play, load: l, model: model, pessimistic: twin.New(&played, pl.Profile, twin.Pessimistic)}
 }
 
 // size is the share of a load that there is room for.
@@ -93,7 +91,7 @@ func (pl Planner) size(shape loadgen.Shape, configs []Config, cut result.Rehears
 // spedUp runs the controller's clock as fast as it can go, and shortens the shape for the rest.
 func (pl Planner) spedUp(l scenarios.Load, t controller.Traits, cut *result.Rehearsal) scenarios.Load {
 	whole := l.Shape.Duration()
-	played := max(units.Times(whole, 1/pl.Speed), min(whole, 5*step))
+	played := max(units.Times(whole, 1/pl.Speed), min(whole, 5*loop.Step))
 	compression := float64(whole) / float64(played)
 	cut.Speed = min(compression, pl.fastestClock(t))
 	cut.Shortened = compression / cut.Speed
@@ -116,9 +114,9 @@ func (pl Planner) fastestClock(t controller.Traits) float64 {
 	}
 	period := t.Period
 	if slo := pl.Scenario.SLO; slo.Queue {
-		period = min(period, max(step, slo.Latency.Duration()/4))
+		period = min(period, max(loop.Step, slo.Latency.Duration()/4))
 	}
-	return float64(period) / float64(step)
+	return float64(period) / float64(loop.Step)
 }
 
 // squeezed has faults in a load that is played faster. Each still lasts a step.

@@ -33,7 +33,7 @@ type event struct {
 
 // plays are the whole of a load if it is short or asked for whole, and otherwise its moments.
 func (pl Planner) plays(ctx context.Context, f fitted) (all []Play, err error) {
-	whole := pl.Speed > 0 || f.Length <= pl.Budget/4
+	whole := pl.Speed > 0 || pl.short(f.Play)
 	if whole {
 		play, err := pl.tried(ctx, f, f.Play)
 		if err != nil {
@@ -128,7 +128,7 @@ func steepest(f fitted) (at time.Duration, climbs bool) {
 	shape, ahead := f.load.Shape, f.Lead.Config.Traits().Detection
 	// Growth that one replica absorbs says nothing, however steep.
 	floor, most := loadgen.Peak(shape)/10, units.Rate(1)
-	for t := time.Duration(0); t+ahead < shape.Duration(); t += max(step, shape.Duration()/samples) {
+	for t := time.Duration(0); t+ahead < shape.Duration(); t += max(loop.Step, shape.Duration()/samples) {
 		if growth := shape.Highest(t, t+ahead) / max(floor, shape.Rate(t)); growth > most {
 			at, most = t, growth
 		}
@@ -143,7 +143,7 @@ func (f fitted) rest(windows []loadgen.Window, from, to time.Duration) (rest loa
 			rest.Add(&loadgen.Window{Offered: w.Offered, Good: w.Good, Failed: w.Failed})
 		}
 	}
-	if f.unmodelled() || !f.Scenario.SLO.Met(rest.BadShare(), rest.FailedShare()) {
+	if f.unmodelled || !f.Scenario.SLO.Met(rest.BadShare(), rest.FailedShare()) {
 		return loadgen.Window{Offered: rest.Offered, Good: rest.Offered}
 	}
 	return rest
@@ -182,16 +182,16 @@ func (pl Planner) surge(ctx context.Context, f fitted) (Play, error) {
 
 // around cuts a play to an event and its aftermath, as the twin has that at the low end of the profile.
 func (pl Planner) around(ctx context.Context, f fitted, p Play, e event) (Play, error) {
-	p.Lead.From = max(0, e.at-before).Truncate(step)
+	p.Lead.From = max(0, e.at-before).Truncate(loop.Step)
 	p.Moment = &result.Moment{Kind: e.kind, At: units.InSeconds(p.Lead.From)}
 	p.excerpt = &score.Excerpt{Deadline: loop.Never}
 	p.optional = e.optional
 	p.Length = min(pl.Budget, p.Lead.Shape.Duration()-p.Lead.From)
 	until := e.until - p.Lead.From
-	if f.Scenario.Autoscaler.Real || f.unmodelled() {
+	if f.Scenario.Autoscaler.Real || f.unmodelled {
 		p = f.withoutLead(p)
 	}
-	run, record, err := pl.simulate(ctx, f.model, twin.New(f.Scenario, pl.Profile, twin.Pessimistic), p)
+	run, record, err := pl.simulate(ctx, f.model, f.pessimistic, p)
 	if err != nil {
 		return p, err
 	}
@@ -201,14 +201,27 @@ func (pl Planner) around(ctx context.Context, f fitted, p Play, e event) (Play, 
 	}
 	// Jobs that are cut off wait for a fleet that no longer grows.
 	p.Moment.Unfinished = f.Scenario.SLO.Queue && wanted > pl.Budget
+	wanted = max(wanted, pl.evident(p, run))
 	p.Length = min(p.Length, (wanted + score.SpanTime - 1).Truncate(score.SpanTime))
 	return pl.tried(ctx, f, p)
 }
 
-// unmodelled reports whether the config scales on something that the twin cannot read. A recommendation
-// may keep such a signal, but does not rest on it.
-func (f fitted) unmodelled() bool {
-	return f.Config.Whose != result.Recommended && f.model.Lacks(f.Lead.Config) != ""
+// evident is how long it takes for the real replicas to be sent the requests that a verdict needs.
+func (pl Planner) evident(p Play, run result.Run) time.Duration {
+	const wanted = 1.25 * score.MinRequests // chance takes off less than that
+	standIns := pl.standIns(p, run)
+	var sent float64
+	for _, tick := range run.Timeline {
+		if sent >= wanted {
+			return tick.T.Duration()
+		}
+		share := 1.0
+		if !standIns.Whole {
+			share = float64(standIns.For(max(1, tick.Ready), 0)) / float64(max(1, tick.Ready))
+		}
+		sent += share * tick.Offered.Count(run.Duration.Duration()) / float64(len(run.Timeline))
+	}
+	return p.Length
 }
 
 // withoutLead starts a moment from a settled fleet, for a controller whose history the twin cannot make.
@@ -216,7 +229,7 @@ func (f fitted) withoutLead(p Play) Play {
 	t := p.Lead
 	t.Shape = loadgen.Excerpt(t.Shape, t.From, t.Shape.Duration()-t.From)
 	t.Start, t.Faults, t.From = t.Start.Later(t.From), p.Faults(), 0
-	if p.Moment.Kind != result.AtSurge || f.unmodelled() {
+	if p.Moment.Kind != result.AtSurge || f.unmodelled {
 		t.Replicas = min(t.Most, f.model.Settled(t.Config, t.Start, t.Shape.Rate(0)))
 	}
 	p.Lead = t
@@ -271,14 +284,7 @@ func (pl Planner) tried(ctx context.Context, f fitted, p Play) (Play, error) {
 func (pl Planner) simulate(ctx context.Context, lead, model *twin.Twin, p Play) (result.Run, loop.Record, error) {
 	p.StandIns = loop.StandIns{Whole: true}
 	p.Lead.Keep = func(int, int) bool { return false }
-	record, err := p.Run(ctx, lead, func(s loop.State) (loop.Plant, error) { return model.Plant(p.OnTwin(s, p.Lead.Seed)), nil })
-	if err != nil {
-		return result.Run{}, record, err
-	}
-	scorer := p.Scorer(pl.Profile)
-	run := scorer.Run(record)
-	scorer.Explain(&run, record)
-	return run, record, nil
+	return p.Simulate(ctx, lead, model, p.Scorer(pl.Profile), p.Lead.Seed)
 }
 
 // tightness is the mean, over the worst stretch as long as a breach may be, of the load on a useful replica.

@@ -39,6 +39,15 @@ type Config struct {
 	controller.Config
 }
 
+// Lacks says why a twin cannot play it, and is empty if it can. A recommendation may keep a signal
+// that cannot be read, since it does not rest on it.
+func (c Config) Lacks(model *twin.Twin) string {
+	if c.Whose == result.Recommended {
+		return ""
+	}
+	return model.Lacks(c.Config)
+}
+
 // Play is one live run to come.
 type Play struct {
 	Load string
@@ -60,6 +69,8 @@ type Play struct {
 	tightness float64
 	// optional marks one that is played only if time is left.
 	optional bool
+	// unmodelled is set if the twin cannot play its config, and so cannot judge the load in its place.
+	unmodelled bool
 }
 
 // Shape is the load that the live fleet gets.
@@ -90,6 +101,17 @@ func (p Play) Run(ctx context.Context, lead *twin.Twin, next func(loop.State) (l
 	relay := loop.NewRelay(lead.Plant(p.Lead), state, p.Lead.From, next)
 	record, err := loop.Run(ctx, relay, p.Lead.Setup)
 	return record, cmp.Or(relay.Err, err)
+}
+
+// Simulate has a twin take the live fleet's place.
+func (p Play) Simulate(ctx context.Context, lead, model *twin.Twin, scorer *score.Scorer, seed uint64) (result.Run, loop.Record, error) {
+	record, err := p.Run(ctx, lead, func(s loop.State) (loop.Plant, error) { return model.Plant(p.OnTwin(s, seed)), nil })
+	if err != nil {
+		return result.Run{}, record, err
+	}
+	run := scorer.Run(record)
+	scorer.Explain(&run, record)
+	return run, record, nil
 }
 
 // OnTwin is the trial in which a twin takes the live fleet's place.
@@ -123,37 +145,47 @@ func (pl Planner) Plan(ctx context.Context, loads []scenarios.Load, configs []Co
 		}
 		byConfig = append(byConfig, plays)
 	}
-	if pl.Speed > 0 {
-		return slices.Concat(byConfig...), nil
-	}
 	return pl.within(byConfig), nil
 }
 
-// within takes plays in order of their worth while they fit the budget: the judged config's two
-// tightest, each other config's tightest, and then the rest.
+// within takes the judged config's two tightest plays and each other config's tightest while they fit
+// the budget, then the rest within half of it, and the optional ones within a third.
+// A load that only a live run can judge always gets one.
 func (pl Planner) within(byConfig [][]Play) (chosen []Play) {
-	var first, rest []Play
+	if pl.Speed > 0 {
+		return slices.Concat(byConfig...)
+	}
+	var needed, first, rest, optional []Play
 	for i, plays := range byConfig {
 		slices.SortStableFunc(plays, byWorth)
-		best := 1
-		if i == 0 && len(plays) > 1 && !plays[1].optional {
-			best = 2
+		judged := i == 0
+		for rank, p := range plays {
+			firstOfLoad := rank == slices.IndexFunc(plays, func(other Play) bool { return other.Load == p.Load })
+			switch {
+			case judged && (rank == 0 || p.unmodelled && firstOfLoad):
+				needed = append(needed, p)
+			case rank == 0, judged && rank == 1 && !p.optional:
+				first = append(first, p)
+			case p.optional:
+				optional = append(optional, p)
+			default:
+				rest = append(rest, p)
+			}
 		}
-		best = min(best, len(plays))
-		first = append(first, plays[:best]...)
-		rest = append(rest, plays[best:]...)
 	}
 	var total time.Duration
-	for _, p := range slices.Concat(first, rest) {
-		budget := pl.Budget
-		if p.optional {
-			budget /= 2
-		}
-		if len(chosen) == 0 || total+p.Length <= budget {
-			chosen = append(chosen, p)
-			total += p.Length
+	take := func(plays []Play, budget time.Duration) {
+		for _, p := range plays {
+			if total+p.Length <= budget {
+				chosen = append(chosen, p)
+				total += p.Length
+			}
 		}
 	}
+	take(needed, loop.Never)
+	take(first, pl.Budget)
+	take(rest, pl.Budget/2)
+	take(optional, pl.Budget/3)
 	return chosen
 }
 
@@ -171,21 +203,32 @@ func byWorth(a, b Play) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.tightness, a.tightness))
 }
 
-// Roughly is the time that the loads will be played for, before a profile is known.
-func (pl Planner) Roughly(loads []scenarios.Load, configs int, startup time.Duration) (total time.Duration) {
+// Roughly is how many plays there will be and their time, before a profile is known.
+func (pl Planner) Roughly(loads []scenarios.Load, configs int, startup time.Duration) (plays int, total time.Duration) {
 	traits := pl.Scenario.Autoscaler.Base.Traits()
-	each := max(before+traits.Detection*3/2+startup+after, pl.shortest(result.Hold)*3/4)
+	moment := max(before+traits.Detection+startup+after, pl.shortest(result.Hold))
+	var guesses []Play
 	for _, l := range loads {
-		whole := l.Shape.Duration()
+		whole := Play{Length: l.Shape.Duration()}
 		if pl.Speed > 0 {
-			total += units.Times(whole, 1/pl.Speed)
+			whole.Length = units.Times(whole.Length, 1/pl.Speed)
+		}
+		if pl.Speed > 0 || pl.short(whole) {
+			guesses = append(guesses, whole)
 		} else {
-			total += min(whole, each)
+			guesses = append(guesses, Play{Length: min(moment, pl.Budget)})
+		}
+		if pl.Speed == 0 && !pl.short(whole) {
+			guesses = append(guesses, Play{Length: before + traits.Period + after, optional: true})
 		}
 	}
-	total *= time.Duration(configs)
-	if pl.Speed > 0 {
-		return total
+	byConfig := slices.Repeat([][]Play{guesses}, configs)
+	for _, p := range pl.within(byConfig) {
+		plays++
+		total += p.Length
 	}
-	return min(total, pl.Budget*9/10)
+	return plays, total
 }
+
+// short reports whether a load is played whole for being no longer than a moment.
+func (pl Planner) short(p Play) bool { return p.Length <= pl.Budget/4 }

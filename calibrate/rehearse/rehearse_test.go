@@ -3,6 +3,7 @@ package rehearse_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -186,6 +187,45 @@ loads: [{diurnal: {trough: 4x, peak: 16x}}]`, twoFit)
 		run := p.Scorer(pl.Profile).Run(loop.Record{History: loop.History{Windows: []loadgen.Window{good}}})
 		if p.Lead.From > 0 || each > 80 || run.Verdict != result.Passed {
 			t.Errorf("%+v starts at %s with %s each, and %s with no bad request", p.Moment, p.Lead.From, each, run.Verdict)
+		}
+	}
+}
+
+func TestALoadThatOnlyALiveRunCanJudgeIsPlayed(t *testing.T) {
+	var loads []string
+	for i := range 8 {
+		loads = append(loads, fmt.Sprintf("{step: {from: 2x, to: %dx}}", 3+i))
+	}
+	pl := planner(t, `slo: {latency: 500ms}
+profile: {capacity: 100/s}
+autoscaler: {signal: concurrency, target: 5, max: 90}
+loads: [`+strings.Join(loads, ", ")+"]", twoFit)
+	own := rehearse.Config{Whose: result.Current, Config: pl.Scenario.Autoscaler.Current}
+	plays, err := pl.Plan(t.Context(), pl.Scenario.Loads(100), []rehearse.Config{own})
+	played := map[string]bool{}
+	for _, p := range plays {
+		played[p.Load] = true
+	}
+	if err != nil || len(played) != len(loads) {
+		t.Errorf("it plays %v, %v", played, err)
+	}
+}
+
+// One stand-in gets about 1.5 requests a second, however many it stands for.
+func TestASlowStandInGetsTheRequestsThatAVerdictNeeds(t *testing.T) {
+	pl := planner(t, `slo: {latency: 5s}
+profile: {capacity: 2/s, saturation: 2.5/s, cpu: 90%, ready: 5s}
+autoscaler: {platform: hpa, signal: cpu, target: 60, max: 900}
+loads: [{diurnal: {trough: 20x, peak: 60x}}]`, rehearse.Room{Replicas: 48, Rate: 5, Sending: 8000, Busy: 2, Booting: 2})
+	p := plan(t, pl)[0]
+	if p.Length < 130*time.Second {
+		t.Errorf("it is played for %s", p.Length)
+	}
+	good := loadgen.Window{Length: p.Length, Offered: 10_000, Good: 10_000}
+	for sampled, want := range map[int]result.Verdict{199: result.Inconclusive, 200: result.Passed} {
+		run := p.Scorer(pl.Profile).Run(loop.Record{History: loop.History{Windows: []loadgen.Window{good}, Sampled: sampled}})
+		if run.Verdict != want {
+			t.Errorf("with %d real requests it is %s", sampled, run.Verdict)
 		}
 	}
 }

@@ -27,7 +27,7 @@ type Result struct {
 	Machine *Machine    `json:"machine,omitempty"`
 
 	Profile profile.Profile `json:"profile"`
-	// Production is set when Profile has been rescaled to it.
+	// Production is set when Profile has been rescaled to it, or to the replica's own CPU limit.
 	Production     *Production     `json:"production,omitempty"`
 	Signals        []SignalChecks  `json:"signals,omitempty"`
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
@@ -49,6 +49,14 @@ type Result struct {
 type Production struct {
 	profile.Rescaling
 	Measured profile.Profile `json:"measured"`
+}
+
+// Observed is the reading that the profile was rescaled to, or nil.
+func (r *Result) Observed() *profile.Observation {
+	if r == nil || r.Production == nil || r.Production.Rate == 0 {
+		return nil
+	}
+	return &r.Production.Observation
 }
 
 // Here is the profile on the machine that measured it.

@@ -157,6 +157,12 @@ type Rehearsal struct {
 	TruePeak     units.Rate    `json:"truePeakRps"`
 }
 
+// NoHarder reports whether a run that fails would fail at true scale too: it had true time and
+// its whole fleet, and asked no more of the dependencies.
+func (r *Rehearsal) NoHarder() bool {
+	return r == nil || r.Speed*r.Shortened <= 1 && r.Size >= 1 && r.Capped == 0 && r.Production >= 1
+}
+
 // Most is the largest fleet that a run could have, and zero if there was no limit.
 func (r Run) Most() int {
 	if r.Rehearsal != nil {
@@ -196,7 +202,7 @@ func (r Rehearsal) Describe(lasted units.Seconds) string {
 		parts = append(parts, fmt.Sprintf("rates and bounds at %s of a %s peak", r.Size, r.TruePeak))
 	}
 	if r.Production != 0 {
-		parts = append(parts, fmt.Sprintf("rates ÷ %s for this machine's CPU", units.Number(r.Production)))
+		parts = append(parts, fmt.Sprintf("rates ÷ %s for a replica's CPU here", units.Number(r.Production)))
 	}
 	if r.Capped > 0 {
 		parts = append(parts, "no more than "+units.Count(r.Capped, "replica"))

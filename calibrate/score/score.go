@@ -139,7 +139,7 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 			run.Crashes++
 		}
 	}
-	run.Verdict, run.Why = verdict(run, whole, s.SLO)
+	run.Verdict, run.Why = verdict(run, whole, cmp.Or(r.Sampled, run.Requests), s.SLO)
 	return run
 }
 
@@ -152,11 +152,11 @@ func (s *Scorer) Unfinished(run result.Run) bool {
 	return last.End >= run.Duration && (last.End-last.Start).Duration() > 2*SpanTime
 }
 
-func verdict(r result.Run, whole loadgen.Window, slo profile.SLO) (result.Verdict, string) {
+func verdict(r result.Run, whole loadgen.Window, sent int, slo profile.SLO) (result.Verdict, string) {
 	switch {
 	// A short load has failed only if no number of good requests up to the least could save it.
-	case whole.Offered < MinRequests && (r.Expect == result.Recover || r.Bad*units.Of(r.Requests, MinRequests) <= slo.AllowedBad()):
-		return result.Inconclusive, fmt.Sprintf("it had %d %ss, and a verdict needs %d", r.Requests, slo.Unit(), MinRequests)
+	case sent < MinRequests && (r.Expect == result.Recover || r.Bad*units.Of(sent, MinRequests) <= slo.AllowedBad()):
+		return result.Inconclusive, fmt.Sprintf("it had %d %ss, and a verdict needs %d", sent, slo.Unit(), MinRequests)
 	case r.Held, r.Expect == result.Recover && r.Recovered:
 		return result.Passed, ""
 	case r.Expect == result.Recover && len(r.Breaches) > 0:

@@ -17,7 +17,7 @@ import (
 
 // A plant steps a second at a time, as the live one does. While all is calm it takes strides.
 const (
-	step          = time.Second
+	step          = loop.Step
 	longestStride = 5 * time.Second
 )
 

@@ -59,13 +59,17 @@ func newSignals(p profile.Profile, q queue, slo profile.SLO) (s signals) {
 	return s
 }
 
-// faster reads the same at a multiple of each rate.
-func (s signals) faster(speed float64) (out signals) {
+// varied has curves that are stretched along both axes, but end no higher.
+func (s signals) varied(v Variation) (out signals) {
 	stretched := func(c curve) *curve {
-		c.top *= speed
+		c.top *= v.Speed
+		highest := c.readings[len(c.readings)-1]
+		for i, reading := range c.readings {
+			c.readings[i] = min(reading*v.Reading, highest)
+		}
 		return &c
 	}
-	if out.drains = speed * s.drains; s.concurrency != nil {
+	if out.drains = v.Speed * s.drains; s.concurrency != nil {
 		out.concurrency = stretched(*s.concurrency)
 	}
 	for _, c := range s.own {

@@ -57,22 +57,30 @@ func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
 	return t
 }
 
-// Varied has a replica that is faster by one factor, for the same CPU, and takes longer to start by another.
-func (t *Twin) Varied(speed, start float64) *Twin {
+// Variation has factors on what the profile says of a replica.
+type Variation struct {
+	// Speed is on what it completes for the same CPU, and Start on the time that it takes to be useful.
+	Speed, Start float64
+	// Reading is on its signals below their highest.
+	Reading float64
+}
+
+// Varied has a replica that differs from the profile's.
+func (t *Twin) Varied(v Variation) *Twin {
 	out := *t
-	out.queue.saturation *= speed
-	out.start = t.start.slower(start)
+	out.queue.saturation *= v.Speed
+	out.start = t.start.slower(v.Start)
 	if w := t.profile.Warmup; w != nil {
-		factor := units.Seconds(start)
+		factor := units.Seconds(v.Start)
 		out.profile.Warmup = &profile.Warmup{Ready: factor * w.Ready, Useful: factor * w.Useful, UsefulHigh: factor * w.UsefulHigh}
 	}
-	out.signals = t.signals.faster(speed)
+	out.signals = t.signals.varied(v)
 	return &out
 }
 
 // Quicker has every wait from ordering a replica until it is useful cut to a share of itself.
 func (t *Twin) Quicker(share float64) *Twin {
-	out := t.Varied(1, share)
+	out := t.Varied(Variation{Speed: 1, Start: share, Reading: 1})
 	out.supply.Provisioning, out.supply.Probe.Delay = units.Times(t.supply.Provisioning, share), units.Times(t.supply.Probe.Delay, share)
 	if nodes := t.supply.Nodes; nodes != nil {
 		out.supply.Nodes = &controller.Nodes{Spare: nodes.Spare, Pods: nodes.Pods, Delay: units.Times(nodes.Delay, share)}

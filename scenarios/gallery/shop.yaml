@@ -8,7 +8,7 @@ service:
   memory: 128Mi
   env: {DATABASE: "postgres://app:app@db/app?sslmode=disable&synchronous_commit=off"}
 dependencies:
-  db: {postgres: {maxConnections: 50}, cpu: 180m}
+  db: {postgres: {maxConnections: 50}, cpu: 140m}
 setup: [setpoint, sample, migrate]
 requests:
   - {path: /items/42, weight: 9}
