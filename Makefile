@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery test-apps test-standins test-kube bench lint schema recorded dist image images apps
+.PHONY: build demo test test-gallery test-apps test-standins test-kube bench lint schema goldens recorded dist image images apps
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -53,6 +53,9 @@ lint:
 
 schema:
 	go run ./cmd/setpoint schema >docs/scenario.schema.json
+
+goldens:
+	go test ./cmd/setpoint -run Goldens -update
 
 recorded:
 	go run ./cmd/setpoint tune scenarios/gallery/recorded/scenario.yaml -o bin/recorded --json | \

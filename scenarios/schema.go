@@ -54,7 +54,7 @@ func (defs definitions) of(t reflect.Type) schema {
 	case t.Kind() == reflect.Slice: // a lone item is a list of one
 		return schema{"anyOf": []schema{{"type": "array", "items": defs.of(t.Elem())}, defs.of(t.Elem())}}
 	case isScalar(t):
-		return defs.named(t.String(), scalarSchema(t))
+		return defs.named(t.Name(), scalarSchema(t))
 	}
 	s := defs.object(t)
 	if long, ok := reflect.New(t).Interface().(shorthand); ok {
