@@ -119,7 +119,7 @@ func (c *comparison) changes(ctx context.Context) (changes []compare.Change, err
 		}
 		j.say("%s side", sideNames[i])
 		if measurers[i], err = j.trials(ctx, parts, false); err == nil {
-			err = j.rig.Resize(ctx, 0)
+			err = j.runner.Resize(ctx, 0)
 		}
 		if _, unreachable := errors.AsType[*measure.UnreachableError](err); unreachable && i == 0 {
 			return nil, errors.New("the base cannot be measured, which is not the change's fault: " + err.Error())

@@ -91,8 +91,8 @@ func (j *job) workload() (w controller.Workload) {
 		w.Image, w.ReadyPath = cmp.Or(w.Image, s.Secrets.Hide(service.Image)), cmp.Or(w.ReadyPath, s.Secrets.Hide(service.Ready))
 		w.Port = cmp.Or(w.Port, service.Port)
 	}
-	if j.rig != nil {
-		w.Port = cmp.Or(w.Port, j.rig.Port())
+	if j.runner != nil {
+		w.Port = cmp.Or(w.Port, j.runner.Port())
 	}
 	w.Port = cmp.Or(w.Port, 8080)
 	w.Warming, w.Drain = p.Warming().Duration(), s.Traffic.Timeout

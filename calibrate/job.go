@@ -44,8 +44,8 @@ type job struct {
 	// paired is set if its replicas take turns with another job's, whose terms they must share.
 	paired bool
 
-	rig   *live.Rig // nil until a stage needs it
-	abort context.CancelCauseFunc
+	runner *live.Runner // nil until a stage needs it
+	abort  context.CancelCauseFunc
 }
 
 // begin does work on a new result, which takes over what known has, and cleans
@@ -89,15 +89,15 @@ func (j *job) conclude() {
 	r.Conditions = s.Conditions(j.loads(), current)
 }
 
-// guarded closes the rig however the work ends.
+// guarded closes the runner however the work ends.
 func (j *job) guarded(ctx context.Context, work func(context.Context, *job) error) error {
 	defer func() {
-		if j.rig == nil {
+		if j.runner == nil {
 			return
 		}
 		j.noteCrashes()
 		j.stage("Cleaning up")
-		if err := j.rig.Close(); err != nil {
+		if err := j.runner.Close(); err != nil {
 			j.note("Not everything could be removed, so run `setpoint clean`: %v", err)
 		}
 	}()
@@ -145,7 +145,7 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 // adopt takes over a profile, and says where it does not belong to this service or machine.
 func (j *job) adopt(known *result.Result) {
 	r := j.result
-	r.Profile, r.Recommendation, r.Runs = known.Here(), known.Recommendation, slices.Clone(known.Runs)
+	r.Profile, r.Recommendation, r.Runs = known.UnscaledProfile(), known.Recommendation, slices.Clone(known.Runs)
 	r.Profile = r.Profile.WithRequest(j.scenario.CPURequest)
 	if known.Machine == nil {
 		return // typed in
@@ -166,12 +166,12 @@ func (j *job) adopt(known *result.Result) {
 
 // start brings up the fleet, the first time, and tries each request.
 func (j *job) start(ctx context.Context) (err error) {
-	if j.rig != nil {
+	if j.runner != nil {
 		return nil
 	}
 	j.stage("Starting the fleet")
 	options := live.Options{Seed: j.Seed, Metrics: j.Metrics, Abort: j.abort, Progress: j.Progress.Say}
-	j.rig, err = live.Start(ctx, j.scenario, options)
+	j.runner, err = live.Start(ctx, j.scenario, options)
 	if _, mistaken := errors.AsType[kube.InputError](err); mistaken {
 		return tune.Mistaken(err)
 	} else if err != nil {
@@ -181,18 +181,18 @@ func (j *job) start(ctx context.Context) (err error) {
 	if service, r := j.scenario.Fleet.Service, j.result; j.scenario.Fleet.Cluster.Copies() && r.Production == nil {
 		r.Service.CPULimit, r.Service.MemoryLimit, r.Profile = service.CPULimit, service.Memory, r.Profile.WithRequest(service.CPURequest)
 	}
-	if r := j.result.Here().Reduced; r != nil && j.scenario.Fleet.Cluster == nil {
-		j.rig.Reduce(r.CPU)
+	if r := j.result.UnscaledProfile().Reduced; r != nil && j.scenario.Fleet.Cluster == nil {
+		j.runner.Reduce(r.CPU)
 	}
 	j.noteUnenforced()
 	j.say("starting a replica and trying %s", units.Count(len(j.scenario.Traffic.Mix), j.scenario.SLO.Unit()))
-	err = j.rig.Try(ctx)
+	err = j.runner.Try(ctx)
 	if _, mistaken := errors.AsType[live.QueueError](err); mistaken {
 		return tune.Mistaken(err)
 	} else if err != nil {
 		return err
 	}
-	return j.rig.CheckMetrics(ctx)
+	return j.runner.CheckMetrics(ctx)
 }
 
 func (j *job) noteUnenforced() {
@@ -214,10 +214,10 @@ func (j *job) noteUnenforced() {
 }
 
 func (j *job) noteCrashes() {
-	if stuck := j.rig.Stuck(); len(stuck) > 0 {
+	if stuck := j.runner.Stuck(); len(stuck) > 0 {
 		j.note("Pods were left Pending, which counts in their start-up time: %s.", strings.Join(stuck[:min(3, len(stuck))], "; "))
 	}
-	if crashes := j.rig.Crashes(); len(crashes) > 0 && len(j.result.Profile.Curve)+len(j.result.Runs) > 0 {
+	if crashes := j.runner.Crashes(); len(crashes) > 0 && len(j.result.Profile.Curve)+len(j.result.Runs) > 0 {
 		first, _, _ := strings.Cut(crashes[0].Error(), "\n")
 		j.note("%s ended unasked and had to be replaced; the first time, %s.", units.Count(len(crashes), "replica"), first)
 	}

@@ -65,7 +65,7 @@ func (j *job) rescale() error {
 
 // cpuLimit is the one that a ready replica has here.
 func (j *job) cpuLimit() units.Cores {
-	if r := j.result.Here().Reduced; r != nil {
+	if r := j.result.UnscaledProfile().Reduced; r != nil {
 		return r.CPU
 	}
 	return j.scenario.Fleet.Service.CPULimit
@@ -89,10 +89,10 @@ func (j *job) trials(ctx context.Context, parts []measure.Part, thenRun bool) (*
 	if err := j.start(ctx); err != nil {
 		return nil, err
 	}
-	m.Bench, m.Boot, m.BootCPU, m.DependencyCPU = j.rig, j.rig.Boot, j.rig.BootCPU, j.rig.DependencyCPU
-	m.CPULimit, m.Grain = j.cpuLimit(), j.rig.Grain
+	m.Bench, m.Boot, m.BootCPU, m.DependencyCPU = j.runner, j.runner.Boot, j.runner.BootCPU, j.runner.DependencyCPU
+	m.CPULimit, m.SampleInterval = j.cpuLimit(), j.runner.SampleInterval
 	if j.scenario.Fleet.Cluster == nil && j.scenario.Fleet.Service.InContainer() && !j.paired {
-		m.Reduce = j.rig.Reduce
+		m.Reduce = j.runner.Reduce
 	}
 	expect := func(parts []measure.Part) {
 		var left time.Duration

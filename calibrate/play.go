@@ -29,7 +29,7 @@ type played struct {
 
 // play has the twin predict a run, and then plays it live.
 func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
-	p, handedOver := j.result.Here(), j.scenario.Autoscaler.Real
+	p, handedOver := j.result.UnscaledProfile(), j.scenario.Autoscaler.Real
 	if handedOver {
 		play.Lead.Start.Scraped = live.Scraped
 	}
@@ -43,7 +43,7 @@ func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
 	}
 	play.Lead.Keep = func(int, int) bool { return true }
 	if !handedOver {
-		play.Lead.Hear = j.narrator()
+		play.Lead.OnDecision = j.narrator()
 	}
 	model := twin.New(play.Scenario, p, twin.Likely)
 	var plant *live.Plant
@@ -70,7 +70,7 @@ func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
 		run.Modelled = forecast.Decisions()
 	}
 	disturbance := plant.Disturbance(record.Windows)
-	run.Void = disturbance.Evidence
+	run.InvalidReason = disturbance.Evidence
 	return played{Run: run, doubt: j.doubt(run, record), filledMachine: disturbance.Ours}, nil
 }
 
@@ -81,12 +81,12 @@ func (j *job) takeOver(ctx context.Context, play rehearse.Play, model *twin.Twin
 		return nil, err
 	}
 	config := play.Lead.Config
-	plant, err := j.rig.Play(ctx, live.Load{
+	plant, err := j.runner.Play(ctx, live.Load{
 		Plan: loadgen.Plan{
 			Shape: play.Shape(), Hold: config.Traits().Holds, Retry: play.Lead.Retry,
 			Latency: play.Scenario.SLO.Latency.Duration(), Ahead: from.Backlog,
 		},
-		Profile: j.result.Here(), StandIns: play.StandIns,
+		Profile: j.result.UnscaledProfile(), StandIns: play.StandIns,
 		Simulate: func(shape loadgen.Shape) loop.Plant {
 			trial := play.OnTwin(loop.State{}, j.Seed)
 			trial.Shape = shape
@@ -100,19 +100,19 @@ func (j *job) takeOver(ctx context.Context, play rehearse.Play, model *twin.Twin
 }
 
 func (j *job) settle(ctx context.Context, play rehearse.Play, from loop.State) error {
-	p, rate := j.result.Here(), play.Shape().Rate(0)
+	p, rate := j.result.UnscaledProfile(), play.Shape().Rate(0)
 	if j.scenario.Autoscaler.Real {
 		j.say("waiting for the cluster to measure them")
-		return j.rig.HandOver(ctx, from.Ready, rate, p.Warming().Duration()+time.Second)
+		return j.runner.HandOver(ctx, from.Ready, rate, p.Warming().Duration()+time.Second)
 	}
 	warmer := j.measurer(&p)
-	warmer.Bench = j.rig
+	warmer.Bench = j.runner
 	fleet := live.Settled{Replicas: from.Ready, Running: play.StandIns.For(from.Ready, 0), Rate: rate, Warm: warmer.Warm}
 	if config := play.Lead.Config; config.Traits().Booted && play.StandIns.Whole {
 		room := min(play.Rehearsal.Max, cmp.Or(play.StandIns.Most, play.Rehearsal.Max)) - fleet.Running
 		fleet.Spares = max(0, min(config.Settings().WarmPool, room))
 	}
-	return j.rig.Settle(ctx, fleet)
+	return j.runner.Settle(ctx, fleet)
 }
 
 func (j *job) announce(play rehearse.Play, from loop.State) {
@@ -148,7 +148,7 @@ func (j *job) narrator() func(result.Decision) {
 }
 
 func (j *job) scored(play rehearse.Play, record loop.Record) result.Run {
-	scorer := play.Scorer(j.result.Here())
+	scorer := play.Scorer(j.result.UnscaledProfile())
 	run := scorer.Run(record)
 	scorer.Explain(&run, record)
 	run.Load, run.Mode, run.Config = play.Load, result.Live, play.Config.Whose
@@ -170,13 +170,13 @@ func (j *job) scored(play rehearse.Play, record loop.Record) result.Run {
 
 // doubt is why a run on a cluster says nothing of the settings, if there is such a reason.
 func (j *job) doubt(run result.Run, record loop.Record) string {
-	if spoiled := loadgen.Merge(record.Windows).Spoiled; spoiled != "" {
+	if spoiled := loadgen.Merge(record.Windows).GeneratorFailure; spoiled != "" {
 		return spoiled
 	}
-	stale := j.rig.Grain > targets.Stale && !run.Real && slices.Contains(run.Settings.Signals(), profile.CPU)
+	stale := j.runner.SampleInterval > targets.Stale && !run.Real && slices.Contains(run.Settings.Signals(), profile.CPU)
 	if stale && run.Verdict == result.Failed {
 		return fmt.Sprintf("%s, but the cluster reads CPU only every %s, which holds a modelled controller up: "+
-			"use controller: cluster", run.Why, units.InSeconds(j.rig.Grain))
+			"use controller: cluster", run.Why, units.InSeconds(j.runner.SampleInterval))
 	}
 	return ""
 }

@@ -40,7 +40,7 @@ func (j *job) current() rehearse.Config {
 
 // planner has no Room until the fleet has started.
 func (j *job) planner() rehearse.Planner {
-	pl := rehearse.Planner{Scenario: j.scenario, Profile: j.result.Here(), Budget: j.Effort.Moments, Speed: j.Speed, Seed: j.Seed}
+	pl := rehearse.Planner{Scenario: j.scenario, Profile: j.result.UnscaledProfile(), Budget: j.Effort.Moments, Speed: j.Speed, Seed: j.Seed}
 	if production := j.result.Production; production != nil {
 		pl.Production = &production.Rescaling
 	}
@@ -48,17 +48,17 @@ func (j *job) planner() rehearse.Planner {
 }
 
 func (j *job) room() rehearse.Room {
-	s, p := j.scenario, j.result.Here()
+	s, p := j.scenario, j.result.UnscaledProfile()
 	if c := s.Fleet.Cluster; c != nil {
 		return rehearse.OnCluster(*c, p, s.Limits.LiveReplicas)
 	}
-	return rehearse.Here(rehearse.Machine{Cores: j.rig.Cores(), FreeMemory: freeMemory()}, p, s.SLO, s.Limits.LiveReplicas)
+	return rehearse.Local(rehearse.Machine{Cores: j.runner.Cores(), FreeMemory: freeMemory()}, p, s.SLO, s.Limits.LiveReplicas)
 }
 
 // run plays the tightest moments of the loads against some configs, the last of which is judged.
 func (j *job) run(ctx context.Context, loads []scenarios.Load, configs ...rehearse.Config) error {
-	if j.rig == nil {
-		j.Progress.Expect(j.roughLoadTime(j.measurer(new(j.result.Here()))))
+	if j.runner == nil {
+		j.Progress.Expect(j.roughLoadTime(j.measurer(new(j.result.UnscaledProfile()))))
 	}
 	if err := j.start(ctx); err != nil {
 		return err
@@ -96,7 +96,7 @@ func (j *job) timeFor(plays []rehearse.Play, cold bool) (total time.Duration) {
 		total += play.Length + settling
 	}
 	if cold {
-		total += j.measurer(new(j.result.Here())).StartTime()
+		total += j.measurer(new(j.result.UnscaledProfile())).StartTime()
 	}
 	return total
 }
@@ -118,11 +118,11 @@ func (j *job) attempts(ctx context.Context, play rehearse.Play) (result.Run, err
 		seen := fmt.Sprintf("%s of %s bad, %s in breach", run.Bad, units.Count(run.Requests, j.scenario.SLO.Unit()), run.Breach)
 		if !judged.Again {
 			j.say("%s: %s", judged.Verdict, seen)
-			run.Verdict, run.Why, run.Void = judged.Verdict, judged.Why, judged.Void
+			run.Verdict, run.Why, run.InvalidReason = judged.Verdict, judged.Why, judged.InvalidReason
 			return run, nil
 		}
 		j.say("%s; playing it again, because %s", seen, judged.Why)
-		attempt := result.Attempt{Verdict: run.Verdict, Why: judged.Why, Void: judged.Void}
+		attempt := result.Attempt{Verdict: run.Verdict, Why: judged.Why, InvalidReason: judged.InvalidReason}
 		if run.Prediction != nil {
 			attempt.Errors = run.Prediction.Errors
 		}

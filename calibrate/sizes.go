@@ -26,13 +26,13 @@ func (j *job) sizes(ctx context.Context, sizes []units.Cores) error {
 	for i, cpu := range sizes {
 		size := profile.Size{CPU: cpu, Profile: profile.Profile{CPURequest: cpu}}
 		m := j.measurer(&size.Profile)
-		m.Bench, m.CPULimit, m.Grain = j.rig, cpu, j.rig.Grain
+		m.Bench, m.CPULimit, m.SampleInterval = j.runner, cpu, j.runner.SampleInterval
 		j.Progress.Expect(time.Duration(len(sizes)-i) * m.Estimate(measure.Capacity))
 		j.stage(fmt.Sprintf("Measuring capacity at %s", cpu))
-		if err := j.rig.Resize(ctx, 0); err != nil {
+		if err := j.runner.Resize(ctx, 0); err != nil {
 			return err
 		}
-		j.rig.SetCPU(cpu)
+		j.runner.SetCPU(cpu)
 		err := m.Capacity(ctx)
 		if err == nil {
 			err = m.Overload(ctx)

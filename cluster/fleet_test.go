@@ -73,25 +73,25 @@ func TestACopyGetsWhatTheGeneratorsCount(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rig, err := live.Start(t.Context(), s, live.Options{Metrics: live.NewMetrics(), Abort: func(err error) { t.Error(err) }, Progress: func(string) {}})
+	runner, err := live.Start(t.Context(), s, live.Options{Metrics: live.NewMetrics(), Abort: func(err error) { t.Error(err) }, Progress: func(string) {}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() {
-		if err := rig.Close(); err != nil || p.ours() != "" || theirs() != before {
+		if err := runner.Close(); err != nil || p.ours() != "" || theirs() != before {
 			t.Errorf("it left %q (%v), and the user's objects went from %q to %q", p.ours(), err, before, theirs())
 		}
 	}()
-	if err := rig.Resize(t.Context(), 3); err != nil {
+	if err := runner.Resize(t.Context(), 3); err != nil {
 		t.Fatal(err)
 	}
 	if owners := strings.Fields(p.kubectl("", "get", "pods", "--selector", "setpoint/run", "--output", "jsonpath={..ownerReferences[*].name}")); len(owners) != 5 || owners[0] != owners[4] || theirs() != before {
 		t.Errorf("the pods are owned by %v, and the user's selector finds %s", owners, theirs())
 	}
 
-	trial, err := rig.Trial(t.Context(), measure.Plan{Rate: 200, Duration: 8 * time.Second})
+	trial, err := runner.Trial(t.Context(), measure.Plan{Rate: 200, Duration: 8 * time.Second})
 	all := loadgen.Merge(trial.Windows)
-	counted := answered(t, rig.Serving())
+	counted := answered(t, runner.Serving())
 	t.Logf("two generators counted %d answers to %d requests, and the three replicas %d", all.Good+all.Late, all.Offered, counted)
 	// A Poisson count of 1,600 is within 160 of that.
 	if err != nil || all.Offered < 1440 || all.Offered > 1760 || counted != all.Offered || counted != all.Good+all.Late || all.Latency(0.5) < 5*time.Millisecond {

@@ -44,14 +44,14 @@ func (s Start) Later(by time.Duration) Start {
 // Calendar dates a run.
 type Calendar struct {
 	Epoch time.Time
-	// Stretch is how much faster than the controller's clock the load's own runs.
+	// LoadSpeed is how much faster than the controller's clock the load's own runs.
 	// Zero means 1.
-	Stretch float64
+	LoadSpeed float64
 }
 
 // Elapsed is how far into its load a run is.
 func (c Calendar) Elapsed(now time.Duration) time.Duration {
-	return time.Duration(float64(now) * max(1, c.Stretch))
+	return time.Duration(float64(now) * max(1, c.LoadSpeed))
 }
 
 // Date is the date at a moment of the run.

@@ -43,10 +43,10 @@ type Attack struct {
 	flights   []flight
 	free, due chan int
 
-	mu     sync.Mutex
-	ledger ledger
-	budget Budget
-	line   *line // nil without a queue
+	mu       sync.Mutex
+	recorder recorder
+	budget   Budget
+	line     *line // nil without a queue
 }
 
 type flight struct {
@@ -74,7 +74,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 		retry: plan.Retry, budget: Budget{Share: plan.Retry.Budget}, most: cmp.Or(plan.InFlight, math.MaxInt),
 		done: make(chan struct{}), landed: make(chan struct{}),
 		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
-		ledger: ledger{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch, byName: map[string]*Window{}},
+		recorder: recorder{interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout, watch: g.Watch, byName: map[string]*Window{}},
 	}
 	for slot := range slots {
 		a.free <- slot
@@ -92,7 +92,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	sent := a.done
 	if g.Queue != nil {
 		a.line = &line{Queue: g.Queue, waiting: slices.Repeat([]waiter{{joined: -time.Hour}}, plan.Ahead), backlog: plan.Ahead}
-		a.ledger.inFlight, sent = plan.Ahead, make(chan struct{})
+		a.recorder.inFlight, sent = plan.Ahead, make(chan struct{})
 		go func() {
 			defer close(a.done)
 			a.watch(sent)
@@ -125,7 +125,7 @@ func (p pacer) Pace(time.Duration, uint64) (wait time.Duration, stop bool) {
 	for {
 		at, more := p.next()
 		if !more {
-			p.until(p.ledger.end)
+			p.until(p.recorder.end)
 			return 0, true
 		}
 		if !p.until(at) {
@@ -173,26 +173,26 @@ func (a *Attack) launch(at time.Duration) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	hopeless := time.Since(a.Began)-at > a.traffic.Timeout
-	unsent := hopeless || len(a.free) == 0 || a.ledger.inFlight >= a.most
+	unsent := hopeless || len(a.free) == 0 || a.recorder.inFlight >= a.most
 	routed := a.route(&f, unsent)
-	a.ledger.window(at).Offered += f.weight
+	a.recorder.window(at).Offered += f.weight
 	if a.retry.Budget > 0 {
 		a.budget.Earn(at, 1)
 	}
 	if hopeless {
-		a.ledger.window(at).Lagged += f.weight
+		a.recorder.window(at).Lagged += f.weight
 	}
 	if unsent {
-		a.ledger.settle(f, Unsent, 0, "")
+		a.recorder.settle(f, Unsent, 0, "")
 		return false
 	}
 	if !routed && !a.hold {
-		a.ledger.settle(f, Failed, 0, "no ready replica")
+		a.recorder.settle(f, Failed, 0, "no ready replica")
 		return false
 	}
 	slot := <-a.free
 	a.flights[slot] = f
-	a.ledger.move(time.Since(a.Began), f.weight)
+	a.recorder.move(time.Since(a.Began), f.weight)
 	a.due <- slot
 	return true
 }
@@ -262,30 +262,30 @@ func (a *Attack) land(r *vegeta.Result) {
 	defer a.mu.Unlock()
 	a.free <- slot
 	if sent-f.scheduled > a.traffic.noticeableLag() {
-		a.ledger.window(f.scheduled).Lagged += f.weight
+		a.recorder.window(f.scheduled).Lagged += f.weight
 	}
 	if a.line != nil && !failed {
 		a.line.enqueued.Add(1)
 		a.line.waiting = append(a.line.waiting, waiter{f, time.Since(a.Began)})
 		return
 	}
-	a.ledger.move(time.Since(a.Began), -f.weight)
+	a.recorder.move(time.Since(a.Began), -f.weight)
 	if !failed || timedOut {
-		a.ledger.recent.record(Good, latency, f.weight)
+		a.recorder.recent.record(Good, latency, f.weight)
 	}
 	if a.hold && (f.addr == "" || latency > a.traffic.Timeout) {
-		a.ledger.settle(f, Failed, latency, TimedOut)
+		a.recorder.settle(f, Failed, latency, TimedOut)
 		return
 	}
 	if failed {
-		a.ledger.settle(f, Failed, latency, cause(r, timedOut))
-		if r.Code != 0 && ended < a.ledger.end {
-			a.ledger.window(ended).Refused += f.weight
+		a.recorder.settle(f, Failed, latency, cause(r, timedOut))
+		if r.Code != 0 && ended < a.recorder.end {
+			a.recorder.window(ended).Refused += f.weight
 		}
 		return
 	}
-	a.ledger.serve(ended, f.weight)
-	a.ledger.settle(f, a.traffic.outcome(latency), latency, "")
+	a.recorder.serve(ended, f.weight)
+	a.recorder.settle(f, a.traffic.outcome(latency), latency, "")
 }
 
 // noticeableLag is the delay in sending that takes a real bite out of the SLO.
@@ -319,7 +319,7 @@ func (a *Attack) Stop() {
 	a.stop()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.ledger.cut = max(1, time.Since(a.Began))
+	a.recorder.cut = max(1, time.Since(a.Began))
 }
 
 // Peek merges the windows from one time to another as they stand, with their
@@ -327,9 +327,9 @@ func (a *Attack) Stop() {
 func (a *Attack) Peek(from, to time.Duration) Window {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.ledger.move(time.Since(a.Began), 0)
-	a.ledger.window(to - 1)
-	return Merge(a.ledger.windows[from/a.ledger.interval : a.ledger.index(to-1)+1])
+	a.recorder.move(time.Since(a.Began), 0)
+	a.recorder.window(to - 1)
+	return Merge(a.recorder.windows[from/a.recorder.interval : a.recorder.index(to-1)+1])
 }
 
 // Recent has the latencies that have become known since it was last asked, as a
@@ -337,8 +337,8 @@ func (a *Attack) Peek(from, to time.Duration) Window {
 func (a *Attack) Recent() Window {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	recent := a.ledger.recent
-	a.ledger.recent = Window{}
+	recent := a.recorder.recent
+	a.recorder.recent = Window{}
 	return recent
 }
 
@@ -347,8 +347,8 @@ func (a *Attack) Wait() []Window {
 	<-a.done
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.ledger.close()
+	return a.recorder.close()
 }
 
 // ByName has the outcomes of each kind of request in the mix. Call it after Wait.
-func (a *Attack) ByName() map[string]*Window { return a.ledger.byName }
+func (a *Attack) ByName() map[string]*Window { return a.recorder.byName }

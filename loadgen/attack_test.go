@@ -154,11 +154,11 @@ func TestTry(t *testing.T) {
 	if err := try("/flaky"); err != nil {
 		t.Errorf("one stray failure stopped the run: %v", err)
 	}
-	if e, ok := errors.AsType[*loadgen.AnswerError](try("/broken")); !ok || e.Mistaken() {
+	if e, ok := errors.AsType[*loadgen.AnswerError](try("/broken")); !ok || e.IsInputError() {
 		t.Errorf("a 500 gave %v, want the service's fault", e)
 	}
 	e, ok := errors.AsType[*loadgen.AnswerError](try("/private"))
-	if !ok || !e.Mistaken() {
+	if !ok || !e.IsInputError() {
 		t.Fatalf("a 401 gave %v, want the request's fault", e)
 	}
 	for _, want := range []string{"> GET /private", "< 401 Unauthorized", "who are you?  …"} {

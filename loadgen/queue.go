@@ -81,7 +81,7 @@ func (a *Attack) watch(sent <-chan struct{}) {
 		if err == nil {
 			a.take(asked, backlog)
 		}
-		if a.ctx.Err() != nil || over && time.Since(a.Began) > max(a.line.moved, a.ledger.end)+a.traffic.Timeout {
+		if a.ctx.Err() != nil || over && time.Since(a.Began) > max(a.line.moved, a.recorder.end)+a.traffic.Timeout {
 			a.abandon()
 		}
 		over = over && len(a.line.waiting) == 0
@@ -101,17 +101,17 @@ func (a *Attack) take(asked time.Duration, backlog int) {
 	for i, w := range l.waiting[:taken] {
 		// They went at some time since the last reading.
 		at := max(w.joined, since+(now-since)*time.Duration(i+1)/time.Duration(taken))
-		if a.ledger.serve(at, 1); w.request != nil {
-			a.ledger.settle(w.flight, a.traffic.outcome(at-w.scheduled), at-w.scheduled, "")
-			a.ledger.recent.Record(Good, at-w.scheduled)
+		if a.recorder.serve(at, 1); w.request != nil {
+			a.recorder.settle(w.flight, a.traffic.outcome(at-w.scheduled), at-w.scheduled, "")
+			a.recorder.recent.Record(Good, at-w.scheduled)
 		}
 	}
 	if l.waiting, l.backlog, l.read = l.waiting[taken:], backlog, now; taken > 0 {
-		a.ledger.move(now, -taken)
+		a.recorder.move(now, -taken)
 		l.moved = now
 	}
-	if now < a.ledger.end {
-		w := a.ledger.window(now)
+	if now < a.recorder.end {
+		w := a.recorder.window(now)
 		w.Backlog = max(w.Backlog, backlog)
 	}
 }
@@ -119,7 +119,7 @@ func (a *Attack) take(asked time.Duration, backlog int) {
 func (a *Attack) abandon() {
 	for _, w := range a.line.waiting {
 		if w.request != nil {
-			a.ledger.settle(w.flight, Failed, time.Since(a.Began)-w.scheduled, NeverTaken)
+			a.recorder.settle(w.flight, Failed, time.Since(a.Began)-w.scheduled, NeverTaken)
 		}
 	}
 	a.line.waiting = nil

@@ -78,10 +78,10 @@ func (a *Attack) mayRetry() bool {
 func (a *Attack) countRetry(f *flight, answered bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if f.attempted >= a.ledger.end {
+	if f.attempted >= a.recorder.end {
 		return
 	}
-	w := a.ledger.window(f.attempted)
+	w := a.recorder.window(f.attempted)
 	w.Retried += f.weight
 	if answered {
 		w.Refused += f.weight

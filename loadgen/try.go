@@ -38,14 +38,14 @@ func (e *AnswerError) Error() string {
 		fmt.Fprintf(&b, "> (a body of %d bytes)\n", len(e.Request.Body))
 	}
 	fmt.Fprintf(&b, "\n< %s\n", strings.ReplaceAll(strings.TrimSpace(e.Answer), "\n", "\n< "))
-	if e.Mistaken() {
+	if e.IsInputError() {
 		b.WriteString("\nCorrect the request in the scenario, or list this status under its `expect`.")
 	}
 	return strings.TrimSpace(b.String())
 }
 
-// Mistaken reports whether the answer points at the request, not at the service.
-func (e *AnswerError) Mistaken() bool {
+// IsInputError reports whether the answer points at the request, not at the service.
+func (e *AnswerError) IsInputError() bool {
 	return e.Status > 0 && e.Status < 500 && e.Status != http.StatusTooManyRequests
 }
 
@@ -61,7 +61,7 @@ func (g *Generator) Try(ctx context.Context, addr string) error {
 		}
 		for _, drawn := range ends {
 			err := g.try(ctx, addr, *drawn)
-			for n := 1; n < attempts && err != nil && !err.Mistaken(); n++ {
+			for n := 1; n < attempts && err != nil && !err.IsInputError(); n++ {
 				err = g.try(ctx, addr, *drawn)
 			}
 			if ctx.Err() != nil {

@@ -34,8 +34,8 @@ type Window struct {
 	Retried int
 	// Lagged counts those that the generator itself sent noticeably late.
 	Lagged int
-	// Spoiled says how one of several generators fell short, if one did.
-	Spoiled string
+	// GeneratorFailure says how one of several generators fell short, if one did.
+	GeneratorFailure string
 	// Longest is the slowest of the expected answers.
 	Longest time.Duration
 	// Failures counts Failed by cause.
@@ -148,7 +148,7 @@ func (w *Window) Add(next *Window) {
 	w.Unsent += next.Unsent
 	w.Retried += next.Retried
 	w.Lagged += next.Lagged
-	w.Spoiled = cmp.Or(w.Spoiled, next.Spoiled)
+	w.GeneratorFailure = cmp.Or(w.GeneratorFailure, next.GeneratorFailure)
 	w.Backlog = max(w.Backlog, next.Backlog)
 	w.Unready = max(w.Unready, next.Unready)
 	w.Longest = max(w.Longest, next.Longest)

@@ -85,11 +85,11 @@ func (f *Fleet) route() {
 	}
 }
 
-// Stale is the Grain beyond which a reading of CPU is old news.
+// Stale is the SampleInterval beyond which a reading of CPU is old news.
 const Stale = 5 * time.Second
 
-// Grain waits for some readings of the first replica's CPU, and returns the longest time between two.
-func (f *Fleet) Grain(ctx context.Context) (grain time.Duration, read bool) {
+// SampleInterval waits for some readings of the first replica's CPU, and returns the longest time between two.
+func (f *Fleet) SampleInterval(ctx context.Context) (grain time.Duration, read bool) {
 	const readings, patience = 4, 5 * time.Minute
 	f.mu.Lock()
 	r := f.desired[0]

@@ -29,9 +29,9 @@ func Findings(r *result.Result) []result.Finding {
 	}
 	var own *result.Settings
 	for _, run := range r.Runs {
-		w := witness{run, fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose()), r.SLO, r.Profile}
-		if run.Void != "" {
-			f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", w.name, run.Void)
+		w := namedRun{run, fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose()), r.SLO, r.Profile}
+		if run.InvalidReason != "" {
+			f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", w.name, run.InvalidReason)
 		} else if atTrueScale(r, run) {
 			f.run(w)
 		}

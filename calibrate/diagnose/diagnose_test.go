@@ -50,7 +50,9 @@ func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
 		result.SpikeOutrunsScaling:     {func(r *result.Result) { r.Runs[0].Verdict = result.Failed }, "after 12 s"},
 		result.MaxReached:              {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].MostNeeded = result.Failed, 8 }, "needed 8"},
 		result.TargetTooHigh:           {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].MostDesired = result.Failed, 2 }, "more than 2 while the load needed 4"},
-		result.HarnessSaturated:        {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].Void = result.Inconclusive, "CPU was 99% busy" }, "99% busy"},
+		result.HarnessSaturated: {func(r *result.Result) {
+			r.Runs[0].Verdict, r.Runs[0].InvalidReason = result.Inconclusive, "CPU was 99% busy"
+		}, "99% busy"},
 	} {
 		r := healthy()
 		c.spoil(r)

@@ -9,8 +9,8 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-// witness is a run, with what is needed to speak of it.
-type witness struct {
+// namedRun is a run, with what is needed to speak of it.
+type namedRun struct {
 	result.Run
 	name    string
 	slo     profile.SLO
@@ -18,7 +18,7 @@ type witness struct {
 }
 
 // losses are facts of the service, which a rehearsal shows as well as any run.
-func (f *findings) losses(r witness) {
+func (f *findings) losses(r namedRun) {
 	var scaleIns int
 	for _, d := range r.Decisions {
 		scaleIns += max(0, d.From-d.To)
@@ -39,7 +39,7 @@ func (f *findings) losses(r witness) {
 	}
 }
 
-func (f *findings) run(r witness) {
+func (f *findings) run(r namedRun) {
 	if r.Verdict == result.Failed && f.asleep(r) {
 		return
 	}
@@ -57,13 +57,13 @@ func (f *findings) run(r witness) {
 	}
 	f.retries(r)
 	explained = f.faults(r) || explained
-	if !explained && !f.strains(r) {
+	if !explained && !f.bottlenecks(r) {
 		f.shortage(r)
 	}
 }
 
 // asleep finds jobs that waited out the SLO before any worker was asked for.
-func (f *findings) asleep(r witness) bool {
+func (f *findings) asleep(r namedRun) bool {
 	var since, longest units.Seconds
 	var jobs int
 	for _, t := range r.Timeline {
@@ -82,11 +82,11 @@ func (f *findings) asleep(r witness) bool {
 	return true
 }
 
-// ownStrains are those of the breaches that no fault of a dependency accounts for.
-func (r witness) ownStrains() (all []result.Strain) {
-	for _, b := range append([]result.Breach{{End: r.Duration, Strains: r.Strains}}, r.Breaches...) {
+// ownBottlenecks are those of the breaches that no fault of a dependency accounts for.
+func (r namedRun) ownBottlenecks() (all []result.Bottleneck) {
+	for _, b := range append([]result.Breach{{End: r.Duration, Bottlenecks: r.Bottlenecks}}, r.Breaches...) {
 		if !slices.ContainsFunc(r.Faults, func(f result.Fault) bool { return f.Dependency != "" && b.During(f) }) {
-			all = append(all, b.Strains...)
+			all = append(all, b.Bottlenecks...)
 		}
 	}
 	return all
@@ -94,9 +94,9 @@ func (r witness) ownStrains() (all []result.Strain) {
 
 // storm finds a dependency that was at its limit while replicas started, and was at
 // ease when as many were running and serving as much.
-func (f *findings) storm(r witness) bool {
+func (f *findings) storm(r namedRun) bool {
 	const ease = 80
-	for _, s := range r.ownStrains() {
+	for _, s := range r.ownBottlenecks() {
 		calm := slices.IndexFunc(r.Timeline, func(t result.Tick) bool {
 			used, read := t.Usage[s.Signal]
 			return read && used < ease && t.Useful == t.Desired && t.Useful >= s.Ready+s.Starting/2 && t.Served >= 0.9*s.Served
@@ -111,11 +111,11 @@ func (f *findings) storm(r witness) bool {
 	return false
 }
 
-// strains reports the dependencies that were at a limit for much of the time in breach.
-func (f *findings) strains(r witness) (found bool) {
-	longest, total := map[profile.Signal]result.Strain{}, map[profile.Signal]units.Seconds{}
+// bottlenecks reports the dependencies that were at a limit for much of the time in breach.
+func (f *findings) bottlenecks(r namedRun) (found bool) {
+	longest, total := map[profile.Signal]result.Bottleneck{}, map[profile.Signal]units.Seconds{}
 	var signals []profile.Signal
-	for _, s := range r.ownStrains() {
+	for _, s := range r.ownBottlenecks() {
 		if total[s.Signal] += s.For; s.For > longest[s.Signal].For {
 			longest[s.Signal], signals = s, append(signals, s.Signal)
 		}
@@ -139,7 +139,7 @@ func (f *findings) strains(r witness) (found bool) {
 }
 
 // better names the smaller fleet that served the most, if that was clearly more.
-func (r witness) better(s result.Strain) (text string) {
+func (r namedRun) better(s result.Bottleneck) (text string) {
 	const enough = 3 // ticks
 	served := map[int][]units.Rate{}
 	for _, t := range r.Timeline {
@@ -155,7 +155,7 @@ func (r witness) better(s result.Strain) (text string) {
 	return text
 }
 
-func (f *findings) retries(r witness) {
+func (f *findings) retries(r namedRun) {
 	const amplified = 1.5
 	var offered, retried units.Rate
 	for _, t := range r.Timeline {
@@ -177,7 +177,7 @@ var faultAdvice = map[result.FaultKind]string{
 }
 
 // faults reports whether they account for every breach.
-func (f *findings) faults(r witness) bool {
+func (f *findings) faults(r namedRun) bool {
 	left := slices.Clone(r.Breaches)
 	for _, fault := range r.Faults {
 		if i := slices.IndexFunc(left, func(b result.Breach) bool { return b.During(fault) }); i >= 0 {
@@ -189,7 +189,7 @@ func (f *findings) faults(r witness) bool {
 }
 
 // shortage says why there were too few replicas.
-func (f *findings) shortage(r witness) {
+func (f *findings) shortage(r namedRun) {
 	short := slices.IndexFunc(r.Breaches, func(b result.Breach) bool { return !b.Enough })
 	ceiling, s := r.profile.Ceiling, r.Settings
 	var clears float64

@@ -12,7 +12,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/loadgen/crew"
+	"github.com/setpoint/setpoint/loadgen/distributed"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/kube"
 )
@@ -33,7 +33,7 @@ type sending interface {
 }
 
 // openCluster starts the generators there, and fills in what the scenario leaves to a Deployment.
-func (r *Rig) openCluster(ctx context.Context, o Options) (err error) {
+func (r *Runner) openCluster(ctx context.Context, o Options) (err error) {
 	s := r.scenario
 	if r.cluster, err = kube.Open(ctx, s.Fleet, s.Autoscaler.Real); err != nil {
 		return err
@@ -42,46 +42,46 @@ func (r *Rig) openCluster(ctx context.Context, o Options) (err error) {
 	o.Progress(fmt.Sprintf("starting %s in %s of %s", units.Count(s.Fleet.Cluster.Generators.Count, "generator"), s.Fleet.Cluster.Namespace, s.Fleet.Cluster.Context))
 	dials, err := r.cluster.Generators(ctx, s.Fleet.Service.ReadyTimeout)
 	if err == nil {
-		r.crew, err = crew.Join(ctx, dials, s.Traffic, o.Seed, o.Abort)
+		r.agents, err = distributed.Join(ctx, dials, s.Traffic, o.Seed, o.Abort)
 	}
 	return err
 }
 
 // remote reports whether the crew sends the load. Jobs are put in a queue from here.
-func (r *Rig) remote() bool { return r.crew != nil && r.queue == nil }
+func (r *Runner) remote() bool { return r.agents != nil && r.queue == nil }
 
-func (r *Rig) launch(ctx context.Context, plan loadgen.Plan, balance targets.Balance) attack {
+func (r *Runner) launch(ctx context.Context, plan loadgen.Plan, balance targets.Balance) attack {
 	if r.remote() {
-		a := r.crew.Start(ctx, plan, balance)
-		return attack{crewed{a, r}, a.Began}
+		a := r.agents.Start(ctx, plan, balance)
+		return attack{remoteAttack{a, r}, a.Began}
 	}
 	a := r.generator.Start(ctx, plan, r.pick(balance))
 	return attack{a, a.Began}
 }
 
-// crewed tells the rig at the end what its own generator would have as it went.
-type crewed struct {
-	*crew.Attack
-	rig *Rig
+// crewed tells the runner at the end what its own generator would have as it went.
+type remoteAttack struct {
+	*distributed.Attack
+	runner *Runner
 }
 
-func (c crewed) Wait() []loadgen.Window {
+func (c remoteAttack) Wait() []loadgen.Window {
 	windows := c.Attack.Wait()
-	c.rig.Dropped(c.Dropped)
-	c.rig.metrics.requestsIn(loadgen.Merge(windows))
+	c.runner.Dropped(c.Dropped)
+	c.runner.metrics.requestsIn(loadgen.Merge(windows))
 	return windows
 }
 
 // readAgain waits for a cluster's last reading of a trial, which is served some time after it.
-func (r *Rig) readAgain(ctx context.Context, t *measure.Trial) {
-	if length := loadgen.Merge(t.Windows).Length; r.Grain > targets.Stale && length >= 2*r.Grain {
-		sleepUntil(ctx, t.Began.Add(length+r.Grain))
+func (r *Runner) readAgain(ctx context.Context, t *measure.Trial) {
+	if length := loadgen.Merge(t.Windows).Length; r.SampleInterval > targets.Stale && length >= 2*r.SampleInterval {
+		sleepUntil(ctx, t.Began.Add(length+r.SampleInterval))
 		t.Usage = r.usageOf(*t)
 	}
 }
 
 // Stuck lists the cluster's reasons for which any pod had to wait for a node.
-func (r *Rig) Stuck() []string {
+func (r *Runner) Stuck() []string {
 	if r.cluster == nil {
 		return nil
 	}
@@ -94,7 +94,7 @@ const Scraped = 0.75
 
 // HandOver is Settle for a fleet that the cluster's own HPA is to scale. That needs a
 // reading of each replica at the rate, which takes a while.
-func (r *Rig) HandOver(ctx context.Context, replicas int, rate units.Rate, warming time.Duration) (err error) {
+func (r *Runner) HandOver(ctx context.Context, replicas int, rate units.Rate, warming time.Duration) (err error) {
 	if err := errors.Join(r.takeBack(ctx), r.Resize(ctx, 0)); err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (r *Rig) HandOver(ctx context.Context, replicas int, rate units.Rate, warmi
 	return context.Cause(ctx)
 }
 
-func (r *Rig) takeBack(ctx context.Context) error {
+func (r *Runner) takeBack(ctx context.Context) error {
 	if r.handover == nil {
 		return nil
 	}
@@ -131,19 +131,19 @@ func (r *Rig) takeBack(ctx context.Context) error {
 	return errors.Join(err, r.Await(ctx))
 }
 
-// Apply gives the fleet that was handed over to an HPA. hear is told of each change that it makes.
-func (p *Plant) Apply(manifest string, hear func(result.Decision)) error {
-	p.hear, p.wanted = hear, len(p.rig.Usage(targets.Span{}).Replicas)
-	return p.rig.handover.Apply(p.ctx, manifest)
+// Apply gives the fleet that was handed over to an HPA. onDecision is told of each change that it makes.
+func (p *Plant) Apply(manifest string, onDecision func(result.Decision)) error {
+	p.onDecision, p.wanted = onDecision, len(p.runner.Usage(targets.Span{}).Replicas)
+	return p.runner.handover.Apply(p.ctx, manifest)
 }
 
 // follow notes a change by the cluster's HPA. If it cannot be read now, the next step will do.
 func (p *Plant) follow() {
 	ctx, cancel := context.WithTimeout(p.ctx, loop.Step/2)
 	defer cancel()
-	if wanted, reason, err := p.rig.handover.Wanted(ctx); err == nil && wanted > 0 && wanted != p.wanted {
+	if wanted, reason, err := p.runner.handover.Wanted(ctx); err == nil && wanted > 0 && wanted != p.wanted {
 		d := result.Decision{T: units.InSeconds(p.now), From: p.wanted, To: wanted, Reason: reason}
 		p.Real, p.wanted = append(p.Real, d), wanted
-		p.hear(d)
+		p.onDecision(d)
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Outage implements measure.Bench.
-func (r *Rig) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
+func (r *Runner) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
 	err = r.WithoutDatabase(ctx, func() error {
 		t, _ = r.send(ctx, plan) // only a queue can fail
 		r.readAgain(ctx, &t)
@@ -25,15 +25,15 @@ func (r *Rig) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, e
 	return t, err
 }
 
-// Strike implements loop.Plant.
-func (p *Plant) Strike(f result.Fault, delay time.Duration) {
+// InjectFault implements loop.Plant.
+func (p *Plant) InjectFault(f result.Fault, delay time.Duration) {
 	if f.Kind == result.Kill {
-		if unreplaced := p.rig.Kill(f.Victims, delay); unreplaced > 0 {
+		if unreplaced := p.runner.Kill(f.Victims, delay); unreplaced > 0 {
 			p.order(loop.Order{Count: unreplaced, Delay: delay}, true)
 		}
 	}
 	if p.others != nil && (p.othersDesired > 0 || f.Kind != result.Kill) {
-		p.others.Strike(f, delay)
+		p.others.InjectFault(f, delay)
 	}
 	if f.Kind == result.Kill {
 		return
@@ -41,9 +41,9 @@ func (p *Plant) Strike(f result.Fault, delay time.Duration) {
 	p.tasks.Go(func() error {
 		// The dependency must be let go however the run ends, or it could not be stopped.
 		ctx := context.WithoutCancel(p.ctx)
-		err := p.rig.Throttle(ctx, f.Dependency, f.Share)
+		err := p.runner.Throttle(ctx, f.Dependency, f.Share)
 		sleepUntil(p.ctx, p.attack.Began.Add(min(p.end, f.End().Duration())))
-		if err = errors.Join(err, p.rig.Throttle(ctx, f.Dependency, 1)); err != nil {
+		if err = errors.Join(err, p.runner.Throttle(ctx, f.Dependency, 1)); err != nil {
 			return fmt.Errorf("the fault of %s: %w", f, err)
 		}
 		return nil
@@ -51,7 +51,7 @@ func (p *Plant) Strike(f result.Fault, delay time.Duration) {
 }
 
 // Evict implements measure.Bench.
-func (r *Rig) Evict(ctx context.Context, plan measure.Plan) (profile.Drain, error) {
+func (r *Runner) Evict(ctx context.Context, plan measure.Plan) (profile.Drain, error) {
 	if r.queue != nil {
 		return r.evictWorker(ctx, plan)
 	}

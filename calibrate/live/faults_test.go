@@ -17,8 +17,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// rig has one replica of the stub, which completes 10 requests a second.
-func rig(t *testing.T, flags, keys string) *live.Rig {
+// runner has one replica of the stub, which completes 10 requests a second.
+func runner(t *testing.T, flags, keys string) *live.Runner {
 	t.Helper()
 	t.Parallel()
 	text := fmt.Sprintf(`{slo: {latency: 400ms}, service: {command: ["${STUB}", stub-service, -work=100ms, -workers=1, %s], ready: /ready, %s}}`, flags, keys)
@@ -50,7 +50,7 @@ func TestEvict(t *testing.T) {
 		"it is killed with half its work": {"-deaf", "grace: 1s", 5, 13, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d, err := rig(t, c.flags, c.keys).Evict(t.Context(), measure.Plan{Rate: 200, Duration: time.Second, InFlight: 20})
+			d, err := runner(t, c.flags, c.keys).Evict(t.Context(), measure.Plan{Rate: 200, Duration: time.Second, InFlight: 20})
 			if err != nil || d.InFlight < 18 || d.Lost < c.least || d.Lost > c.most || d.Killed != c.killed || d.Needed < 1.5 || d.Needed > 3 {
 				t.Errorf("got %+v, %v", d, err)
 			}
@@ -61,7 +61,7 @@ func TestEvict(t *testing.T) {
 func TestReadinessBehindTheQueueFailsInOverload(t *testing.T) {
 	for flags, fails := range map[string]bool{"-queued-ready": true, "": false} {
 		t.Run(flags, func(t *testing.T) {
-			trial, err := rig(t, flags, "").Trial(t.Context(), measure.Plan{Rate: 100, Duration: 5 * time.Second / 2, InFlight: 20, Probe: true})
+			trial, err := runner(t, flags, "").Trial(t.Context(), measure.Plan{Rate: 100, Duration: 5 * time.Second / 2, InFlight: 20, Probe: true})
 			if err != nil || (trial.Probes.Failed >= 3) != fails {
 				t.Errorf("got %+v, %v", trial.Probes, err)
 			}

@@ -32,7 +32,7 @@ func (p *Plant) starved(windows []loadgen.Window) (d Disturbance) {
 	for i, w := range windows[:min(len(windows), len(p.steps))] {
 		step := p.steps[i]
 		bad += w.Bad()
-		if void := cmp.Or(measure.Lagging(w, p.rig.scenario.SLO), step.starved); void != "" && w.Bad() > 0 {
+		if void := cmp.Or(measure.Lagging(w, p.runner.scenario.SLO), step.starved); void != "" && w.Bad() > 0 {
 			spoiled += w.Bad()
 			d = Disturbance{Evidence: void, Ours: step.ours}
 		}

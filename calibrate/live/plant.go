@@ -32,7 +32,7 @@ type Load struct {
 // Plant is the fleet under one load. It implements loop.Plant.
 type Plant struct {
 	ctx      context.Context
-	rig      *Rig
+	runner   *Runner
 	load     Load
 	attack   attack
 	end, now time.Duration
@@ -45,9 +45,9 @@ type Plant struct {
 	Err error
 
 	// Real has the changes that the cluster's own HPA made, if the fleet was handed over to it.
-	Real   []result.Decision
-	wanted int
-	hear   func(result.Decision)
+	Real       []result.Decision
+	wanted     int
+	onDecision func(result.Decision)
 }
 
 // observed is the evidence of one step.
@@ -64,8 +64,8 @@ type observed struct {
 }
 
 // Play starts a load on the fleet as it is. A queue is first filled with the jobs that are to be ahead.
-func (r *Rig) Play(ctx context.Context, l Load) (_ *Plant, err error) {
-	p := &Plant{ctx: ctx, rig: r, load: l, end: l.Shape.Duration()}
+func (r *Runner) Play(ctx context.Context, l Load) (_ *Plant, err error) {
+	p := &Plant{ctx: ctx, runner: r, load: l, end: l.Shape.Duration()}
 	plan := l.Plan
 	plan.Interval = loop.Step
 	if r.queue != nil {
@@ -88,19 +88,19 @@ func (r *Rig) Play(ctx context.Context, l Load) (_ *Plant, err error) {
 }
 
 // Advance implements loop.Plant.
-func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
+func (p *Plant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	// The margin lets the requests due at the end of the step be counted in it.
 	const margin = 5 * time.Millisecond
 	p.burdenDependencies()
 	p.now += loop.Step
 	if p.now >= p.end || !sleepUntil(ctx, p.attack.Began.Add(p.now+margin)) {
-		return loop.Seen{}, false
+		return loop.Snapshot{}, false
 	}
 	now := time.Now()
 	w := p.attack.Peek(p.now-loop.Step, p.now)
-	usage := p.rig.Usage(targets.Span{From: now.Add(-max(usageSpan, 3*p.rig.Grain)), To: now})
+	usage := p.runner.Usage(targets.Span{From: now.Add(-max(usageSpan, 3*p.runner.SampleInterval)), To: now})
 
-	seen := loop.Seen{T: p.now}
+	seen := loop.Snapshot{T: p.now}
 	seen.Totals = p.totals(w, usage)
 	for _, r := range usage.Replicas {
 		seen.Groups = append(seen.Groups, p.replica(r, now))
@@ -117,8 +117,8 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	p.steady(&seen.Observation, w)
 	p.keep(seen.Observation, usage)
 	p.addOthers(ctx, &seen.Observation)
-	p.rig.metrics.observe(seen.Observation)
-	if p.rig.handover != nil {
+	p.runner.metrics.observe(seen.Observation)
+	if p.runner.handover != nil {
 		p.follow()
 	}
 	return seen, true
@@ -127,9 +127,9 @@ func (p *Plant) Advance(ctx context.Context) (loop.Seen, bool) {
 func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Readings {
 	totals := controller.Readings{
 		{Signal: profile.RPS, Value: float64(w.OfferedRate() + w.RetriedRate())},
-		{Signal: profile.Tail, Value: p.attack.Recent().Latency(p.rig.scenario.SLO.Quantile()).Seconds()},
+		{Signal: profile.Tail, Value: p.attack.Recent().Latency(p.runner.scenario.SLO.Quantile()).Seconds()},
 	}
-	if p.rig.queue == nil {
+	if p.runner.queue == nil {
 		totals = append(totals, controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency()})
 	} else if jobs, read := p.attack.Backlog(); read {
 		totals = append(totals, controller.Reading{Signal: profile.Backlog, Value: float64(jobs)})
@@ -148,9 +148,9 @@ func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Reading
 // keep holds on to a step's usage, as evidence.
 func (p *Plant) keep(o controller.Observation, usage targets.Usage) {
 	step := observed{
-		starved: measure.Starved(usage, p.rig.CPULimit()),
+		starved: measure.Starved(usage, p.runner.CPULimit()),
 		ours:    usage.MostlyOurs(),
-		crowded: crowded(usage, p.rig.Cores()),
+		crowded: crowded(usage, p.runner.Cores()),
 	}
 	if cpu, complete := o.Each(profile.CPU, 0); complete {
 		step.used = append(step.used, loadgen.Using(profile.CPU, cpu, loop.Step))
@@ -186,7 +186,7 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 		g.Ready = false
 		g.UnreadyFor = max(1, now.Sub(u.Unready))
 	}
-	if request := p.rig.scenario.CPURequest; u.CPU != nil && request > 0 {
+	if request := p.runner.scenario.CPURequest; u.CPU != nil && request > 0 {
 		g.Readings = append(g.Readings, controller.Reading{Signal: profile.CPU, Value: 100 * float64(*u.CPU/request)})
 	}
 	for selector, v := range u.Metrics {
@@ -197,10 +197,10 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 
 // Add implements loop.Plant.
 func (p *Plant) Add(o loop.Order) {
-	if p.rig.handover != nil {
+	if p.runner.handover != nil {
 		return
 	}
-	for o.Booted && o.Count > 0 && p.load.StandIns.Whole && p.rig.Promote(o.Delay) {
+	for o.Booted && o.Count > 0 && p.load.StandIns.Whole && p.runner.Promote(o.Delay) {
 		o.Count--
 	}
 	if o.Count > 0 {
@@ -210,7 +210,7 @@ func (p *Plant) Add(o loop.Order) {
 
 // Remove implements loop.Plant. The simulated replicas are the newest.
 func (p *Plant) Remove(replicas int) {
-	if p.rig.handover != nil {
+	if p.runner.handover != nil {
 		return
 	}
 	if simulated := min(replicas, p.othersDesired); simulated > 0 {
@@ -219,19 +219,19 @@ func (p *Plant) Remove(replicas int) {
 		p.othersReady.Store(min(p.othersReady.Load(), int64(p.othersDesired)))
 		replicas -= simulated
 	}
-	p.rig.ScaleIn(replicas)
+	p.runner.ScaleIn(replicas)
 }
 
 // Finish implements loop.Plant. The last jobs of a queue are left to the fleet as it is, or to one worker.
 func (p *Plant) Finish() loop.History {
-	if _, size := p.rig.Size(); p.rig.queue != nil && size == 0 && sleepUntil(p.ctx, p.attack.Began.Add(p.end)) {
+	if _, size := p.runner.Size(); p.runner.queue != nil && size == 0 && sleepUntil(p.ctx, p.attack.Began.Add(p.end)) {
 		p.Add(loop.Order{Count: 1})
 	}
 	h := loop.History{Windows: p.attack.Wait(), ByName: p.attack.ByName()}
-	p.rig.CheckHealth(false)
+	p.runner.CheckHealth(false)
 	p.Err = errors.Join(p.tasks.Wait(), p.relieveDependencies())
-	if p.Err == nil && p.rig.queue != nil {
-		h.Account, p.Err = p.rig.account(p.ctx, p.since)
+	if p.Err == nil && p.runner.queue != nil {
+		h.Account, p.Err = p.runner.account(p.ctx, p.since)
 	}
 	for i, step := range p.steps {
 		h.Windows[i].Usage = step.used
@@ -243,7 +243,7 @@ func (p *Plant) Finish() loop.History {
 		}
 		return t.Sub(p.attack.Began)
 	}
-	for _, l := range p.rig.Lives() {
+	for _, l := range p.runner.Lives() {
 		if since(l.Left) <= 0 {
 			continue
 		}
@@ -255,6 +255,6 @@ func (p *Plant) Finish() loop.History {
 		h.Lives = append(h.Lives, slices.Repeat([]loop.Life{life}, l.StandsFor)...)
 	}
 	p.finishOthers(&h)
-	p.rig.metrics.signals.Reset()
+	p.runner.metrics.signals.Reset()
 	return h
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// queue is the workers' side of a rig.
+// queue is the workers' side of a runner.
 type queue struct {
 	loadgen.Queue
 	// addr is the producer's, or else one that is never dialled.
@@ -30,7 +30,7 @@ type QueueError struct{ error }
 
 func mistaken(format string, args ...any) error { return QueueError{fmt.Errorf(format, args...)} }
 
-func (r *Rig) openQueue() error {
+func (r *Runner) openQueue() error {
 	spec, q := r.scenario.Queue, &queue{addr: "queue"}
 	if spec.Producer != "" {
 		q.addr = r.Addr(spec.Producer)
@@ -71,7 +71,7 @@ func poll(ctx context.Context, count targets.Count, patience time.Duration, want
 
 // tryQueue checks each link before anything is measured by it: that a job adds one to
 // the backlog, that a worker takes it, and that it is then counted.
-func (r *Rig) tryQueue(ctx context.Context) error {
+func (r *Runner) tryQueue(ctx context.Context) error {
 	q := r.queue
 	before, err := q.Backlog(ctx)
 	if err != nil {
@@ -104,7 +104,7 @@ func (r *Rig) tryQueue(ctx context.Context) error {
 	return r.tryWorker(ctx, before+q.Enqueued())
 }
 
-func (r *Rig) tryWorker(ctx context.Context, waiting int) error {
+func (r *Runner) tryWorker(ctx context.Context, waiting int) error {
 	q := r.queue
 	// A metric or a table may not be there until the first job is done.
 	before, _ := q.tally(ctx)
@@ -140,7 +140,7 @@ func (r *Rig) tryWorker(ctx context.Context, waiting int) error {
 }
 
 // drain waits until the workers have emptied the queue.
-func (r *Rig) drain(ctx context.Context) error {
+func (r *Runner) drain(ctx context.Context) error {
 	patience := max(r.scenario.Traffic.Timeout, r.scenario.Fleet.Service.ReadyTimeout)
 	left, empty, err := poll(ctx, r.queue.Backlog, patience, func(n int) bool { return n == 0 })
 	if err == nil && !empty {
@@ -151,7 +151,7 @@ func (r *Rig) drain(ctx context.Context) error {
 
 // fill tops the queue up to some jobs, and returns how many it then holds. It does so
 // again if the workers took most at once, as idle threads and prefetching do.
-func (r *Rig) fill(ctx context.Context, jobs int) (held int, err error) {
+func (r *Runner) fill(ctx context.Context, jobs int) (held int, err error) {
 	q := r.queue
 	for range 3 {
 		if held, err = q.Backlog(ctx); err != nil || 2*held >= jobs {
@@ -180,7 +180,7 @@ func (q *queue) tally(ctx context.Context) (t tally, err error) {
 
 // account says what became of the jobs since a tally, once the queue is empty. It is
 // nil where completions are not counted.
-func (r *Rig) account(ctx context.Context, since tally) (*profile.Account, error) {
+func (r *Runner) account(ctx context.Context, since tally) (*profile.Account, error) {
 	q := r.queue
 	if q.completed == nil {
 		return nil, nil
@@ -209,7 +209,7 @@ func (r *Rig) account(ctx context.Context, since tally) (*profile.Account, error
 
 // work is a trial of workers. A worker that fails its jobs takes them quickly, so
 // only the share that was completed counts as served.
-func (r *Rig) work(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
+func (r *Runner) work(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
 	since, err := r.queue.tally(ctx)
 	if err != nil {
 		return measure.Trial{}, err
@@ -238,7 +238,7 @@ func (r *Rig) work(ctx context.Context, plan measure.Plan) (measure.Trial, error
 }
 
 // evictWorker stops one that is flat out, and has another finish the queue.
-func (r *Rig) evictWorker(ctx context.Context, plan measure.Plan) (d profile.Drain, err error) {
+func (r *Runner) evictWorker(ctx context.Context, plan measure.Plan) (d profile.Drain, err error) {
 	q, spec := r.queue, r.scenario.Fleet
 	since, err := q.tally(ctx)
 	if err != nil || q.completed == nil {

@@ -90,7 +90,7 @@ dependencies:
 	post    = "\nrequests: {method: POST, path: /jobs}"
 )
 
-func workers(t *testing.T, text string) (*live.Rig, error) {
+func workers(t *testing.T, text string) (*live.Runner, error) {
 	t.Helper()
 	t.Parallel()
 	_, missing := exec.LookPath("redis-server")
@@ -201,10 +201,10 @@ func TestFaultsStrikeARealFleet(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var last loop.Seen
+			var last loop.Snapshot
 			for seen, more := plant.Advance(t.Context()); more; seen, more = plant.Advance(t.Context()) {
 				if last = seen; seen.T == time.Second {
-					plant.Strike(f, 2*time.Second)
+					plant.InjectFault(f, 2*time.Second)
 				}
 			}
 			h := plant.Finish()

@@ -21,7 +21,7 @@ type Settled struct {
 }
 
 // Settle starts such a fleet, or keeps what it can of the last, and leaves its meters reading the rate.
-func (r *Rig) Settle(ctx context.Context, s Settled) error {
+func (r *Runner) Settle(ctx context.Context, s Settled) error {
 	r.Reserve(s.Spares)
 	if err := r.Resize(ctx, s.Running); err != nil || s.Running == 0 {
 		return err

@@ -39,12 +39,12 @@ type standIns struct {
 
 // order gives a group its stand-ins, or has it simulated if there is no room for one.
 func (p *Plant) order(o loop.Order, replacement bool) {
-	running, _ := p.rig.Size()
+	running, _ := p.runner.Size()
 	// A replica from a running pool has booted already, which a new one cannot be made to have.
 	pooled := o.Booted && !p.load.StandIns.Whole
 	standIns := p.load.StandIns.For(o.Count, running)
 	if standIns > 0 && !pooled {
-		p.rig.ScaleOut(standIns, o.Count, o.Delay, replacement)
+		p.runner.ScaleOut(standIns, o.Count, o.Delay, replacement)
 		return
 	}
 	p.others.Add(o)
@@ -54,7 +54,7 @@ func (p *Plant) order(o loop.Order, replacement bool) {
 
 // sentShare is the part of the load that the real replicas get.
 func (p *Plant) sentShare() units.Share {
-	running, standFor := p.rig.Routed()
+	running, standFor := p.runner.Routed()
 	if running == 0 {
 		return units.Of(1, p.perStandIn())
 	}
@@ -63,7 +63,7 @@ func (p *Plant) sentShare() units.Share {
 
 // othersShare is the part that the simulated ones get.
 func (p *Plant) othersShare() units.Share {
-	_, standFor := p.rig.Routed()
+	_, standFor := p.runner.Routed()
 	others := int(p.othersReady.Load())
 	return units.Of(others, max(1, standFor+others))
 }
@@ -73,7 +73,7 @@ func (p *Plant) weight(addr string) int {
 	p.sampled.Add(1)
 	switch {
 	case addr != "":
-		return p.rig.StandsFor(addr)
+		return p.runner.StandsFor(addr)
 	case p.othersReady.Load() > 0:
 		return 0
 	}
@@ -81,13 +81,13 @@ func (p *Plant) weight(addr string) int {
 }
 
 func (p *Plant) perStandIn() int {
-	running, standFor := p.rig.Size()
+	running, standFor := p.runner.Size()
 	return max(1, standFor/max(1, running))
 }
 
 // each is the noiseless rate that a ready replica had in the last step.
 func (p *Plant) each() units.Rate {
-	_, standFor := p.rig.Routed()
+	_, standFor := p.runner.Routed()
 	return p.load.Shape.Rate(p.now-loop.Step/2) / units.Rate(max(1, standFor+int(p.othersReady.Load())))
 }
 
@@ -95,7 +95,7 @@ func (p *Plant) each() units.Rate {
 // that the stand-ins drew are known, so what is over or under their share is subtracted. The noise
 // of n replicas is that of k times √(k/n), so that much is left in.
 func (p *Plant) steady(o *controller.Observation, w loadgen.Window) {
-	running, standFor := p.rig.Routed()
+	running, standFor := p.runner.Routed()
 	before := p.excess
 	p.excess = 0
 	if running == standFor {
@@ -128,7 +128,7 @@ func subtract(readings controller.Readings, s profile.Signal, amount float64) {
 
 // addOthers takes the simulated replicas through the step that the real ones have just had.
 func (p *Plant) addOthers(ctx context.Context, o *controller.Observation) {
-	running, standFor := p.rig.Size()
+	running, standFor := p.runner.Size()
 	p.mostRunning = max(p.mostRunning, running)
 	p.stoodForMore = p.stoodForMore || standFor+p.othersDesired > running
 	if p.others == nil {
@@ -178,20 +178,20 @@ func (p *Plant) burdenDependencies() {
 			p.taken = map[string]units.Share{}
 		}
 		p.taken[cost.Name] = taken
-		p.tasks.Go(func() error { return p.rig.Take(context.WithoutCancel(p.ctx), cost.Name, taken) })
+		p.tasks.Go(func() error { return p.runner.Take(context.WithoutCancel(p.ctx), cost.Name, taken) })
 	}
 }
 
 func (p *Plant) relieveDependencies() (err error) {
 	for name := range p.taken {
-		err = errors.Join(err, p.rig.Take(context.WithoutCancel(p.ctx), name, 0))
+		err = errors.Join(err, p.runner.Take(context.WithoutCancel(p.ctx), name, 0))
 	}
 	return err
 }
 
 // Untried names the dependencies that felt only the stand-ins.
 func (p *Plant) Untried() (names []string) {
-	for _, d := range p.rig.scenario.Fleet.Dependencies {
+	for _, d := range p.runner.scenario.Fleet.Dependencies {
 		felt := slices.ContainsFunc(p.limited, func(c profile.Cost) bool { return c.Name == d.Name })
 		if p.stoodForMore && !felt {
 			names = append(names, d.Name)

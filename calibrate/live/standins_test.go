@@ -17,7 +17,7 @@ import (
 )
 
 // standingIn starts a load on replicas of the stub that complete 50 requests a second, and stand for more.
-func standingIn(t *testing.T, service string, replicas, room int, shape loadgen.Shape) (*live.Rig, *live.Plant) {
+func standingIn(t *testing.T, service string, replicas, room int, shape loadgen.Shape) (*live.Runner, *live.Plant) {
 	t.Helper()
 	t.Parallel()
 	text := fmt.Sprintf(`slo: {latency: 400ms}
@@ -90,7 +90,7 @@ func TestHealthChecksActOnARealFleet(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, plant := standingIn(t, c.probes, 5, 1, shape)
-			var last loop.Seen
+			var last loop.Snapshot
 			for seen, more := plant.Advance(t.Context()); more; seen, more = plant.Advance(t.Context()) {
 				last = seen
 			}

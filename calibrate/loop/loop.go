@@ -21,12 +21,12 @@ const Step = time.Second
 type Plant interface {
 	// Advance moves on by one step and returns what was seen in it. It reports
 	// false when the load is over or ctx has ended.
-	Advance(ctx context.Context) (Seen, bool)
+	Advance(ctx context.Context) (Snapshot, bool)
 	Add(Order)
 	// Remove takes those not yet ready first, then the newest.
 	Remove(replicas int)
-	// Strike starts a fault, which ends by itself. The replicas that it kills are replaced after a delay.
-	Strike(f result.Fault, delay time.Duration)
+	// InjectFault starts a fault, which ends by itself. The replicas that it kills are replaced after a delay.
+	InjectFault(f result.Fault, delay time.Duration)
 	// Finish returns what happened, once the last request has ended.
 	Finish() History
 }
@@ -38,8 +38,8 @@ type Order struct {
 	Booted bool
 }
 
-// Seen is the fleet at the end of a step.
-type Seen struct {
+// Snapshot is the fleet at the end of a step.
+type Snapshot struct {
 	T time.Duration
 	controller.Observation
 }
@@ -98,9 +98,9 @@ type Setup struct {
 	From time.Duration
 	// Faults are in order, and in the plant's time.
 	Faults []result.Fault
-	// Keep, if set, says which decisions to record, and Hear is told of those.
-	Keep func(from, to int) bool
-	Hear func(result.Decision)
+	// Keep, if set, says which decisions to record, and OnDecision is told of those.
+	Keep       func(from, to int) bool
+	OnDecision func(result.Decision)
 }
 
 // ErrTooManyStarts ends a run at Setup.MostStarts.
@@ -130,7 +130,7 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 			if f := faults[0]; f.Kind == result.LoseMetrics {
 				blindUntil = max(blindUntil, f.End().Duration())
 			} else {
-				plant.Strike(f, units.Times(supply.usual, 1/s.Speed))
+				plant.InjectFault(f, units.Times(supply.usual, 1/s.Speed))
 			}
 		}
 		d, decided := c.Step(now, seen.Observation)
@@ -153,14 +153,14 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 			continue
 		}
 		r.Decisions = append(r.Decisions, result.Decision{T: units.InSeconds(seen.T - s.From), From: from, To: to, Reason: d.Reason.String()})
-		if s.Hear != nil {
-			s.Hear(r.Decisions[len(r.Decisions)-1])
+		if s.OnDecision != nil {
+			s.OnDecision(r.Decisions[len(r.Decisions)-1])
 		}
 	}
 }
 
 // inControllerTime converts the ages in an observation, and returns its time.
-func (s Setup) inControllerTime(seen Seen) time.Duration {
+func (s Setup) inControllerTime(seen Snapshot) time.Duration {
 	if s.Speed == 1 {
 		return seen.T
 	}

@@ -19,17 +19,17 @@ type plant struct {
 	now, end time.Duration
 	replicas int
 	orders   []loop.Order
-	struck   []string
+	injected []string
 }
 
-func (p *plant) Advance(context.Context) (loop.Seen, bool) {
+func (p *plant) Advance(context.Context) (loop.Snapshot, bool) {
 	p.now += s
-	return loop.Seen{T: p.now, Observation: controller.Observation{Totals: controller.Readings{{}}, Groups: []controller.Group{{Count: p.replicas, Age: s}}}}, p.now <= p.end
+	return loop.Snapshot{T: p.now, Observation: controller.Observation{Totals: controller.Readings{{}}, Groups: []controller.Group{{Count: p.replicas, Age: s}}}}, p.now <= p.end
 }
 func (p *plant) Add(o loop.Order) { p.replicas, p.orders = p.replicas+o.Count, append(p.orders, o) }
 func (p *plant) Remove(n int)     { p.replicas -= n }
-func (p *plant) Strike(f result.Fault, delay time.Duration) {
-	p.struck = append(p.struck, fmt.Sprint(f.Kind, " at ", p.now, " after ", delay))
+func (p *plant) InjectFault(f result.Fault, delay time.Duration) {
+	p.injected = append(p.injected, fmt.Sprint(f.Kind, " at ", p.now, " after ", delay))
 }
 func (*plant) Finish() loop.History { return loop.History{} }
 
@@ -69,8 +69,8 @@ func TestFaultsStrikeOnTimeAndMetricsComeBack(t *testing.T) {
 	_, err := loop.Run(t.Context(), p, loop.Setup{Config: c, Speed: 2, Most: 5, Supply: controller.Supply{Provisioning: 40 * s}, Faults: []result.Fault{
 		{Kind: result.LoseMetrics, At: 2, For: 3}, {Kind: result.Kill, At: 4},
 	}})
-	if err != nil || !slices.Equal(p.struck, []string{"kill at 4s after 20s"}) || !slices.Equal(c.blind, []time.Duration{6 * s, 8 * s, 10 * s}) {
-		t.Errorf("it struck %q, and was blind at %v; %v", p.struck, c.blind, err)
+	if err != nil || !slices.Equal(p.injected, []string{"kill at 4s after 20s"}) || !slices.Equal(c.blind, []time.Duration{6 * s, 8 * s, 10 * s}) {
+		t.Errorf("it struck %q, and was blind at %v; %v", p.injected, c.blind, err)
 	}
 }
 

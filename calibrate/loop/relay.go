@@ -40,9 +40,9 @@ func NewRelay(first Plant, state State, at time.Duration, next func(State) (Plan
 }
 
 // Advance implements Plant.
-func (r *Relay) Advance(ctx context.Context) (Seen, bool) {
+func (r *Relay) Advance(ctx context.Context) (Snapshot, bool) {
 	if r.next != nil && r.now >= r.at && !r.change() {
-		return Seen{}, false
+		return Snapshot{}, false
 	}
 	seen, more := r.Plant.Advance(ctx)
 	seen.T += r.offset
@@ -99,8 +99,8 @@ func (r *Relay) Remove(replicas int) {
 	}
 }
 
-// Strike implements Plant.
-func (r *Relay) Strike(f result.Fault, delay time.Duration) {
+// InjectFault implements Plant.
+func (r *Relay) InjectFault(f result.Fault, delay time.Duration) {
 	f.At -= units.InSeconds(r.offset)
-	r.Plant.Strike(f, delay)
+	r.Plant.InjectFault(f, delay)
 }

@@ -88,14 +88,14 @@ type Measurer struct {
 	LiveReplicas int
 	// FreeMemory bounds the size of a fleet.
 	FreeMemory units.Bytes
-	// Grain is the time between readings of CPU, if that is over a second.
-	Grain time.Duration
+	// SampleInterval is the time between readings of CPU, if that is over a second.
+	SampleInterval time.Duration
 
 	idle time.Duration
 	// single is the latest trial of one warm replica at full stretch.
-	single *stretch
-	// seasoning is how long the first replica took under load to reach its full speed.
-	seasoning time.Duration
+	single *saturationTrial
+	// warmupTime is how long the first replica took under load to reach its full speed.
+	warmupTime time.Duration
 	// warming is the part of that before it first seemed to have, which drift in the machine cannot explain.
 	warming time.Duration
 }
@@ -119,14 +119,14 @@ func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 			return t, err
 		}
 		all := loadgen.Merge(t.Windows)
-		void := Void(all, t.Usage, m.SLO, m.CPULimit)
+		invalid := InvalidReason(all, t.Usage, m.SLO, m.CPULimit)
 		switch {
-		case void == "" || m.met(all) && all.Spoiled == "":
+		case invalid == "" || m.met(all) && all.GeneratorFailure == "":
 			return t, nil
 		case attempt == 3:
-			return t, &HarnessError{void, t.Usage}
+			return t, &HarnessError{invalid, t.Usage}
 		}
-		m.Progress("repeating a trial, because %s", void)
+		m.Progress("repeating a trial, because %s", invalid)
 	}
 }
 
@@ -134,7 +134,7 @@ func (m *Measurer) met(w loadgen.Window) bool { return m.SLO.Met(w.BadShare(), w
 
 // read stretches a trial whose CPU matters until it is sure to hold two readings.
 func (m *Measurer) read(d time.Duration) time.Duration {
-	return max(d, (5 * m.Grain / 2).Round(Interval))
+	return max(d, (5 * m.SampleInterval / 2).Round(Interval))
 }
 
 // lasting stretches a time so that a slow service gets as many requests in it as

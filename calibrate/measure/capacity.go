@@ -39,8 +39,8 @@ func (m *Measurer) unreachable(w loadgen.Window) error {
 func (m *Measurer) Capacity(ctx context.Context) error {
 	for {
 		err := m.capacity(ctx)
-		harness, void := errors.AsType[*HarnessError](err)
-		if !void || !m.reducible(harness.usage) {
+		harness, invalid := errors.AsType[*HarnessError](err)
+		if !invalid || !m.reducible(harness.usage) {
 			return err
 		}
 		if err := m.reduce(ctx, harness.usage); err != nil {
@@ -55,23 +55,23 @@ func (m *Measurer) capacity(ctx context.Context) error {
 	if m.SLO.Queue {
 		return m.throughput(ctx)
 	}
-	stretches, err := m.saturate(ctx)
+	saturated, err := m.saturate(ctx)
 	if err != nil {
 		return err
 	}
-	m.saturated()
+	m.reachedFullSpeed()
 	// A service can go on getting faster for minutes. If it has, the trials so far
 	// were of a replica that was not warm.
 	const searches = 3
 	for n := 1; ; n++ {
 		e := &evidence{slo: m.SLO, timeout: m.Timeout}
-		e.stretched(stretches...)
+		e.addSaturated(saturated...)
 		// A gain of less than 15% is assumed to be the machine's drift.
 		faster := e.saturation * units.Rate(1+max(0.15, 3*e.saturationError))
 		if err := m.search(ctx, e); err != nil {
 			return err
 		}
-		after, err := m.stretch(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
+		after, err := m.runSaturated(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
 		if err != nil {
 			return err
 		}
@@ -80,12 +80,12 @@ func (m *Measurer) capacity(ctx context.Context) error {
 		}
 		gained := after.served > faster
 		if gained && n == searches {
-			m.Note("The replica was still getting faster after %s of load, so its capacity may be higher than measured.", units.InSeconds(m.seasoning))
+			m.Note("The replica was still getting faster after %s of load, so its capacity may be higher than measured.", units.InSeconds(m.warmupTime))
 		}
 		if !gained || n == searches {
 			if after.full {
-				e.stretched(after)
-				m.recordStretch(after)
+				e.addSaturated(after)
+				m.recordSaturation(after)
 			}
 			m.Profile.Saturation = e.saturation
 			if err := m.middling(ctx, e); err != nil {
@@ -95,10 +95,10 @@ func (m *Measurer) capacity(ctx context.Context) error {
 		}
 		m.Progress("the replica has sped up to %s, so the search starts again", after.served)
 		for _, p := range m.Profile.Curve {
-			m.seasoning += p.Duration.Duration()
+			m.warmupTime += p.Duration.Duration()
 		}
 		m.Profile.Curve = nil
-		if stretches, err = m.steady(ctx, after.served); err != nil {
+		if saturated, err = m.steady(ctx, after.served); err != nil {
 			return err
 		}
 	}
@@ -145,10 +145,10 @@ const steadyEnough = 0.025
 // saturateAgain is for a service or a machine whose speed wanders. A short trial near capacity cannot
 // build a long queue, so under a loose SLO it is saturation that sets the answer.
 func (m *Measurer) saturateAgain(ctx context.Context, e *evidence) error {
-	s, err := m.stretch(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
+	s, err := m.runSaturated(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
 	if err == nil && s.full {
 		m.Progress("one replica completes %s at full stretch", s.served)
-		e.stretched(s)
+		e.addSaturated(s)
 	}
 	return err
 }

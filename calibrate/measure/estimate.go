@@ -9,9 +9,9 @@ import (
 
 // The times here are fitted to calibrations of the sample and of five applications.
 
-// saturated marks the point from which the rest can be estimated.
-func (m *Measurer) saturated() {
-	m.warming = m.seasoning
+// reachedFullSpeed marks the point from which the rest can be estimated.
+func (m *Measurer) reachedFullSpeed() {
+	m.warming = m.warmupTime
 	if m.Saturated != nil {
 		m.Saturated()
 	}
@@ -32,7 +32,7 @@ func (m *Measurer) Estimate(p Part) time.Duration {
 		start := m.boot() + max(brief, (m.Startup()-m.boot())*3/2) + time.Second
 		return time.Duration(e.Starts+1) * start
 	case Scaling:
-		return time.Duration(m.fleetsToCome()) * (e.Saturation + 2*time.Second + max(m.Startup(), m.seasoning))
+		return time.Duration(m.fleetsToCome()) * (e.Saturation + 2*time.Second + max(m.Startup(), m.warmupTime))
 	default:
 		return brief
 	}

@@ -30,7 +30,7 @@ type evidence struct {
 	timeout time.Duration
 
 	// busy are the trials at full stretch.
-	busy            []stretch
+	busy            []saturationTrial
 	saturation      units.Rate
 	saturationError float64 // relative
 	// burstiness is how many times the variance of an exponential service's queue this one's has.
@@ -43,8 +43,8 @@ type observed struct {
 	latency                float64 // seconds, at the SLO's percentile
 }
 
-// stretched adds trials at full stretch.
-func (e *evidence) stretched(trials ...stretch) {
+// addSaturated adds trials at full stretch.
+func (e *evidence) addSaturated(trials ...saturationTrial) {
 	e.busy = append(e.busy, trials...)
 	e.saturation, e.saturationError = saturation(e.busy)
 	// Arrivals bring half of the variance, and the service the rest.

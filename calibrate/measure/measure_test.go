@@ -99,9 +99,9 @@ func TestAFullHostIsNotACapacity(t *testing.T) {
 func TestVoid(t *testing.T) {
 	at := func(cpu units.Cores) []targets.ReplicaUsage { return []targets.ReplicaUsage{{CPU: &cpu}} }
 	for name, c := range map[string]struct {
-		lagged int
-		usage  targets.Usage
-		void   bool
+		lagged  int
+		usage   targets.Usage
+		invalid bool
 	}{
 		"a quiet machine":               {5, targets.Usage{HostBusy: 0.6, HostOurs: 0.5}, false},
 		"a late generator":              {6, targets.Usage{}, true},
@@ -112,7 +112,7 @@ func TestVoid(t *testing.T) {
 		"a fleet that hardly needs CPU": {0, targets.Usage{HostBusy: 1, HostOurs: 0.05, Replicas: at(0.02)}, false},
 	} {
 		w := loadgen.Window{Length: time.Second, Offered: 100, Lagged: c.lagged}
-		if got := measure.Void(w, c.usage, slo(95, 0.1), 0.5); (got != "") != c.void {
+		if got := measure.InvalidReason(w, c.usage, slo(95, 0.1), 0.5); (got != "") != c.invalid {
 			t.Errorf("%s: %q", name, got)
 		}
 	}
@@ -241,7 +241,7 @@ func TestAReplicaThatIsTooFastIsMeasuredWithLessCPU(t *testing.T) {
 			return targets.Usage{HostBusy: 1, HostOurs: c.ours, Replicas: []targets.ReplicaUsage{{CPU: new(units.Cores(0.4))}}}, 800.0 / 300
 		}
 		err := m.Capacity(t.Context())
-		if _, void := errors.AsType[*measure.HarnessError](err); void != (c.reduced == nil) || !reflect.DeepEqual(m.Profile.Reduced, c.reduced) {
+		if _, invalid := errors.AsType[*measure.HarnessError](err); invalid != (c.reduced == nil) || !reflect.DeepEqual(m.Profile.Reduced, c.reduced) {
 			t.Fatalf("%s: it was reduced to %+v, with %v", name, m.Profile.Reduced, err)
 		}
 		if c.reduced == nil {

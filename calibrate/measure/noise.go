@@ -20,17 +20,17 @@ const (
 	stolen = 0.05
 )
 
-// Void says how the generator or the host spoiled a trial or a run, and is empty
+// InvalidReason says how the generator or the host spoiled a trial or a run, and is empty
 // if neither did. It matters only when the service seemed to fall short.
-func Void(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cores) string {
+func InvalidReason(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cores) string {
 	return cmp.Or(Lagging(w, slo), Starved(u, cpuLimit))
 }
 
 // Lagging says how the generator failed to send what was planned, if it did.
 func Lagging(w loadgen.Window, slo profile.SLO) string {
 	switch {
-	case w.Spoiled != "":
-		return w.Spoiled
+	case w.GeneratorFailure != "":
+		return w.GeneratorFailure
 	case w.Failures[loadgen.OutOfSockets] > 0:
 		return loadgen.OutOfSockets
 	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), 0.02):

@@ -41,6 +41,6 @@ func (m *Measurer) reduce(ctx context.Context, u targets.Usage) error {
 	m.Reduce(m.CPULimit)
 	// All that was known was of a faster replica.
 	*m.Profile = profile.Profile{CPURequest: m.Profile.CPURequest, Reduced: &profile.Reduction{CPU: m.CPULimit, Usable: usable}}
-	m.single, m.seasoning = nil, 0
+	m.single, m.warmupTime = nil, 0
 	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/setpoint/setpoint/loadgen"
 )
 
-// stretch is a trial with more offered than the fleet was expected to serve.
-type stretch struct {
+// saturationTrial is a trial with more offered than the fleet was expected to serve.
+type saturationTrial struct {
 	Trial
 	// steady leaves out the first windows, in which the queue fills.
 	steady []loadgen.Window
@@ -24,8 +24,8 @@ type stretch struct {
 // overload is how much more is offered than the fleet is expected to serve.
 const overload = 1.5
 
-// stretchPlan keeps a queue deep enough never to run dry, and too short to time out.
-func (m *Measurer) stretchPlan(replicas int, expected units.Rate, d time.Duration) Plan {
+// saturationPlan keeps a queue deep enough never to run dry, and too short to time out.
+func (m *Measurer) saturationPlan(replicas int, expected units.Rate, d time.Duration) Plan {
 	wait := min(m.Timeout/3, 2*m.SLO.Latency.Duration())
 	if m.SLO.Queue { // each trial ends by draining it
 		wait = time.Second
@@ -34,10 +34,10 @@ func (m *Measurer) stretchPlan(replicas int, expected units.Rate, d time.Duratio
 	return Plan{Rate: overload * expected, Duration: d, InFlight: max(12*replicas, units.Ceil(expected.Count(wait)))}
 }
 
-// stretch returns the trial too when its error is a HarnessError.
-func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rate, d time.Duration) (stretch, error) {
+// runSaturated returns the trial too when its error is a HarnessError.
+func (m *Measurer) runSaturated(ctx context.Context, replicas int, expected units.Rate, d time.Duration) (saturationTrial, error) {
 	filling := max(2*m.idle, Interval).Round(Interval)
-	plan := m.stretchPlan(replicas, expected, filling+d)
+	plan := m.saturationPlan(replicas, expected, filling+d)
 	if replicas == 1 && !m.SLO.Queue {
 		// One that keeps up with ease is not at full stretch, however long it runs.
 		plan.Enough = func(settled []loadgen.Window) bool {
@@ -46,7 +46,7 @@ func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rat
 		}
 	}
 	t, err := m.trial(ctx, plan)
-	s := stretch{Trial: t}
+	s := saturationTrial{Trial: t}
 	if skip := int(filling / Interval); skip < len(t.Windows) {
 		s.steady = t.Windows[skip:]
 		sum := loadgen.Merge(s.steady)
@@ -59,7 +59,7 @@ func (m *Measurer) stretch(ctx context.Context, replicas int, expected units.Rat
 
 // saturate finds the most that one replica completes, and returns the trials at
 // its full speed.
-func (m *Measurer) saturate(ctx context.Context) ([]stretch, error) {
+func (m *Measurer) saturate(ctx context.Context) ([]saturationTrial, error) {
 	if err := m.Bench.Resize(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (m *Measurer) saturate(ctx context.Context) ([]stretch, error) {
 // returns roughly what it then served.
 func (m *Measurer) climb(ctx context.Context, expected units.Rate) (units.Rate, error) {
 	for ; ; expected *= 2 {
-		s, err := m.stretch(ctx, 1, expected, max(time.Second, expected.Time(12)).Round(Interval))
+		s, err := m.runSaturated(ctx, 1, expected, max(time.Second, expected.Time(12)).Round(Interval))
 		if err != nil || s.full {
 			return max(s.served, expected/2), err
 		}
@@ -84,10 +84,10 @@ func (m *Measurer) climb(ctx context.Context, expected units.Rate) (units.Rate, 
 
 // steady holds one replica at full stretch until it stops getting faster. The
 // longer it has been gaining, the longer the trials that must agree.
-func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, error) {
-	var last stretch
+func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]saturationTrial, error) {
+	var last saturationTrial
 	for {
-		s, err := m.stretch(ctx, 1, expected, max(m.read(lasting(m.Effort.Saturation, expected)), (m.seasoning/4).Round(Interval)))
+		s, err := m.runSaturated(ctx, 1, expected, max(m.read(lasting(m.Effort.Saturation, expected)), (m.warmupTime/4).Round(Interval)))
 		if err != nil {
 			return nil, err
 		}
@@ -97,12 +97,12 @@ func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, 
 		if s.full {
 			m.Progress("one replica completes %s at full stretch", s.served)
 		}
-		if s.full && last.full && (!faster(s, last) || m.seasoning > m.Effort.Patience) {
-			m.Profile.Saturation, _ = saturation([]stretch{last, s})
-			m.recordStretch(s)
-			return []stretch{last, s}, nil
+		if s.full && last.full && (!faster(s, last) || m.warmupTime > m.Effort.Patience) {
+			m.Profile.Saturation, _ = saturation([]saturationTrial{last, s})
+			m.recordSaturation(s)
+			return []saturationTrial{last, s}, nil
 		}
-		m.seasoning += loadgen.Merge(last.Windows).Length
+		m.warmupTime += loadgen.Merge(last.Windows).Length
 		if last, expected = s, s.served; !s.full { // it was still cold when it fell behind
 			if expected, err = m.climb(ctx, overload*expected); err != nil {
 				return nil, err
@@ -112,13 +112,13 @@ func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]stretch, 
 }
 
 // faster reports whether a trial completed more than another beyond chance.
-func faster(a, b stretch) bool {
-	_, errA := saturation([]stretch{a})
-	_, errB := saturation([]stretch{b})
+func faster(a, b saturationTrial) bool {
+	_, errA := saturation([]saturationTrial{a})
+	_, errB := saturation([]saturationTrial{b})
 	return float64(a.served/b.served) > 1+max(0.04, 1.5*math.Hypot(errA, errB))
 }
 
-func (m *Measurer) recordStretch(s stretch) {
+func (m *Measurer) recordSaturation(s saturationTrial) {
 	m.single = &s
 	p := m.usagePoint(s.Trial, s.served)
 	p.Saturated = true

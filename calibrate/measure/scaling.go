@@ -47,7 +47,7 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 		}
 		var err error
 		usage, err = m.addFleet(ctx, n, len(p.Scaling.Fleets))
-		if _, void := errors.AsType[*HarnessError](err); void {
+		if _, invalid := errors.AsType[*HarnessError](err); invalid {
 			p.Scaling.End = profile.EndHost
 			break
 		} else if err != nil {
@@ -88,7 +88,7 @@ func (m *Measurer) knee(ctx context.Context) error {
 		return nil
 	}
 	_, err := m.addFleet(ctx, n, at)
-	if _, void := errors.AsType[*HarnessError](err); void {
+	if _, invalid := errors.AsType[*HarnessError](err); invalid {
 		return nil // the ceiling stands without it
 	}
 	return err
@@ -115,7 +115,7 @@ func (m *Measurer) worthTrying(last profile.Fleet, u targets.Usage) bool {
 }
 
 // warmsSlowly reports whether warming a second replica would take much of the time allowed.
-func (m *Measurer) warmsSlowly() bool { return m.seasoning > m.Effort.Patience/6 }
+func (m *Measurer) warmsSlowly() bool { return m.warmupTime > m.Effort.Patience/6 }
 
 // inReach reports whether this machine could drive a dependency to its limit, by what the last of some fleets used of it.
 func inReach(fleets []profile.Fleet, last targets.Usage) bool {
@@ -154,24 +154,24 @@ func (m *Measurer) nextSize(after profile.Fleet, u targets.Usage) (int, profile.
 
 // fleet stretches n replicas until they are warm: as fast as their number
 // promises, held back by a dependency, or no longer gaining.
-func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretch, error) {
+func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (saturationTrial, error) {
 	// Replicas that open their pools at once fail to start on a full database.
 	startErr := m.Bench.Resize(ctx, n)
 	if _, failed := errors.AsType[*targets.StartError](startErr); startErr != nil && !failed {
-		return stretch{}, startErr
+		return saturationTrial{}, startErr
 	}
 	expected := last.Saturation * units.Rate(n) / units.Rate(last.Replicas)
 	warming := max(time.Second, m.Profile.Warming().Duration()).Round(Interval)
-	if _, err := m.Bench.Trial(ctx, m.stretchPlan(n, expected, warming)); err != nil {
-		return stretch{}, err
+	if _, err := m.Bench.Trial(ctx, m.saturationPlan(n, expected, warming)); err != nil {
+		return saturationTrial{}, err
 	}
 	const patience = 6
-	var before stretch
+	var before saturationTrial
 	for spent, repeats := warming, 0; ; {
-		s, err := m.stretch(ctx, n, expected, m.read(lasting(m.Effort.Saturation, expected)))
+		s, err := m.runSaturated(ctx, n, expected, m.read(lasting(m.Effort.Saturation, expected)))
 		f := m.fleetOf(n, s)
-		switch _, void := errors.AsType[*HarnessError](err); {
-		case err != nil && !void:
+		switch _, invalid := errors.AsType[*HarnessError](err); {
+		case err != nil && !invalid:
 			return s, err
 		case outOfConnections(f) != nil && (startErr != nil || m.failing(f) || m.SLO.Queue):
 			s.refused = true
@@ -180,10 +180,10 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretc
 			return s, startErr
 		case outOfCPU(f) != nil:
 			return s, nil
-		case void || s.served >= 0.95*expected, f.AtQuota && spent >= m.seasoning:
+		case invalid || s.served >= 0.95*expected, f.AtQuota && spent >= m.warmupTime:
 			return s, err
 		}
-		if spent += loadgen.Merge(s.Windows).Length; spent > m.seasoning {
+		if spent += loadgen.Merge(s.Windows).Length; spent > m.warmupTime {
 			if repeats++; repeats > 1 && !faster(s, before) || repeats == patience {
 				return s, nil
 			}
@@ -192,7 +192,7 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (stretc
 	}
 }
 
-func (m *Measurer) fleetOf(n int, s stretch) profile.Fleet {
+func (m *Measurer) fleetOf(n int, s saturationTrial) profile.Fleet {
 	sum := loadgen.Merge(s.steady)
 	return profile.Fleet{
 		Replicas: n, Saturation: s.served, Failed: new(units.Of(sum.Failed, sum.Offered-sum.Unsent)), Refused: s.refused,

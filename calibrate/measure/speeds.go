@@ -18,7 +18,7 @@ func (m *Measurer) speeds(ctx context.Context) error {
 	if err := m.renew(ctx); err != nil {
 		return err
 	}
-	plan := m.untilWarm(max(m.seasoning*3/2, m.Profile.Startup()*2, 20*time.Second))
+	plan := m.untilWarm(max(m.warmupTime*3/2, m.Profile.Startup()*2, 20*time.Second))
 	t, err := m.trial(ctx, plan)
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (m *Measurer) speeds(ctx context.Context) error {
 // untilWarm keeps a replica busy until it is at its full speed, or for a time.
 func (m *Measurer) untilWarm(most time.Duration) Plan {
 	full := m.Profile.Saturation
-	plan := m.stretchPlan(1, full, most.Round(Interval))
+	plan := m.saturationPlan(1, full, most.Round(Interval))
 	plan.Enough = func(settled []loadgen.Window) bool {
 		recent := max(int(max(2*time.Second, full.Time(60))/Interval), len(settled)/5)
 		return len(settled) >= recent && loadgen.Merge(settled[len(settled)-recent:]).ServedRate() >= warmShare*full
@@ -61,7 +61,7 @@ func (m *Measurer) warmPlan(replicas int) Plan {
 		return Plan{Rate: share * p.FleetCapacity(replicas), Duration: warming.Round(Interval)}
 	}
 	// A JIT goes on compiling, which its CPU would show, after it is nearly at full speed.
-	return m.stretchPlan(replicas, p.Saturation*units.Rate(replicas), max(warming, 2*took.Duration()).Round(Interval))
+	return m.saturationPlan(replicas, p.Saturation*units.Rate(replicas), max(warming, 2*took.Duration()).Round(Interval))
 }
 
 // rampOf joins windows until each part is faster than the last, since noise must not make a replica

@@ -24,8 +24,8 @@ func (m *Measurer) Overload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if void := Void(loadgen.Merge(t.Windows), t.Usage, m.SLO, m.CPULimit); void != "" {
-		m.Progress("the signals could not be read in overload, because %s", void)
+	if invalid := InvalidReason(loadgen.Merge(t.Windows), t.Usage, m.SLO, m.CPULimit); invalid != "" {
+		m.Progress("the signals could not be read in overload, because %s", invalid)
 	} else {
 		p.Overload = m.stress(t)
 		p.Overload.Speed = m.overloadSpeed(t)
@@ -106,7 +106,7 @@ func (m *Measurer) Drain(ctx context.Context) error {
 		return err
 	}
 	m.idle = m.Bench.Idle(ctx)
-	d, err := m.Bench.Evict(ctx, m.stretchPlan(1, p.Saturation, max(2*time.Second, p.Saturation.Time(40), 3*m.idle).Round(Interval)))
+	d, err := m.Bench.Evict(ctx, m.saturationPlan(1, p.Saturation, max(2*time.Second, p.Saturation.Time(40), 3*m.idle).Round(Interval)))
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func throughput(windows []loadgen.Window) units.Rate {
 
 // saturation pools trials into a rate and its relative standard error. The error is the larger of that
 // within the trials and that between them, which shows a machine that drifts.
-func saturation(trials []stretch) (rate units.Rate, relative float64) {
+func saturation(trials []saturationTrial) (rate units.Rate, relative float64) {
 	const (
 		// tapering is derived: a fitted slope has this many times the variance of a plain count.
 		tapering = 1.2
@@ -48,7 +48,7 @@ func saturation(trials []stretch) (rate units.Rate, relative float64) {
 
 // dispersion is the variance of the number completed in a while over its mean: 0 for
 // fixed work, 1 for exponential, and more where a few requests are far slower than the rest.
-func dispersion(trials []stretch) float64 {
+func dispersion(trials []saturationTrial) float64 {
 	var seen, poisson float64
 	for _, s := range trials {
 		n := len(s.steady)

@@ -63,7 +63,7 @@ func (m *Measurer) meets(ctx context.Context, rate units.Rate) (bool, error) {
 	if err := m.Bench.Resize(ctx, 1); err != nil {
 		return false, err
 	}
-	if _, err := m.Bench.Trial(ctx, m.stretchPlan(1, m.Profile.Saturation, max(brief, m.seasoning).Round(Interval))); err != nil {
+	if _, err := m.Bench.Trial(ctx, m.saturationPlan(1, m.Profile.Saturation, max(brief, m.warmupTime).Round(Interval))); err != nil {
 		return false, err
 	}
 	t, err := m.trial(ctx, Plan{Rate: rate, Duration: lasting(brief, m.Profile.Saturation)})
@@ -74,7 +74,7 @@ func (m *Measurer) meets(ctx context.Context, rate units.Rate) (bool, error) {
 // Turn leaves the profile as it is, and no replica running.
 func (m *Measurer) Turn(ctx context.Context, s Shared) (turn Turn, err error) {
 	own, scratch := *m, *m.Profile
-	own.Profile, own.seasoning, own.Effort, own.Progress, scratch.Curve = &scratch, 0, Quick, func(string, ...any) {}, nil
+	own.Profile, own.warmupTime, own.Effort, own.Progress, scratch.Curve = &scratch, 0, Quick, func(string, ...any) {}, nil
 	if !s.Useful {
 		own.SLO.Percentile = 0 // any answer will do
 	}
@@ -82,21 +82,21 @@ func (m *Measurer) Turn(ctx context.Context, s Shared) (turn Turn, err error) {
 	if turn.Startup, own.SLO = start.Useful, m.SLO; err != nil {
 		return turn, err
 	}
-	stretches, err := own.steady(ctx, m.Profile.Saturation)
+	saturated, err := own.steady(ctx, m.Profile.Saturation)
 	if err != nil {
 		return turn, err
 	}
 	turn.Saturation = scratch.Saturation
 	var cores units.Cores
 	var served units.Rate
-	for _, stretch := range stretches {
-		if p := own.usagePoint(stretch.Trial, stretch.served); p.CPU > 0 {
-			cores, served = cores+p.CPU, served+stretch.served
+	for _, trial := range saturated {
+		if p := own.usagePoint(trial.Trial, trial.served); p.CPU > 0 {
+			cores, served = cores+p.CPU, served+trial.served
 			turn.CPUPerRequest = units.Seconds(float64(cores) / float64(served))
 		}
 	}
 	e := &evidence{slo: m.SLO, timeout: m.Timeout}
-	e.stretched(stretches...)
+	e.addSaturated(saturated...)
 	t, err := own.open(ctx, e, Plan{Rate: s.Rate, Duration: lasting(brief, scratch.Saturation)})
 	if err != nil {
 		return turn, err

@@ -15,13 +15,13 @@ import (
 // throughput is Capacity for a worker. A trial would have to last many times the wait
 // allowed to find it, so it is worked out from what the worker completes flat out.
 func (m *Measurer) throughput(ctx context.Context) error {
-	stretches, err := m.saturate(ctx)
+	saturated, err := m.saturate(ctx)
 	if err != nil {
 		return err
 	}
-	m.saturated()
+	m.reachedFullSpeed()
 	e := &evidence{slo: m.SLO, timeout: m.Timeout}
-	e.stretched(stretches...)
+	e.addSaturated(saturated...)
 	if err := m.light(ctx, e); err != nil {
 		return err
 	}
@@ -32,16 +32,16 @@ func (m *Measurer) throughput(ctx context.Context) error {
 		if _, err := m.open(ctx, e, Plan{Rate: load * e.saturation, Duration: lasting(m.Effort.Trial*3/5, e.saturation)}); err != nil {
 			return err
 		}
-		s, err := m.stretch(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
+		s, err := m.runSaturated(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
 		if err != nil {
 			return err
 		}
-		m.recordStretch(s)
-		stretches = append(stretches, s)
+		m.recordSaturation(s)
+		saturated = append(saturated, s)
 	}
-	e.stretched(stretches[len(e.busy):]...)
+	e.addSaturated(saturated[len(e.busy):]...)
 	m.Profile.Saturation = e.saturation
-	m.Progress("one worker takes %s over %d trials", e.saturation, len(stretches))
+	m.Progress("one worker takes %s over %d trials", e.saturation, len(saturated))
 	// Student's t for so few trials, and no less than a quiet machine drifts.
 	margin := units.Rate(math.Exp(2.4 * max(e.saturationError, 0.01)))
 	at := func(saturation units.Rate) units.Rate { return m.withinWait(saturation, e.burstiness, pickup) }
@@ -71,7 +71,7 @@ func (m *Measurer) firstJobs(ctx context.Context) (profile.ColdStart, error) {
 		return profile.ColdStart{}, err
 	}
 	full := m.Profile.Saturation
-	plan := m.stretchPlan(1, full, startPatience)
+	plan := m.saturationPlan(1, full, startPatience)
 	plan.Launch, plan.Enough = true, func(windows []loadgen.Window) bool {
 		slow := slowWindows(windows, full)
 		return time.Duration(len(windows)-slow)*Interval >= max(m.Effort.Trial*3/5, full.Time(60), time.Duration(slow)*Interval/2)

@@ -25,9 +25,9 @@ type Evidence struct {
 type Judgement struct {
 	Verdict result.Verdict
 	Why     string
-	// Void is the run's, if that made a difference.
-	Void  string
-	Again bool
+	// InvalidReason is the run's, if that made a difference.
+	InvalidReason string
+	Again         bool
 }
 
 // mostAttempts lets two that disagree be settled by a third.
@@ -58,7 +58,7 @@ func (e Evidence) missed() bool { return e.Live.Prediction != nil && e.Live.Pred
 
 // failures counts the earlier attempts that failed on an undisturbed machine.
 func (e Evidence) failures() int {
-	spared := func(a result.Attempt) bool { return a.Verdict != result.Failed || a.Void != "" }
+	spared := func(a result.Attempt) bool { return a.Verdict != result.Failed || a.InvalidReason != "" }
 	return len(slices.DeleteFunc(slices.Clone(e.Live.Earlier), spared))
 }
 
@@ -68,8 +68,8 @@ func (e Evidence) doubt(why string, attempts int) Judgement {
 }
 
 func (e Evidence) spoiled(what string) Judgement {
-	j := e.doubt(what+", but "+e.Live.Void, mostAttempts)
-	j.Void = e.Live.Void
+	j := e.doubt(what+", but "+e.Live.InvalidReason, mostAttempts)
+	j.InvalidReason = e.Live.InvalidReason
 	return j
 }
 
@@ -80,7 +80,7 @@ func (e Evidence) failure() Judgement {
 	switch {
 	case live.Prediction != nil && live.Prediction.Verdict == result.Failed && !passedBefore:
 		return failed
-	case live.Void != "":
+	case live.InvalidReason != "":
 		return e.spoiled(live.Why)
 	case passedBefore:
 		return e.doubt(live.Why+", but it passed another time", mostAttempts)
@@ -93,7 +93,7 @@ func (e Evidence) failure() Judgement {
 func (e Evidence) miss() Judgement {
 	p := e.Live.Prediction
 	why := fmt.Sprintf("the twin missed it from %s on: %s", *p.Parted, p.Miss)
-	if e.Live.Void != "" {
+	if e.Live.InvalidReason != "" {
 		return e.spoiled(why)
 	}
 	// The range holds 19 runs in 20, so a second miss is the twin's own.

@@ -22,7 +22,7 @@ func TestJudge(t *testing.T) {
 		cutShort = &result.Moment{Unfinished: true}
 		failed   = result.Attempt{Verdict: fail}
 		passed   = result.Attempt{Verdict: pass}
-		spoiled  = result.Attempt{Verdict: fail, Void: "the host was full"}
+		spoiled  = result.Attempt{Verdict: fail, InvalidReason: "the host was full"}
 	)
 	after := func(attempts ...result.Attempt) []result.Attempt { return attempts }
 	for name, c := range map[string]struct {
@@ -39,15 +39,15 @@ func TestJudge(t *testing.T) {
 		"a first miss":  {live: run{Verdict: pass, Prediction: missed}, want: doubt, why: "was 20%", again: true},
 		"a second miss": {live: run{Verdict: pass, Prediction: missed, Earlier: after(passed)}, want: doubt, why: "was 20%"},
 
-		"a failure that the twin foresaw": {live: run{Verdict: fail, Prediction: foreseen, Void: "noise"}, want: fail},
+		"a failure that the twin foresaw": {live: run{Verdict: fail, Prediction: foreseen, InvalidReason: "noise"}, want: fail},
 		"one that it did not":             {live: run{Verdict: fail, Prediction: missed}, want: doubt, again: true},
 		"and that comes again":            {live: run{Verdict: fail, Prediction: missed, Earlier: after(failed)}, want: fail},
 		"or does not":                     {live: run{Verdict: pass, Prediction: met, Earlier: after(failed)}, want: doubt, again: true},
 		"nor a third time":                {live: run{Verdict: pass, Prediction: met, Earlier: after(failed, passed)}, want: pass},
 		"or comes the third time":         {live: run{Verdict: fail, Prediction: met, Earlier: after(failed, passed)}, want: doubt},
 
-		"a failure on a full host":     {live: run{Verdict: fail, Prediction: met, Void: "full"}, want: doubt, why: "full", again: true},
-		"a third on a full host":       {live: run{Verdict: fail, Void: "full", Earlier: after(spoiled, spoiled)}, want: doubt},
+		"a failure on a full host":     {live: run{Verdict: fail, Prediction: met, InvalidReason: "full"}, want: doubt, why: "full", again: true},
+		"a third on a full host":       {live: run{Verdict: fail, InvalidReason: "full", Earlier: after(spoiled, spoiled)}, want: doubt},
 		"a spoiled one is no witness":  {live: run{Verdict: fail, Prediction: met, Earlier: after(spoiled)}, want: doubt, again: true},
 		"nor does it stand in the way": {live: run{Verdict: pass, Prediction: met, Earlier: after(spoiled)}, want: pass},
 

@@ -47,7 +47,7 @@ func (pl Planner) fit(l scenarios.Load, c Config, all []Config) fitted {
 	played := *pl.Scenario
 	if pl.Speed > 1 {
 		l = pl.spedUp(l, c.Traits(), &cut)
-		start.Stretch = cut.Shortened
+		start.LoadSpeed = cut.Shortened
 	}
 	if played.SLO.Queue && cut.Speed > 1 {
 		cut.Wait = played.SLO.Latency / units.Seconds(cut.Speed)

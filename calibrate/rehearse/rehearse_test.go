@@ -162,10 +162,10 @@ func TestRoomOnTwoCores(t *testing.T) {
 		// A replica's dependencies and its generator add a fifth.
 		p.Scaling = &profile.Scaling{Fleets: []profile.Fleet{{Replicas: 1, Saturation: 100, HostCPU: units.Share(1.2 * cores / 2)}}}
 		machine := rehearse.Machine{Cores: 2, FreeMemory: 8 << 30}
-		if got := rehearse.Here(machine, p, profile.SLO{}, 0).Busy; got != want {
+		if got := rehearse.Local(machine, p, profile.SLO{}, 0).Busy; got != want {
 			t.Errorf("%d of %s fit, want %d", got, cores, want)
 		}
-		if got := rehearse.Here(machine, p, profile.SLO{}, 1); got.Busy != 1 || got.Replicas != 1 {
+		if got := rehearse.Local(machine, p, profile.SLO{}, 1); got.Busy != 1 || got.Replicas != 1 {
 			t.Errorf("with limits.liveReplicas at 1, there is %+v", got)
 		}
 	}

@@ -43,8 +43,8 @@ type Machine struct {
 	FreeMemory units.Bytes
 }
 
-// Here works from the largest measured fleet, or else from one replica's CPU.
-func Here(m Machine, p profile.Profile, slo profile.SLO, liveReplicas int) Room {
+// Local works from the largest measured fleet, or else from one replica's CPU.
+func Local(m Machine, p profile.Profile, slo profile.SLO, liveReplicas int) Room {
 	r := Room{Replicas: mostReplicas, Sending: generatorRate, Booting: mostReplicas}
 	perRequest := float64(p.CPURequest) / float64(p.Capacity.RPS)
 	if at := p.AtCapacity; at != nil {

@@ -12,12 +12,12 @@ type Breach struct {
 	// Enough is set if the useful replicas met demand throughout.
 	Enough bool `json:"enoughReplicas,omitzero"`
 	// CPU is the ready replicas' mean, in percent of their request.
-	CPU     *float64 `json:"cpu,omitempty"`
-	Strains []Strain `json:"strains,omitempty"`
+	CPU         *float64     `json:"cpu,omitempty"`
+	Bottlenecks []Bottleneck `json:"strains,omitempty"`
 }
 
-// Strain is the part of a breach in which a dependency was at a limit.
-type Strain struct {
+// Bottleneck is the part of a breach in which a dependency was at a limit.
+type Bottleneck struct {
 	Signal profile.Signal `json:"signal"`
 	Value  float64        `json:"value"`
 	For    units.Seconds  `json:"seconds"`

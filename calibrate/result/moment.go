@@ -41,7 +41,7 @@ type Attempt struct {
 	// Verdict is the one that it had by itself, and Why the reason that it was not left at that.
 	Verdict Verdict `json:"verdict"`
 	Why     string  `json:"why"`
-	// Void says how the harness or the host spoiled it, if one did.
-	Void   string  `json:"void,omitzero"`
-	Errors []Error `json:"errors,omitempty"`
+	// InvalidReason says how the harness or the host spoiled it, if one did.
+	InvalidReason string  `json:"void,omitzero"`
+	Errors        []Error `json:"errors,omitempty"`
 }

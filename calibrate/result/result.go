@@ -59,8 +59,8 @@ func (r *Result) Observed() *profile.Observation {
 	return &r.Production.Observation
 }
 
-// Here is the profile on the machine that measured it.
-func (r *Result) Here() profile.Profile {
+// UnscaledProfile is the profile on the machine that measured it.
+func (r *Result) UnscaledProfile() profile.Profile {
 	if r.Production != nil {
 		return r.Production.Measured
 	}

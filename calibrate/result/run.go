@@ -35,8 +35,8 @@ type Run struct {
 	Why       string `json:"why,omitzero"`
 	Held      bool   `json:"held"`
 	Recovered bool   `json:"recovered"`
-	// Void says how the harness or the host, not the service, spoiled the run.
-	Void string `json:"void,omitzero"`
+	// InvalidReason says how the harness or the host, not the service, spoiled the run.
+	InvalidReason string `json:"void,omitzero"`
 
 	Duration units.Seconds     `json:"durationSeconds"`
 	Requests int               `json:"requests"`
@@ -60,8 +60,8 @@ type Run struct {
 	// Longest is the longest breach, in true seconds.
 	Longest  units.Seconds `json:"longestBreachSeconds,omitzero"`
 	Breaches []Breach      `json:"breaches,omitempty"`
-	// Strains are those of a run that missed its SLO with no breach.
-	Strains        []Strain       `json:"strains,omitempty"`
+	// Bottlenecks are those of a run that missed its SLO with no breach.
+	Bottlenecks    []Bottleneck   `json:"strains,omitempty"`
 	Reaction       *units.Seconds `json:"reactionSeconds,omitempty"`
 	ReactionParts  *Parts         `json:"reactionParts,omitempty"`
 	Settling       *units.Seconds `json:"settlingSeconds,omitempty"`

@@ -27,7 +27,7 @@ func (s *Scorer) Explain(run *result.Run, r loop.Record) {
 	if len(run.Breaches) == 0 && !run.Held {
 		whole := result.Breach{End: run.Duration}
 		s.evidence(&whole, r.Windows, f)
-		run.Strains = whole.Strains
+		run.Bottlenecks = whole.Bottlenecks
 	}
 }
 
@@ -81,14 +81,14 @@ func (s *Scorer) evidence(b *result.Breach, windows []loadgen.Window, f fleet) {
 	for _, u := range loadgen.Merge(during).Usage {
 		if u.Signal == profile.CPU {
 			b.CPU = new(units.Round(u.Mean(), 3))
-		} else if strain, found := strained(u.Signal, during, f); found {
-			b.Strains = append(b.Strains, strain)
+		} else if bottleneck, found := bottleneckOf(u.Signal, during, f); found {
+			b.Bottlenecks = append(b.Bottlenecks, bottleneck)
 		}
 	}
 }
 
-// strained sums up the windows in which a dependency was at a limit, if they are more than a blip.
-func strained(signal profile.Signal, windows []loadgen.Window, f fleet) (result.Strain, bool) {
+// bottleneckOf sums up the windows in which a dependency was at a limit, if they are more than a blip.
+func bottleneckOf(signal profile.Signal, windows []loadgen.Window, f fleet) (result.Bottleneck, bool) {
 	const limit, least = 100 * profile.Near, 2 * time.Second
 	var sum loadgen.Window
 	var ready, starting []int
@@ -102,10 +102,10 @@ func strained(signal profile.Signal, windows []loadgen.Window, f fleet) (result.
 		}
 	}
 	if sum.Length < least {
-		return result.Strain{}, false
+		return result.Bottleneck{}, false
 	}
 	median := func(counts []int) int { return slices.Sorted(slices.Values(counts))[len(counts)/2] }
-	return result.Strain{
+	return result.Bottleneck{
 		Signal: signal, Value: units.Round(sum.Used(signal), 3), For: units.InSeconds(sum.Length), Served: sum.ServedRate(), Ready: median(ready), Starting: median(starting),
 	}, true
 }

@@ -128,8 +128,8 @@ type judged struct {
 	point
 	// fleet is the mean number of replicas on the everyday loads, and infinite if it did not pass.
 	fleet float64
-	// miss is how it failed a trial, and wobble how it oscillated in one.
-	miss, wobble string
+	// miss is how it failed a trial, and oscillation how it oscillated in one.
+	miss, oscillation string
 }
 
 func (j judged) passed() bool { return !math.IsInf(j.fleet, 1) }
@@ -153,14 +153,14 @@ func (b *bench) judgeCandidate(c *candidate, bound float64) judged {
 	j := unjudged(point{})
 	for _, t := range b.active {
 		o := b.outcome(c, t)
-		if j.miss, j.wobble = o.miss, cmp.Or(j.wobble, o.wobble); t.costs {
+		if j.miss, j.oscillation = o.miss, cmp.Or(j.oscillation, o.oscillation); t.costs {
 			fleet += o.replicaSeconds / seconds
 		}
 		if j.miss != "" || fleet > bound {
 			return j
 		}
 	}
-	if j.wobble == "" {
+	if j.oscillation == "" {
 		j.fleet = fleet
 	}
 	return j
@@ -172,7 +172,7 @@ func (b *bench) confirms(c *candidate) bool {
 	var failed []*trial
 	for batch := range slices.Chunk(b.trials, 16*seeds) {
 		for i, o := range inParallel(batch, func(t *trial) outcome { return b.outcome(c, t) }) {
-			if o.miss+o.wobble != "" && len(failed) < few {
+			if o.miss+o.oscillation != "" && len(failed) < few {
 				failed = append(failed, batch[i])
 			}
 		}

@@ -23,7 +23,7 @@ func (b *bench) credit(by *result.SetBy, winner judged) {
 	}
 	against := func(p point, value string) string {
 		j := b.judge(p, math.Inf(1))
-		switch fault := cmp.Or(j.miss, j.wobble); {
+		switch fault := cmp.Or(j.miss, j.oscillation); {
 		case fault != "":
 			return fmt.Sprintf("at %s, %s", value, fault)
 		case j.fleet > 1.001*winner.fleet:

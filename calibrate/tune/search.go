@@ -121,7 +121,7 @@ func (b *bench) climb(p point, bound float64) judged {
 	}
 	// Whether a fleet oscillates depends on where its steps fall, so a lower target may not.
 	const further = 6
-	for target := good; target > max(lowest, good-further) && b.judge(at(target), bound).wobble != ""; target-- {
+	for target := good; target > max(lowest, good-further) && b.judge(at(target), bound).oscillation != ""; target-- {
 		holds(target - 1)
 	}
 	return best

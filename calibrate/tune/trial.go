@@ -106,8 +106,8 @@ func (b *bench) seeded(p *piece, sampled bool) (all []*trial) {
 
 // outcome is how settings did in a trial.
 type outcome struct {
-	// miss says how they failed, and wobble how they oscillated.
-	miss, wobble string
+	// miss says how they failed, and oscillation how they oscillated.
+	miss, oscillation string
 	// replicaSeconds includes a warm pool that is kept running.
 	replicaSeconds float64
 	weakest        []moment
@@ -121,9 +121,9 @@ func (b *bench) play(c controller.Config, t *trial) (o outcome) {
 	run, record := b.run(trial, t.scorer)
 	o.replicaSeconds, o.miss = float64(run.ReplicaSeconds+run.Standby), b.shortfall(run, t.piece)
 	if run.Restless(0.5) {
-		o.wobble = fmt.Sprintf("the fleet reverses %d times on %s", run.Reversals, t.Name)
+		o.oscillation = fmt.Sprintf("the fleet reverses %d times on %s", run.Reversals, t.Name)
 		if run.Jobs != nil && run.Jobs.Swings > 0 {
-			o.wobble += fmt.Sprintf(", %d of them by over a third", run.Jobs.Swings)
+			o.oscillation += fmt.Sprintf(", %d of them by over a third", run.Jobs.Swings)
 		}
 	}
 	if o.miss == "" && t.Everyday {

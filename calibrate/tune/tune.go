@@ -145,7 +145,7 @@ func (pr problem) obstacles() []result.Finding {
 // cause says why nothing passed, from how the safest settings failed.
 func (b *bench) cause() result.Finding {
 	safest := b.judge(point{min: b.most}, math.Inf(1))
-	evidence := fmt.Sprintf("No setting passes with half of the SLO's allowance to spare. Even with %s, %s.", b.describe(safest.point), cmp.Or(safest.miss, safest.wobble))
+	evidence := fmt.Sprintf("No setting passes with half of the SLO's allowance to spare. Even with %s, %s.", b.describe(safest.point), cmp.Or(safest.miss, safest.oscillation))
 	calm := slices.DeleteFunc(slices.Clone(b.trials), func(t *trial) bool { return len(t.Faults) > 0 && t.surging == nil })
 	switch limit := b.size.bound; {
 	case safest.miss != "" && len(calm) < len(b.trials) && b.on(calm).judge(safest.point, math.Inf(1)).miss == "":

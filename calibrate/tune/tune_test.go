@@ -141,7 +141,7 @@ func TestTheNumberOfCoresChangesNothing(t *testing.T) {
 
 func TestOscillationIsRejected(t *testing.T) {
 	b := benchFor(t, task(t, strings.Replace(smallSpaces["Knative at a low rate"], "1h", "12h", 1), nil))
-	if rule := b.judge(b.origin, math.Inf(1)); rule.wobble == "" {
+	if rule := b.judge(b.origin, math.Inf(1)); rule.oscillation == "" {
 		t.Fatalf("the rule does not oscillate: %+v", rule)
 	}
 	if found := b.solve(b.origin, math.Inf(1), true); !found.passed() || b.settingsAt(found.point).ScaleInWindow <= b.settingsAt(b.origin).ScaleInWindow {

@@ -46,7 +46,7 @@ func (t *Twin) reads(s profile.Signal) bool {
 
 // kept is the share of its CPU that a dependency has now.
 func (f *fleet) kept(name string) float64 {
-	for _, fault := range f.struck {
+	for _, fault := range f.injected {
 		if fault.Kind == result.Slow && fault.Dependency == name && f.now < fault.End().Duration() {
 			return float64(fault.Share)
 		}
@@ -56,7 +56,7 @@ func (f *fleet) kept(name string) float64 {
 
 // pausedFor is how much longer, from a time, a dependency stands still. Every request is taken to need it.
 func (f *fleet) pausedFor(at time.Duration) (left time.Duration) {
-	for _, fault := range f.struck {
+	for _, fault := range f.injected {
 		if fault.Kind == result.Pause && at >= fault.At.Duration() {
 			left = max(left, fault.End().Duration()-at)
 		}
@@ -83,7 +83,7 @@ func (f *fleet) within(usual, rate float64) float64 {
 			most = min(most, max(has-boot, has*asked/(asked+boot))/d.request)
 		}
 	}
-	for _, fault := range f.struck {
+	for _, fault := range f.injected {
 		if has := f.kept(fault.Dependency); has < 1 && !f.knows(fault.Dependency) {
 			whole := usual
 			if c := f.profile.Ceiling; c != nil {

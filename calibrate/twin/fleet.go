@@ -41,15 +41,15 @@ type fleet struct {
 	saturations map[int]float64
 	sized       int
 	saturation  float64
-	// struck are the faults of dependencies so far.
-	struck []result.Fault
+	// injected are the faults of dependencies so far.
+	injected []result.Fault
 	// guarded is set if the controller looks at the dependencies.
 	guarded bool
 	// followed is the most replicas of a cohort that have a backlog of their own.
 	followed int
 
-	ledger
-	seen     loop.Seen
+	recorder
+	seen     loop.Snapshot
 	readings controller.Readings
 	usage    []loadgen.Used
 }
@@ -69,7 +69,7 @@ func newFleet(t *Twin, trial Trial) fleet {
 	if len(trial.Faults) > 0 {
 		f.stride = step
 	}
-	f.ledger = newLedger(t.scenario.SLO, &t.queue, f.end)
+	f.recorder = newRecorder(t.scenario.SLO, &t.queue, f.end)
 	if trial.Sampled { // a live run has a window for each step
 		f.grain = 0
 	}
@@ -132,10 +132,10 @@ func (f *fleet) remove(replicas int, among func(*cohort) bool) int {
 	return replicas
 }
 
-// Strike implements loop.Plant.
-func (f *fleet) Strike(fault result.Fault, delay time.Duration) {
+// InjectFault implements loop.Plant.
+func (f *fleet) InjectFault(fault result.Fault, delay time.Duration) {
 	if fault.Kind != result.Kill {
-		f.struck = append(f.struck, fault)
+		f.injected = append(f.injected, fault)
 	} else if victims := fault.Victims(f.readyAt(f.now)); victims > 0 {
 		f.remove(victims, func(c *cohort) bool { return c.readyAt(f.now) })
 		f.order(loop.Order{Count: victims, Delay: delay}, true)
@@ -169,7 +169,7 @@ func (f *fleet) saturationAmong(ready int, rate float64) float64 {
 		}
 		f.sized, f.saturation = ready, f.saturations[ready]
 	}
-	if len(f.struck) == 0 && len(f.cohorts) == 1 {
+	if len(f.injected) == 0 && len(f.cohorts) == 1 {
 		return f.saturation
 	}
 	return f.within(f.saturation*float64(ready), rate) / float64(ready)
@@ -211,7 +211,7 @@ func (f *fleet) merge() {
 
 // observe reads the fleet as the live plant does. held is what the load has waiting, and is
 // shared out over the replicas as the answers are, unless it is a queue's.
-func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Seen {
+func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Snapshot {
 	ready, seconds := float64(f.readyAt(f.now)), w.Length.Seconds()
 	f.readings = append(f.readings[:0], controller.Reading{Signal: profile.RPS, Value: float64(w.Offered+w.Retried) / seconds}, held,
 		controller.Reading{Signal: profile.Tail, Value: w.Tail.Seconds()})

@@ -87,7 +87,7 @@ loads: [{steady: {rate: 20/s, duration: 3m}, faults: [{at: 10s, kill: 100%}]}]`+
 	cpu := map[int]float64{} // by the minute
 	for seed := range uint64(seeds) {
 		plant := model.Plant(model.Trial(l, l.Begin(), s.Autoscaler.Current, seed))
-		plant.Strike(l.Faults[0], 0)
+		plant.InjectFault(l.Faults[0], 0)
 		for seen, more := plant.Advance(t.Context()); more; seen, more = plant.Advance(t.Context()) {
 			reading, _ := seen.Each(profile.CPU, 0)
 			cpu[int(seen.T.Minutes())] += reading / 60 / seeds

@@ -38,10 +38,10 @@ func (p *plant) Remove(replicas int) {
 	}
 }
 
-// Strike implements loop.Plant. A pause is work that each replica must get through first.
-func (p *plant) Strike(fault result.Fault, delay time.Duration) {
+// InjectFault implements loop.Plant. A pause is work that each replica must get through first.
+func (p *plant) InjectFault(fault result.Fault, delay time.Duration) {
 	ready := p.readyAt(p.now)
-	p.fleet.Strike(fault, delay)
+	p.fleet.InjectFault(fault, delay)
 	p.dropping += float64(ready-p.readyAt(p.now)) * p.each
 	for _, c := range p.cohorts {
 		if fault.Kind == result.Pause && c.serving {
@@ -58,9 +58,9 @@ func (p *plant) Finish() loop.History {
 }
 
 // Advance implements loop.Plant.
-func (p *plant) Advance(ctx context.Context) (loop.Seen, bool) {
+func (p *plant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	if ctx.Err() != nil || p.Patience > 0 && p.breached(p.Patience) {
-		return loop.Seen{}, false
+		return loop.Snapshot{}, false
 	}
 	length := min(p.stride, p.left())
 	rate := p.Shape.Rate(p.now + length/2)
@@ -90,7 +90,7 @@ func (p *plant) Advance(ctx context.Context) (loop.Seen, bool) {
 	p.meter(&w, sum.worked)
 	p.book(&w, &sum)
 	if p.now += length; p.now >= p.end {
-		return loop.Seen{}, false
+		return loop.Snapshot{}, false
 	}
 	p.checkHealth(length)
 	p.merge()

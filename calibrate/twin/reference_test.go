@@ -117,7 +117,7 @@ func (r *reference) Remove(n int) {
 	r.present = r.present[:len(r.present)-n]
 }
 
-func (*reference) Strike(result.Fault, time.Duration) { panic("the reference has no faults") }
+func (*reference) InjectFault(result.Fault, time.Duration) { panic("the reference has no faults") }
 
 func (r *reference) Finish() (h loop.History) {
 	for _, replica := range r.all {
@@ -127,7 +127,7 @@ func (r *reference) Finish() (h loop.History) {
 	return h
 }
 
-func (r *reference) Advance(context.Context) (loop.Seen, bool) {
+func (r *reference) Advance(context.Context) (loop.Snapshot, bool) {
 	second := int(r.now / time.Second)
 	w, rate := &r.windows[second], float64(r.shape.Rate(r.now+time.Second/2))
 	w.Start, w.Length = r.now, time.Second
@@ -161,7 +161,7 @@ func (r *reference) Advance(context.Context) (loop.Seen, bool) {
 		}
 	}
 	r.now += time.Second
-	seen := loop.Seen{T: r.now}
+	seen := loop.Snapshot{T: r.now}
 	seen.Totals = controller.Readings{{Signal: profile.RPS, Value: float64(w.Offered)}}
 	for _, x := range r.present {
 		worked := &x.work[second%len(x.work)]

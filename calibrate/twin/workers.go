@@ -59,9 +59,9 @@ func (t *Twin) Standing(c controller.Config, start controller.Start, replicas in
 }
 
 // Advance implements loop.Plant.
-func (w *workers) Advance(ctx context.Context) (loop.Seen, bool) {
+func (w *workers) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	if ctx.Err() != nil || w.Patience > 0 && w.breached(w.Patience) {
-		return loop.Seen{}, false
+		return loop.Snapshot{}, false
 	}
 	length := min(w.stride-w.now%w.stride, w.left())
 	if length > step && (w.now%w.stride != 0 || w.Shape.Highest(w.now, w.now+length) > 1.05*w.Shape.Rate(w.now+length/2)) {
@@ -91,7 +91,7 @@ func (w *workers) Advance(ctx context.Context) (loop.Seen, bool) {
 	now.Usage = slices.Clone(now.Usage)
 	seen := *now
 	if w.now += length; w.now >= w.end {
-		return loop.Seen{}, false
+		return loop.Snapshot{}, false
 	}
 	w.close()
 	w.merge()
@@ -188,7 +188,7 @@ func (w *workers) close() {
 // Finish implements loop.Plant. The last jobs are left to the fleet as it is, or to one worker.
 func (w *workers) Finish() loop.History {
 	lives := w.fleet.Finish().Lives
-	if w.struck = nil; len(w.cohorts) == 0 {
+	if w.injected = nil; len(w.cohorts) == 0 {
 		w.Add(loop.Order{Count: 1})
 	}
 	for length := step; w.backlog > 0; w.now, length = w.now+length, min(length*5/4, time.Hour) {

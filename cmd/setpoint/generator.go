@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/setpoint/setpoint/loadgen/crew"
+	"github.com/setpoint/setpoint/loadgen/distributed"
 )
 
 func generatorCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func generatorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return crew.Serve(cmd.Context(), l)
+			return distributed.Serve(cmd.Context(), l)
 		},
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:7070", "the address at which the harness connects")

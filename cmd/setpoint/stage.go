@@ -117,7 +117,7 @@ func codeOf(verdict result.Verdict, err error) exitCode {
 	_, unreachable := errors.AsType[*measure.UnreachableError](err)
 	_, input := errors.AsType[calibrate.InputError](err)
 	switch {
-	case input, refused && answer.Mistaken():
+	case input, refused && answer.IsInputError():
 		return badInput
 	case unreachable, err == nil && verdict == result.Failed:
 		return failed

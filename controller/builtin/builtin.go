@@ -180,11 +180,11 @@ func (b *builtin) scaleOut(now time.Duration, d demand) controller.Decision {
 	if b.aboveSince == controller.Never {
 		b.aboveSince = now
 	}
-	switch strain, strained := b.guard.strained(now); {
+	switch bottleneck, bottleneckOf := b.guard.bottleneckOf(now); {
 	case b.current == b.Max:
 		return b.hold(d.reading, "needs %d, but is at max", d.want)
-	case strained:
-		return b.hold(strain, "not growing to %d", min(d.want, b.Max))
+	case bottleneckOf:
+		return b.hold(bottleneck, "not growing to %d", min(d.want, b.Max))
 	case !passed(now-b.aboveSince, b.Sustain):
 		return b.hold(d.reading, "waiting to see if it lasts", 0)
 	case !passed(now-b.lastOut, b.ScaleOutCooldown):

@@ -58,8 +58,8 @@ func (g *guardrails) backstop(now time.Duration, d demand, current, warming int)
 	return d
 }
 
-// strained gives the first downstream signal that is over its limit.
-func (g *guardrails) strained(now time.Duration) (controller.Reason, bool) {
+// bottleneckOf gives the first downstream signal that is over its limit.
+func (g *guardrails) bottleneckOf(now time.Duration) (controller.Reason, bool) {
 	for i, limit := range g.Downstream {
 		if v, _ := g.downstream[i].Mean(now, g.window); v > limit.Above {
 			return controller.Reason{Signal: limit.Signal, Value: v, Target: limit.Above}, true

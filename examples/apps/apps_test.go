@@ -82,8 +82,8 @@ func (all *twinErrors) add(run result.Run) {
 	if run.Prediction == nil {
 		return
 	}
-	for _, attempt := range append(run.Earlier, result.Attempt{Void: run.Void, Errors: run.Prediction.Errors}) {
-		if attempt.Void != "" {
+	for _, attempt := range append(run.Earlier, result.Attempt{InvalidReason: run.InvalidReason, Errors: run.Prediction.Errors}) {
+		if attempt.InvalidReason != "" {
 			continue
 		}
 		cost, bad := attempt.Errors[0], attempt.Errors[1]

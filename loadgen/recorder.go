@@ -2,8 +2,8 @@ package loadgen
 
 import "time"
 
-// ledger books the events of an attack into windows.
-type ledger struct {
+// recorder books the events of an attack into windows.
+type recorder struct {
 	interval, end, timeout time.Duration
 	watch                  func(Outcome, time.Duration)
 
@@ -16,9 +16,9 @@ type ledger struct {
 	moved    time.Duration // up to when Busy is booked
 }
 
-func (l *ledger) index(t time.Duration) int { return int(min(t, l.end-1) / l.interval) }
+func (l *recorder) index(t time.Duration) int { return int(min(t, l.end-1) / l.interval) }
 
-func (l *ledger) window(t time.Duration) *Window {
+func (l *recorder) window(t time.Duration) *Window {
 	for i := len(l.windows); i <= l.index(t); i++ {
 		start := time.Duration(i) * l.interval
 		l.windows = append(l.windows, Window{Start: start, Length: min(l.interval, l.end-start)})
@@ -28,7 +28,7 @@ func (l *ledger) window(t time.Duration) *Window {
 
 // settle books an outcome. A request without its answer counts as taking the
 // whole timeout, so that quick rejections never improve a percentile.
-func (l *ledger) settle(f flight, o Outcome, latency time.Duration, cause string) {
+func (l *recorder) settle(f flight, o Outcome, latency time.Duration, cause string) {
 	if o == Failed || o == Unsent {
 		latency = max(latency, l.timeout)
 	}
@@ -48,14 +48,14 @@ func (l *ledger) settle(f flight, o Outcome, latency time.Duration, cause string
 	}
 }
 
-func (l *ledger) serve(t time.Duration, requests int) {
+func (l *recorder) serve(t time.Duration, requests int) {
 	if t < l.end {
 		l.window(t).Served += requests
 	}
 }
 
 // move books the time in flight up to now, then changes the number in flight.
-func (l *ledger) move(now time.Duration, by int) {
+func (l *recorder) move(now time.Duration, by int) {
 	for now = min(now, l.end); l.moved < now; {
 		w := l.window(l.moved)
 		upTo := min(now, w.Start+w.Length)
@@ -66,7 +66,7 @@ func (l *ledger) move(now time.Duration, by int) {
 }
 
 // close returns the windows. Those of a stopped attack end with the last whole one.
-func (l *ledger) close() []Window {
+func (l *recorder) close() []Window {
 	if l.cut > 0 && l.cut < l.end {
 		l.window(l.cut)
 		return l.windows[:l.index(l.cut)]

@@ -1,5 +1,5 @@
-// Package crew sends one load from several generators, and merges what they count.
-package crew
+// Package distributed sends one load from several generators, and merges what they count.
+package distributed
 
 import (
 	"context"
@@ -18,9 +18,9 @@ import (
 )
 
 // protocol changes whenever the calls or what they carry do.
-const protocol = 1
+const protocol = 2
 
-// A member gives up on a harness that has been quiet for silence, or has not come within lateness.
+// An agent gives up on a harness that has been quiet for silence, or has not come within lateness.
 const (
 	silence  = 15 * time.Second
 	lateness = 30 * time.Minute
@@ -32,7 +32,7 @@ func init() {
 	gob.Register(loadgen.Recorded{})
 }
 
-// Serve is one member. It works for the first harness that connects, and returns, with
+// Serve is one agent. It works for the first harness that connects, and returns, with
 // all its load stopped, when that hangs up or goes quiet.
 func Serve(ctx context.Context, l net.Listener) error { return serve(ctx, l, silence) }
 
@@ -49,7 +49,7 @@ func serve(ctx context.Context, l net.Listener, silence time.Duration) error {
 	_ = l.Close()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	server := rpc.NewServer()
-	m := &Member{ctx: ctx, born: time.Now(), heard: func() { quiet.Reset(silence) }}
+	m := &Agent{ctx: ctx, born: time.Now(), heard: func() { quiet.Reset(silence) }}
 	if err := server.Register(m); err != nil {
 		return err
 	}
@@ -78,8 +78,8 @@ func (w watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Member has the calls that a harness makes.
-type Member struct {
+// Agent has the calls that a harness makes.
+type Agent struct {
 	ctx       context.Context
 	born      time.Time
 	heard     func()
@@ -97,7 +97,7 @@ type replica struct {
 	inFlight int64
 }
 
-// Terms are what a member is joined on.
+// Terms are what an agent is joined on.
 type Terms struct {
 	Protocol int
 	Traffic  loadgen.Traffic
@@ -105,7 +105,7 @@ type Terms struct {
 }
 
 // Join comes first.
-func (m *Member) Join(t Terms, _ *bool) error {
+func (m *Agent) Join(t Terms, _ *bool) error {
 	if t.Protocol != protocol {
 		return errors.New("its image is of another version of Setpoint")
 	}
@@ -113,15 +113,15 @@ func (m *Member) Join(t Terms, _ *bool) error {
 	return nil
 }
 
-// Clock gives the member's own, and keeps it alive.
-func (m *Member) Clock(_ bool, now *time.Duration) error {
+// Clock gives the agent's own, and keeps it alive.
+func (m *Agent) Clock(_ bool, now *time.Duration) error {
 	m.heard()
 	*now = time.Since(m.born)
 	return nil
 }
 
 // Route names the replicas that are to get requests from now on.
-func (m *Member) Route(addrs []string, _ *bool) error {
+func (m *Agent) Route(addrs []string, _ *bool) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.replicas = slices.DeleteFunc(m.replicas, func(r *replica) bool { return !slices.Contains(addrs, r.addr) })
@@ -133,7 +133,7 @@ func (m *Member) Route(addrs []string, _ *bool) error {
 	return nil
 }
 
-func (m *Member) picker(balance targets.Balance, turn int) loadgen.Pick {
+func (m *Agent) picker(balance targets.Balance, turn int) loadgen.Pick {
 	return func() (string, func(bool), bool) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -152,7 +152,7 @@ func (m *Member) picker(balance targets.Balance, turn int) loadgen.Pick {
 	}
 }
 
-// Order is a plan that starts at a time on the member's clock.
+// Order is a plan that starts at a time on the agent's clock.
 type Order struct {
 	Plan    loadgen.Plan
 	Balance targets.Balance
@@ -160,7 +160,7 @@ type Order struct {
 }
 
 // Start says how late the order came.
-func (m *Member) Start(o Order, late *time.Duration) error {
+func (m *Agent) Start(o Order, late *time.Duration) error {
 	m.mu.Lock()
 	m.dropped = map[string]int{}
 	m.mu.Unlock()
@@ -171,24 +171,24 @@ func (m *Member) Start(o Order, late *time.Duration) error {
 }
 
 // Peek is Attack's.
-func (m *Member) Peek(span [2]time.Duration, w *loadgen.Window) error {
+func (m *Agent) Peek(span [2]time.Duration, w *loadgen.Window) error {
 	*w = m.attack.Load().Peek(span[0], span[1])
 	return nil
 }
 
 // Recent is Attack's.
-func (m *Member) Recent(_ bool, w *loadgen.Window) error {
+func (m *Agent) Recent(_ bool, w *loadgen.Window) error {
 	*w = m.attack.Load().Recent()
 	return nil
 }
 
 // Stop is Attack's.
-func (m *Member) Stop(bool, *bool) error {
+func (m *Agent) Stop(bool, *bool) error {
 	m.attack.Load().Stop()
 	return nil
 }
 
-// Account is all that a member counted in an attack.
+// Account is all that an agent counted in an attack.
 type Account struct {
 	Windows []loadgen.Window
 	ByName  map[string]*loadgen.Window
@@ -197,14 +197,14 @@ type Account struct {
 }
 
 // Wait returns once every request has ended.
-func (m *Member) Wait(_ bool, a *Account) error {
+func (m *Agent) Wait(_ bool, a *Account) error {
 	attack := m.attack.Load()
 	*a = Account{attack.Wait(), attack.ByName(), m.dropped}
 	return m.ctx.Err() // an attack that was cut off would pass for a lighter one
 }
 
 // Time is Generator's.
-func (m *Member) Time(addr string, took *time.Duration) error {
+func (m *Agent) Time(addr string, took *time.Duration) error {
 	*took = m.generator.Time(m.ctx, addr)
 	return nil
 }

@@ -1,4 +1,4 @@
-package crew
+package distributed
 
 import (
 	"context"
@@ -14,17 +14,17 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// Crew is the harness's side of some members.
-type Crew struct {
-	members []*member
+// Generator is the harness's side of some agents.
+type Generator struct {
+	agents  []*agent
 	traffic loadgen.Traffic
 	rng     *rand.Rand
 	lost    func(error)
-	ctx     context.Context // ends at Close, or when a member is lost
+	ctx     context.Context // ends at Close, or when an agent is lost
 	cancel  context.CancelFunc
 }
 
-type member struct {
+type agent struct {
 	index int
 	*rpc.Client
 
@@ -36,12 +36,12 @@ type member struct {
 	read time.Time
 }
 
-// Dial connects to a member.
+// Dial connects to an agent.
 type Dial = func() (io.ReadWriteCloser, error)
 
-// Join connects to each member. lost is called once, if one of them fails later; every result is then void.
-func Join(ctx context.Context, dials []Dial, traffic loadgen.Traffic, seed uint64, lost func(error)) (*Crew, error) {
-	c := &Crew{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), lost: lost}
+// Join connects to each agent. lost is called once, if one of them fails later; every result is then void.
+func Join(ctx context.Context, dials []Dial, traffic loadgen.Traffic, seed uint64, lost func(error)) (*Generator, error) {
+	c := &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), lost: lost}
 	c.ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for i, dial := range dials {
 		m, err := join(ctx, dial, Terms{protocol, traffic, seed + uint64(i)})
@@ -49,7 +49,7 @@ func Join(ctx context.Context, dials []Dial, traffic loadgen.Traffic, seed uint6
 			c.Close()
 			return nil, fmt.Errorf("generator %d cannot be used: %w", i, err)
 		}
-		m.index, c.members = i, append(c.members, m)
+		m.index, c.agents = i, append(c.agents, m)
 		context.AfterFunc(c.ctx, func() { _ = m.Close() })
 		c.time(m)
 		go func() {
@@ -61,14 +61,14 @@ func Join(ctx context.Context, dials []Dial, traffic loadgen.Traffic, seed uint6
 	return c, nil
 }
 
-// join tries for a while, since a member that is running may not yet be listening.
-func join(ctx context.Context, dial Dial, terms Terms) (*member, error) {
+// join tries for a while, since an agent that is running may not yet be listening.
+func join(ctx context.Context, dial Dial, terms Terms) (*agent, error) {
 	for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
 		conn, err := dial()
 		if err == nil {
-			m := &member{Client: rpc.NewClient(conn)}
+			m := &agent{Client: rpc.NewClient(conn)}
 			stop := context.AfterFunc(ctx, func() { _ = m.Close() })
-			if err = m.Call("Member.Join", terms, nil); stop() && err == nil {
+			if err = m.Call("Agent.Join", terms, nil); stop() && err == nil {
 				return m, nil
 			}
 			_ = m.Close()
@@ -79,8 +79,8 @@ func join(ctx context.Context, dial Dial, terms Terms) (*member, error) {
 	}
 }
 
-// time reads a member's clock, and takes it for lost if it does not answer.
-func (c *Crew) time(m *member) {
+// time reads an agent's clock, and takes it for lost if it does not answer.
+func (c *Generator) time(m *agent) {
 	defer time.AfterFunc(silence*2/3, func() { c.lose(m, errors.New("it has stopped answering")) }).Stop()
 	sent := time.Now()
 	clock := call[time.Duration](c, m, "Clock", true)
@@ -92,61 +92,61 @@ func (c *Crew) time(m *member) {
 	}
 }
 
-func (c *Crew) lose(m *member, err error) {
+func (c *Generator) lose(m *agent, err error) {
 	if c.ctx.Err() == nil {
-		c.lost(fmt.Errorf("generator %d of %d was lost: %w", m.index+1, len(c.members), err))
+		c.lost(fmt.Errorf("generator %d of %d was lost: %w", m.index+1, len(c.agents), err))
 		c.cancel()
 	}
 }
 
-func call[Reply, Args any](c *Crew, m *member, method string, args Args) (reply Reply) {
-	if err := m.Call("Member."+method, args, &reply); err != nil {
+func call[Reply, Args any](c *Generator, m *agent, method string, args Args) (reply Reply) {
+	if err := m.Call("Agent."+method, args, &reply); err != nil {
 		c.lose(m, err)
 	}
 	return reply
 }
 
-// ask makes a call of some members at once.
-func ask[Reply, Args any](c *Crew, members []*member, method string, args func(*member) Args) []Reply {
-	replies := make([]Reply, len(members))
+// ask makes a call of some agents at once.
+func ask[Reply, Args any](c *Generator, agents []*agent, method string, args func(*agent) Args) []Reply {
+	replies := make([]Reply, len(agents))
 	var calls sync.WaitGroup
-	for i, m := range members {
+	for i, m := range agents {
 		calls.Go(func() { replies[i] = call[Reply](c, m, method, args(m)) })
 	}
 	calls.Wait()
 	return replies
 }
 
-func nothing(*member) bool { return true }
+func nothing(*agent) bool { return true }
 
-// Route returns once every member sends only to these replicas.
-func (c *Crew) Route(addrs []string) {
-	ask[bool](c, c.members, "Route", func(*member) []string { return addrs })
+// Route returns once every agent sends only to these replicas.
+func (c *Generator) Route(addrs []string) {
+	ask[bool](c, c.agents, "Route", func(*agent) []string { return addrs })
 }
 
-// Time is Generator's, from the first member.
-func (c *Crew) Time(addr string) time.Duration {
-	return call[time.Duration](c, c.members[0], "Time", addr)
+// Time is Generator's, from the first agent.
+func (c *Generator) Time(addr string) time.Duration {
+	return call[time.Duration](c, c.agents[0], "Time", addr)
 }
 
-// Close ends the members.
-func (c *Crew) Close() { c.cancel() }
+// Close ends the agents.
+func (c *Generator) Close() { c.cancel() }
 
-// Start has each member send every so-manyth arrival of one schedule, from one moment.
-func (c *Crew) Start(ctx context.Context, plan loadgen.Plan, balance targets.Balance) *Attack {
-	a := &Attack{crew: c, members: c.members, plan: plan}
+// Start has each agent send every so-manyth arrival of one schedule, from one moment.
+func (c *Generator) Start(ctx context.Context, plan loadgen.Plan, balance targets.Balance) *Attack {
+	a := &Attack{generator: c, agents: c.agents, plan: plan}
 	if plan.InFlight > 0 {
-		a.members = c.members[:min(len(c.members), plan.InFlight)]
+		a.agents = c.agents[:min(len(c.agents), plan.InFlight)]
 	}
 	lead := 50 * time.Millisecond
-	for _, m := range a.members {
+	for _, m := range a.agents {
 		m.mu.Lock()
 		lead = max(lead, 5*m.trip)
 		m.mu.Unlock()
 	}
-	seed, n := c.rng.Uint64(), len(a.members)
+	seed, n := c.rng.Uint64(), len(a.agents)
 	a.Began = time.Now().Add(lead)
-	a.late = ask[time.Duration](c, a.members, "Start", func(m *member) Order {
+	a.late = ask[time.Duration](c, a.agents, "Start", func(m *agent) Order {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		o := Order{plan, balance, a.Began.Sub(m.zero)}

@@ -1,4 +1,4 @@
-package crew
+package distributed
 
 import (
 	"fmt"
@@ -8,18 +8,18 @@ import (
 	"github.com/setpoint/setpoint/loadgen"
 )
 
-// Attack is a plan that a crew is sending. Its methods are those of loadgen.Attack.
+// Attack is a plan that a Generator is sending. Its methods are those of loadgen.Attack.
 type Attack struct {
 	Began time.Time
 	// Dropped is known after Wait: by address, the requests that failed on replicas that had been taken out.
 	Dropped map[string]int
 
-	crew    *Crew
-	members []*member
-	plan    loadgen.Plan
-	late    []time.Duration
-	release func() bool
-	byName  map[string]*loadgen.Window
+	generator *Generator
+	agents    []*agent
+	plan      loadgen.Plan
+	late      []time.Duration
+	release   func() bool
+	byName    map[string]*loadgen.Window
 }
 
 func joined(parts []loadgen.Window) (all loadgen.Window) {
@@ -31,34 +31,34 @@ func joined(parts []loadgen.Window) (all loadgen.Window) {
 
 // Peek merges the windows from one time to another as they stand.
 func (a *Attack) Peek(from, to time.Duration) loadgen.Window {
-	w := joined(ask[loadgen.Window](a.crew, a.members, "Peek", func(*member) [2]time.Duration { return [2]time.Duration{from, to} }))
-	w.Start, w.Length = from, max(w.Length, time.Nanosecond) // a crew that is lost gives none
+	w := joined(ask[loadgen.Window](a.generator, a.agents, "Peek", func(*agent) [2]time.Duration { return [2]time.Duration{from, to} }))
+	w.Start, w.Length = from, max(w.Length, time.Nanosecond) // a Generator that is lost gives none
 	return w
 }
 
 // Recent has the latencies that have become known since it was last asked.
 func (a *Attack) Recent() loadgen.Window {
-	return joined(ask[loadgen.Window](a.crew, a.members, "Recent", nothing))
+	return joined(ask[loadgen.Window](a.generator, a.agents, "Recent", nothing))
 }
 
 // Stop schedules no more requests.
-func (a *Attack) Stop() { ask[bool](a.crew, a.members, "Stop", nothing) }
+func (a *Attack) Stop() { ask[bool](a.generator, a.agents, "Stop", nothing) }
 
-// Backlog is never read, since a crew sends no jobs.
+// Backlog is never read, since a Generator sends no jobs.
 func (a *Attack) Backlog() (int, bool) { return 0, false }
 
-// Wait returns the windows once every request has ended. They are Spoiled if any member fell short.
+// Wait returns the windows once every request has ended. They are GeneratorFailure if any agent fell short.
 func (a *Attack) Wait() []loadgen.Window {
 	defer a.release()
-	accounts := ask[Account](a.crew, a.members, "Wait", nothing)
-	if a.crew.ctx.Err() != nil {
+	accounts := ask[Account](a.generator, a.agents, "Wait", nothing)
+	if a.generator.ctx.Err() != nil {
 		return a.void()
 	}
 	return a.merge(accounts)
 }
 
 func (a *Attack) merge(accounts []Account) []loadgen.Window {
-	// Members that were stopped may be a window apart.
+	// Agents that were stopped may be a window apart.
 	count := len(accounts[0].Windows)
 	for _, account := range accounts {
 		count = min(count, len(account.Windows))
@@ -68,7 +68,7 @@ func (a *Attack) merge(accounts []Account) []loadgen.Window {
 	for i, account := range accounts {
 		spoiled := a.fault(i, loadgen.Merge(account.Windows))
 		for j := range windows {
-			account.Windows[j].Spoiled = spoiled
+			account.Windows[j].GeneratorFailure = spoiled
 			windows[j].Join(&account.Windows[j])
 		}
 		for name, w := range account.ByName {
@@ -84,23 +84,23 @@ func (a *Attack) merge(accounts []Account) []loadgen.Window {
 	return windows
 }
 
-// fault judges each member by itself, since one among many would be lost in the total.
-func (a *Attack) fault(member int, all loadgen.Window) string {
+// fault judges each agent by itself, since one among many would be lost in the total.
+func (a *Attack) fault(agent int, all loadgen.Window) string {
 	const mostLagged = 0.05
-	name := fmt.Sprintf("generator %d of %d", member+1, len(a.members))
+	name := fmt.Sprintf("generator %d of %d", agent+1, len(a.agents))
 	switch lagged := units.Of(all.Lagged, max(20, all.Offered-all.Unsent)); {
-	case a.late[member] > max(a.crew.traffic.Latency/4, 50*time.Millisecond):
-		return fmt.Sprintf("%s started %s late", name, units.InSeconds(a.late[member]))
+	case a.late[agent] > max(a.generator.traffic.Latency/4, 50*time.Millisecond):
+		return fmt.Sprintf("%s started %s late", name, units.InSeconds(a.late[agent]))
 	case lagged > mostLagged:
 		return fmt.Sprintf("%s was late with %s of its %s", name, lagged, all.OfferedRate())
 	}
 	return ""
 }
 
-// void stands for what a lost crew counted.
+// void stands for what a lost Generator counted.
 func (a *Attack) void() (windows []loadgen.Window) {
 	for start := time.Duration(0); start < a.plan.Shape.Duration(); start += a.plan.Interval {
-		windows = append(windows, loadgen.Window{Start: start, Length: a.plan.Interval, Spoiled: "a generator was lost"})
+		windows = append(windows, loadgen.Window{Start: start, Length: a.plan.Interval, GeneratorFailure: "a generator was lost"})
 	}
 	return windows
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/loadgen/crew"
+	"github.com/setpoint/setpoint/loadgen/distributed"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/docker"
@@ -21,8 +21,8 @@ import (
 	"github.com/setpoint/setpoint/targets/process"
 )
 
-// Rig is a running fleet and the generator that loads it.
-type Rig struct {
+// Runner is a running fleet and the generator that loads it.
+type Runner struct {
 	*targets.Fleet
 	// Boot is the first replica's time from launch to ready.
 	Boot time.Duration
@@ -30,8 +30,8 @@ type Rig struct {
 	// DependencyCPU what each dependency with a limit used meanwhile.
 	BootCPU       units.Seconds
 	DependencyCPU map[string]units.Seconds
-	// Grain is the time between readings of CPU, where that is a cluster's choice.
-	Grain time.Duration
+	// SampleInterval is the time between readings of CPU, where that is a cluster's choice.
+	SampleInterval time.Duration
 
 	scenario  *scenarios.Scenario
 	generator *loadgen.Generator
@@ -45,11 +45,11 @@ type Rig struct {
 
 	// These are nil on this machine, and the last unless the cluster's own HPA has the fleet.
 	cluster  *kube.Backend
-	crew     *crew.Crew
+	agents   *distributed.Generator
 	handover *kube.Handover
 }
 
-// Options are what a rig needs beside its scenario.
+// Options are what a runner needs beside its scenario.
 type Options struct {
 	Seed    uint64
 	Metrics *Metrics
@@ -59,15 +59,15 @@ type Options struct {
 }
 
 // Start brings up the dependencies, and no replica yet.
-func Start(ctx context.Context, s *scenarios.Scenario, o Options) (*Rig, error) {
-	r := &Rig{scenario: s, generator: loadgen.New(s.Traffic, o.Seed), metrics: o.Metrics, processes: process.New()}
+func Start(ctx context.Context, s *scenarios.Scenario, o Options) (*Runner, error) {
+	r := &Runner{scenario: s, generator: loadgen.New(s.Traffic, o.Seed), metrics: o.Metrics, processes: process.New()}
 	r.generator.Watch = o.Metrics.request
 	options := targets.Options{Backends: r.backend, Seed: o.Seed, Abort: o.Abort, Progress: o.Progress}
 	if s.Fleet.Cluster != nil {
 		if err := r.openCluster(ctx, o); err != nil {
 			return nil, errors.Join(err, r.closeBackends())
 		}
-		options.Route = r.crew.Route
+		options.Route = r.agents.Route
 	}
 	fleet, err := targets.Start(ctx, *s.Fleet, options)
 	if err != nil {
@@ -83,7 +83,7 @@ func Start(ctx context.Context, s *scenarios.Scenario, o Options) (*Rig, error) 
 	return r, nil
 }
 
-func (r *Rig) backend(ctx context.Context, p targets.Program) (targets.Backend, error) {
+func (r *Runner) backend(ctx context.Context, p targets.Program) (targets.Backend, error) {
 	if r.cluster != nil {
 		return r.cluster, nil
 	} else if !p.InContainer() {
@@ -102,14 +102,14 @@ func (r *Rig) backend(ctx context.Context, p targets.Program) (targets.Backend, 
 }
 
 // Close removes everything that was started.
-func (r *Rig) Close() error {
+func (r *Runner) Close() error {
 	r.generator.Close()
 	return errors.Join(r.Fleet.Close(), r.closeBackends())
 }
 
-func (r *Rig) closeBackends() error {
-	if r.crew != nil {
-		r.crew.Close()
+func (r *Runner) closeBackends() error {
+	if r.agents != nil {
+		r.agents.Close()
 	}
 	if r.cluster != nil {
 		return r.cluster.Close()
@@ -121,13 +121,13 @@ func (r *Rig) closeBackends() error {
 }
 
 // Resize implements measure.Bench.
-func (r *Rig) Resize(ctx context.Context, replicas int) error {
+func (r *Runner) Resize(ctx context.Context, replicas int) error {
 	r.Scale(replicas, 0)
 	return r.Await(ctx)
 }
 
 // boot starts the first replica, and reads what that cost.
-func (r *Rig) boot(ctx context.Context) error {
+func (r *Runner) boot(ctx context.Context) error {
 	before := r.SharedCPU(ctx)
 	if err := r.Resize(ctx, 1); err != nil {
 		return err
@@ -136,7 +136,7 @@ func (r *Rig) boot(ctx context.Context) error {
 	r.Boot = max(0, first.Ready.Sub(first.Launched))
 	if r.cluster != nil { // its readings come too late to tell a start's cost
 		var read bool
-		if r.Grain, read = r.Fleet.Grain(ctx); !read {
+		if r.SampleInterval, read = r.Fleet.SampleInterval(ctx); !read {
 			return cmp.Or(context.Cause(ctx), errors.New("the cluster gave no readings of a replica's CPU: check metrics-server, and that its clock and this machine's agree"))
 		}
 		return nil
@@ -153,7 +153,7 @@ func (r *Rig) boot(ctx context.Context) error {
 }
 
 // Try starts one replica and sends it each request once.
-func (r *Rig) Try(ctx context.Context) error {
+func (r *Runner) Try(ctx context.Context) error {
 	if r.queue != nil {
 		return r.tryQueue(ctx)
 	}
@@ -170,7 +170,7 @@ func (r *Rig) Try(ctx context.Context) error {
 
 // Idle implements measure.Bench. It also waits out what a replica still has queued
 // from clients that gave up, by asking each until its answers stop getting quicker.
-func (r *Rig) Idle(ctx context.Context) time.Duration {
+func (r *Runner) Idle(ctx context.Context) time.Duration {
 	if r.queue != nil {
 		return loadgen.Poll + r.queue.Stale
 	}
@@ -178,7 +178,7 @@ func (r *Rig) Idle(ctx context.Context) time.Duration {
 	for _, replica := range r.Serving() {
 		ask := func() time.Duration { return r.generator.Time(ctx, replica.Addr) }
 		if r.remote() {
-			ask = func() time.Duration { return r.crew.Time(replica.Peer) }
+			ask = func() time.Duration { return r.agents.Time(replica.Peer) }
 		}
 		before, took := ask(), ask()
 		for took < before/2 && ctx.Err() == nil {
@@ -190,7 +190,7 @@ func (r *Rig) Idle(ctx context.Context) time.Duration {
 }
 
 // Trial implements measure.Bench.
-func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
+func (r *Runner) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
 	if r.queue != nil {
 		t, err := r.work(ctx, plan)
 		r.readAgain(ctx, &t)
@@ -211,7 +211,7 @@ func (r *Rig) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, erro
 }
 
 // firstCrash is how long after a time the first replica had to be replaced.
-func (r *Rig) firstCrash(since time.Time) time.Duration {
+func (r *Runner) firstCrash(since time.Time) time.Duration {
 	for _, l := range r.Lives() {
 		if l.Replacement && l.Ordered.After(since) {
 			return l.Ordered.Sub(since)
@@ -221,7 +221,7 @@ func (r *Rig) firstCrash(since time.Time) time.Duration {
 }
 
 // pick is where requests go: to the replicas, or to a queue.
-func (r *Rig) pick(balance targets.Balance) loadgen.Pick {
+func (r *Runner) pick(balance targets.Balance) loadgen.Pick {
 	if r.queue != nil {
 		return func() (string, func(bool), bool) { return r.queue.addr, func(bool) {}, true }
 	}
@@ -229,7 +229,7 @@ func (r *Rig) pick(balance targets.Balance) loadgen.Pick {
 }
 
 // start begins a plan behind the jobs that are ahead of it in a queue.
-func (r *Rig) start(ctx context.Context, plan measure.Plan, ahead int) attack {
+func (r *Runner) start(ctx context.Context, plan measure.Plan, ahead int) attack {
 	balance := r.scenario.Balance
 	if plan.InFlight > 0 {
 		balance = targets.LeastRequests
@@ -239,7 +239,7 @@ func (r *Rig) start(ctx context.Context, plan measure.Plan, ahead int) attack {
 	}, balance)
 }
 
-func (r *Rig) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
+func (r *Runner) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
 	var ahead int
 	if r.queue != nil {
 		if ahead, err = r.fill(ctx, plan.InFlight); err != nil {
@@ -265,11 +265,11 @@ func (r *Rig) send(ctx context.Context, plan measure.Plan) (t measure.Trial, err
 	return t, nil
 }
 
-func (r *Rig) usageOf(t measure.Trial) targets.Usage {
+func (r *Runner) usageOf(t measure.Trial) targets.Usage {
 	return r.Usage(targets.Span{From: t.Began.Add(measure.Interval), To: t.Began.Add(loadgen.Merge(t.Windows).Length)})
 }
 
-func (r *Rig) stopWhenEnough(ctx context.Context, attack attack, plan measure.Plan) {
+func (r *Runner) stopWhenEnough(ctx context.Context, attack attack, plan measure.Plan) {
 	var settled []loadgen.Window
 	known := r.scenario.Traffic.Latency
 	if plan.Launch { // only the jobs taken matter

@@ -1,4 +1,4 @@
-package crew
+package distributed
 
 import (
 	"bytes"
@@ -32,7 +32,7 @@ func counting(t *testing.T) (addr string, count *atomic.Int64) {
 	return server.Listener.Addr().String(), count
 }
 
-// hired is a member on loopback, and how it ends.
+// hired is an agent on loopback, and how it ends.
 func hired(t *testing.T, silence time.Duration) (net.Conn, <-chan error) {
 	t.Helper()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
@@ -48,7 +48,7 @@ func hired(t *testing.T, silence time.Duration) (net.Conn, <-chan error) {
 	return conn, ended
 }
 
-func crewOf(t *testing.T, n int, lost func(error)) (c *Crew, conns []net.Conn) {
+func crewOf(t *testing.T, n int, lost func(error)) (c *Generator, conns []net.Conn) {
 	t.Helper()
 	var dials []Dial
 	for range n {
@@ -119,7 +119,7 @@ func taking(requests int, latency time.Duration, lagged int) Account {
 
 func merged(t testing.TB, late time.Duration, accounts ...Account) loadgen.Window {
 	t.Helper()
-	a := Attack{crew: &Crew{traffic: traffic}, members: make([]*member, len(accounts)), late: make([]time.Duration, len(accounts))}
+	a := Attack{generator: &Generator{traffic: traffic}, agents: make([]*agent, len(accounts)), late: make([]time.Duration, len(accounts))}
 	a.late[0] = late
 	accounts = overTheWire(t, accounts)
 	return loadgen.Merge(a.merge(accounts))
@@ -129,7 +129,7 @@ func merged(t testing.TB, late time.Duration, accounts ...Account) loadgen.Windo
 func TestHistogramsAreMergedAndNotAveraged(t *testing.T) {
 	for slow, want := range map[int]float64{40: 0.01, 60: 1} {
 		w := merged(t, 0, taking(1000-slow, 10*time.Millisecond, 0), taking(slow, time.Second, 0))
-		if got := w.Latency(0.95).Seconds(); math.Abs(got/want-1) > 0.011 || w.OfferedRate() != 1000 || w.Spoiled != "" {
+		if got := w.Latency(0.95).Seconds(); math.Abs(got/want-1) > 0.011 || w.OfferedRate() != 1000 || w.GeneratorFailure != "" {
 			t.Errorf("with %d slow, p95 is %v of %+v", slow, got, w)
 		}
 	}
@@ -137,12 +137,12 @@ func TestHistogramsAreMergedAndNotAveraged(t *testing.T) {
 
 func TestOneMemberThatFallsShortSpoilsAll(t *testing.T) {
 	accounts := slices.Repeat([]Account{taking(100, time.Millisecond, 0)}, 50)
-	if w := merged(t, time.Second, accounts...); w.Spoiled != "generator 1 of 50 started 1 s late" {
-		t.Errorf("a late start gives %q", w.Spoiled)
+	if w := merged(t, time.Second, accounts...); w.GeneratorFailure != "generator 1 of 50 started 1 s late" {
+		t.Errorf("a late start gives %q", w.GeneratorFailure)
 	}
 	accounts[9] = taking(100, time.Millisecond, 30)
-	if w := merged(t, 0, accounts...); !strings.HasPrefix(w.Spoiled, "generator 10 of 50 was late with 30%") {
-		t.Errorf("saturation gives %q", w.Spoiled)
+	if w := merged(t, 0, accounts...); !strings.HasPrefix(w.GeneratorFailure, "generator 10 of 50 was late with 30%") {
+		t.Errorf("saturation gives %q", w.GeneratorFailure)
 	}
 }
 
@@ -153,7 +153,7 @@ func TestALostMemberVoidsTheAttack(t *testing.T) {
 	c.Route([]string{addr})
 	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(20, time.Minute), Interval: time.Second}, targets.Random)
 	_ = conns[1].Close()
-	if w, err := loadgen.Merge(a.Wait()), <-lost; w.Spoiled == "" || w.Good > 0 || !strings.Contains(err.Error(), "generator 2 of 2 was lost") {
+	if w, err := loadgen.Merge(a.Wait()), <-lost; w.GeneratorFailure == "" || w.Good > 0 || !strings.Contains(err.Error(), "generator 2 of 2 was lost") {
 		t.Errorf("it gave %+v and %v", w, err)
 	}
 }
@@ -163,7 +163,7 @@ func TestAMemberStopsWhenTheHarnessGoesQuiet(t *testing.T) {
 	conn, ended := hired(t, 2*time.Second)
 	client := rpc.NewClient(conn)
 	order := Order{Plan: loadgen.Plan{Shape: loadgen.Steady(100, time.Hour), Interval: time.Second}, Balance: targets.Random}
-	if err := errors.Join(client.Call("Member.Join", Terms{protocol, traffic, 1}, nil), client.Call("Member.Route", []string{addr}, nil), client.Call("Member.Start", order, nil)); err != nil {
+	if err := errors.Join(client.Call("Agent.Join", Terms{protocol, traffic, 1}, nil), client.Call("Agent.Route", []string{addr}, nil), client.Call("Agent.Start", order, nil)); err != nil {
 		t.Fatal(err)
 	}
 	err := <-ended
@@ -174,12 +174,12 @@ func TestAMemberStopsWhenTheHarnessGoesQuiet(t *testing.T) {
 	}
 }
 
-// BenchmarkCrew measures what grows with the whole rate: each member draws every arrival, and the
+// BenchmarkCrew measures what grows with the whole rate: each agent draws every arrival, and the
 // harness merges a window from each. Merging must cost less than that drawing does.
 func BenchmarkCrew(b *testing.B) {
-	const members, rate = 125, 1_000_000
+	const agents, rate = 125, 1_000_000
 	rng := rand.New(rand.NewPCG(1, 1))
-	w := loadgen.Window{Length: time.Second, Offered: rate / members}
+	w := loadgen.Window{Length: time.Second, Offered: rate / agents}
 	for range w.Offered {
 		w.Record(loadgen.Good, time.Duration(math.Exp(rng.NormFloat64())*20e6))
 	}
@@ -193,7 +193,7 @@ func BenchmarkCrew(b *testing.B) {
 		drawing := time.Since(began) / seconds
 		began = time.Now()
 		for range seconds {
-			parts := make([]loadgen.Window, members)
+			parts := make([]loadgen.Window, agents)
 			for i := range parts {
 				_ = parts[i].GobDecode(data)
 			}

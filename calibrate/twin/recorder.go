@@ -10,8 +10,8 @@ import (
 	"github.com/setpoint/setpoint/loadgen"
 )
 
-// ledger books each step into windows.
-type ledger struct {
+// recorder books each step into windows.
+type recorder struct {
 	replica *queue
 	allowed float64
 	windows []loadgen.Window
@@ -40,11 +40,11 @@ func (c *carry) take(amount float64, most int) int {
 	return n
 }
 
-func newLedger(slo profile.SLO, q *queue, end time.Duration) ledger {
-	return ledger{replica: q, allowed: float64(slo.AllowedBad()), grain: min(end/1500, 10*time.Minute)}
+func newRecorder(slo profile.SLO, q *queue, end time.Duration) recorder {
+	return recorder{replica: q, allowed: float64(slo.AllowedBad()), grain: min(end/1500, 10*time.Minute)}
 }
 
-func (l *ledger) book(w *loadgen.Window, sum *tally) {
+func (l *recorder) book(w *loadgen.Window, sum *tally) {
 	q, offered := l.replica, float64(w.Offered)
 	good := max(0, offered-sum.late-sum.failed)
 	w.Failed = l.owed.failed.take(sum.failed+good*q.stray.failed, w.Offered)
@@ -65,7 +65,7 @@ func (l *ledger) book(w *loadgen.Window, sum *tally) {
 }
 
 // keep adds a window whose requests have all ended.
-func (l *ledger) keep(w *loadgen.Window) {
+func (l *recorder) keep(w *loadgen.Window) {
 	if float64(w.Bad()) > 2*l.allowed*float64(w.Offered) {
 		l.breach.Length, l.breach.Offered = l.breach.Length+w.Length, l.breach.Offered+w.Offered
 	} else {
@@ -79,19 +79,19 @@ func (l *ledger) keep(w *loadgen.Window) {
 	}
 }
 
-func (l *ledger) joins(last, next *loadgen.Window) bool {
+func (l *recorder) joins(last, next *loadgen.Window) bool {
 	well := func(w *loadgen.Window) bool { return float64(w.Offered-w.Good) <= l.allowed/2*float64(w.Offered) }
 	lost := func(w *loadgen.Window) bool { return float64(w.Good) < (1-2*l.allowed)/2*float64(w.Offered) }
 	return last.Length < l.grain && (last.Length < score.SpanTime || well(last) && well(next) || lost(last) && lost(next))
 }
 
 // breached reports whether the scorer is sure to find a breach of some length that is still going on.
-func (l *ledger) breached(length time.Duration) bool {
+func (l *recorder) breached(length time.Duration) bool {
 	return l.breach.Length > 2*length+10*time.Second && l.breach.Offered > 4*score.MinRequests
 }
 
 // hold keeps requests for a first replica, and returns how many are waiting.
-func (l *ledger) hold(at time.Duration, count int) (waiting float64) {
+func (l *recorder) hold(at time.Duration, count int) (waiting float64) {
 	l.held = append(l.held, held{at, len(l.windows), count})
 	for (at - l.held[0].at).Seconds() > l.replica.timeout {
 		l.held = l.held[1:]
@@ -103,7 +103,7 @@ func (l *ledger) hold(at time.Duration, count int) (waiting float64) {
 }
 
 // release hands the held requests to a fleet that serves a rate after a stall, and returns how many they were.
-func (l *ledger) release(at time.Duration, stall, rate float64) (ahead float64) {
+func (l *recorder) release(at time.Duration, stall, rate float64) (ahead float64) {
 	for _, h := range l.held {
 		ahead += float64(h.count)
 		wait := (at - h.at).Seconds() + stall + ahead/rate
