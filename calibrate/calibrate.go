@@ -5,14 +5,13 @@ package calibrate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -34,7 +33,7 @@ type Options struct {
 }
 
 // InputError is a scenario that lacks what a stage needs.
-type InputError = tune.InputError
+type InputError = model.InputError
 
 // Each stage returns a result even with an error: what was found until then,
 // marked partial. By then it has removed everything that it started.
@@ -85,7 +84,7 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 		return nil, err
 	}
 	if lacks := twin.New(s, known.Profile.WithRequest(s.CPURequest), twin.Likely).Lacks(s.Autoscaler.Current); lacks != "" {
-		return nil, tune.Mistaken(errors.New("the autoscaler cannot be simulated, because " + lacks))
+		return nil, model.NewInputError("the autoscaler cannot be simulated, because %s", lacks)
 	}
 	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
 		if err := j.rescale(); err != nil {
@@ -97,13 +96,13 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 	})
 }
 
-var errNoAutoscaler = tune.Mistaken(errors.New("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint tune` can recommend"))
+var errNoAutoscaler = model.NewInputError("the scenario has no autoscaler to run: want autoscaler.file, or autoscaler.signal, target and max, which `setpoint tune` can recommend")
 
 // knownProfile is the scenario's, or else the one in the output folder.
 func knownProfile(s *scenarios.Scenario, o Options) (*result.Result, error) {
 	known := cmp.Or(s.Known, sameService(s, o.Earlier))
 	if known == nil || known.Profile.Capacity == nil {
-		return nil, tune.Mistaken(errors.New("there is no profile of this service: run `setpoint measure` with the same output folder, or give the scenario one, such as profile: {capacity: 400/s}"))
+		return nil, model.NewInputError("there is no profile of this service: run `setpoint measure` with the same output folder, or give the scenario one, such as profile: {capacity: 400/s}")
 	}
 	return known, nil
 }
@@ -125,10 +124,10 @@ func (j *job) judgeCurrent() {
 // Measure finds these parts of the profile, and whatever they rest on.
 func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o Options) (*result.Result, error) {
 	if s.Fleet == nil {
-		return nil, tune.Mistaken(errors.New("the scenario has no service to measure"))
+		return nil, model.NewInputError("the scenario has no service to measure")
 	}
 	if service := s.Fleet.Service; len(o.Sizes) > 0 && (!service.InContainer() || service.CPULimit == 0) {
-		return nil, tune.Mistaken(errors.New("--sizes needs a service that runs in a container with service.cpu, since only there is a limit enforced"))
+		return nil, model.NewInputError("--sizes needs a service that runs in a container with service.cpu, since only there is a limit enforced")
 	}
 	earlier := sameService(s, o.Earlier)
 	if !slices.ContainsFunc(measure.Parts(), func(p measure.Part) bool { return !slices.Contains(parts, p) }) {
@@ -155,7 +154,7 @@ func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o
 func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	switch {
 	case s.Fleet == nil:
-		return nil, tune.Mistaken(errors.New("the scenario has no service to run"))
+		return nil, model.NewInputError("the scenario has no service to run")
 	case s.Autoscaler.Current == nil:
 		return nil, errNoAutoscaler
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -39,7 +40,7 @@ type comparison struct {
 // profiles are judged on those and start nothing. Two that have none are measured in turns.
 func Compare(ctx context.Context, base, other *scenarios.Scenario, g Gate, o Options) (*result.Comparison, error) {
 	if (base.Known == nil) != (other.Known == nil) {
-		return nil, tune.Mistaken(errors.New("only one side has a profile: give two results, two scenarios with a profile, or two without one, to be measured in turns"))
+		return nil, model.NewInputError("only one side has a profile: give two results, two scenarios with a profile, or two without one, to be measured in turns")
 	}
 	c := comparison{Comparison: &result.Comparison{Version: result.Version, Seed: o.Seed, Tolerance: g.Tolerance}, looks: compare.Looks(g.Pairs)}
 	c.terms = compare.Terms{Tolerance: g.Tolerance, Looks: len(c.looks)}
@@ -149,13 +150,13 @@ func (c *comparison) loads(ctx context.Context, changes []compare.Change) ([]res
 	}
 	configs, err := c.configs(loads)
 	if err != nil {
-		return nil, tune.Mistaken(err)
+		return nil, model.NewInputError("%w", err)
 	}
 	var sides [2]compare.Side
 	for i, j := range c.sides {
 		sides[i] = compare.Side{Scenario: j.scenario, Profile: j.result.Profile, Config: configs[i]}
 		if lacks := j.twin(twin.Likely).Lacks(configs[i]); lacks != "" && j.scenario.Autoscaler.Current != nil {
-			return nil, tune.Mistaken(fmt.Errorf("%s side: the autoscaler cannot be simulated, because %s", sideNames[i], lacks))
+			return nil, model.NewInputError("%s side: the autoscaler cannot be simulated, because %s", sideNames[i], lacks)
 		}
 		for _, note := range slices.Concat(j.scenario.Notes, j.scenario.Autoscaler.Notes) {
 			j.note("%s", note)

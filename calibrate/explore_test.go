@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/whatif"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -84,7 +85,7 @@ func TestQuestionsThatAreRefused(t *testing.T) {
 		"Spike size is +Inf":      {Dials: dials{"spike": math.Inf(1)}},
 		"want a whole number":     {Dials: dials{"min": 2.5}},
 		"want at most max":        {Dials: dials{"min": 9, "max": 3}},
-		"hpa has no setting":      {Platform: result.HPA, Dials: dials{"warmPool": 1}},
+		"hpa has no setting":      {Platform: model.HPA, Dials: dials{"warmPool": 1}},
 		"no load named":           {Load: "night"},
 		"no platform":             {Platform: "azure"},
 		"cannot be simulated on":  {Signal: "backlog"},

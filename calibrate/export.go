@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -41,9 +41,9 @@ func (j *job) export(c controller.Config) {
 			rec.Diff += line
 		}
 	}
-	rec.Tuned = []result.File{{Name: "tuned.diff", Content: diff}}
+	rec.Tuned = []model.File{{Name: "tuned.diff", Content: diff}}
 	for _, f := range patched {
-		rec.Tuned = append(rec.Tuned, result.File{Name: path.Join("tuned", f.Name), Content: f.Content})
+		rec.Tuned = append(rec.Tuned, model.File{Name: path.Join("tuned", f.Name), Content: f.Content})
 	}
 	if file.Unbounded {
 		j.note("The diff leaves out min and max, which are in some other file.")
@@ -53,10 +53,10 @@ func (j *job) export(c controller.Config) {
 // elsewhere tunes workers for the platforms that scale them, where the scenario has chosen none.
 func (j *job) elsewhere(ctx context.Context) error {
 	rec := j.result.Recommendation
-	if !j.scenario.SLO.Queue || rec.Platform != result.Builtin || !rec.Feasible {
+	if !j.scenario.SLO.Queue || rec.Platform != model.Builtin || !rec.Feasible {
 		return nil
 	}
-	for _, platform := range []result.Platform{result.KEDA, result.EC2} {
+	for _, platform := range []model.Platform{model.KEDA, model.EC2} {
 		j.say("tuning for %s too", platform)
 		s := *j.scenario
 		s.Autoscaler = scenarios.Autoscaler{Base: platforms.Default(platform), Supply: s.Autoscaler.Supply}
@@ -98,7 +98,7 @@ func (j *job) workload() (w controller.Workload) {
 	w.Warming, w.Drain = p.Warming().Duration(), s.Traffic.Timeout
 	w.Boot = max(time.Second, p.Startup()-w.Warming)
 	if s.SLO.Queue {
-		w.Queue, w.Drain = &profile.Counter{Kind: profile.Metric, Name: "queue_backlog"}, 0
+		w.Queue, w.Drain = &model.Counter{Kind: model.Metric, Name: "queue_backlog"}, 0
 	}
 	if s.Queue != nil {
 		w.Queue = new(s.Queue.Backlog)

@@ -6,18 +6,18 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
 // database is what measuring shows of one with 300m, which is flat out at a rate.
-func database(p *profile.Profile, flatOut units.Rate, fleets ...units.Rate) {
-	p.Scaling = &profile.Scaling{}
+func database(p *model.Profile, flatOut units.Rate, fleets ...units.Rate) {
+	p.Scaling = &model.Scaling{}
 	for i, served := range fleets {
-		db := profile.Dependency{Name: "db", CPU: 0.3 * units.Cores(min(1, served/flatOut)), CPULimit: 0.3}
-		p.Scaling.Fleets = append(p.Scaling.Fleets, profile.Fleet{Replicas: 1 + 3*i, Saturation: served, Dependencies: []profile.Dependency{db}})
+		db := model.Dependency{Name: "db", CPU: 0.3 * units.Cores(min(1, served/flatOut)), CPULimit: 0.3}
+		p.Scaling.Fleets = append(p.Scaling.Fleets, model.Fleet{Replicas: 1 + 3*i, Saturation: served, Dependencies: []model.Dependency{db}})
 	}
 }
 
@@ -27,28 +27,28 @@ func TestOnTheTwinEachFaultGivesItsFindingAndItsCureNone(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "Dockerfile"), nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	measured := map[string]func(p *profile.Profile, cured bool){
-		"cpu-not-a-signal": func(p *profile.Profile, _ bool) {
-			p.Curve = []profile.Point{{Rate: 85, Signals: map[profile.Signal]float64{profile.CPU: 9}}}
+	measured := map[string]func(p *model.Profile, cured bool){
+		"cpu-not-a-signal": func(p *model.Profile, _ bool) {
+			p.Curve = []model.Point{{Rate: 85, Signals: map[model.Signal]float64{model.CPU: 9}}}
 		},
-		"downstream-bottleneck": func(p *profile.Profile, _ bool) {
+		"downstream-bottleneck": func(p *model.Profile, _ bool) {
 			database(p, 680, 98, 392, 680, 200)
-			p.Scaling.End, p.Connections = profile.EndCeiling, &profile.Connections{Dependency: "db", PerReplica: 4, Limit: 27}
-			p.Ceiling = &profile.Ceiling{Source: profile.Measured, RPS: 680, Replicas: 7, Cause: profile.DatabaseCPU, Evidence: &p.Scaling.Fleets[2].Dependencies[0]}
+			p.Scaling.End, p.Connections = model.EndCeiling, &model.Connections{Dependency: "db", PerReplica: 4, Limit: 27}
+			p.Ceiling = &model.Ceiling{Source: model.Measured, RPS: 680, Replicas: 7, Cause: model.DatabaseCPU, Evidence: &p.Scaling.Fleets[2].Dependencies[0]}
 		},
-		"launch-storm": func(p *profile.Profile, _ bool) {
+		"launch-storm": func(p *model.Profile, _ bool) {
 			database(p, 3000, 98, 392)
 			p.Warmup.DependencyCPU = map[string]units.Seconds{"db": 0.45}
 		},
-		"scale-in-drops-work": func(p *profile.Profile, cured bool) {
-			p.Curve = []profile.Point{{Rate: 85, Signals: map[profile.Signal]float64{profile.Concurrency: 170}}}
-			if p.Drain = (&profile.Drain{InFlight: 200, Lost: 200}); cured {
+		"scale-in-drops-work": func(p *model.Profile, cured bool) {
+			p.Curve = []model.Point{{Rate: 85, Signals: map[model.Signal]float64{model.Concurrency: 170}}}
+			if p.Drain = (&model.Drain{InFlight: 200, Lost: 200}); cured {
 				p.Drain.Lost = 0
 			}
 		},
-		"retry-storm": func(p *profile.Profile, cured bool) {
+		"retry-storm": func(p *model.Profile, cured bool) {
 			if cured {
-				p.Overload = &profile.Stress{Rejected: 0.5, Point: profile.Point{Signals: map[profile.Signal]float64{profile.Concurrency: 16}}}
+				p.Overload = &model.Stress{Rejected: 0.5, Point: model.Point{Signals: map[model.Signal]float64{model.Concurrency: 16}}}
 			}
 		},
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen/trace"
 )
@@ -29,7 +29,7 @@ func Describe(s *controller.Source) result.Inspected {
 		out.ScaleInWindow = &settings.ScaleInWindow
 	}
 	for _, m := range s.Metrics {
-		signal := result.InspectedSignal{Signal: cmp.Or(m.Signal, profile.Signal(m.Name)), Metric: m.Name, Written: m.Target, Modelled: m.Signal != "", Custom: m.Custom}
+		signal := result.InspectedSignal{Signal: cmp.Or(m.Signal, model.Signal(m.Name)), Metric: m.Name, Written: m.Target, Modelled: m.Signal != "", Custom: m.Custom}
 		if signal.Target = units.Round(m.Target*cmp.Or(m.Effective, 1)/cmp.Or(m.Scale, 1), 6); !slices.Contains(out.Signals, signal) {
 			out.Signals = append(out.Signals, signal)
 		}

@@ -13,12 +13,10 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
-	"github.com/setpoint/setpoint/targets/kube"
 )
 
 // Progress hears how a job is going.
@@ -172,9 +170,7 @@ func (j *job) start(ctx context.Context) (err error) {
 	j.stage("Starting the fleet")
 	options := live.Options{Seed: j.Seed, Metrics: j.Metrics, Abort: j.abort, Progress: j.Progress.Say}
 	j.runner, err = live.Start(ctx, j.scenario, options)
-	if _, mistaken := errors.AsType[kube.InputError](err); mistaken {
-		return tune.Mistaken(err)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	// A copy of a Deployment has its size only now.
@@ -187,9 +183,7 @@ func (j *job) start(ctx context.Context) (err error) {
 	j.noteUnenforced()
 	j.say("starting a replica and trying %s", units.Count(len(j.scenario.Traffic.Mix), j.scenario.SLO.Unit()))
 	err = j.runner.Try(ctx)
-	if _, mistaken := errors.AsType[live.QueueError](err); mistaken {
-		return tune.Mistaken(err)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	return j.runner.CheckMetrics(ctx)

@@ -3,15 +3,13 @@ package calibrate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/tune"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -19,7 +17,7 @@ import (
 // A typed-in profile is taken as it is.
 func (j *job) missing(parts ...measure.Part) []measure.Part {
 	p := j.result.Profile
-	if j.scenario.Fleet == nil || p.Capacity != nil && p.Capacity.Source == profile.Assumed {
+	if j.scenario.Fleet == nil || p.Capacity != nil && p.Capacity.Source == model.Assumed {
 		return nil
 	}
 	known := map[measure.Part]bool{measure.Capacity: p.Capacity != nil, measure.Warmup: p.Warmup != nil, measure.Scaling: p.Scaling != nil, measure.Drain: p.Drain != nil}
@@ -44,7 +42,7 @@ func (j *job) rescale() error {
 	}
 	rescaling, err := p.Rescale(observed, j.result.Service.CPULimit)
 	if err != nil {
-		return tune.Mistaken(fmt.Errorf("production cannot rescale the profile: %w", err))
+		return model.NewInputError("production cannot rescale the profile: %w", err)
 	}
 	if rescaling == nil {
 		return nil
@@ -71,7 +69,7 @@ func (j *job) cpuLimit() units.Cores {
 	return j.scenario.Fleet.Service.CPULimit
 }
 
-func (j *job) measurer(p *profile.Profile) *measure.Measurer {
+func (j *job) measurer(p *model.Profile) *measure.Measurer {
 	s := j.scenario
 	m := &measure.Measurer{
 		Profile: p, SLO: s.SLO, Timeout: s.Traffic.Timeout, Effort: j.Effort, Progress: j.say, Note: j.note,

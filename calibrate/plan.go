@@ -4,20 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/setpoint/setpoint/calibrate/plan"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
 // Plan adds a capacity plan to a profile, and starts nothing.
 func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	if !s.HasLoads() {
-		return nil, tune.Mistaken(errors.New("a plan needs your own traffic: give the scenario loads, such as [{diurnal: {trough: 40/s, peak: 400/s}}] or a trace"))
+		return nil, model.NewInputError("a plan needs your own traffic: give the scenario loads, such as [{diurnal: {trough: 40/s, peak: 400/s}}] or a trace")
 	}
 	known, err := knownProfile(s, o)
 	if err != nil {
@@ -45,7 +43,7 @@ func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result
 }
 
 // sameJSON compares profiles as they are stored, which is to six digits.
-func sameJSON(a, b profile.Profile) bool {
+func sameJSON(a, b model.Profile) bool {
 	one, _ := json.Marshal(a) // plain data always encodes
 	other, _ := json.Marshal(b)
 	return bytes.Equal(one, other)

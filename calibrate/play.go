@@ -10,11 +10,11 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/prove"
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -45,10 +45,10 @@ func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
 	if !handedOver {
 		play.Lead.OnDecision = j.narrator()
 	}
-	model := twin.New(play.Scenario, p, twin.Likely)
+	sim := twin.New(play.Scenario, p, twin.Likely)
 	var plant *live.Plant
-	record, err := play.Run(ctx, model, func(from loop.State) (_ loop.Plant, err error) {
-		plant, err = j.takeOver(ctx, play, model, from)
+	record, err := play.Run(ctx, sim, func(from loop.State) (_ loop.Plant, err error) {
+		plant, err = j.takeOver(ctx, play, sim, from)
 		return plant, err
 	})
 	if err == nil {
@@ -75,7 +75,7 @@ func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
 }
 
 // takeOver brings the real fleet to the twin's state, and starts the load on it.
-func (j *job) takeOver(ctx context.Context, play rehearse.Play, model *twin.Twin, from loop.State) (*live.Plant, error) {
+func (j *job) takeOver(ctx context.Context, play rehearse.Play, sim *twin.Twin, from loop.State) (*live.Plant, error) {
 	j.announce(play, from)
 	if err := j.settle(ctx, play, from); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (j *job) takeOver(ctx context.Context, play rehearse.Play, model *twin.Twin
 		Simulate: func(shape loadgen.Shape) loop.Plant {
 			trial := play.OnTwin(loop.State{}, j.Seed)
 			trial.Shape = shape
-			return model.Plant(trial)
+			return sim.Plant(trial)
 		},
 	})
 	if err == nil && j.scenario.Autoscaler.Real {
@@ -173,7 +173,7 @@ func (j *job) doubt(run result.Run, record loop.Record) string {
 	if spoiled := loadgen.Merge(record.Windows).GeneratorFailure; spoiled != "" {
 		return spoiled
 	}
-	stale := j.runner.SampleInterval > targets.Stale && !run.Real && slices.Contains(run.Settings.Signals(), profile.CPU)
+	stale := j.runner.SampleInterval > targets.Stale && !run.Real && slices.Contains(run.Settings.Signals(), model.CPU)
 	if stale && run.Verdict == result.Failed {
 		return fmt.Sprintf("%s, but the cluster reads CPU only every %s, which holds a modelled controller up: "+
 			"use controller: cluster", run.Why, units.InSeconds(j.runner.SampleInterval))

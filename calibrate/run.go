@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/prove"
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -18,7 +18,7 @@ import (
 // loads are the scenario's own, or the defaults: for ten replicas at capacity, or what the limits allow.
 func (j *job) loads() []scenarios.Load { return loadsOf(j.scenario, j.result.Profile) }
 
-func loadsOf(s *scenarios.Scenario, p profile.Profile) []scenarios.Load {
+func loadsOf(s *scenarios.Scenario, p model.Profile) []scenarios.Load {
 	if s.HasLoads() {
 		return s.Loads(p.Capacity.RPS)
 	}

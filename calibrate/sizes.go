@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -24,7 +24,7 @@ func (j *job) sizes(ctx context.Context, sizes []units.Cores) error {
 	}
 	p.Sizes = nil
 	for i, cpu := range sizes {
-		size := profile.Size{CPU: cpu, Profile: profile.Profile{CPURequest: cpu}}
+		size := model.Size{CPU: cpu, Profile: model.Profile{CPURequest: cpu}}
 		m := j.measurer(&size.Profile)
 		m.Bench, m.CPULimit, m.SampleInterval = j.runner, cpu, j.runner.SampleInterval
 		j.Progress.Expect(time.Duration(len(sizes)-i) * m.Estimate(measure.Capacity))

@@ -7,20 +7,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 func TestTheAPIServerAcceptsEveryExport(t *testing.T) {
 	p := newPlace(t)
 	p.kubectl(strings.NewReplacer("IMAGE", image, "spec:\n  selector", "spec:\n  replicas: 0\n  selector").Replace(quotes), "apply", "--filename", "-")
-	configs := []controller.Config{platforms.Default(result.HPA)}
+	configs := []controller.Config{platforms.Default(model.HPA)}
 	for _, dir := range []string{"../controller/platforms/testdata", "../examples/from-traffic", "../../shared/data/manifests"} {
 		_ = filepath.WalkDir(dir, func(path string, _ os.DirEntry, _ error) error {
-			if s, err := platforms.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path), controller.Query{CPURequest: 0.5}); err == nil && s.Config.Settings().Platform == result.HPA {
+			if s, err := platforms.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path), controller.Query{CPURequest: 0.5}); err == nil && s.Config.Settings().Platform == model.HPA {
 				configs = append(configs, s.Config)
 			}
 			return nil
@@ -29,11 +29,11 @@ func TestTheAPIServerAcceptsEveryExport(t *testing.T) {
 	w := controller.Workload{Name: "quotes", Container: "app", Port: 9000, ReadyPath: "/healthz", HasReadiness: true, CPURequest: 0.15, Boot: 3 * time.Second, Warming: time.Second}
 	var all []string
 	for _, c := range configs {
-		for _, signal := range []profile.Signal{profile.CPU, profile.RPS, profile.Concurrency, profile.Backlog, profile.Scraped(`waiting{queue="a"}`)} {
+		for _, signal := range []model.Signal{model.CPU, model.RPS, model.Concurrency, model.Backlog, model.Scraped(`waiting{queue="a"}`)} {
 			for i, target := range []float64{1.5, 57, 12345} {
 				s := c.Settings()
 				s.Min, s.Max, s.ScaleInWindow, s.ScaleInStep = 1+i, 1000, units.Seconds(i)*3600, i
-				if s.SetTargets([]result.Target{{Signal: signal, Value: target}}); c.Traits().ScalesOn(signal) {
+				if s.SetTargets([]model.Target{{Signal: signal, Value: target}}); c.Traits().ScalesOn(signal) {
 					all = append(all, c.With(s).Export(w)[0].Content)
 				}
 			}
@@ -112,9 +112,9 @@ func followed(t *testing.T, run *result.Run) {
 	if !run.Real || len(run.Decisions) == 0 || len(run.Modelled) == 0 {
 		t.Fatalf("the cluster decided %+v, and the model %+v", run.Decisions, run.Modelled)
 	}
-	cluster, model := run.Decisions[0], run.Modelled[0]
-	if cluster.To <= cluster.From || max(cluster.T-model.T, model.T-cluster.T) > 35 || max(cluster.To-model.To, model.To-cluster.To) > 1 || run.MostDesired < cluster.To {
-		t.Errorf("the cluster first decided %+v, the model %+v, and the fleet reached %d", cluster, model, run.MostDesired)
+	cluster, sim := run.Decisions[0], run.Modelled[0]
+	if cluster.To <= cluster.From || max(cluster.T-sim.T, sim.T-cluster.T) > 35 || max(cluster.To-sim.To, sim.To-cluster.To) > 1 || run.MostDesired < cluster.To {
+		t.Errorf("the cluster first decided %+v, the model %+v, and the fleet reached %d", cluster, sim, run.MostDesired)
 	}
 }
 

@@ -7,24 +7,23 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 // Config is one autoscaler as its platform is told it.
 type Config interface {
 	// Settings is the config in the terms that all platforms share.
-	Settings() result.Settings
+	Settings() model.Settings
 	// With is a copy that has these settings, as nearly as the platform can say
 	// them. All else stays as it is, a signal that they do not name included.
-	With(result.Settings) Config
+	With(model.Settings) Config
 	Traits() Traits
 	// Assumptions point into the config, so that setting one changes it.
 	Assumptions() []Assumption
 	New(Start) Controller
 	// Export writes the config in the platform's own terms.
-	Export(Workload) []result.File
+	Export(Workload) []model.File
 }
 
 // Traits are what the other stages need to know of a config.
@@ -42,7 +41,7 @@ type Traits struct {
 	// Tolerance is how far a signal must pass its target for a scale-out.
 	Tolerance units.Share
 	// Signals can be scaled on, the most usual first. Scraped ones can if Custom is set.
-	Signals []profile.Signal
+	Signals []model.Signal
 	// With OneSignal, a new one takes the place of the old.
 	Custom, OneSignal bool
 	Knobs             []Knob
@@ -78,7 +77,7 @@ const (
 func (t Traits) Has(k Knob) bool { return slices.Contains(t.Knobs, k) }
 
 // ScalesOn reports whether the platform can be given a signal.
-func (t Traits) ScalesOn(s profile.Signal) bool {
+func (t Traits) ScalesOn(s model.Signal) bool {
 	_, scraped := s.Selector()
 	return scraped && t.Custom || slices.Contains(t.Signals, s)
 }
@@ -168,12 +167,12 @@ type Workload struct {
 	Boot, Warming, Drain time.Duration
 	Provisioning         time.Duration
 	// Queue is set for workers, and is where their backlog is read.
-	Queue *profile.Counter
+	Queue *model.Counter
 }
 
 // Metric ties a platform's metric to a signal.
 type Metric struct {
-	Signal profile.Signal `json:"signal"`
+	Signal model.Signal `json:"signal"`
 	// Scale is the platform's units in one of the signal's: 60 for a count a minute.
 	Scale float64 `json:"scale"`
 }
@@ -188,7 +187,7 @@ func RoundUp(s units.Seconds) time.Duration {
 
 // Retarget gives each target to the items that track its signal, and adds an item
 // for one that none does.
-func Retarget[T any](items []T, targets []result.Target, signal func(T) profile.Signal, fresh func(profile.Signal) T, set func(*T, float64)) []T {
+func Retarget[T any](items []T, targets []model.Target, signal func(T) model.Signal, fresh func(model.Signal) T, set func(*T, float64)) []T {
 	items = slices.Clone(items)
 	for _, t := range targets {
 		if !slices.ContainsFunc(items, func(item T) bool { return signal(item) == t.Signal }) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Controller is a running autoscaler.
@@ -86,12 +86,12 @@ type Readings []Reading
 
 // Reading is a signal's mean over a step.
 type Reading struct {
-	Signal profile.Signal
+	Signal model.Signal
 	Value  float64
 }
 
 // Get finds a signal.
-func (r Readings) Get(s profile.Signal) (float64, bool) {
+func (r Readings) Get(s model.Signal) (float64, bool) {
 	for _, reading := range r {
 		if reading.Signal == s {
 			return reading.Value, true
@@ -137,7 +137,7 @@ func (o Observation) Launched(age time.Duration) (n int) {
 }
 
 // Total is a signal's total if it has one, and otherwise its Sum.
-func (o Observation) Total(s profile.Signal, age time.Duration) (total float64, complete bool) {
+func (o Observation) Total(s model.Signal, age time.Duration) (total float64, complete bool) {
 	if v, ok := o.Totals.Get(s); ok {
 		return v, true
 	}
@@ -146,7 +146,7 @@ func (o Observation) Total(s profile.Signal, age time.Duration) (total float64, 
 
 // Sum adds a signal up over the ready replicas of at least an age. It is incomplete,
 // and so a lower bound, if there are none or one was not read.
-func (o Observation) Sum(s profile.Signal, age time.Duration) (sum float64, complete bool) {
+func (o Observation) Sum(s model.Signal, age time.Duration) (sum float64, complete bool) {
 	var read, unread bool
 	for _, g := range o.Groups {
 		if g.Ready && g.Age >= age {
@@ -159,10 +159,10 @@ func (o Observation) Sum(s profile.Signal, age time.Duration) (sum float64, comp
 
 // Each is a signal's mean over the ready replicas of at least an age. A total is
 // shared by all the ready ones.
-func (o Observation) Each(s profile.Signal, age time.Duration) (mean float64, complete bool) {
+func (o Observation) Each(s model.Signal, age time.Duration) (mean float64, complete bool) {
 	if v, ok := o.Totals.Get(s); ok {
 		ready := o.Warm(0)
-		return v / float64(max(1, ready)), ready > 0 || s == profile.Backlog
+		return v / float64(max(1, ready)), ready > 0 || s == model.Backlog
 	}
 	sum, complete := o.Sum(s, age)
 	return sum / float64(max(1, o.Warm(age))), complete
@@ -179,7 +179,7 @@ type Decision struct {
 // Reason is put into words only when asked, since a search makes millions.
 type Reason struct {
 	// Signal, if set, read Value on each replica against a Target, if there is one.
-	Signal        profile.Signal
+	Signal        model.Signal
 	Value, Target float64
 	// Rule may have a %d, which is N.
 	Rule string
@@ -193,7 +193,7 @@ func (r Reason) So(rule string, n int) Reason {
 }
 
 // Missing is the reason to hold when a signal could not be read.
-func Missing(s profile.Signal) Reason { return Reason{Signal: s, Value: -1} }
+func Missing(s model.Signal) Reason { return Reason{Signal: s, Value: -1} }
 
 func (r Reason) String() string {
 	rule := r.Rule

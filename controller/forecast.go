@@ -3,7 +3,7 @@ package controller
 import (
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -39,8 +39,8 @@ func (s Start) Forecast(bucket time.Duration, days int) *Forecast {
 }
 
 // Learn takes a step's observation, and the signal and target that size the fleet.
-func (f *Forecast) Learn(now time.Duration, o Observation, s profile.Signal, target float64) {
-	rate, known := o.Totals.Get(profile.RPS)
+func (f *Forecast) Learn(now time.Duration, o Observation, s model.Signal, target float64) {
+	rate, known := o.Totals.Get(model.RPS)
 	if total, complete := o.Total(s, 0); known && complete {
 		f.needs, f.load = f.needs+total/target, f.load+rate
 	}

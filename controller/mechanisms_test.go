@@ -5,9 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 )
 
@@ -55,7 +54,7 @@ func TestSeries(t *testing.T) {
 func TestAScheduleAcrossMidnightAndAChangeOfClocks(t *testing.T) {
 	// Berlin is an hour ahead of UTC until 31 March 2024, and then two.
 	calendar := controller.Calendar{Epoch: time.Date(2024, time.March, 23, 0, 0, 0, 0, time.UTC)}
-	floors := calendar.Floors(nil, []result.Schedule{{From: 22 * 60, To: 60, Days: []time.Weekday{time.Friday}, Zone: "Europe/Berlin", Min: 7}})
+	floors := calendar.Floors(nil, []model.Schedule{{From: 22 * 60, To: 60, Days: []time.Weekday{time.Friday}, Zone: "Europe/Berlin", Min: 7}})
 	for _, c := range []struct {
 		at   time.Duration
 		want int
@@ -77,7 +76,7 @@ func TestTheForecastLearnsDaysAndThenWeeks(t *testing.T) {
 	f := controller.Start{}.Forecast(time.Hour, 1)
 	want := map[time.Duration]int{8*time.Hour + 50*time.Minute: 0, day + 8*time.Hour: 1, day + 8*time.Hour + 50*time.Minute: 10, 5*day + 12*time.Hour: 10, 12*day + 12*time.Hour: 1}
 	for now := time.Minute; now < 14*day; now += time.Minute {
-		f.Learn(now, controller.Observation{Totals: controller.Readings{{Signal: profile.RPS, Value: rate(now)}}}, profile.RPS, 100)
+		f.Learn(now, controller.Observation{Totals: controller.Readings{{Signal: model.RPS, Value: rate(now)}}}, model.RPS, 100)
 		if n, checked := want[now]; checked && f.Need(15*time.Minute) != n {
 			t.Errorf("at %v it expects to need %d, want %d", now, f.Need(15*time.Minute), n)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -93,7 +93,7 @@ func Describe(floors []Floor) (all []string) {
 }
 
 // AllFloors is a config's own floors, and those of its settings.
-func AllFloors(own []Floor, added []result.Schedule) []Floor {
+func AllFloors(own []Floor, added []model.Schedule) []Floor {
 	all := slices.Clone(own)
 	for _, s := range added {
 		all = append(all, floorOf(s))
@@ -102,8 +102,8 @@ func AllFloors(own []Floor, added []result.Schedule) []Floor {
 }
 
 // floorOf gives a schedule both its end and its length.
-func floorOf(s result.Schedule) Floor {
-	at := func(t result.TimeOfDay, later time.Weekday) Cron {
+func floorOf(s model.Schedule) Floor {
+	at := func(t model.TimeOfDay, later time.Weekday) Cron {
 		days := "*"
 		if len(s.Days) > 0 {
 			var names []string
@@ -130,7 +130,7 @@ type Floors struct {
 }
 
 // Floors starts to follow all of a config's floors.
-func (c Calendar) Floors(own []Floor, added []result.Schedule) Floors {
+func (c Calendar) Floors(own []Floor, added []model.Schedule) Floors {
 	f := Floors{calendar: c, floors: AllFloors(own, added)}
 	for _, floor := range f.floors {
 		var end Alarm

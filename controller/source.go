@@ -11,8 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -44,7 +43,7 @@ type Source struct {
 	NoRequest string
 	Probe     Probe
 	// Checks are the workload's HTTP probes. OtherReadiness is set if it has a readiness probe of another kind.
-	Checks         profile.HealthChecks
+	Checks         model.HealthChecks
 	OtherReadiness bool
 	// Unbounded is set when min and max are in some other file.
 	Unbounded bool
@@ -56,7 +55,7 @@ type Source struct {
 	Unmodelled []string
 	// Patch gives the files that must change to hold a config that came from this
 	// one through With.
-	Patch func(Config) ([]result.File, error)
+	Patch func(Config) ([]model.File, error)
 }
 
 // Listed is one thing that a config scales on.
@@ -89,7 +88,7 @@ func (s *Source) List(q Query, name string, known Metric, target float64) (Metri
 }
 
 // Is gives a metric in the signal's own units.
-func Is(s profile.Signal) Metric { return Metric{s, 1} }
+func Is(s model.Signal) Metric { return Metric{s, 1} }
 
 // Choose picks the candidate that a name stands for, or the only one.
 func Choose(all []Candidate, name string) (Candidate, error) {

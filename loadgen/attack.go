@@ -15,7 +15,7 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Attack is a plan being sent.
@@ -27,7 +27,7 @@ type Attack struct {
 	pick    Pick
 	weight  func(addr string) int
 	hold    bool
-	retry   result.Retry
+	retry   model.Retry
 	most    int // in flight
 	choose  func() *Request
 	next    func() (time.Duration, bool)

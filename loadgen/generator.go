@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // MaxInFlight bounds the generator's memory and sockets when a target hangs.
@@ -44,7 +44,7 @@ type Plan struct {
 	InFlight int
 	// Hold has a request wait, up to its timeout, while no replica is ready.
 	Hold  bool
-	Retry result.Retry
+	Retry model.Retry
 	// Ahead is the jobs that the queue holds already.
 	Ahead int
 	// Latency, if set, replaces the traffic's.

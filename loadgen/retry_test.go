@@ -7,20 +7,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/loadgen"
 )
 
 func TestRetriesAreCountedApartFromWhatWasOffered(t *testing.T) {
 	for name, c := range map[string]struct {
-		retry       result.Retry
+		retry       model.Retry
 		healthy     bool
 		least, most int64
 		good        int
 	}{
-		"with no budget each fails three times": {result.Retry{Times: 2}, false, 600, 600, 0},
-		"a budget allows a tenth more":          {result.Retry{Times: 2, Budget: 0.1}, false, 217, 220, 0},
-		"a retry goes to another replica":       {result.Retry{Times: 1, After: 0.01}, true, 400, 400, 200},
+		"with no budget each fails three times": {model.Retry{Times: 2}, false, 600, 600, 0},
+		"a budget allows a tenth more":          {model.Retry{Times: 2, Budget: 0.1}, false, 217, 220, 0},
+		"a retry goes to another replica":       {model.Retry{Times: 1, After: 0.01}, true, 400, 400, 200},
 	} {
 		var received, released atomic.Int64
 		replica := func(status int) string {

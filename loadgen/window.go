@@ -7,7 +7,7 @@ import (
 
 	"github.com/DataDog/sketches-go/ddsketch"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -63,12 +63,12 @@ type Window struct {
 
 // Used is a signal over the time for which it was read.
 type Used struct {
-	Signal        profile.Signal
+	Signal        model.Signal
 	area, seconds float64
 }
 
 // Using is a signal that had a mean for a time.
-func Using(s profile.Signal, mean float64, d time.Duration) Used {
+func Using(s model.Signal, mean float64, d time.Duration) Used {
 	return Used{s, mean * d.Seconds(), d.Seconds()}
 }
 
@@ -76,14 +76,14 @@ func Using(s profile.Signal, mean float64, d time.Duration) Used {
 func (u Used) Mean() float64 { return u.area / u.seconds }
 
 // Used is a signal's mean, and zero if it was not read.
-func (w Window) Used(s profile.Signal) float64 {
+func (w Window) Used(s model.Signal) float64 {
 	if i := w.find(s); i >= 0 {
 		return w.Usage[i].Mean()
 	}
 	return 0
 }
 
-func (w *Window) find(s profile.Signal) int {
+func (w *Window) find(s model.Signal) int {
 	return slices.IndexFunc(w.Usage, func(u Used) bool { return u.Signal == s })
 }
 

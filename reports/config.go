@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -23,7 +24,7 @@ func Config(c result.Inspected) string {
 	if c.Min == nil {
 		add("Replicas", "unknown", "min and max are in some other file")
 	} else {
-		add("Replicas", boundsText(result.Settings{Min: *c.Min, Max: c.Max}), "")
+		add("Replicas", boundsText(model.Settings{Min: *c.Min, Max: c.Max}), "")
 	}
 	for _, s := range c.Signals {
 		switch written := fmt.Sprintf("%s at %s", s.Metric, units.Exact(s.Written)); {
@@ -92,7 +93,7 @@ func CheckConfigDir(dir string) error {
 
 // writeConfig replaces an earlier result's files, which must not pass for this one's.
 func writeConfig(dir string, rec *result.Recommendation) error {
-	var files []result.File
+	var files []model.File
 	if rec != nil {
 		files = slices.Concat(rec.Files, rec.Tuned)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/plots"
 )
@@ -60,7 +60,7 @@ func page(r *result.Result, all figures) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func runFacts(run result.Run, slo profile.SLO) []fact {
+func runFacts(run result.Run, slo model.SLO) []fact {
 	requests := "of " + units.Count(run.Requests, slo.Unit())
 	for _, f := range run.Failures {
 		requests += fmt.Sprintf("; %s: %d", f.Cause, f.Count)
@@ -125,10 +125,10 @@ func changes(run result.Run) []result.Decision {
 // besideTable has the changes of the real controller and of its model, in the order of their times.
 func besideTable(run result.Run) table {
 	t := table{{"At", "The cluster", "The model", "Why"}}
-	cluster, model := run.Decisions, run.Modelled
-	for len(cluster)+len(model) > 0 {
-		next, column := &model, 2
-		if len(model) == 0 || len(cluster) > 0 && cluster[0].T <= model[0].T {
+	cluster, modelled := run.Decisions, run.Modelled
+	for len(cluster)+len(modelled) > 0 {
+		next, column := &modelled, 2
+		if len(modelled) == 0 || len(cluster) > 0 && cluster[0].T <= modelled[0].T {
 			next, column = &cluster, 1
 		}
 		d := (*next)[0]

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -21,7 +21,7 @@ type document struct {
 
 type section struct {
 	Title  string
-	Source profile.Source
+	Source model.Source
 	Text   string
 	Table  table
 	Lines  []string
@@ -59,7 +59,7 @@ func percent(s units.Share) string { return units.Number(units.Round(100*float64
 
 func (p planned) growthText() string {
 	g := p.Growth
-	if g.Source == profile.Assumed {
+	if g.Source == model.Assumed {
 		return fmt.Sprintf("an assumed growth of %s a month", percent(g.Rate))
 	}
 	return fmt.Sprintf("the trend of %s, %s a month (90%% interval %s to %s)", g.From, percent(g.Rate), percent(g.Low), percent(g.High))
@@ -102,7 +102,7 @@ func (p planned) answer() answer {
 	return a
 }
 
-func spendText(hours float64, cost *result.Money) string {
+func spendText(hours float64, cost *model.Money) string {
 	text := units.Number(hours) + " replica-hours"
 	if cost != nil {
 		text += " (" + cost.String() + ")"
@@ -136,7 +136,7 @@ func (p planned) limits() section {
 func orNone(n int) string { return cmp.Or(strings.TrimPrefix(strconv.Itoa(n), "0"), "–") }
 
 func (p planned) months() section {
-	s := section{Title: "Month by month", Source: profile.Simulated, Table: table{{"Month", "Peak", "Needed", "Target", "Min", "Max", "Replica-hours", "Cost", "Outlook"}}}
+	s := section{Title: "Month by month", Source: model.Simulated, Table: table{{"Month", "Peak", "Needed", "Target", "Min", "Max", "Replica-hours", "Cost", "Outlook"}}}
 	s.Text = fmt.Sprintf("Needed is the fewest replicas that serve the peak. The target is on %s, for each replica. A month is %d hours.", p.Months[0].Signal, result.HoursInAMonth)
 	var said result.Outlook
 	for _, m := range p.Months {
@@ -159,7 +159,7 @@ func (p planned) months() section {
 	return s
 }
 
-func moneyText(m *result.Money) string {
+func moneyText(m *model.Money) string {
 	if m == nil {
 		return "–"
 	}
@@ -180,7 +180,7 @@ func (p planned) priced(t table) table {
 
 func (p planned) costs() section {
 	total := p.Total
-	s := section{Title: "Autoscaled against fixed", Source: profile.Simulated, Table: p.priced(table{
+	s := section{Title: "Autoscaled against fixed", Source: model.Simulated, Table: p.priced(table{
 		{"Months 1 to " + strconv.Itoa(len(p.Months)-1), "Replica-hours", "Cost"},
 		{"Autoscaled", units.Number(total.ReplicaHours), moneyText(total.Cost)},
 		{"Fixed for each month's peak", units.Number(total.FixedHours), moneyText(total.FixedCost)},
@@ -250,7 +250,7 @@ func scheduleText(e result.Event) string {
 }
 
 func (p planned) sizes() section {
-	s := section{Title: "Replica size", Source: profile.Measured, Table: table{{"CPU", "Capacity", "For each core", "Core-hours a month", "Cost a month", "Memory to request"}}}
+	s := section{Title: "Replica size", Source: model.Measured, Table: table{{"CPU", "Capacity", "For each core", "Core-hours a month", "Cost a month", "Memory to request"}}}
 	s.Text = "Each size is given the same share of its capacity and follows the load with no delay and no limit, so these hours only compare sizes. A price is taken to follow CPU."
 	for _, size := range p.Sizes {
 		if size.Why != "" {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -91,7 +92,7 @@ func planCSV(r *result.Result) ([]byte, error) {
 	}
 	count := func(n int) string { return number(float64(n)) }
 	var currency string
-	money := func(m *result.Money) string {
+	money := func(m *model.Money) string {
 		if m == nil {
 			return ""
 		}

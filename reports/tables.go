@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/plots"
 )
@@ -72,7 +73,7 @@ func alternativesTable(all []result.Alternative) table {
 	return t
 }
 
-func boundsText(s result.Settings) string {
+func boundsText(s model.Settings) string {
 	switch s.Max {
 	case 0:
 		return strconv.Itoa(s.Min) + " or more"

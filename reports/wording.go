@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -29,7 +29,7 @@ func Plain(s string) string {
 // fact is a named figure, and what a reader needs beside it.
 type fact struct {
 	Name, Value, Detail string
-	Source              profile.Source
+	Source              model.Source
 }
 
 // answer is the first thing said.
@@ -73,7 +73,7 @@ func answerOf(r *result.Result) answer {
 	return a
 }
 
-func targetsText(s result.Settings) string {
+func targetsText(s model.Settings) string {
 	var parts []string
 	for _, t := range s.Targets() {
 		parts = append(parts, fmt.Sprintf("%s target %s", t.Signal, t.Signal.Format(t.Value)))
@@ -81,7 +81,7 @@ func targetsText(s result.Settings) string {
 	return cmp.Or(strings.Join(parts, ", "), "steps on "+string(cmp.Or(s.Signal, "a schedule")))
 }
 
-func settingsText(s result.Settings) string {
+func settingsText(s model.Settings) string {
 	text := fmt.Sprintf("%s, min %d, max %d", targetsText(s), s.Min, s.Max)
 	if s.Max == 0 {
 		text = fmt.Sprintf("%s, min %d, no max", targetsText(s), s.Min)
@@ -89,7 +89,7 @@ func settingsText(s result.Settings) string {
 	if s.Warmup > 0 {
 		text += ", warm-up " + s.Warmup.String()
 	}
-	if s.Platform != result.Builtin {
+	if s.Platform != model.Builtin {
 		text += " (" + string(s.Platform) + ")"
 	}
 	return text
@@ -97,7 +97,7 @@ func settingsText(s result.Settings) string {
 
 func settingFacts(rec *result.Recommendation) []fact {
 	scaleIn := fact{Name: "Scale-in", Value: "after " + rec.ScaleInWindow.String(), Detail: rec.SetBy.ScaleIn}
-	if rec.ScaleInWindow == 0 && rec.Platform == result.EC2 {
+	if rec.ScaleInWindow == 0 && rec.Platform == model.EC2 {
 		scaleIn.Value = "fixed"
 	}
 	facts := []fact{
@@ -111,10 +111,10 @@ func settingFacts(rec *result.Recommendation) []fact {
 		facts = append(facts, fact{Name: other.Name, Value: other.Value, Detail: other.Working})
 	}
 	if b := rec.Burst; b != nil {
-		facts = append(facts, fact{"Burst", b.Drain.String(), fmt.Sprintf("to take the last of %s that come at once, on top of %s", units.Count(b.Jobs, "job"), b.On), profile.Simulated})
+		facts = append(facts, fact{"Burst", b.Drain.String(), fmt.Sprintf("to take the last of %s that come at once, on top of %s", units.Count(b.Jobs, "job"), b.On), model.Simulated})
 	}
 	for _, e := range rec.Elsewhere {
-		f := fact{"On " + string(e.Platform), e.Signal.Format(e.Target), fmt.Sprintf("min %d, max %d; not tried live; config/%s", e.Min, e.Max, e.File), profile.Simulated}
+		f := fact{"On " + string(e.Platform), e.Signal.Format(e.Target), fmt.Sprintf("min %d, max %d; not tried live; config/%s", e.Min, e.Max, e.File), model.Simulated}
 		if e.Obstacle != "" {
 			f.Value, f.Detail = "none passes", e.Obstacle
 		}
@@ -123,8 +123,8 @@ func settingFacts(rec *result.Recommendation) []fact {
 	return facts
 }
 
-func profileFacts(p profile.Profile, slo profile.SLO) (facts []fact) {
-	source := profile.Measured
+func profileFacts(p model.Profile, slo model.SLO) (facts []fact) {
+	source := model.Measured
 	if c := p.Capacity; c != nil {
 		f := fact{Name: "Capacity", Value: c.RPS.String(), Detail: "a replica", Source: c.Source}
 		if source = c.Source; c.Low < c.High {
@@ -167,7 +167,7 @@ func profileFacts(p profile.Profile, slo profile.SLO) (facts []fact) {
 	if c := p.Ceiling; c != nil {
 		facts = append(facts, fact{"Ceiling", c.RPS.String(), fmt.Sprintf("at %s: %s", units.Count(c.Replicas, "replica"), c.Explain()), c.Source})
 	} else if s := p.Scaling; s != nil {
-		why := map[profile.ScalingEnd]string{profile.EndHost: "; this machine can run no more", profile.EndLimit: "; no larger fleet was tried"}[s.End]
+		why := map[model.ScalingEnd]string{model.EndHost: "; this machine can run no more", model.EndLimit: "; no larger fleet was tried"}[s.End]
 		facts = append(facts, fact{"Ceiling", "at least " + s.Largest().Saturation.String(), "not reached with " + units.Count(s.Largest().Replicas, "replica") + why, s.Source})
 	}
 	if d := p.Drain; d != nil {
@@ -178,7 +178,7 @@ func profileFacts(p profile.Profile, slo profile.SLO) (facts []fact) {
 		if d.Repeated > 0 {
 			end += fmt.Sprintf("; %d done twice", d.Repeated)
 		}
-		facts = append(facts, fact{"Scale-in", fmt.Sprintf("loses %d of %d", d.Lost, d.InFlight), fmt.Sprintf("in flight; needs %s to drain; %s", d.Wait(), end), profile.Measured})
+		facts = append(facts, fact{"Scale-in", fmt.Sprintf("loses %d of %d", d.Lost, d.InFlight), fmt.Sprintf("in flight; needs %s to drain; %s", d.Wait(), end), model.Measured})
 	}
 	return facts
 }
@@ -231,7 +231,7 @@ func accountText(run result.Run) string {
 }
 
 // lawText gives the fitted scalability law.
-func lawText(l profile.Law) string {
+func lawText(l model.Law) string {
 	text := fmt.Sprintf("Universal Scalability Law: %s a replica, contention %.3f, crosstalk %.4f", l.Single, l.Contention, l.Crosstalk)
 	if l.Peak == 0 {
 		return text + ". These fleets do not support a peak, so none is fitted."
@@ -239,17 +239,17 @@ func lawText(l profile.Law) string {
 	return fmt.Sprintf("%s, peaking at about %.0f replicas.", text, l.Peak)
 }
 
-func cpuText(p profile.Point) string {
+func cpuText(p model.Point) string {
 	if p.CPU == 0 {
 		return "unknown"
 	}
 	return p.CPU.String()
 }
 
-func usageText(p profile.Point) string {
+func usageText(p model.Point) string {
 	var parts []string
-	if v, ok := p.Signals[profile.CPU]; ok {
-		parts = append(parts, profile.CPU.Format(v)+" of its request")
+	if v, ok := p.Signals[model.CPU]; ok {
+		parts = append(parts, model.CPU.Format(v)+" of its request")
 	}
 	if p.Throttled > 0 {
 		parts = append(parts, fmt.Sprintf("throttled in %s of periods", p.Throttled))

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -23,7 +22,7 @@ type Autoscaler struct {
 	// Current is what runs today, and is nil if the scenario does not say enough.
 	Current controller.Config
 	// Signals are the ones that the scenario names, in its order.
-	Signals []profile.Signal
+	Signals []model.Signal
 	// OwnWarmup is set when Current's warm-up is to come from the profile.
 	OwnWarmup bool
 	// Real is set when live runs leave the scaling to the cluster's own HPA.
@@ -35,12 +34,12 @@ type Autoscaler struct {
 }
 
 type targetFile struct {
-	Signal profile.Signal `yaml:"signal"`
-	Target string         `yaml:"target"`
+	Signal model.Signal `yaml:"signal"`
+	Target string       `yaml:"target"`
 }
 
 type autoscalerFile struct {
-	Platform result.Platform `yaml:"platform"`
+	Platform model.Platform `yaml:"platform"`
 	configFile
 	targetFile
 	Signals []targetFile `yaml:"signals"`
@@ -77,9 +76,9 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) Autoscaler {
 	d.knobs(f, a.Base, &settings)
 	settings.Guardrails = d.guardrails(f.Guardrails, settings.Max, s.Fleet)
 	a.Base = a.Base.With(settings)
-	a.OwnWarmup = settings.Platform == result.Builtin && f.Warmup == nil
+	a.OwnWarmup = settings.Platform == model.Builtin && f.Warmup == nil
 
-	var inline []result.Target
+	var inline []model.Target
 	for path, t := range f.targets {
 		target := d.target(path, t, s.Fleet)
 		if traits := a.Base.Traits(); t.Signal != "" && !traits.ScalesOn(t.Signal) || traits.OneSignal && len(a.Signals) > 0 {
@@ -96,12 +95,12 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) Autoscaler {
 	if a.File != nil {
 		a.Signals, complete = append(a.Signals, settings.Signal), true
 	}
-	a.Signals = slices.DeleteFunc(a.Signals, func(s profile.Signal) bool { return s == "" })
+	a.Signals = slices.DeleteFunc(a.Signals, func(s model.Signal) bool { return s == "" })
 	settings.SetTargets(inline)
 	if settings.Steps = d.steps(f.Steps, s.Fleet); len(inline) == 0 && len(f.Steps) > 0 {
 		settings.Signal = settings.Steps[0].Signal
 	}
-	if s.SLO.Queue && settings.Platform == result.Knative {
+	if s.SLO.Queue && settings.Platform == model.Knative {
 		d.report(d.line("autoscaler"), "Knative sees only requests: for workers, want another platform, such as keda")
 	}
 	if complete && len(d.problems) == 0 {
@@ -122,7 +121,7 @@ func (f autoscalerFile) targets(yield func(string, targetFile) bool) {
 	}
 }
 
-func (d *decoder) bounds(f autoscalerFile, s *Scenario, a Autoscaler, settings *result.Settings) {
+func (d *decoder) bounds(f autoscalerFile, s *Scenario, a Autoscaler, settings *model.Settings) {
 	if a.File == nil || a.File.Unbounded {
 		settings.Max = s.Limits.MaxReplicas
 		settings.Min = min(s.Limits.MinReplicas, cmp.Or(int(f.Max), settings.Max, s.Limits.MinReplicas))
@@ -148,7 +147,7 @@ func (d *decoder) bounds(f autoscalerFile, s *Scenario, a Autoscaler, settings *
 	}
 }
 
-func (d *decoder) knobs(f autoscalerFile, c controller.Config, s *result.Settings) {
+func (d *decoder) knobs(f autoscalerFile, c controller.Config, s *model.Settings) {
 	for _, k := range []controller.Knob{
 		controller.Warmup, controller.ScaleInWindow, controller.ScaleInStep, controller.Schedules, controller.Predictive, controller.WarmPool,
 	} {
@@ -190,15 +189,15 @@ func (d *decoder) nodesOf(f *nodesFile) *controller.Nodes {
 }
 
 // watch has the fleet scrape a signal, where it is a metric, and checks that it can be read.
-func (d *decoder) watch(path string, s profile.Signal, fleet *targets.Spec) {
+func (d *decoder) watch(path string, s model.Signal, fleet *targets.Spec) {
 	switch selector, scraped := s.Selector(); {
 	case s == "":
 		d.missing(path, "rps, cpu, concurrency, backlog or metric:NAME")
 	case scraped && d.secrets.Hide(selector) != selector && d.has(path) && strings.Contains(d.nodes[path].Value, "${"):
 		d.bad(path, "want a metric written out, since reports show it")
-	case s == profile.Backlog && !d.has("slo.wait"):
+	case s == model.Backlog && !d.has("slo.wait"):
 		d.bad(path, "it scales on a queue's backlog, and this scenario sends HTTP requests: for workers, give queue and slo.wait")
-	case s == profile.Concurrency && d.has("slo.wait"):
+	case s == model.Concurrency && d.has("slo.wait"):
 		d.bad(path, "want backlog, since workers have no requests in flight")
 	case fleet == nil:
 	case scraped && !slices.ContainsFunc(fleet.Selectors, func(s targets.Selector) bool { return s.String() == selector }):
@@ -206,27 +205,27 @@ func (d *decoder) watch(path string, s profile.Signal, fleet *targets.Spec) {
 		if fleet.Selectors = append(fleet.Selectors, parsed); err != nil {
 			d.bad(path, "%v", err)
 		}
-	case s == profile.CPU && fleet.Service.CPURequest == 0 && !fleet.Cluster.Copies():
+	case s == model.CPU && fleet.Service.CPURequest == 0 && !fleet.Cluster.Copies():
 		d.bad(path, "want service.cpu too, since a CPU target is a percentage of it")
 	}
 }
 
-func (d *decoder) target(path string, f targetFile, fleet *targets.Spec) result.Target {
+func (d *decoder) target(path string, f targetFile, fleet *targets.Spec) model.Target {
 	d.watch(path+".signal", f.Signal, fleet)
-	return result.Target{Signal: f.Signal, Value: d.reading(path+".target", f.Signal, f.Target)}
+	return model.Target{Signal: f.Signal, Value: d.reading(path+".target", f.Signal, f.Target)}
 }
 
 // reading takes a bare number too, since the signal gives its unit. It is zero if not given.
-func (d *decoder) reading(path string, s profile.Signal, text string) float64 {
+func (d *decoder) reading(path string, s model.Signal, text string) float64 {
 	v, ok := positive(text)
 	want := "a number above 0"
 	switch _, _, downstream := s.Downstream(); {
-	case s == profile.RPS:
+	case s == model.RPS:
 		if rate, err := units.ParseRate(text); err == nil {
 			v, ok = float64(rate), rate > 0
 		}
 		want = "a rate for each replica, such as 50/s"
-	case s == profile.CPU, downstream:
+	case s == model.CPU, downstream:
 		v, ok = positive(strings.TrimSuffix(text, "%"))
 		ok = ok && v > 1 // 0.6 could mean 60%
 		if want = "a percentage of the CPU request above 1, such as 60%"; downstream {

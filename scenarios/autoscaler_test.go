@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 func TestTheBuiltinExportReadsBackTheSame(t *testing.T) {
@@ -20,7 +20,7 @@ func TestTheBuiltinExportReadsBackTheSame(t *testing.T) {
   predictive: true
   warmPool: 2
 `, nil).Autoscaler.Current
-	same(t, "schedule", want.Settings().Schedules, []result.Schedule{{From: 1350, To: 360, Days: []time.Weekday{0, 1, 5, 6}, Zone: "Asia/Tokyo", Min: 6}})
+	same(t, "schedule", want.Settings().Schedules, []model.Schedule{{From: 1350, To: 360, Days: []time.Weekday{0, 1, 5, 6}, Zone: "Asia/Tokyo", Min: 6}})
 	got := must(t, minimal+want.Export(controller.Workload{Provisioning: time.Minute})[0].Content, nil).Autoscaler
 	same(t, "settings", got.Current.Settings(), want.Settings())
 	same(t, "provisioning", got.Supply.Provisioning, time.Minute)
@@ -38,8 +38,8 @@ var configs = map[string]string{
 func TestAConfigFile(t *testing.T) {
 	s := must(t, minimal+"autoscaler: {file: hpa.yaml, metrics: {hits: rpm}, assume: {syncPeriod: 30s}}", configs)
 	a := s.Autoscaler
-	same(t, "settings", a.Current.Settings(), result.Settings{
-		Platform: result.HPA, Signal: "cpu", Target: 60, Also: []result.Target{{Signal: "rps", Value: 50}}, Min: 3, Max: 9, ScaleInWindow: 300,
+	same(t, "settings", a.Current.Settings(), model.Settings{
+		Platform: model.HPA, Signal: "cpu", Target: 60, Also: []model.Target{{Signal: "rps", Value: 50}}, Min: 3, Max: 9, ScaleInWindow: 300,
 	})
 	same(t, "period", a.Current.Traits().Period, 30*time.Second)
 	same(t, "notes", a.Notes, []string{"Not modelled from hpa.yaml: the metric memory."})

@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/builtin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -30,7 +29,7 @@ type builtinFile struct {
 }
 
 func (d *decoder) builtin(f builtinFile, c controller.Config) controller.Config {
-	if platform := c.Settings().Platform; platform != result.Builtin {
+	if platform := c.Settings().Platform; platform != model.Builtin {
 		for _, key := range keysOf(reflect.TypeFor[builtinFile]()) {
 			if path := child("autoscaler", key); d.has(path) {
 				d.bad(path, "only the built-in controller has this key: for %s, see autoscaler.file and autoscaler.assume", platform)
@@ -57,14 +56,14 @@ func (d *decoder) builtin(f builtinFile, c controller.Config) controller.Config 
 }
 
 type ruleFile struct {
-	Signal profile.Signal `yaml:"signal"`
-	Above  string         `yaml:"above"`
-	Add    string         `yaml:"add"`
-	Below  string         `yaml:"below"`
-	Remove string         `yaml:"remove"`
+	Signal model.Signal `yaml:"signal"`
+	Above  string       `yaml:"above"`
+	Add    string       `yaml:"add"`
+	Below  string       `yaml:"below"`
+	Remove string       `yaml:"remove"`
 }
 
-func (d *decoder) steps(files []ruleFile, fleet *targets.Spec) (all []result.StepRule) {
+func (d *decoder) steps(files []ruleFile, fleet *targets.Spec) (all []model.StepRule) {
 	for i, f := range files {
 		path, side, verb, sign := index("autoscaler.steps", i), "above", "add", 1
 		if f.Below != "" {
@@ -79,20 +78,20 @@ func (d *decoder) steps(files []ruleFile, fleet *targets.Spec) (all []result.Ste
 		if (err != nil || n < 1 || n > 10_000) && d.has(child(path, verb)) {
 			d.bad(child(path, verb), "want a number of replicas or a percentage, such as 2 or 50%%")
 		}
-		all = append(all, result.StepRule{Signal: f.Signal, Threshold: d.reading(child(path, side), f.Signal, f.Above+f.Below), Change: sign * n, Percent: percent})
+		all = append(all, model.StepRule{Signal: f.Signal, Threshold: d.reading(child(path, side), f.Signal, f.Above+f.Below), Change: sign * n, Percent: percent})
 	}
 	return all
 }
 
 type scheduleFile struct {
-	From result.TimeOfDay `yaml:"from"`
-	To   result.TimeOfDay `yaml:"to"`
-	Days []days           `yaml:"days"`
-	Zone string           `yaml:"zone"`
-	Min  replicas         `yaml:"min"`
+	From model.TimeOfDay `yaml:"from"`
+	To   model.TimeOfDay `yaml:"to"`
+	Days []days          `yaml:"days"`
+	Zone string          `yaml:"zone"`
+	Min  replicas        `yaml:"min"`
 }
 
-func (d *decoder) schedules(files []scheduleFile) (all []result.Schedule) {
+func (d *decoder) schedules(files []scheduleFile) (all []model.Schedule) {
 	for i, f := range files {
 		path := index("autoscaler.schedules", i)
 		if !d.has(path+".from") || !d.has(path+".to") || f.Min == 0 || f.From == f.To {
@@ -101,7 +100,7 @@ func (d *decoder) schedules(files []scheduleFile) (all []result.Schedule) {
 		if _, err := controller.ParseCron("* * * * *", f.Zone); err != nil {
 			d.bad(path+".zone", "%v", err)
 		}
-		s := result.Schedule{From: f.From, To: f.To, Zone: f.Zone, Min: int(f.Min)}
+		s := model.Schedule{From: f.From, To: f.To, Zone: f.Zone, Min: int(f.Min)}
 		for day := range time.Weekday(7) {
 			if slices.ContainsFunc(f.Days, func(d days) bool { return d[day] }) {
 				s.Days = append(s.Days, day)
@@ -112,12 +111,12 @@ func (d *decoder) schedules(files []scheduleFile) (all []result.Schedule) {
 	return all
 }
 
-func parseTimeOfDay(text string) (result.TimeOfDay, error) {
+func parseTimeOfDay(text string) (model.TimeOfDay, error) {
 	t, err := time.Parse("15:04", strings.Replace(text, "24:00", "0:00", 1))
 	if err != nil {
 		return 0, errors.New(`want a time of day, such as "08:30"`)
 	}
-	return result.TimeOfDay(60*t.Hour() + t.Minute()), nil
+	return model.TimeOfDay(60*t.Hour() + t.Minute()), nil
 }
 
 // days is indexed by time.Weekday.

@@ -5,12 +5,12 @@ import (
 	"os"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
-	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 type clusterFile struct {
@@ -104,9 +104,9 @@ func (d *decoder) onCluster(f file, s *Scenario) {
 	}
 	switch path := clusterPath + ".controller"; {
 	case !a.Real:
-	case a.Base.Settings().Platform != result.HPA:
+	case a.Base.Settings().Platform != model.HPA:
 		d.bad(path, "want autoscaler.platform: hpa beside it, or an HPA as autoscaler.file")
-	case s.SLO.Queue || slices.ContainsFunc(a.Signals, func(s profile.Signal) bool { return s != profile.CPU }):
+	case s.SLO.Queue || slices.ContainsFunc(a.Signals, func(s model.Signal) bool { return s != model.CPU }):
 		d.bad(path, "want model: the cluster's own HPA is used only for requests, and only on cpu, since no metrics adapter knows the copy")
 	case a.Supply.Provisioning > 0 || a.Supply.Nodes != nil:
 		d.bad(path, "want no autoscaler.provisioning or nodes beside it, since the cluster takes the time that it takes")

@@ -11,6 +11,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -28,7 +29,7 @@ func (s *Scenario) Conditions(loads []Load, current controller.Config) *result.C
 		c.Supply.SparePods, c.Supply.NodePods, c.Supply.NodeDelay = n.Spare, n.Pods, units.InSeconds(n.Delay)
 	}
 	if current != nil {
-		if c.Current = (&result.Autoscaler{Settings: current.Settings()}); c.Platform != result.Builtin {
+		if c.Current = (&result.Autoscaler{Settings: current.Settings()}); c.Platform != model.Builtin {
 			c.Current.File = &current.Export(controller.Workload{Name: "service", Port: 8080, CPURequest: s.CPURequest, Boot: time.Second})[0]
 		}
 	}
@@ -67,7 +68,7 @@ func restored(l result.Load) (Load, error) {
 	if d := shape.Duration(); d < time.Second || d > 6*366*24*time.Hour || loadgen.Peak(shape) <= 0 {
 		return Load{}, fmt.Errorf("the load %q has no length or no rate", l.Name)
 	}
-	if l.Retry.Times < 0 || l.Retry.Times > result.MostRetries {
+	if l.Retry.Times < 0 || l.Retry.Times > model.MostRetries {
 		return Load{}, fmt.Errorf("the load %q has %d retries", l.Name, l.Retry.Times)
 	}
 	return Load{Name: l.Name, Shape: shape, Expect: l.Expect, Everyday: l.Everyday, Start: l.Start, Faults: l.Faults, Retry: l.Retry}, nil
@@ -117,7 +118,7 @@ func Recommended(r *result.Result) (controller.Config, error) {
 		return nil, nil
 	}
 	a := result.Autoscaler{Settings: rec.Settings}
-	if len(rec.Files) > 0 && rec.Platform != result.Builtin {
+	if len(rec.Files) > 0 && rec.Platform != model.Builtin {
 		a.File = &rec.Files[0]
 	}
 	return rebuilt(r, a)
@@ -129,7 +130,7 @@ func rebuilt(r *result.Result, a result.Autoscaler) (controller.Config, error) {
 		if a.Pacing == nil || a.Period <= 0 || a.Max < max(1, a.Min) {
 			return nil, errors.New("its autoscaler is damaged")
 		}
-		return platforms.Default(result.Builtin).With(a.Settings), nil
+		return platforms.Default(model.Builtin).With(a.Settings), nil
 	}
 	source, err := platforms.Read(fstest.MapFS{a.File.Name: {Data: []byte(a.File.Content)}}, a.File.Name, controller.Query{CPURequest: r.Profile.CPURequest})
 	if err != nil {

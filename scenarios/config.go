@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // ConfigFile is the user's own autoscaler config.
@@ -50,7 +50,7 @@ func parseMetric(text string) (controller.Metric, error) {
 	case "ignore":
 		return controller.Metric{}, nil
 	case "rpm":
-		return controller.Metric{Signal: profile.RPS, Scale: 60}, nil
+		return controller.Metric{Signal: model.RPS, Scale: 60}, nil
 	}
 	signal, err := parseSignal(text)
 	if err != nil {
@@ -92,7 +92,7 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *Autoscaler) {
 		default:
 			left = append(left, "the metric "+m.Name)
 		}
-		if m.Signal == profile.CPU && file.NoRequest != "" {
+		if m.Signal == model.CPU && file.NoRequest != "" {
 			d.bad(path, "container %s has no CPU request, so Kubernetes cannot scale it on CPU: give it one", file.NoRequest)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -23,7 +23,7 @@ type faultFile struct {
 // lost is what a fault can take away.
 type lost string
 
-func (d *decoder) faults(path string, files []faultFile, duration time.Duration, fleet *targets.Spec) (all []result.Fault) {
+func (d *decoder) faults(path string, files []faultFile, duration time.Duration, fleet *targets.Spec) (all []model.Fault) {
 	const most = 100
 	if len(files) > most {
 		d.bad(path, "want at most %d faults", most)
@@ -37,42 +37,42 @@ func (d *decoder) faults(path string, files []faultFile, duration time.Duration,
 		} else if fault.End().Duration() >= duration {
 			d.bad(at+".at", "want the fault to be over before the load is, after %s", units.InSeconds(duration))
 		}
-		if slices.ContainsFunc(all, func(other result.Fault) bool {
+		if slices.ContainsFunc(all, func(other model.Fault) bool {
 			return other.Dependency != "" && other.Dependency == fault.Dependency && other.At <= fault.End() && fault.At <= other.End()
 		}) {
 			d.bad(at+".at", "want a time apart from the other faults of %s", fault.Dependency)
 		}
 		all = append(all, fault)
 	}
-	slices.SortStableFunc(all, func(a, b result.Fault) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(all, func(a, b model.Fault) int { return cmp.Compare(a.At, b.At) })
 	return all
 }
 
-func (d *decoder) fault(path string, f faultFile, fleet *targets.Spec) result.Fault {
+func (d *decoder) fault(path string, f faultFile, fleet *targets.Spec) model.Fault {
 	seconds := func(key string, given time.Duration) units.Seconds {
 		return units.InSeconds(d.span(child(path, key), given, 0).Round(time.Second))
 	}
-	fault := result.Fault{At: seconds("at", f.At), For: seconds("for", f.For), Dependency: f.Slow + f.Pause, Share: f.To + f.Kill}
+	fault := model.Fault{At: seconds("at", f.At), For: seconds("for", f.For), Dependency: f.Slow + f.Pause, Share: f.To + f.Kill}
 	keys := slices.DeleteFunc([]string{"slow", "pause", "kill", "lose"}, func(key string) bool { return !d.has(child(path, key)) })
 	if len(keys) != 1 {
 		d.bad(path, "want one of {slow: db, to: 25%%}, {pause: db}, {kill: 50%%} or {lose: metrics}")
 		return fault
 	}
-	fault.Kind = map[string]result.FaultKind{"slow": result.Slow, "pause": result.Pause, "kill": result.Kill, "lose": result.LoseMetrics}[keys[0]]
+	fault.Kind = map[string]model.FaultKind{"slow": model.Slow, "pause": model.Pause, "kill": model.Kill, "lose": model.LoseMetrics}[keys[0]]
 	switch {
-	case fault.Kind == result.Kill && d.has(path+".for"):
+	case fault.Kind == model.Kill && d.has(path+".for"):
 		d.bad(path+".for", "want none beside kill: the replicas are replaced as soon as they can be")
-	case fault.Kind != result.Kill && !d.has(path+".for"):
+	case fault.Kind != model.Kill && !d.has(path+".for"):
 		d.missing(path+".for", "how long it lasts, such as 30s")
-	case fault.Kind == result.Slow && (f.To < 0.01 || f.To >= 1):
+	case fault.Kind == model.Slow && (f.To < 0.01 || f.To >= 1):
 		d.bad(path+".to", "want the share of its CPU that the dependency keeps, from 1%% to 99%%")
-	case fault.Kind != result.Slow && d.has(path+".to"):
+	case fault.Kind != model.Slow && d.has(path+".to"):
 		d.bad(path+".to", "want it only beside slow")
-	case fault.Kind == result.Kill && (f.Kill == 0 || f.Kill > 1):
+	case fault.Kind == model.Kill && (f.Kill == 0 || f.Kill > 1):
 		d.bad(path+".kill", "want a share of the replicas, up to 100%%")
 	}
-	if fault.Kind == result.Slow || fault.Kind == result.Pause {
-		if p := d.named(child(path, keys[0]), fault.Dependency, fleet); fault.Kind == result.Slow && p.InContainer() && p.CPULimit == 0 {
+	if fault.Kind == model.Slow || fault.Kind == model.Pause {
+		if p := d.named(child(path, keys[0]), fault.Dependency, fleet); fault.Kind == model.Slow && p.InContainer() && p.CPULimit == 0 {
 			d.bad(path+".slow", "want dependencies.%s.cpu too, since it is slowed by cutting that", p.Name)
 		}
 	}
@@ -101,10 +101,10 @@ type retryFile struct {
 
 func (r *retryFile) short() any { return &r.Times }
 
-func (d *decoder) retry(path string, f *retryFile) result.Retry {
+func (d *decoder) retry(path string, f *retryFile) model.Retry {
 	switch {
 	case f == nil:
-		return result.Retry{}
+		return model.Retry{}
 	case d.has("slo.wait"):
 		d.bad(path, "want none beside a queue, where nobody waits for an answer")
 	case f.Times == 0:
@@ -114,5 +114,5 @@ func (d *decoder) retry(path string, f *retryFile) result.Retry {
 	case d.has(path+".budget") && (f.Budget == 0 || f.Budget > 1):
 		d.bad(path+".budget", "want a share of the requests, above 0%% and up to 100%%")
 	}
-	return result.Retry{Times: int(f.Times), After: units.InSeconds(f.After), Budget: f.Budget}
+	return model.Retry{Times: int(f.Times), After: units.InSeconds(f.After), Budget: f.Budget}
 }

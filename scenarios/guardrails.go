@@ -5,8 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -24,22 +23,22 @@ type limitFile struct {
 }
 
 // downstream is a signal that tells of a dependency.
-type downstream profile.Signal
+type downstream model.Signal
 
 func parseDownstream(text string) (downstream, error) {
-	if _, _, ok := profile.Signal(strings.TrimSpace(text)).Downstream(); ok {
+	if _, _, ok := model.Signal(strings.TrimSpace(text)).Downstream(); ok {
 		return downstream(strings.TrimSpace(text)), nil
 	}
-	if _, scraped := profile.Signal(text).Selector(); scraped {
+	if _, scraped := model.Signal(text).Selector(); scraped {
 		signal, err := parseSignal(text)
 		return downstream(signal), err
 	}
 	return "", errors.New("want a dependency's cpu or connections, such as db.cpu, or metric:NAME for one scraped from the replicas")
 }
 
-func (d *decoder) guardrails(f guardrailsFile, most int, fleet *targets.Spec) result.Guardrails {
+func (d *decoder) guardrails(f guardrailsFile, most int, fleet *targets.Spec) model.Guardrails {
 	const path = "autoscaler.guardrails"
-	g := result.Guardrails{Latency: units.InSeconds(f.Latency), Starting: int(f.Starting), Floor: int(f.Floor)}
+	g := model.Guardrails{Latency: units.InSeconds(f.Latency), Starting: int(f.Starting), Floor: int(f.Floor)}
 	if d.has(path+".latency") && f.Latency < time.Millisecond {
 		d.bad(path+".latency", "want at least 1ms")
 	}
@@ -47,8 +46,8 @@ func (d *decoder) guardrails(f guardrailsFile, most int, fleet *targets.Spec) re
 		d.bad(path+".floor", "want at most max (%d)", most)
 	}
 	for i, l := range f.Downstream {
-		at, signal := index(path+".downstream", i), profile.Signal(l.Signal)
-		limit := result.Limit{Signal: signal, Above: d.reading(at+".above", signal, l.Above)}
+		at, signal := index(path+".downstream", i), model.Signal(l.Signal)
+		limit := model.Limit{Signal: signal, Above: d.reading(at+".above", signal, l.Above)}
 		switch name, resource, ok := signal.Downstream(); {
 		case signal == "" || l.Above == "":
 			d.bad(at, "want signal and above, such as {signal: db.cpu, above: 80%%}")
@@ -65,12 +64,12 @@ func (d *decoder) guardrails(f guardrailsFile, most int, fleet *targets.Spec) re
 }
 
 // limited checks that a dependency, if it is known, has a limit on a resource.
-func (d *decoder) limited(path string, p targets.Program, r profile.Resource) {
+func (d *decoder) limited(path string, p targets.Program, r model.Resource) {
 	switch {
 	case p.Name == "":
-	case r == profile.ItsConnections && p.Postgres == nil:
+	case r == model.ItsConnections && p.Postgres == nil:
 		d.bad(path, "want a postgres dependency, whose connections can be counted")
-	case r == profile.ItsCPU && (p.CPULimit == 0 || !p.InContainer()):
+	case r == model.ItsCPU && (p.CPULimit == 0 || !p.InContainer()):
 		d.bad(path, "want a dependency that runs in Docker with a cpu limit, since the signal is a percentage of that")
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -24,12 +24,12 @@ type probeFile struct {
 }
 
 // healthChecks takes each value from the scenario, or else from the user's Deployment, or else from the platform.
-func (d *decoder) healthChecks(f file, s *Scenario) profile.HealthChecks {
+func (d *decoder) healthChecks(f file, s *Scenario) model.HealthChecks {
 	if s.SLO.Queue {
 		if d.has("service.probes") {
 			d.bad("service.probes", "want none for workers, to which nothing is routed")
 		}
-		return profile.HealthChecks{}
+		return model.HealthChecks{}
 	}
 	checks := platforms.HealthChecks(s.Autoscaler.Base.Settings().Platform)
 	if file := s.Autoscaler.File; file != nil {
@@ -49,11 +49,11 @@ func (d *decoder) healthChecks(f file, s *Scenario) profile.HealthChecks {
 }
 
 // healthCheck is nil if there is no path to ask.
-func (d *decoder) healthCheck(path string, f *probeFile, base *profile.HealthCheck, ready string) *profile.HealthCheck {
+func (d *decoder) healthCheck(path string, f *probeFile, base *model.HealthCheck, ready string) *model.HealthCheck {
 	if f == nil && base == nil {
 		return nil
 	}
-	c := valueOr(base, profile.KubernetesCheck())
+	c := valueOr(base, model.KubernetesCheck())
 	own := valueOr(f, probeFile{})
 	if own.Path != "" {
 		c.Path = d.urlPath(path+".path", own.Path)

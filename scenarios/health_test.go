@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -41,7 +41,7 @@ func besideAManifest(t *testing.T, text string) (*scenarios.Scenario, string, er
 }
 
 func TestWhereHealthChecksComeFrom(t *testing.T) {
-	show := func(c *profile.HealthCheck) string {
+	show := func(c *model.HealthCheck) string {
 		if c == nil {
 			return "none"
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/trace"
@@ -17,7 +17,7 @@ import (
 type Load struct {
 	Name   string
 	Shape  loadgen.Shape
-	Expect result.Expect
+	Expect model.Expect
 	// Everyday marks normal traffic, which sets the cost and must hold a surge.
 	Everyday bool
 	// Start is its date, for schedules.
@@ -25,8 +25,8 @@ type Load struct {
 	// Until is when a trace's recording ended, if it has dates.
 	Until time.Time
 	// Faults are in order of time.
-	Faults []result.Fault
-	Retry  result.Retry
+	Faults []model.Fault
+	Retry  model.Retry
 }
 
 // Part is the stretch of a trace from one step to another, with the faults that fall in it.
@@ -93,9 +93,9 @@ func (s *Scenario) DefaultLoads(peak units.Rate, startup time.Duration) []Load {
 	}
 	duration := lead + hold + max(a.Release, reaction+8*a.Period).Round(time.Second)
 	return []Load{
-		{Name: "step", Shape: loadgen.Step(peak/2, peak, lead, hold, duration), Expect: result.Recover, Start: monday},
-		{Name: "spike", Shape: loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), Expect: result.Recover, Start: monday},
-		{Name: "day", Shape: loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, Expect: result.Hold, Everyday: true, Start: monday},
+		{Name: "step", Shape: loadgen.Step(peak/2, peak, lead, hold, duration), Expect: model.Recover, Start: monday},
+		{Name: "spike", Shape: loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), Expect: model.Recover, Start: monday},
+		{Name: "day", Shape: loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, Expect: model.Hold, Everyday: true, Start: monday},
 	}
 }
 
@@ -123,17 +123,17 @@ func (l level) below(other level) bool {
 }
 
 type loadFile struct {
-	Name    label         `yaml:"name"`
-	Steady  *steadyFile   `yaml:"steady"`
-	Burst   *burstFile    `yaml:"burst"`
-	Step    *stepFile     `yaml:"step"`
-	Spike   *spikeFile    `yaml:"spike"`
-	Diurnal *diurnalFile  `yaml:"diurnal"`
-	Trace   *traceFile    `yaml:"trace"`
-	Expect  result.Expect `yaml:"expect"`
-	Start   time.Time     `yaml:"start"`
-	Faults  []faultFile   `yaml:"faults"`
-	Retry   *retryFile    `yaml:"retry"`
+	Name    label        `yaml:"name"`
+	Steady  *steadyFile  `yaml:"steady"`
+	Burst   *burstFile   `yaml:"burst"`
+	Step    *stepFile    `yaml:"step"`
+	Spike   *spikeFile   `yaml:"spike"`
+	Diurnal *diurnalFile `yaml:"diurnal"`
+	Trace   *traceFile   `yaml:"trace"`
+	Expect  model.Expect `yaml:"expect"`
+	Start   time.Time    `yaml:"start"`
+	Faults  []faultFile  `yaml:"faults"`
+	Retry   *retryFile   `yaml:"retry"`
 }
 
 type steadyFile struct {
@@ -221,7 +221,7 @@ func (d *decoder) loads(files []loadFile, s *Scenario) (loads []relativeLoad, no
 		taken[name] = true
 		notes = append(notes, d.traceNotes(name, recorded)...)
 		l := Load{
-			Name: string(name), Expect: cmp.Or(f.Expect, result.Hold), Everyday: f.Diurnal != nil || f.Trace != nil, Start: cmp.Or(f.Start, recorded.Start, monday),
+			Name: string(name), Expect: cmp.Or(f.Expect, model.Hold), Everyday: f.Diurnal != nil || f.Trace != nil, Start: cmp.Or(f.Start, recorded.Start, monday),
 			Faults: d.faults(path+".faults", f.Faults, shapes[0](1).Duration(), s.Fleet), Retry: d.retry(path+".retry", f.Retry),
 		}
 		if !recorded.Start.IsZero() {
@@ -289,7 +289,7 @@ func (d *decoder) steady(path string, f steadyFile) relativeShape {
 	return func(c units.Rate) loadgen.Shape { return loadgen.Steady(f.Rate.at(c), duration) }
 }
 
-func (d *decoder) burst(load string, f burstFile, expect result.Expect, wait time.Duration) relativeShape {
+func (d *decoder) burst(load string, f burstFile, expect model.Expect, wait time.Duration) relativeShape {
 	path := load + ".burst"
 	t := d.timing(path, timingFile{At: f.At, Duration: f.Duration}, time.Second, 1)
 	if !d.has(path + ".duration") {
@@ -304,7 +304,7 @@ func (d *decoder) burst(load string, f burstFile, expect result.Expect, wait tim
 		d.bad(path+".duration", "want at most 24h")
 	case t.Duration < t.At+wait:
 		d.bad(path+".duration", "want at least %s, so that the autoscaler is at work for as long as the jobs may wait", units.InSeconds(t.At+wait))
-	case expect == result.Recover:
+	case expect == model.Recover:
 		d.bad(load+".expect", "want hold: a burst has no peak to recover in")
 	}
 	return func(c units.Rate) loadgen.Shape {

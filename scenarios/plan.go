@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -20,7 +21,7 @@ type Plan struct {
 	Months int
 	// Start is month 0, and the present one if it is zero.
 	Start  time.Time
-	Price  *result.Money
+	Price  *model.Money
 	Zones  int
 	Safety units.Share
 	Events []Event
@@ -51,13 +52,13 @@ type (
 )
 
 type planFile struct {
-	Growth *growth       `yaml:"growth"`
-	Months months        `yaml:"months"`
-	Start  month         `yaml:"start"`
-	Price  *result.Money `yaml:"price"`
-	Zones  zones         `yaml:"zones"`
-	Safety weight        `yaml:"safety"`
-	Events []eventFile   `yaml:"events"`
+	Growth *growth      `yaml:"growth"`
+	Months months       `yaml:"months"`
+	Start  month        `yaml:"start"`
+	Price  *model.Money `yaml:"price"`
+	Zones  zones        `yaml:"zones"`
+	Safety weight       `yaml:"safety"`
+	Events []eventFile  `yaml:"events"`
 }
 
 type eventFile struct {
@@ -112,16 +113,16 @@ func ParseGrowth(text string) (units.Share, error) {
 var priceText = regexp.MustCompile(`^([\p{Sc}\pL]{0,5})\s*(\d+\.?\d*|\.\d+)\s*([\p{Sc}\pL]{0,5}?)(?:\s*(?:/|\bper |\ban? )\s*(h|hr|hour|mo|month))?$`)
 
 // ParsePrice reads 0.04, $0.04 or 0.04 EUR, for an hour unless it ends in /month.
-func ParsePrice(text string) (result.Money, error) {
+func ParsePrice(text string) (model.Money, error) {
 	if m := priceText.FindStringSubmatch(strings.TrimSpace(text)); m != nil && (m[1] == "" || m[3] == "") {
 		if amount, ok := positive(m[2]); ok {
 			if strings.HasPrefix(m[4], "mo") {
 				amount /= result.HoursInAMonth
 			}
-			return result.Money{Amount: amount, Currency: m[1] + m[3]}, nil
+			return model.Money{Amount: amount, Currency: m[1] + m[3]}, nil
 		}
 	}
-	return result.Money{}, errors.New("want the price of one replica for an hour, with a decimal point, such as $0.04, 0.04 EUR or 30 EUR/month")
+	return model.Money{}, errors.New("want the price of one replica for an hour, with a decimal point, such as $0.04, 0.04 EUR or 30 EUR/month")
 }
 
 // ParseMonth reads 2027-03, or a date in it.

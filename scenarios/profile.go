@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -42,7 +42,7 @@ func (d *decoder) profile(f profileFile, s *Scenario) *result.Result {
 	return r
 }
 
-func (d *decoder) typedProfile(f profileFile) profile.Profile {
+func (d *decoder) typedProfile(f profileFile) model.Profile {
 	if !d.has("profile.capacity") {
 		d.missing("profile.capacity", "the rate that one replica serves at the SLO, such as 400/s")
 	} else if f.Capacity == 0 {
@@ -56,30 +56,30 @@ func (d *decoder) typedProfile(f profileFile) profile.Profile {
 	if d.has("profile.useful") && f.Useful < f.Ready {
 		d.bad("profile.useful", "want at least profile.ready (%s)", d.written("profile.ready"))
 	}
-	p := profile.Profile{
-		Capacity:   &profile.Capacity{Source: profile.Assumed, RPS: f.Capacity, Low: f.Capacity, High: f.Capacity},
+	p := model.Profile{
+		Capacity:   &model.Capacity{Source: model.Assumed, RPS: f.Capacity, Low: f.Capacity, High: f.Capacity},
 		Saturation: f.Saturation,
 		Scaling:    d.typedScaling(f.Scaling),
 	}
 	if d.has("slo.wait") && d.has("profile.concurrency") {
 		d.bad("profile.concurrency", "want none for workers, which have no requests in flight")
 	}
-	signals := map[profile.Signal]float64{profile.CPU: float64(f.CPU) * 100, profile.Concurrency: float64(f.Concurrency)}
-	if maps.DeleteFunc(signals, func(_ profile.Signal, v float64) bool { return v == 0 }); len(signals) > 0 {
-		p.Curve = []profile.Point{{Rate: f.Capacity, Signals: signals}}
+	signals := map[model.Signal]float64{model.CPU: float64(f.CPU) * 100, model.Concurrency: float64(f.Concurrency)}
+	if maps.DeleteFunc(signals, func(_ model.Signal, v float64) bool { return v == 0 }); len(signals) > 0 {
+		p.Curve = []model.Point{{Rate: f.Capacity, Signals: signals}}
 	}
 	if d.has("profile.ready") || d.has("profile.useful") {
 		useful := units.InSeconds(max(f.Ready, f.Useful))
 		ready := units.InSeconds(cmp.Or(f.Ready, f.Useful))
-		p.Warmup = &profile.Warmup{Source: profile.Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful}
+		p.Warmup = &model.Warmup{Source: model.Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful}
 	}
 	if s := p.Scaling; s != nil && s.Stalled() {
 		first, best := s.Knee()
-		s.End = profile.EndCeiling
-		p.Ceiling = &profile.Ceiling{Source: profile.Assumed, RPS: best.Saturation, Replicas: first.Replicas, Cause: profile.UnknownCause}
+		s.End = model.EndCeiling
+		p.Ceiling = &model.Ceiling{Source: model.Assumed, RPS: best.Saturation, Replicas: first.Replicas, Cause: model.UnknownCause}
 	}
 	if f.Ceiling > 0 && (p.Ceiling == nil || f.Ceiling < p.Ceiling.RPS) && f.Capacity > 0 {
-		p.Ceiling = &profile.Ceiling{Source: profile.Assumed, RPS: f.Ceiling, Replicas: 1, Cause: profile.UnknownCause}
+		p.Ceiling = &model.Ceiling{Source: model.Assumed, RPS: f.Ceiling, Replicas: 1, Cause: model.UnknownCause}
 		for c := p.Ceiling; c.Replicas < MostReplicas && p.FleetCapacity(c.Replicas+1) > 1.0001*p.FleetCapacity(c.Replicas); {
 			c.Replicas++
 		}
@@ -87,21 +87,21 @@ func (d *decoder) typedProfile(f profileFile) profile.Profile {
 	return p
 }
 
-func (d *decoder) typedScaling(byCount map[string]units.Rate) *profile.Scaling {
+func (d *decoder) typedScaling(byCount map[string]units.Rate) *model.Scaling {
 	if len(byCount) == 0 {
 		return nil
 	}
-	s := &profile.Scaling{Source: profile.Assumed}
+	s := &model.Scaling{Source: model.Assumed}
 	for _, count := range slices.Sorted(maps.Keys(byCount)) {
 		n, err := between(1, MostReplicas)(count)
 		if err != nil || byCount[count] == 0 {
 			d.bad(child("profile.scaling", count), "want a replica count and its saturation, such as 4: 1900/s")
 			return nil
 		}
-		s.Fleets = append(s.Fleets, profile.Fleet{Replicas: n, Saturation: byCount[count]})
+		s.Fleets = append(s.Fleets, model.Fleet{Replicas: n, Saturation: byCount[count]})
 	}
-	slices.SortFunc(s.Fleets, func(a, b profile.Fleet) int { return cmp.Compare(a.Replicas, b.Replicas) })
-	s.Fleets = slices.CompactFunc(s.Fleets, func(a, b profile.Fleet) bool { return a.Replicas == b.Replicas })
+	slices.SortFunc(s.Fleets, func(a, b model.Fleet) int { return cmp.Compare(a.Replicas, b.Replicas) })
+	s.Fleets = slices.CompactFunc(s.Fleets, func(a, b model.Fleet) bool { return a.Replicas == b.Replicas })
 	s.Fit()
 	return s
 }
@@ -112,7 +112,7 @@ type productionFile struct {
 }
 
 // production is the file's own, or else the one that its profile was rescaled to.
-func (d *decoder) production(f file, s *Scenario) *profile.Observation {
+func (d *decoder) production(f file, s *Scenario) *model.Observation {
 	switch {
 	case f.Production == nil:
 		return s.Known.Observed()
@@ -123,5 +123,5 @@ func (d *decoder) production(f file, s *Scenario) *profile.Observation {
 	case f.Profile != nil && f.Profile.Path == "":
 		d.bad("production", "want none beside a typed-in profile: type in production's figures")
 	}
-	return new(profile.Observation(*f.Production))
+	return new(model.Observation(*f.Production))
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -19,12 +19,12 @@ type Queue struct {
 	// Producer is the dependency whose requests make the jobs. Without one they go
 	// straight Into Redis, on a stream as the value of Field.
 	Producer string
-	Into     profile.Counter
+	Into     model.Counter
 	Field    string
 
-	Backlog profile.Counter
+	Backlog model.Counter
 	// Completed counts the jobs done, and Distinct the different ones among those. Each may be absent.
-	Completed, Distinct *profile.Counter
+	Completed, Distinct *model.Counter
 	// Settle, if set, is how long a job that has been taken is given to be counted.
 	Settle time.Duration
 }
@@ -94,15 +94,15 @@ func (d *decoder) queue(f file) *Queue {
 	case in.Stream == "" && in.Group+in.Field != "":
 		d.missing("queue.stream", "the stream that group and field belong to")
 	case in.List+in.Stream != "":
-		q.Into = profile.Counter{Dependency: d.source("queue.redis", in.Redis, profile.Key, f), Kind: profile.Key, Name: in.List, Database: int(in.Database)}
+		q.Into = model.Counter{Dependency: d.source("queue.redis", in.Redis, model.Key, f), Kind: model.Key, Name: in.List, Database: int(in.Database)}
 		if in.Stream != "" {
-			q.Into.Kind, q.Into.Name, q.Into.Group = profile.Stream, in.Stream, in.Group
+			q.Into.Kind, q.Into.Name, q.Into.Group = model.Stream, in.Stream, in.Group
 		}
 	case in.Backlog == nil || in.Producer == "" && f.Service != nil:
 		d.bad("queue", "want a Redis list or stream, or else producer and backlog")
 	}
 	if in.Producer != "" {
-		d.source("queue.producer", in.Producer, profile.Metric, f)
+		d.source("queue.producer", in.Producer, model.Metric, f)
 		if !d.has("requests") && f.Service != nil {
 			d.missing("requests", "what to send to the producer, each making one job")
 		}
@@ -118,23 +118,23 @@ func (d *decoder) queue(f file) *Queue {
 	return q
 }
 
-func (d *decoder) counter(path string, in *counterFile, f file) *profile.Counter {
+func (d *decoder) counter(path string, in *counterFile, f file) *model.Counter {
 	if in == nil {
 		return nil
 	}
-	given := map[profile.CounterKind]string{profile.Key: in.Key, profile.Query: in.Query, profile.Metric: in.Metric}
-	if maps.DeleteFunc(given, func(_ profile.CounterKind, name string) bool { return name == "" }); len(given) != 1 {
+	given := map[model.CounterKind]string{model.Key: in.Key, model.Query: in.Query, model.Metric: in.Metric}
+	if maps.DeleteFunc(given, func(_ model.CounterKind, name string) bool { return name == "" }); len(given) != 1 {
 		d.bad(path, "want one of key for Redis, query for PostgreSQL or metric for Prometheus")
 		return nil
 	}
-	c := &profile.Counter{Kind: slices.Collect(maps.Keys(given))[0], Name: in.Key + in.Query + in.Metric}
+	c := &model.Counter{Kind: slices.Collect(maps.Keys(given))[0], Name: in.Key + in.Query + in.Metric}
 	switch c.Kind {
-	case profile.Metric:
+	case model.Metric:
 		c.Path, in.From = d.urlPath(path+".path", cmp.Or(in.Path, "/metrics")), cmp.Or(in.From, f.Queue.Producer)
 		if _, err := targets.ParseSelector(c.Name); err != nil {
 			d.bad(path+".metric", `want a metric's name with any exact labels, such as jobs_waiting{queue="mail"}`)
 		}
-	case profile.Key:
+	case model.Key:
 		c.Database, in.From = int(f.Queue.Database), cmp.Or(in.From, f.Queue.Redis)
 	}
 	c.Dependency = d.source(path+".from", in.From, c.Kind, f)
@@ -142,23 +142,23 @@ func (d *decoder) counter(path string, in *counterFile, f file) *profile.Counter
 }
 
 // source is the dependency that is named, or else the only one that could have a kind of counter.
-func (d *decoder) source(path, name string, kind profile.CounterKind, f file) string {
+func (d *decoder) source(path, name string, kind model.CounterKind, f file) string {
 	if f.Service == nil {
 		return name
 	}
 	var able []string
 	for _, candidate := range slices.Sorted(maps.Keys(f.Dependencies)) {
 		is := f.Dependencies[candidate]
-		if kind == profile.Query && is.Postgres != nil || kind == profile.Key && is.Redis != nil ||
-			kind != profile.Query && candidate == name && is.Postgres == nil && is.Redis == nil {
+		if kind == model.Query && is.Postgres != nil || kind == model.Key && is.Redis != nil ||
+			kind != model.Query && candidate == name && is.Postgres == nil && is.Redis == nil {
 			able = append(able, candidate)
 		}
 	}
-	what := map[profile.CounterKind]string{profile.Key: "a Redis", profile.Query: "a postgres", profile.Metric: "an HTTP"}[kind]
+	what := map[model.CounterKind]string{model.Key: "a Redis", model.Query: "a postgres", model.Metric: "an HTTP"}[kind]
 	switch {
 	case name == "" && len(able) == 1:
 		return able[0]
-	case name == "" && len(able) == 0 && kind != profile.Metric:
+	case name == "" && len(able) == 0 && kind != model.Metric:
 		d.missing(path, fmt.Sprintf("a dependency that is %s server, such as {%s: {}}", what, strings.ToLower(what[2:])))
 	case name == "":
 		d.missing(path, "the name of the dependency that serves it")

@@ -4,8 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -14,8 +13,8 @@ const workers = "service: {image: mail}\ndependencies: {db: {postgres: {}}, cach
 
 func TestAQueueFindsItsDependencies(t *testing.T) {
 	s := must(t, workers+`queue: {stream: mail, group: senders, database: 2, jobs: {body: '{"to": {{n}}}', ranges: {n: 7..7}}, completed: {query: SELECT 1}}`, nil)
-	stream := profile.Counter{Dependency: "cache", Kind: profile.Stream, Name: "mail", Group: "senders", Database: 2}
-	same(t, "queue", s.Queue, &scenarios.Queue{Into: stream, Field: "job", Backlog: stream, Completed: &profile.Counter{Dependency: "db", Kind: profile.Query, Name: "SELECT 1"}})
+	stream := model.Counter{Dependency: "cache", Kind: model.Stream, Name: "mail", Group: "senders", Database: 2}
+	same(t, "queue", s.Queue, &scenarios.Queue{Into: stream, Field: "job", Backlog: stream, Completed: &model.Counter{Dependency: "db", Kind: model.Query, Name: "SELECT 1"}})
 	same(t, "job", string(s.Traffic.Mix[0].Draw(func(int64) int64 { return 0 }).Body), `{"to": 7}`)
 	same(t, "image", s.Fleet.Dependencies[1].Image, targets.RedisImage)
 	same(t, "SLO", s.SLO.String(), "p95 wait within 30 s")
@@ -34,8 +33,8 @@ func TestFaultsAndRetriesAreKeptInAResult(t *testing.T) {
 		t.Fatal(err)
 	}
 	l := back.Loads(1)[0]
-	same(t, "faults", l.Faults, []result.Fault{{Kind: result.Slow, At: 60, For: 30, Dependency: "db", Share: 0.25}, {Kind: result.Kill, At: 300, Share: 0.34}})
-	same(t, "retry", l.Retry, result.Retry{Times: 2, Budget: 0.1})
+	same(t, "faults", l.Faults, []model.Fault{{Kind: model.Slow, At: 60, For: 30, Dependency: "db", Share: 0.25}, {Kind: model.Kill, At: 300, Share: 0.34}})
+	same(t, "retry", l.Retry, model.Retry{Times: 2, Budget: 0.1})
 }
 
 func TestMistakesAboutWorkersFaultsAndGuardrails(t *testing.T) {

@@ -14,9 +14,8 @@ import (
 	"github.com/mattn/go-shellwords"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/trace"
@@ -84,7 +83,7 @@ func init() {
 	whole[status](200, 599)
 	whole[connections](5, 10_000)
 	whole[count](0, 10_000)
-	whole[retries](1, result.MostRetries)
+	whole[retries](1, model.MostRetries)
 	whole[jobs](1, 10_000_000)
 	whole[months](1, MostMonths)
 	whole[zones](2, MostZones)
@@ -101,7 +100,7 @@ func init() {
 	parse(parseDate)
 	choice(loadgen.Poisson, loadgen.Even)
 	choice(targets.Random, targets.RoundRobin, targets.LeastRequests)
-	choice(result.Hold, result.Recover)
+	choice(model.Hold, model.Recover)
 	parse(trace.ParseUnit)
 	parse(trace.ParseScale)
 	parse(trace.ParseDateOrder)
@@ -200,15 +199,15 @@ func positive(text string) (float64, bool) {
 	return v, err == nil && v > 0 && v < math.MaxInt64
 }
 
-func parseSignal(text string) (profile.Signal, error) {
-	signal := profile.Signal(text)
+func parseSignal(text string) (model.Signal, error) {
+	signal := model.Signal(text)
 	if selector, scraped := signal.Selector(); scraped {
 		selector = strings.TrimSpace(selector)
 		_, err := targets.ParseSelector(selector)
-		return profile.Scraped(selector), err
+		return model.Scraped(selector), err
 	}
-	signal, err := oneOf(profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog)(text)
-	if profile.Signal(text) == profile.Tail {
+	signal, err := oneOf(model.RPS, model.CPU, model.Concurrency, model.Backlog)(text)
+	if model.Signal(text) == model.Tail {
 		return "", errors.New("want a signal that falls as replicas are added, such as rps: latency can only be a backstop, as autoscaler.guardrails.latency")
 	}
 	if err != nil {

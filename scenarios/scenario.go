@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -28,20 +28,20 @@ type Scenario struct {
 	Queue   *Queue
 	Traffic loadgen.Traffic
 	Balance targets.Balance
-	SLO     profile.SLO
+	SLO     model.SLO
 	Surge   units.Share
-	Expect  result.Expected
+	Expect  model.Expected
 	Plan    Plan
 
 	// CPURequest is what a CPU signal is a percentage of, if that is known.
 	CPURequest units.Cores
 	Autoscaler Autoscaler
-	Checks     profile.HealthChecks
+	Checks     model.HealthChecks
 	Limits     Limits
 	// Known is the profile that the file gives or points at, if any.
 	Known *result.Result
 	// Production rescales the profile.
-	Production *profile.Observation
+	Production *model.Observation
 	// Secrets are the values that came from the environment.
 	Secrets Secrets
 	// Notes are what to beware of in the traces, each after its load's name.
@@ -146,7 +146,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		Balance: cmp.Or(f.Balance, targets.Random),
 		Surge:   valueOr(f.Surge, 0.3),
 		Limits:  d.limits(f.Limits),
-		Expect:  result.Expected{Capacity: f.Expect.Capacity, Reaction: units.InSeconds(d.span("expect.reaction", f.Expect.Reaction, 0)), Reversals: (*int)(f.Expect.Reversals)},
+		Expect:  model.Expected{Capacity: f.Expect.Capacity, Reaction: units.InSeconds(d.span("expect.reaction", f.Expect.Reaction, 0)), Reversals: (*int)(f.Expect.Reversals)},
 		Plan:    d.plan(f.Plan),
 		Secrets: d.secrets,
 		dir:     d.dir,
@@ -190,7 +190,7 @@ func (d *decoder) scenario(f file) *Scenario {
 	return s
 }
 
-func (d *decoder) slo(f sloFile) profile.SLO {
+func (d *decoder) slo(f sloFile) model.SLO {
 	switch {
 	case d.has("slo.wait"):
 		if f.Wait < time.Second || f.Wait > 6*time.Hour {
@@ -203,7 +203,7 @@ func (d *decoder) slo(f sloFile) profile.SLO {
 	case f.Latency < time.Millisecond || f.Latency > 5*time.Minute:
 		d.bad("slo.latency", "want 1ms to 5m")
 	}
-	slo := profile.SLO{
+	slo := model.SLO{
 		Latency:    units.InSeconds(cmp.Or(f.Wait, f.Latency)),
 		Queue:      d.has("slo.wait"),
 		Percentile: float64(cmp.Or(f.Percentile, 95)),

@@ -13,8 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -64,7 +63,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 
 func TestDefaults(t *testing.T) {
 	s := must(t, minimal, nil)
-	same(t, "SLO", s.SLO, profile.SLO{Latency: 0.25, Percentile: 95, Errors: 0.01, MaxBreach: 30})
+	same(t, "SLO", s.SLO, model.SLO{Latency: 0.25, Percentile: 95, Errors: 0.01, MaxBreach: 30})
 	same(t, "traffic", s.Traffic, loadgen.Traffic{
 		Mix:      []loadgen.Request{{Name: "GET /", Method: "GET", Path: "/", Header: http.Header{}, Body: []byte{}, Weight: 1}},
 		Arrivals: loadgen.Poisson, Latency: 250 * time.Millisecond, Timeout: 2500 * time.Millisecond,
@@ -125,10 +124,10 @@ func TestFullScenario(t *testing.T) {
 			Header: http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}},
 	})
 	same(t, "loads", s.Loads(80), []scenarios.Load{
-		{Name: "launch", Start: testbed.Monday, Expect: result.Hold, Shape: loadgen.Ramps{{From: 100, To: 100, For: 2 * time.Minute}, {From: 240, To: 240, For: 13 * time.Minute}}},
-		{Name: "spike", Start: testbed.Monday, Expect: result.Recover, Shape: loadgen.Spike(100, 400, 2*time.Minute, 10*time.Second, 3*time.Minute, 15*time.Minute)},
+		{Name: "launch", Start: testbed.Monday, Expect: model.Hold, Shape: loadgen.Ramps{{From: 100, To: 100, For: 2 * time.Minute}, {From: 240, To: 240, For: 13 * time.Minute}}},
+		{Name: "spike", Start: testbed.Monday, Expect: model.Recover, Shape: loadgen.Spike(100, 400, 2*time.Minute, 10*time.Second, 3*time.Minute, 15*time.Minute)},
 	})
-	same(t, "targets", s.Autoscaler.Current.Settings().Targets(), []result.Target{{Signal: "cpu", Value: 60}, {Signal: "rps", Value: 50}, {Signal: `metric:jobs{queue="a"}`, Value: 5}})
+	same(t, "targets", s.Autoscaler.Current.Settings().Targets(), []model.Target{{Signal: "cpu", Value: 60}, {Signal: "rps", Value: 50}, {Signal: `metric:jobs{queue="a"}`, Value: 5}})
 	same(t, "scraped", fmt.Sprint(s.Fleet.Selectors), `[jobs{queue="a"}]`)
 }
 

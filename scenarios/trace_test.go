@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -26,11 +26,11 @@ func TestTraceLoads(t *testing.T) {
 	same(t, "loads", s.Loads(100), []scenarios.Load{
 		{
 			Name: "march", Shape: loadgen.Recorded{Step: 5 * time.Minute, Rates: []units.Rate{25, 50}},
-			Expect: result.Hold, Everyday: true, Start: time.Date(2026, time.March, 2, 8, 0, 0, 0, time.UTC), Until: time.Date(2026, time.March, 2, 8, 10, 0, 0, time.UTC),
+			Expect: model.Hold, Everyday: true, Start: time.Date(2026, time.March, 2, 8, 0, 0, 0, time.UTC), Until: time.Date(2026, time.March, 2, 8, 10, 0, 0, time.UTC),
 		},
 		{
 			Name: "trace", Shape: loadgen.Recorded{Step: time.Minute, Rates: []units.Rate{4, 6}},
-			Expect: result.Recover, Everyday: true, Start: time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC), Until: time.Date(2026, time.March, 2, 8, 2, 0, 0, time.UTC),
+			Expect: model.Recover, Everyday: true, Start: time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC), Until: time.Date(2026, time.March, 2, 8, 2, 0, 0, time.UTC),
 		},
 	})
 	if len(s.Notes) != 1 || !strings.HasPrefix(s.Notes[0], "march: Steps of 5 min are too coarse") {

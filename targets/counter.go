@@ -8,22 +8,22 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Count reads a number of jobs.
 type Count func(context.Context) (int, error)
 
 // Counter connects to the dependency that has a number, until the fleet is closed.
-func (f *Fleet) Counter(c profile.Counter) (Count, error) {
+func (f *Fleet) Counter(c model.Counter) (Count, error) {
 	var read Count
 	var err error
 	switch d := f.dependency(c.Dependency); c.Kind {
-	case profile.Query:
+	case model.Query:
 		read, err = f.query(d.database, c.Name)
-	case profile.Metric:
+	case model.Metric:
 		read, err = gauge(d.instance.Addr(), c)
-	case profile.Key, profile.Stream:
+	case model.Key, model.Stream:
 		read = redisCount(f.redis(c), c)
 	}
 	return func(ctx context.Context) (int, error) {
@@ -49,7 +49,7 @@ func (f *Fleet) query(d *database, sql string) (Count, error) {
 	}, nil
 }
 
-func gauge(addr string, c profile.Counter) (Count, error) {
+func gauge(addr string, c model.Counter) (Count, error) {
 	selector, err := ParseSelector(c.Name)
 	return func(ctx context.Context) (int, error) {
 		all, err := scrape(ctx, addr, c.Path)

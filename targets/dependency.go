@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -135,9 +135,9 @@ func (f *Fleet) runSetup(ctx context.Context) error {
 	return nil
 }
 
-func (d *dependency) usage(span Span) profile.Dependency {
+func (d *dependency) usage(span Span) model.Dependency {
 	cores, _ := d.meter.cpu.rate(span)
-	u := profile.Dependency{Name: d.program.Name, CPU: units.Cores(cores), CPULimit: d.cpuLimit}
+	u := model.Dependency{Name: d.program.Name, CPU: units.Cores(cores), CPULimit: d.cpuLimit}
 	if cut, taken := d.quota.read(); cut < 1 && cut+taken > 0 {
 		u.CPULimit *= units.Cores(1 - cut)
 		u.CPU = min(u.CPU+units.Cores(taken)*u.CPULimit, u.CPULimit) // the reading may be from before

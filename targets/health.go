@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -30,7 +30,7 @@ func (f *Fleet) CheckHealth(on bool) {
 func (f *Fleet) checkHealth(ctx context.Context, r *replica, in Instance) {
 	readiness := func(healthy bool) { f.setReady(r, healthy) }
 	if managed, ok := in.(Managed); ok { // its platform has counted the failures, and restarts it
-		follow := profile.HealthCheck{Period: 1, Timeout: 1, Failures: 1, Successes: 1}
+		follow := model.HealthCheck{Period: 1, Timeout: 1, Failures: 1, Successes: 1}
 		f.tasks.Go(func() { f.watch(ctx, r, follow, func(context.Context) error { return managed.Ready() }, readiness) })
 		return
 	}
@@ -39,7 +39,7 @@ func (f *Fleet) checkHealth(ctx context.Context, r *replica, in Instance) {
 	}
 	if c := f.spec.Checks.Liveness; c != nil {
 		liveness := func(bool) {
-			f.restart(r, profile.Backoff(r.restarts))
+			f.restart(r, model.Backoff(r.restarts))
 			r.restarts++
 		}
 		f.tasks.Go(func() { f.watch(ctx, r, *c, httpProbe(in.Addr(), c.Path), liveness) })
@@ -47,7 +47,7 @@ func (f *Fleet) checkHealth(ctx context.Context, r *replica, in Instance) {
 }
 
 // watch calls changed, under the lock, whenever a check's answers turn its verdict.
-func (f *Fleet) watch(ctx context.Context, r *replica, c profile.HealthCheck, check probe, changed func(healthy bool)) {
+func (f *Fleet) watch(ctx context.Context, r *replica, c model.HealthCheck, check probe, changed func(healthy bool)) {
 	f.mu.Lock()
 	phase := units.Times(c.Period.Duration(), f.rng.Float64())
 	next := time.Now().Add(max(0, time.Until(r.life.Launched.Add(c.Delay.Duration()))) + phase)
@@ -55,7 +55,7 @@ func (f *Fleet) watch(ctx context.Context, r *replica, c profile.HealthCheck, ch
 	if _, refused := errors.AsType[statusError](ask(ctx, c, check)); refused {
 		return // one that an idle replica refuses is meant for another port
 	}
-	var health profile.Health
+	var health model.Health
 	for ; ; next = next.Add(c.Period.Duration()) {
 		select {
 		case <-ctx.Done():
@@ -63,7 +63,7 @@ func (f *Fleet) watch(ctx context.Context, r *replica, c profile.HealthCheck, ch
 		case <-time.After(time.Until(next)):
 		}
 		if !f.isChecking() {
-			health = profile.Health{}
+			health = model.Health{}
 			continue
 		}
 		if !health.Record(c, ask(ctx, c, check) == nil) {
@@ -83,7 +83,7 @@ func (f *Fleet) isChecking() bool {
 	return f.checking
 }
 
-func ask(ctx context.Context, c profile.HealthCheck, check probe) error {
+func ask(ctx context.Context, c model.HealthCheck, check probe) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout.Duration())
 	defer cancel()
 	return check(ctx)
@@ -104,7 +104,7 @@ func (f *Fleet) setReady(r *replica, ready bool) {
 
 // Probe makes a check of a ready replica three times a second, for a time. It returns nil
 // if there is no such check, or it fails from the start.
-func (f *Fleet) Probe(ctx context.Context, c *profile.HealthCheck, d time.Duration) *profile.Probes {
+func (f *Fleet) Probe(ctx context.Context, c *model.HealthCheck, d time.Duration) *model.Probes {
 	const apart = time.Second / 3
 	serving := f.Serving()
 	if c == nil || len(serving) == 0 {
@@ -124,9 +124,9 @@ func (f *Fleet) Probe(ctx context.Context, c *profile.HealthCheck, d time.Durati
 }
 
 // tallyProbes dates the failures from where they came to outnumber the passes for good.
-func tallyProbes(answers []error, apart time.Duration, timeout units.Seconds) *profile.Probes {
+func tallyProbes(answers []error, apart time.Duration, timeout units.Seconds) *model.Probes {
 	const lasting = 3 // fewer may be chance
-	p := &profile.Probes{Asked: len(answers)}
+	p := &model.Probes{Asked: len(answers)}
 	var lead, most, first int
 	for i, err := range slices.Backward(answers) {
 		if err == nil {

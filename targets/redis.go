@@ -6,13 +6,13 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 func init() { logging.Disable() }
 
 // redis never repeats a command, which could enqueue a job twice.
-func (f *Fleet) redis(c profile.Counter) *redis.Client {
+func (f *Fleet) redis(c model.Counter) *redis.Client {
 	client := redis.NewClient(&redis.Options{
 		Addr: f.Addr(c.Dependency), DB: c.Database, Protocol: 2, DisableIdentity: true, MaxRetries: -1, ContextTimeoutEnabled: true, PoolSize: 32,
 	})
@@ -21,10 +21,10 @@ func (f *Fleet) redis(c profile.Counter) *redis.Client {
 }
 
 // Putter adds jobs to a Redis list, or to a stream as the value of a field.
-func (f *Fleet) Putter(queue profile.Counter, field string) func(context.Context, []byte) error {
+func (f *Fleet) Putter(queue model.Counter, field string) func(context.Context, []byte) error {
 	client := f.redis(queue)
 	return func(ctx context.Context, job []byte) error {
-		if queue.Kind == profile.Stream {
+		if queue.Kind == model.Stream {
 			return client.XAdd(ctx, &redis.XAddArgs{Stream: queue.Name, Values: []any{field, job}}).Err()
 		}
 		return client.LPush(ctx, queue.Name, job).Err()
@@ -47,7 +47,7 @@ for _, fields in ipairs(kind == 'stream' and redis.call('XINFO', 'GROUPS', key) 
 end
 return redis.call(({list = 'LLEN', set = 'SCARD', zset = 'ZCARD', hash = 'HLEN', stream = 'XLEN'})[kind], key)`)
 
-func redisCount(client *redis.Client, c profile.Counter) Count {
+func redisCount(client *redis.Client, c model.Counter) Count {
 	return func(ctx context.Context) (int, error) {
 		return counting.Run(ctx, client, []string{c.Name}, c.Group).Int()
 	}

@@ -14,7 +14,7 @@ import (
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
+	prometheus "github.com/prometheus/common/model"
 )
 
 // Selector picks series from a Prometheus endpoint by name and exact labels.
@@ -53,7 +53,7 @@ func (s Selector) matches(m *dto.Metric) bool {
 type families = map[string]*dto.MetricFamily
 
 func parseMetrics(r io.Reader) (families, error) {
-	parser := expfmt.NewTextParser(model.UTF8Validation)
+	parser := expfmt.NewTextParser(prometheus.UTF8Validation)
 	return parser.TextToMetricFamilies(r)
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -32,7 +32,7 @@ type Spec struct {
 	// Workers fetch their own work. They need no port, and may be busy whenever they are stopped.
 	Workers bool
 	// Checks are made of the replicas while a load is played.
-	Checks profile.HealthChecks
+	Checks model.HealthChecks
 	// Cluster is nil for a fleet on this machine.
 	Cluster *Cluster
 }

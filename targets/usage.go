@@ -8,7 +8,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/cpu"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -20,7 +20,7 @@ type Span struct{ From, To time.Time }
 type Usage struct {
 	// Replicas has one entry for each desired replica.
 	Replicas     []ReplicaUsage
-	Dependencies []profile.Dependency
+	Dependencies []model.Dependency
 	// HostBusy is the share of the machine's CPU in use by anyone, and HostOurs
 	// the share in use by the fleet and the harness.
 	HostBusy, HostOurs units.Share

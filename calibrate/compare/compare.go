@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -26,7 +26,7 @@ const (
 // Change is how a figure of the profile moved.
 type Change struct {
 	Figure result.Figure
-	Source profile.Source
+	Source model.Source
 	// Base is zero if that side has no samples, and so is New.
 	Base, New float64
 	// Error is the standard error of the logarithm of New over Base, on Freedom degrees.

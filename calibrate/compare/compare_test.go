@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/compare"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // On 5 degrees of freedom, Student's t is 1.476 at 90% and 2.757 at 98%.
@@ -57,7 +57,7 @@ func TestNothingComparedIsNoPass(t *testing.T) {
 
 func TestUnlikeResultsAreNotBlamed(t *testing.T) {
 	fresh := func() *result.Result {
-		return &result.Result{SLO: profile.SLO{Latency: 1}, Machine: &result.Machine{CPU: "one", Cores: 2}, Service: result.Service{Fingerprint: "a", Requests: []string{"GET /"}}}
+		return &result.Result{SLO: model.SLO{Latency: 1}, Machine: &result.Machine{CPU: "one", Cores: 2}, Service: result.Service{Fingerprint: "a", Requests: []string{"GET /"}}}
 	}
 	for want, change := range map[string]func(*result.Result){
 		"":                   func(r *result.Result) { r.Service.Fingerprint, r.Machine.Memory = "a new image", 1 },

@@ -8,10 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -19,7 +19,7 @@ import (
 // Side is a profile and the config that scales it.
 type Side struct {
 	Scenario *scenarios.Scenario
-	Profile  profile.Profile
+	Profile  model.Profile
 	Config   controller.Config
 }
 
@@ -31,14 +31,14 @@ func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads
 	speedOut, speedIn := t.margins(speed, len(changes))
 	startOut, startIn := t.margins(start, len(changes))
 	// Each side is as the comparison found it, which in turns is not quite as its profile has it.
-	model := func(side int, slower, later float64) *twin.Twin {
+	sim := func(side int, slower, later float64) *twin.Twin {
 		p := sides[side].Profile
 		found := func(c Change) float64 { return []float64{c.Base, c.New}[side] }
 		quicker, longer := 1.0, 1.0
 		if saturation := found(find(changes, result.Saturation)); saturation > 0 {
 			quicker = saturation / float64(p.Saturation)
 			capacity := units.Rate(found(speed) / quicker)
-			p.Capacity = &profile.Capacity{RPS: capacity, Low: capacity, High: capacity}
+			p.Capacity = &model.Capacity{RPS: capacity, Low: capacity, High: capacity}
 		}
 		if useful := found(start); useful > 0 && p.Warmup != nil && p.Warmup.Useful > 0 {
 			longer = useful / float64(p.Warmup.Useful)
@@ -47,10 +47,10 @@ func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads
 			Speed: quicker * math.Exp(-slower), Start: longer * math.Exp(later), Reading: 1,
 		})
 	}
-	base := model(0, 0, 0)
-	others := []*twin.Twin{model(1, 0, 0)}
+	base := sim(0, 0, 0)
+	others := []*twin.Twin{sim(1, 0, 0)}
 	if speedOut+startOut > 0 {
-		others = append(others, model(1, speedOut, startOut), model(1, -speedIn, -startIn), model(1, speedIn, startIn))
+		others = append(others, sim(1, speedOut, startOut), sim(1, -speedIn, -startIn), sim(1, speedIn, startIn))
 	}
 	for _, l := range loads {
 		seeds := min(max(int(16*7*24*time.Hour/l.Shape.Duration()), 4), 16)
@@ -123,7 +123,7 @@ func (g gauge) between(base, other []result.Run) (d difference, known bool) {
 // load takes the base's runs, the new side's, and any of the new side at its ends:
 // a little worse, much better and much worse.
 func (t Terms) load(g gauge, played [][]result.Run, figures int) (result.Compared, bool) {
-	row := result.Compared{Figure: g.figure, Source: profile.Simulated, Outcome: result.Unsettled}
+	row := result.Compared{Figure: g.figure, Source: model.Simulated, Outcome: result.Unsettled}
 	var at []difference
 	for _, runs := range played[1:] {
 		if d, known := g.between(played[0], runs); known {

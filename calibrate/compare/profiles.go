@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -54,13 +54,13 @@ func (r reading) and(other reading) reading {
 	return reading{r.value, sum, math.Pow(sum, 4) / (math.Pow(r.error, 4)/max(1, r.freedom) + math.Pow(other.error, 4)/max(1, other.freedom))}
 }
 
-func capacityOf(p profile.Profile) reading {
+func capacityOf(p model.Profile) reading {
 	const width = 2 * 1.645 // of a 90% interval
 	return reading{float64(p.Capacity.RPS), math.Log(float64(p.Capacity.High/p.Capacity.Low)) / width, exact}
 }
 
 // cpuPerRequest takes the busier trials, in which a replica's idling counts least.
-func cpuPerRequest(p profile.Profile) (samples []float64) {
+func cpuPerRequest(p model.Profile) (samples []float64) {
 	for _, point := range p.Curve {
 		if point.CPU > 0 && point.Rate > p.Capacity.RPS/2 && (point.Saturated || point.Rate <= p.Saturation) {
 			samples = append(samples, float64(point.CPU)/float64(point.Rate))
@@ -69,11 +69,11 @@ func cpuPerRequest(p profile.Profile) (samples []float64) {
 	return samples
 }
 
-func cpuOf(p profile.Profile) reading { return readingOf(cpuPerRequest(p), 0) }
+func cpuOf(p model.Profile) reading { return readingOf(cpuPerRequest(p), 0) }
 
 // wander is how much the machine's speed moved during a measurement, as the CPU that a
 // request took shows it. A replica that hardly uses any shows only the meter's grain.
-func wander(p profile.Profile) float64 {
+func wander(p model.Profile) float64 {
 	samples := cpuPerRequest(p)
 	if len(samples) < 3 || stat.Mean(samples, nil)*float64(p.Capacity.RPS) < 5*cpuSlack {
 		return 0
@@ -82,7 +82,7 @@ func wander(p profile.Profile) float64 {
 	return spread / mean
 }
 
-func startupOf(p profile.Profile) reading {
+func startupOf(p model.Profile) reading {
 	if p.Warmup == nil {
 		return reading{}
 	}
@@ -96,9 +96,9 @@ func startupOf(p profile.Profile) reading {
 }
 
 // ceilingOf is the best fleet's saturation where no ceiling was reached.
-func ceilingOf(p profile.Profile) reading {
+func ceilingOf(p model.Profile) reading {
 	switch {
-	case p.Reached() != nil && p.Ceiling.Source == profile.Assumed:
+	case p.Reached() != nil && p.Ceiling.Source == model.Assumed:
 		return reading{value: float64(p.Ceiling.RPS)}
 	case p.Reached() != nil:
 		return reading{float64(p.Ceiling.RPS), oneTrial, exact}
@@ -109,14 +109,14 @@ func ceilingOf(p profile.Profile) reading {
 }
 
 // Profiles sets two that were measured apart side by side. A profile does not differ from itself.
-func Profiles(base, other profile.Profile) (all []Change) {
-	source := profile.Measured
-	if base.Capacity.Source == profile.Assumed || other.Capacity.Source == profile.Assumed {
-		source = profile.Assumed
+func Profiles(base, other model.Profile) (all []Change) {
+	source := model.Measured
+	if base.Capacity.Source == model.Assumed || other.Capacity.Source == model.Assumed {
+		source = model.Assumed
 	}
 	// Between two measurements it has had longer to wander than within either.
 	unsteady := 2 * max(wander(base), wander(other))
-	add := func(f result.Figure, read func(profile.Profile) reading, slack float64) {
+	add := func(f result.Figure, read func(model.Profile) reading, slack float64) {
 		a, b := read(base), read(other)
 		both := a.and(b)
 		if base.Capacity.Low < base.Capacity.High || other.Capacity.Low < other.Capacity.High {
@@ -161,7 +161,7 @@ func Unlike(base, other *result.Result) string {
 	return ""
 }
 
-func sloText(s profile.SLO) string { return s.String() + " and no breach over " + s.MaxBreach.String() }
+func sloText(s model.SLO) string { return s.String() + " and no breach over " + s.MaxBreach.String() }
 
 func machineText(m *result.Machine) string {
 	return m.CPU + " with " + units.Count(m.Cores, "core") + " (" + m.OS + "/" + m.Arch + ")"

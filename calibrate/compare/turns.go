@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // LeastPairs is the fewest from which a change is judged.
@@ -53,10 +53,10 @@ func (t Terms) Turns(ctx context.Context, sides [2]*measure.Measurer, looks []in
 	return changes, nil
 }
 
-func paired(pairs [][2]measure.Turn, base, other profile.Profile, slo profile.SLO) (all []Change) {
+func paired(pairs [][2]measure.Turn, base, other model.Profile, slo model.SLO) (all []Change) {
 	change := func(f result.Figure, slack float64, read func(measure.Turn) float64) Change {
 		var bases, ratios []float64
-		c := Change{Figure: f, Source: profile.Measured, Slack: slack}
+		c := Change{Figure: f, Source: model.Measured, Slack: slack}
 		for _, pair := range pairs {
 			a, b := read(pair[0]), read(pair[1])
 			if c.Base, c.New = max(c.Base, a), max(c.New, b); a > 0 && b > 0 {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -27,7 +27,7 @@ func Findings(r *result.Result) []result.Finding {
 	if r.Recommendation != nil {
 		f = slices.Concat(r.Recommendation.Obstacles, r.Recommendation.Remarks)
 	}
-	var own *result.Settings
+	var own *model.Settings
 	for _, run := range r.Runs {
 		w := namedRun{run, fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose()), r.SLO, r.Profile}
 		if run.InvalidReason != "" {
@@ -46,7 +46,7 @@ func Findings(r *result.Result) []result.Finding {
 	if c := r.Profile.Reached(); own == nil || c != nil && (own.Max == 0 || own.Max > c.Replicas) {
 		f.ceiling(r.Profile)
 	}
-	if own == nil || slices.Contains(own.Signals(), profile.CPU) {
+	if own == nil || slices.Contains(own.Signals(), model.CPU) {
 		f.cpu(r.Profile, r.SLO)
 	}
 	f.replica(r.Profile, r.SLO)
@@ -63,29 +63,29 @@ func atTrueScale(r *result.Result, run result.Run) bool {
 	return (live != nil && (live.Rehearsal == nil || simulated == nil)) == (run.Mode == result.Live)
 }
 
-func (f *findings) ceiling(p profile.Profile) {
+func (f *findings) ceiling(p model.Profile) {
 	c := p.Reached()
 	switch {
-	case c == nil || c.Source == profile.Assumed:
-	case c.Cause == profile.DatabaseConnections && !f.has(result.ConnectionLimit):
+	case c == nil || c.Source == model.Assumed:
+	case c.Cause == model.DatabaseConnections && !f.has(result.ConnectionLimit):
 		f.add(result.ConnectionLimit, "Throughput stops at %s with %s: %s. Keep max under that, shrink each replica's pool, or add a pooler.",
 			c.RPS, units.Count(c.Replicas, "replica"), c.Explain())
-	case c.Cause == profile.UnknownCause && !f.has(result.DownstreamBottleneck):
+	case c.Cause == model.UnknownCause && !f.has(result.DownstreamBottleneck):
 		f.add(result.DownstreamBottleneck, "Throughput stops at %s with %s, though no dependency was at a CPU or connection limit. Look for a lock, a disk or a service that the replicas share.",
 			c.RPS, units.Count(c.Replicas, "replica"))
-	case c.Cause != profile.DatabaseConnections && !f.has(result.DownstreamBottleneck):
+	case c.Cause != model.DatabaseConnections && !f.has(result.DownstreamBottleneck):
 		f.add(result.DownstreamBottleneck, "Throughput stops at %s with %s: %s. For more, give it more CPU or ask less of it; more replicas will not help.",
 			c.RPS, units.Count(c.Replicas, "replica"), c.Explain())
 	}
 }
 
-func (f *findings) cpu(p profile.Profile, slo profile.SLO) {
-	if p.Capacity != nil && p.Flaw(profile.CPU) != "" && !f.has(result.CPUNotASignal) {
-		f.add(result.CPUNotASignal, "A CPU target would not follow the load: %s. %s", p.Flaw(profile.CPU), otherSignals(slo))
+func (f *findings) cpu(p model.Profile, slo model.SLO) {
+	if p.Capacity != nil && p.Flaw(model.CPU) != "" && !f.has(result.CPUNotASignal) {
+		f.add(result.CPUNotASignal, "A CPU target would not follow the load: %s. %s", p.Flaw(model.CPU), otherSignals(slo))
 	}
 }
 
-func (f *findings) replica(p profile.Profile, slo profile.SLO) {
+func (f *findings) replica(p model.Profile, slo model.SLO) {
 	// Nothing is sent to a worker that is not ready for it.
 	if w := p.Warmup; w != nil && p.Warming() >= 1 && !slo.Queue {
 		f.add(result.ReadyBeforeUseful, "A new replica is ready after %s but misses the SLO until %s. Warm it before its readiness path answers, or ramp its traffic up.",
@@ -111,7 +111,7 @@ func (f *findings) replica(p profile.Profile, slo profile.SLO) {
 		}
 		if slo.Queue {
 			f.add(result.ScaleInDropsWork, "A worker that was stopped while busy left %s. %s: take no new job then and finish the present one, within a grace period that outlasts the longest.",
-				profile.Account{Lost: d.Lost, Repeated: d.Repeated, Net: d.Net}, how)
+				model.Account{Lost: d.Lost, Repeated: d.Repeated, Net: d.Net}, how)
 		} else {
 			f.add(result.ScaleInDropsWork, "A replica that was stopped with %s in flight lost %d. %s, and needs %s to drain: finish requests on SIGTERM within the grace period, or wait that long before it (preStop, or the deregistration delay).",
 				units.Count(d.InFlight, "request"), d.Lost, how, d.Wait())
@@ -126,7 +126,7 @@ func (f *findings) replica(p profile.Profile, slo profile.SLO) {
 }
 
 // Signals puts each measured signal to its tests.
-func Signals(p profile.Profile) (all []result.SignalChecks) {
+func Signals(p model.Profile) (all []result.SignalChecks) {
 	if p.Capacity == nil || p.AtCapacity == nil {
 		return nil
 	}

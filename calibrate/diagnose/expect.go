@@ -3,18 +3,18 @@ package diagnose
 import (
 	"fmt"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Capacity holds a profile to an expected capacity. It is met only at the low end.
-func Capacity(want result.Expected, p profile.Profile) []result.Expectation {
+func Capacity(want model.Expected, p model.Profile) []result.Expectation {
 	if want.Capacity == 0 {
 		return nil
 	}
 	e := result.Expectation{Figure: result.Capacity, Limit: float64(want.Capacity), Verdict: result.Inconclusive}
 	switch c := p.Capacity; {
-	case c == nil && p.Saturation > 0 && p.Saturation < profile.Near*want.Capacity:
+	case c == nil && p.Saturation > 0 && p.Saturation < model.Near*want.Capacity:
 		e.Verdict, e.Why = result.Failed, fmt.Sprintf("a replica completes only %s at any latency", p.Saturation)
 	case c == nil:
 		e.Why = "capacity was not measured, which a comparison does from --effort normal"
@@ -29,7 +29,7 @@ func Capacity(want result.Expected, p profile.Profile) []result.Expectation {
 }
 
 // Runs holds the worst of some runs to the expected reaction time and reversals.
-func Runs(want result.Expected, runs []result.Run) (all []result.Expectation) {
+func Runs(want model.Expected, runs []result.Run) (all []result.Expectation) {
 	check := func(f result.Figure, limit float64, none string) {
 		e, worst := result.Expectation{Figure: f, Limit: limit, Verdict: result.Inconclusive, Why: none}, -1.0
 		for _, run := range runs {
@@ -55,7 +55,7 @@ func Runs(want result.Expected, runs []result.Run) (all []result.Expectation) {
 }
 
 // Expectations are those that a result has the figures for.
-func Expectations(want result.Expected, r *result.Result) (all []result.Expectation) {
+func Expectations(want model.Expected, r *result.Result) (all []result.Expectation) {
 	if r.Profile.Capacity != nil {
 		all = Capacity(want, r.Profile)
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -13,8 +13,8 @@ import (
 type namedRun struct {
 	result.Run
 	name    string
-	slo     profile.SLO
-	profile profile.Profile
+	slo     model.SLO
+	profile model.Profile
 }
 
 // losses are facts of the service, which a rehearsal shows as well as any run.
@@ -23,7 +23,7 @@ func (f *findings) losses(r namedRun) {
 	for _, d := range r.Decisions {
 		scaleIns += max(0, d.From-d.To)
 	}
-	killed := slices.ContainsFunc(r.Faults, func(f result.Fault) bool { return f.Kind == result.Kill })
+	killed := slices.ContainsFunc(r.Faults, func(f model.Fault) bool { return f.Kind == model.Kill })
 	switch j := r.Jobs; {
 	case f.has(result.ScaleInDropsWork):
 	case r.Dropped > 0:
@@ -45,7 +45,7 @@ func (f *findings) run(r namedRun) {
 	}
 	if r.Oscillates() {
 		other := "widen the dead band"
-		if r.Settings.Signal == profile.Backlog {
+		if r.Settings.Signal == model.Backlog {
 			other = "raise the target, so that a small backlog does not call for many workers"
 		}
 		f.add(result.Oscillation, "On %s the desired count reversed %d times more than demand did. Lengthen the scale-in window (%s), or %s.",
@@ -67,7 +67,7 @@ func (f *findings) asleep(r namedRun) bool {
 	var since, longest units.Seconds
 	var jobs int
 	for _, t := range r.Timeline {
-		blind := slices.ContainsFunc(r.Faults, func(f result.Fault) bool { return f.At <= t.T && t.T <= f.End() })
+		blind := slices.ContainsFunc(r.Faults, func(f model.Fault) bool { return f.At <= t.T && t.T <= f.End() })
 		if t.Desired > 0 || t.Backlog == nil || *t.Backlog == 0 || blind {
 			since = t.T
 		} else if t.T-since > longest {
@@ -85,7 +85,7 @@ func (f *findings) asleep(r namedRun) bool {
 // ownBottlenecks are those of the breaches that no fault of a dependency accounts for.
 func (r namedRun) ownBottlenecks() (all []result.Bottleneck) {
 	for _, b := range append([]result.Breach{{End: r.Duration, Bottlenecks: r.Bottlenecks}}, r.Breaches...) {
-		if !slices.ContainsFunc(r.Faults, func(f result.Fault) bool { return f.Dependency != "" && b.During(f) }) {
+		if !slices.ContainsFunc(r.Faults, func(f model.Fault) bool { return f.Dependency != "" && b.During(f) }) {
 			all = append(all, b.Bottlenecks...)
 		}
 	}
@@ -113,8 +113,8 @@ func (f *findings) storm(r namedRun) bool {
 
 // bottlenecks reports the dependencies that were at a limit for much of the time in breach.
 func (f *findings) bottlenecks(r namedRun) (found bool) {
-	longest, total := map[profile.Signal]result.Bottleneck{}, map[profile.Signal]units.Seconds{}
-	var signals []profile.Signal
+	longest, total := map[model.Signal]result.Bottleneck{}, map[model.Signal]units.Seconds{}
+	var signals []model.Signal
 	for _, s := range r.ownBottlenecks() {
 		if total[s.Signal] += s.For; s.For > longest[s.Signal].For {
 			longest[s.Signal], signals = s, append(signals, s.Signal)
@@ -125,11 +125,11 @@ func (f *findings) bottlenecks(r namedRun) (found bool) {
 		s := longest[signal]
 		_, resource, _ := signal.Downstream()
 		// Full pools do no harm until one more connection is refused.
-		if total[signal] < r.Breach/3 || resource == profile.ItsConnections && (s.Value < 99 || r.Failed == 0 && r.Jobs == nil) {
+		if total[signal] < r.Breach/3 || resource == model.ItsConnections && (s.Value < 99 || r.Failed == 0 && r.Jobs == nil) {
 			continue
 		}
 		evidence := fmt.Sprintf("On %s, %s was %s for %s, with %s serving %s%s.", r.name, signal, signal.Format(s.Value), total[signal], units.Count(s.Ready, "replica"), s.Served, r.better(s))
-		if found = true; resource == profile.ItsConnections {
+		if found = true; resource == model.ItsConnections {
 			f.add(result.ConnectionLimit, "%s Keep max × the pool under the limit, shrink each replica's pool, or add a pooler.", evidence)
 		} else {
 			f.add(result.DownstreamBottleneck, "%s More replicas will not help: lower max, hold scale-out on that signal (guardrails.downstream), or give the dependency more.", evidence)
@@ -169,11 +169,11 @@ func (f *findings) retries(r namedRun) {
 	}
 }
 
-var faultAdvice = map[result.FaultKind]string{
-	result.Slow:        "Replicas cannot make up for a dependency: shed load, or break the circuit.",
-	result.Pause:       "Replicas cannot make up for a dependency: shed load, or break the circuit.",
-	result.Kill:        "Keep enough running to lose that many, with a higher min or a lower target, or start faster.",
-	result.LoseMetrics: "Give the autoscaler a floor for when metrics are missing (guardrails.floor, or KEDA's fallback).",
+var faultAdvice = map[model.FaultKind]string{
+	model.Slow:        "Replicas cannot make up for a dependency: shed load, or break the circuit.",
+	model.Pause:       "Replicas cannot make up for a dependency: shed load, or break the circuit.",
+	model.Kill:        "Keep enough running to lose that many, with a higher min or a lower target, or start faster.",
+	model.LoseMetrics: "Give the autoscaler a floor for when metrics are missing (guardrails.floor, or KEDA's fallback).",
 }
 
 // faults reports whether they account for every breach.
@@ -206,13 +206,13 @@ func (f *findings) shortage(r namedRun) {
 			harm = fmt.Sprintf("the backlog grew to %s and the wait to %s", units.Count(r.Jobs.MostBacklog, "job"), r.Jobs.LongestWait)
 		}
 		f.add(result.MaxReached, "On %s the fleet stopped at its max of %d while the load needed %d, and %s. Raise max if the dependencies allow it.", r.name, r.Most(), needed, harm)
-	case r.Verdict == result.Failed && r.Jobs != nil && s.Signal == profile.Backlog && s.Target > clears && clears > 0:
+	case r.Verdict == result.Failed && r.Jobs != nil && s.Signal == model.Backlog && s.Target > clears && clears > 0:
 		f.add(result.TargetTooHigh, "On %s jobs waited up to %s. At the target each worker has %s ahead of it, and clears %s in the %s allowed. Lower the target.",
 			r.name, r.Jobs.LongestWait, s.Signal.Format(s.Target), units.Number(clears), r.slo.Latency)
 	case short < 0:
-	case needed > desired && slices.Equal(s.Signals(), []profile.Signal{profile.CPU}) && r.Breaches[short].CPU != nil && *r.Breaches[short].CPU < min(s.Target, 50):
+	case needed > desired && slices.Equal(s.Signals(), []model.Signal{model.CPU}) && r.Breaches[short].CPU != nil && *r.Breaches[short].CPU < min(s.Target, 50):
 		f.add(result.CPUNotASignal, "On %s the fleet stayed at %d while the load needed %d: in breach, CPU read only %s against a target of %s, so a replica is limited by something else. %s",
-			r.name, desired, needed, profile.CPU.Format(*r.Breaches[short].CPU), profile.CPU.Format(s.Target), otherSignals(r.slo))
+			r.name, desired, needed, model.CPU.Format(*r.Breaches[short].CPU), model.CPU.Format(s.Target), otherSignals(r.slo))
 	case r.Verdict == result.Failed && r.Reaction != nil && needed <= desired:
 		f.add(result.SpikeOutrunsScaling, "On %s the first added replica was useful after %s, and the SLO was breached for %s. Raise min, on a schedule if you know when; lower the target; or start faster, as from a warm pool.",
 			r.name, *r.Reaction, r.Breach)
@@ -222,7 +222,7 @@ func (f *findings) shortage(r namedRun) {
 	}
 }
 
-func otherSignals(slo profile.SLO) string {
+func otherSignals(slo model.SLO) string {
 	if slo.Queue {
 		return "Scale on the backlog."
 	}

@@ -8,8 +8,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -26,16 +25,16 @@ func (r *Runner) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial
 }
 
 // InjectFault implements loop.Plant.
-func (p *Plant) InjectFault(f result.Fault, delay time.Duration) {
-	if f.Kind == result.Kill {
+func (p *Plant) InjectFault(f model.Fault, delay time.Duration) {
+	if f.Kind == model.Kill {
 		if unreplaced := p.runner.Kill(f.Victims, delay); unreplaced > 0 {
 			p.order(loop.Order{Count: unreplaced, Delay: delay}, true)
 		}
 	}
-	if p.others != nil && (p.othersDesired > 0 || f.Kind != result.Kill) {
+	if p.others != nil && (p.othersDesired > 0 || f.Kind != model.Kill) {
 		p.others.InjectFault(f, delay)
 	}
-	if f.Kind == result.Kill {
+	if f.Kind == model.Kill {
 		return
 	}
 	p.tasks.Go(func() error {
@@ -51,7 +50,7 @@ func (p *Plant) InjectFault(f result.Fault, delay time.Duration) {
 }
 
 // Evict implements measure.Bench.
-func (r *Runner) Evict(ctx context.Context, plan measure.Plan) (profile.Drain, error) {
+func (r *Runner) Evict(ctx context.Context, plan measure.Plan) (model.Drain, error) {
 	if r.queue != nil {
 		return r.evictWorker(ctx, plan)
 	}
@@ -64,7 +63,7 @@ func (r *Runner) Evict(ctx context.Context, plan measure.Plan) (profile.Drain, e
 	inFlight := before.Offered - before.Good - before.Late - before.Failed - before.Unsent
 	// Those that were lost have no latency, so their time comes from the rate.
 	queue := units.Per(max(1, before.Served), plan.Duration).Time(inFlight)
-	return profile.Drain{
+	return model.Drain{
 		InFlight: inFlight,
 		Lost:     after.Failed - before.Failed,
 		Needed:   units.InSeconds(max(queue, after.Longest)),

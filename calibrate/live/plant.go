@@ -10,9 +10,9 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -23,7 +23,7 @@ const usageSpan = 2500 * time.Millisecond
 // Load is what a plant is to play.
 type Load struct {
 	loadgen.Plan
-	Profile  profile.Profile
+	Profile  model.Profile
 	StandIns loop.StandIns
 	// Simulate makes a plant of no replicas, for those that get no stand-in.
 	Simulate func(loadgen.Shape) loop.Plant
@@ -79,7 +79,7 @@ func (r *Runner) Play(ctx context.Context, l Load) (_ *Plant, err error) {
 	if l.StandIns.Most > 0 {
 		plan.Shape = loadgen.Portion{Shape: l.Shape, Share: p.sentShare}
 		plan.Weight = p.weight
-		p.limited = slices.DeleteFunc(l.Profile.Costs(), func(c profile.Cost) bool { return c.CPULimit == 0 || !r.Limits(c.Name) })
+		p.limited = slices.DeleteFunc(l.Profile.Costs(), func(c model.Cost) bool { return c.CPULimit == 0 || !r.Limits(c.Name) })
 		p.others = l.Simulate(loadgen.Portion{Shape: l.Shape, Share: p.othersShare})
 	}
 	r.CheckHealth(true)
@@ -110,8 +110,8 @@ func (p *Plant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	for i := range seen.Groups {
 		if g := &seen.Groups[i]; g.Ready {
 			g.Readings = append(g.Readings,
-				controller.Reading{Signal: profile.RPS, Value: float64(w.AnsweredRate()) / ready},
-				controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency() / ready})
+				controller.Reading{Signal: model.RPS, Value: float64(w.AnsweredRate()) / ready},
+				controller.Reading{Signal: model.Concurrency, Value: w.Concurrency() / ready})
 		}
 	}
 	p.steady(&seen.Observation, w)
@@ -126,13 +126,13 @@ func (p *Plant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 
 func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Readings {
 	totals := controller.Readings{
-		{Signal: profile.RPS, Value: float64(w.OfferedRate() + w.RetriedRate())},
-		{Signal: profile.Tail, Value: p.attack.Recent().Latency(p.runner.scenario.SLO.Quantile()).Seconds()},
+		{Signal: model.RPS, Value: float64(w.OfferedRate() + w.RetriedRate())},
+		{Signal: model.Tail, Value: p.attack.Recent().Latency(p.runner.scenario.SLO.Quantile()).Seconds()},
 	}
 	if p.runner.queue == nil {
-		totals = append(totals, controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency()})
+		totals = append(totals, controller.Reading{Signal: model.Concurrency, Value: w.Concurrency()})
 	} else if jobs, read := p.attack.Backlog(); read {
-		totals = append(totals, controller.Reading{Signal: profile.Backlog, Value: float64(jobs)})
+		totals = append(totals, controller.Reading{Signal: model.Backlog, Value: float64(jobs)})
 	}
 	for _, d := range usage.Dependencies {
 		if d.Connections != nil { // the replicas that are not running would hold as many each
@@ -152,8 +152,8 @@ func (p *Plant) keep(o controller.Observation, usage targets.Usage) {
 		ours:    usage.MostlyOurs(),
 		crowded: crowded(usage, p.runner.Cores()),
 	}
-	if cpu, complete := o.Each(profile.CPU, 0); complete {
-		step.used = append(step.used, loadgen.Using(profile.CPU, cpu, loop.Step))
+	if cpu, complete := o.Each(model.CPU, 0); complete {
+		step.used = append(step.used, loadgen.Using(model.CPU, cpu, loop.Step))
 	}
 	for _, r := range o.Totals {
 		if _, _, downstream := r.Signal.Downstream(); downstream {
@@ -165,9 +165,9 @@ func (p *Plant) keep(o controller.Observation, usage targets.Usage) {
 			step.unready += g.Count
 		}
 	}
-	if cpu, complete := o.Each(profile.CPU, controller.Settled); complete && p.each() < p.load.Profile.Capacity.Low {
+	if cpu, complete := o.Each(model.CPU, controller.Settled); complete && p.each() < p.load.Profile.Capacity.Low {
 		step.cpu = cpu
-		step.usualCPU, _ = p.load.Profile.SignalAt(profile.CPU, p.each())
+		step.usualCPU, _ = p.load.Profile.SignalAt(model.CPU, p.each())
 	}
 	p.steps = append(p.steps, step)
 }
@@ -187,10 +187,10 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 		g.UnreadyFor = max(1, now.Sub(u.Unready))
 	}
 	if request := p.runner.scenario.CPURequest; u.CPU != nil && request > 0 {
-		g.Readings = append(g.Readings, controller.Reading{Signal: profile.CPU, Value: 100 * float64(*u.CPU/request)})
+		g.Readings = append(g.Readings, controller.Reading{Signal: model.CPU, Value: 100 * float64(*u.CPU/request)})
 	}
 	for selector, v := range u.Metrics {
-		g.Readings = append(g.Readings, controller.Reading{Signal: profile.Scraped(selector), Value: v})
+		g.Readings = append(g.Readings, controller.Reading{Signal: model.Scraped(selector), Value: v})
 	}
 	return g
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -25,11 +25,6 @@ type queue struct {
 	job time.Duration
 }
 
-// QueueError is a queue that does not behave as the scenario says.
-type QueueError struct{ error }
-
-func mistaken(format string, args ...any) error { return QueueError{fmt.Errorf(format, args...)} }
-
 func (r *Runner) openQueue() error {
 	spec, q := r.scenario.Queue, &queue{addr: "queue"}
 	if spec.Producer != "" {
@@ -38,7 +33,7 @@ func (r *Runner) openQueue() error {
 		q.Put = r.Putter(spec.Into, spec.Field)
 	}
 	var errs []error
-	open := func(c *profile.Counter) targets.Count {
+	open := func(c *model.Counter) targets.Count {
 		if c == nil {
 			return nil
 		}
@@ -75,7 +70,7 @@ func (r *Runner) tryQueue(ctx context.Context) error {
 	q := r.queue
 	before, err := q.Backlog(ctx)
 	if err != nil {
-		return mistaken("the backlog cannot be read: %w", err)
+		return model.NewInputError("the backlog cannot be read: %w", err)
 	}
 	// The first reading of a gauge that is refreshed now and then comes at any point in its period.
 	for _, send := range []func() error{
@@ -90,13 +85,13 @@ func (r *Runner) tryQueue(ctx context.Context) error {
 		patience := min(max(5*time.Second, wait.Duration()/4), time.Minute)
 		n, _, err := poll(ctx, q.Backlog, patience, func(n int) bool { return n >= before+q.Enqueued() })
 		if err != nil {
-			return cmp.Or(context.Cause(ctx), mistaken("the backlog cannot be read: %w", err))
+			return cmp.Or(context.Cause(ctx), model.NewInputError("the backlog cannot be read: %w", err))
 		} else if n != before+q.Enqueued() {
-			return mistaken("with no worker running, %s added %d to the backlog within %s: want each to add one, so check what queue.backlog counts",
+			return model.NewInputError("with no worker running, %s added %d to the backlog within %s: want each to add one, so check what queue.backlog counts",
 				units.Count(q.Enqueued(), "job"), n-before, units.InSeconds(patience))
 		}
 		if took := time.Since(sent); took > wait.Duration()/4 && took > 2*loadgen.Poll {
-			return mistaken("the backlog took %s to show a job, which is too stale to judge a wait of %s by: have it read afresh each time", units.InSeconds(took), wait)
+			return model.NewInputError("the backlog took %s to show a job, which is too stale to judge a wait of %s by: have it read afresh each time", units.InSeconds(took), wait)
 		} else if took > loadgen.Poll {
 			q.Stale = max(q.Stale, took+loadgen.Poll)
 		}
@@ -119,7 +114,7 @@ func (r *Runner) tryWorker(ctx context.Context, waiting int) error {
 	case err != nil:
 		return err
 	case left >= waiting:
-		return mistaken("a worker took no job in %s (service.readyTimeout): check that it reads this queue, and the form of its jobs", units.InSeconds(patience))
+		return model.NewInputError("a worker took no job in %s (service.readyTimeout): check that it reads this queue, and the form of its jobs", units.InSeconds(patience))
 	}
 	if err := r.drain(ctx); err != nil || q.completed == nil {
 		return err
@@ -131,9 +126,9 @@ func (r *Runner) tryWorker(ctx context.Context, waiting int) error {
 		_, err = q.tally(ctx)
 	}
 	if err != nil {
-		return cmp.Or(context.Cause(ctx), mistaken("the completions cannot be read: %w", err))
+		return cmp.Or(context.Cause(ctx), model.NewInputError("the completions cannot be read: %w", err))
 	} else if n != before.completed+waiting {
-		return mistaken("a worker took %s, and queue.completed rose by %d: want it to rise by one for each, so check it, and that the jobs do not fail",
+		return model.NewInputError("a worker took %s, and queue.completed rose by %d: want it to rise by one for each, so check it, and that the jobs do not fail",
 			units.Count(waiting, "job"), n-before.completed)
 	}
 	return nil
@@ -180,7 +175,7 @@ func (q *queue) tally(ctx context.Context) (t tally, err error) {
 
 // account says what became of the jobs since a tally, once the queue is empty. It is
 // nil where completions are not counted.
-func (r *Runner) account(ctx context.Context, since tally) (*profile.Account, error) {
+func (r *Runner) account(ctx context.Context, since tally) (*model.Account, error) {
 	q := r.queue
 	if q.completed == nil {
 		return nil, nil
@@ -200,7 +195,7 @@ func (r *Runner) account(ctx context.Context, since tally) (*profile.Account, er
 	sleepUntil(ctx, time.Now().Add(q.job)) // for a repeat that is under way
 	now, err := q.tally(ctx)
 	completed := now.completed - since.completed
-	a := &profile.Account{Enqueued: jobs, Lost: max(0, jobs-completed), Repeated: max(0, completed-jobs), Net: q.distinct == nil}
+	a := &model.Account{Enqueued: jobs, Lost: max(0, jobs-completed), Repeated: max(0, completed-jobs), Net: q.distinct == nil}
 	if distinct := now.distinct - since.distinct; !a.Net {
 		a.Lost, a.Repeated = max(0, jobs-distinct), max(0, completed-distinct)
 	}
@@ -238,7 +233,7 @@ func (r *Runner) work(ctx context.Context, plan measure.Plan) (measure.Trial, er
 }
 
 // evictWorker stops one that is flat out, and has another finish the queue.
-func (r *Runner) evictWorker(ctx context.Context, plan measure.Plan) (d profile.Drain, err error) {
+func (r *Runner) evictWorker(ctx context.Context, plan measure.Plan) (d model.Drain, err error) {
 	q, spec := r.queue, r.scenario.Fleet
 	since, err := q.tally(ctx)
 	if err != nil || q.completed == nil {
@@ -261,7 +256,7 @@ func (r *Runner) evictWorker(ctx context.Context, plan measure.Plan) (d profile.
 		return d, err
 	}
 	exit := life.Ended.Sub(life.Signalled)
-	return profile.Drain{
+	return model.Drain{
 		InFlight: max(1, a.Lost, busy.enqueued-since.enqueued-held-(busy.completed-since.completed)), Lost: a.Lost, Repeated: a.Repeated, Net: a.Net,
 		Needed: units.InSeconds(max(q.job, min(exit, spec.Grace/2))), PreStop: units.InSeconds(spec.PreStop), Exit: units.InSeconds(exit), Killed: exit >= spec.Grace,
 	}, nil

@@ -21,8 +21,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -143,7 +142,7 @@ queue:
 }
 
 func whole(plan loadgen.Plan) live.Load {
-	return live.Load{Plan: plan, Profile: profile.Profile{Capacity: &profile.Capacity{RPS: 20, Low: 20, High: 20}}}
+	return live.Load{Plan: plan, Profile: model.Profile{Capacity: &model.Capacity{RPS: 20, Low: 20, High: 20}}}
 }
 
 func TestEveryJobIsAccountedForAcrossScaleIns(t *testing.T) {
@@ -180,7 +179,7 @@ func TestAQueueThatIsNotAsTheScenarioSaysIsRefused(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := workers(t, fmt.Sprintf(onRedis, "")+"queue: {"+keys)
-			if _, mistaken := errors.AsType[live.QueueError](err); !mistaken || !strings.Contains(err.Error(), want) {
+			if _, input := errors.AsType[model.InputError](err); !input || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
 		})
@@ -189,8 +188,8 @@ func TestAQueueThatIsNotAsTheScenarioSaysIsRefused(t *testing.T) {
 
 // Two workers serve 30/s with ease, but for a fault in the second and third seconds.
 func TestFaultsStrikeARealFleet(t *testing.T) {
-	for _, f := range []result.Fault{
-		{Kind: result.Pause, Dependency: "redis", At: 1, For: 2}, {Kind: result.Slow, Dependency: "redis", Share: 0.02, At: 1, For: 2}, {Kind: result.Kill, Share: 1, At: 1},
+	for _, f := range []model.Fault{
+		{Kind: model.Pause, Dependency: "redis", At: 1, For: 2}, {Kind: model.Slow, Dependency: "redis", Share: 0.02, At: 1, For: 2}, {Kind: model.Kill, Share: 1, At: 1},
 	} {
 		t.Run(string(f.Kind), func(t *testing.T) {
 			r, err := workers(t, fmt.Sprintf(onRedis, "")+"queue: {list: jobs}")

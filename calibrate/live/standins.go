@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -32,7 +32,7 @@ type standIns struct {
 	// excess is the rate by which chance sent a replica more than its share, in the last step.
 	excess float64
 	// limited are the dependencies that have a limit here, and a known cost.
-	limited []profile.Cost
+	limited []model.Cost
 	// taken is the share of each dependency's CPU that was last kept from it.
 	taken map[string]units.Share
 }
@@ -104,21 +104,21 @@ func (p *Plant) steady(o *controller.Observation, w loadgen.Window) {
 	each := p.each()
 	averaged := 1 - math.Sqrt(float64(running)/float64(standFor))
 	p.excess = averaged * (float64(w.OfferedRate())/float64(standFor) - float64(each))
-	subtract(o.Totals, profile.RPS, p.excess*float64(standFor))
+	subtract(o.Totals, model.RPS, p.excess*float64(standFor))
 	if each > p.load.Profile.Capacity.Low || each == 0 {
 		return // a replica with a queue works as hard whatever it drew
 	}
-	cpu, _ := p.load.Profile.SignalAt(profile.CPU, each)
+	cpu, _ := p.load.Profile.SignalAt(model.CPU, each)
 	for _, g := range o.Groups {
 		if g.Ready {
-			subtract(g.Readings, profile.RPS, p.excess)
+			subtract(g.Readings, model.RPS, p.excess)
 			// CPU is read over about two steps.
-			subtract(g.Readings, profile.CPU, cpu/float64(each)*(before+p.excess)/2)
+			subtract(g.Readings, model.CPU, cpu/float64(each)*(before+p.excess)/2)
 		}
 	}
 }
 
-func subtract(readings controller.Readings, s profile.Signal, amount float64) {
+func subtract(readings controller.Readings, s model.Signal, amount float64) {
 	for i := range readings {
 		if readings[i].Signal == s {
 			readings[i].Value = max(0, readings[i].Value-amount)
@@ -137,7 +137,7 @@ func (p *Plant) addOthers(ctx context.Context, o *controller.Observation) {
 	seen, _ := p.others.Advance(ctx)
 	p.othersReady.Store(int64(seen.Warm(0)))
 	o.Groups = append(o.Groups, seen.Groups...)
-	for _, s := range []profile.Signal{profile.RPS, profile.Concurrency} {
+	for _, s := range []model.Signal{model.RPS, model.Concurrency} {
 		theirs, _ := seen.Totals.Get(s)
 		subtract(o.Totals, s, -theirs)
 	}
@@ -192,7 +192,7 @@ func (p *Plant) relieveDependencies() (err error) {
 // Untried names the dependencies that felt only the stand-ins.
 func (p *Plant) Untried() (names []string) {
 	for _, d := range p.runner.scenario.Fleet.Dependencies {
-		felt := slices.ContainsFunc(p.limited, func(c profile.Cost) bool { return c.Name == d.Name })
+		felt := slices.ContainsFunc(p.limited, func(c model.Cost) bool { return c.Name == d.Name })
 		if p.stoodForMore && !felt {
 			names = append(names, d.Name)
 		}

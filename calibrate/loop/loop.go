@@ -7,9 +7,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -26,7 +26,7 @@ type Plant interface {
 	// Remove takes those not yet ready first, then the newest.
 	Remove(replicas int)
 	// InjectFault starts a fault, which ends by itself. The replicas that it kills are replaced after a delay.
-	InjectFault(f result.Fault, delay time.Duration)
+	InjectFault(f model.Fault, delay time.Duration)
 	// Finish returns what happened, once the last request has ended.
 	Finish() History
 }
@@ -57,7 +57,7 @@ type History struct {
 	// Sampled is the requests that were really sent, if each counts as several.
 	Sampled int
 	// Account is what became of a queue's jobs, if that is known.
-	Account *profile.Account
+	Account *model.Account
 }
 
 // Life holds the moments of one start of a replica, from the start of the load.
@@ -97,7 +97,7 @@ type Setup struct {
 	// From is when the record starts, and its times count from there. The plant must be a Relay that changes then.
 	From time.Duration
 	// Faults are in order, and in the plant's time.
-	Faults []result.Fault
+	Faults []model.Fault
 	// Keep, if set, says which decisions to record, and OnDecision is told of those.
 	Keep       func(from, to int) bool
 	OnDecision func(result.Decision)
@@ -127,7 +127,7 @@ func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
 			seen.Blind()
 		}
 		for ; len(faults) > 0 && faults[0].At.Duration() <= seen.T; faults = faults[1:] {
-			if f := faults[0]; f.Kind == result.LoseMetrics {
+			if f := faults[0]; f.Kind == model.LoseMetrics {
 				blindUntil = max(blindUntil, f.End().Duration())
 			} else {
 				plant.InjectFault(f, units.Times(supply.usual, 1/s.Speed))

@@ -10,6 +10,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 const s = time.Second
@@ -28,7 +29,7 @@ func (p *plant) Advance(context.Context) (loop.Snapshot, bool) {
 }
 func (p *plant) Add(o loop.Order) { p.replicas, p.orders = p.replicas+o.Count, append(p.orders, o) }
 func (p *plant) Remove(n int)     { p.replicas -= n }
-func (p *plant) InjectFault(f result.Fault, delay time.Duration) {
+func (p *plant) InjectFault(f model.Fault, delay time.Duration) {
 	p.injected = append(p.injected, fmt.Sprint(f.Kind, " at ", p.now, " after ", delay))
 }
 func (*plant) Finish() loop.History { return loop.History{} }
@@ -66,8 +67,8 @@ func TestTheControllerRunsOnItsOwnClock(t *testing.T) {
 
 func TestFaultsStrikeOnTimeAndMetricsComeBack(t *testing.T) {
 	c, p := new(script), &plant{end: 9 * s, replicas: 2}
-	_, err := loop.Run(t.Context(), p, loop.Setup{Config: c, Speed: 2, Most: 5, Supply: controller.Supply{Provisioning: 40 * s}, Faults: []result.Fault{
-		{Kind: result.LoseMetrics, At: 2, For: 3}, {Kind: result.Kill, At: 4},
+	_, err := loop.Run(t.Context(), p, loop.Setup{Config: c, Speed: 2, Most: 5, Supply: controller.Supply{Provisioning: 40 * s}, Faults: []model.Fault{
+		{Kind: model.LoseMetrics, At: 2, For: 3}, {Kind: model.Kill, At: 4},
 	}})
 	if err != nil || !slices.Equal(p.injected, []string{"kill at 4s after 20s"}) || !slices.Equal(c.blind, []time.Duration{6 * s, 8 * s, 10 * s}) {
 		t.Errorf("it struck %q, and was blind at %v; %v", p.injected, c.blind, err)

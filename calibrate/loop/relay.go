@@ -5,8 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -47,7 +46,7 @@ func (r *Relay) Advance(ctx context.Context) (Snapshot, bool) {
 	seen, more := r.Plant.Advance(ctx)
 	seen.T += r.offset
 	r.now = seen.T
-	backlog, _ := seen.Totals.Get(profile.Backlog)
+	backlog, _ := seen.Totals.Get(model.Backlog)
 	r.state = State{Ready: seen.Warm(0), Backlog: int(backlog)}
 	r.starting = seen.Desired() - r.state.Ready
 	r.waiting = slices.DeleteFunc(r.waiting, func(o Order) bool { return o.Delay <= r.now })
@@ -100,7 +99,7 @@ func (r *Relay) Remove(replicas int) {
 }
 
 // InjectFault implements Plant.
-func (r *Relay) InjectFault(f result.Fault, delay time.Duration) {
+func (r *Relay) InjectFault(f model.Fault, delay time.Duration) {
 	f.At -= units.InSeconds(r.offset)
 	r.Plant.InjectFault(f, delay)
 }

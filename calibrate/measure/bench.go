@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -24,7 +24,7 @@ type Bench interface {
 	Outage(ctx context.Context, plan Plan) (Trial, error)
 	// Evict runs a trial of one replica, and stops it as production would the
 	// moment the last request has been sent.
-	Evict(ctx context.Context, plan Plan) (profile.Drain, error)
+	Evict(ctx context.Context, plan Plan) (model.Drain, error)
 }
 
 // Interval is the length of a trial's windows.
@@ -55,7 +55,7 @@ type Trial struct {
 	ByName map[string]*loadgen.Window
 	Usage  targets.Usage
 	// Probes are the answers to the readiness check, and Liveness to the other.
-	Probes, Liveness *profile.Probes
+	Probes, Liveness *model.Probes
 	// Crashed is how far into it a replica died, if one did.
 	Crashed time.Duration
 	// Recovery is the time from the end of the load until the queues had drained.
@@ -65,8 +65,8 @@ type Trial struct {
 // Measurer adds to a profile as it goes, so that an interrupted one keeps its findings.
 type Measurer struct {
 	Bench   Bench
-	Profile *profile.Profile
-	SLO     profile.SLO
+	Profile *model.Profile
+	SLO     model.SLO
 	Timeout time.Duration
 	Effort  Effort
 	// Note takes a caveat for the report.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -34,7 +34,7 @@ const bootTime = 2 * time.Second
 func newMeasurer(q queue, effort measure.Effort, seed uint64) (*measure.Measurer, *bench) {
 	b := &bench{queue: q, rng: rand.New(rand.NewPCG(seed, 0))}
 	return &measure.Measurer{
-		Bench: b, Profile: new(profile.Profile), SLO: q.slo, Timeout: q.timeout(), Effort: effort,
+		Bench: b, Profile: new(model.Profile), SLO: q.slo, Timeout: q.timeout(), Effort: effort,
 		Progress: func(string, ...any) {}, Note: func(string, ...any) {}, FreeMemory: 1 << 30,
 	}, b
 }
@@ -57,8 +57,8 @@ func (*bench) Outage(context.Context, measure.Plan) (measure.Trial, error) {
 	return measure.Trial{}, errors.ErrUnsupported
 }
 
-func (*bench) Evict(context.Context, measure.Plan) (profile.Drain, error) {
-	return profile.Drain{}, errors.ErrUnsupported
+func (*bench) Evict(context.Context, measure.Plan) (model.Drain, error) {
+	return model.Drain{}, errors.ErrUnsupported
 }
 
 func (b *bench) Trial(_ context.Context, plan measure.Plan) (measure.Trial, error) {

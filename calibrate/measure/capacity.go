@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -91,7 +91,7 @@ func (m *Measurer) capacity(ctx context.Context) error {
 			if err := m.middling(ctx, e); err != nil {
 				return err
 			}
-			return m.soak(ctx, e, func() profile.Capacity { return e.fit().capacity() })
+			return m.soak(ctx, e, func() model.Capacity { return e.fit().capacity() })
 		}
 		m.Progress("the replica has sped up to %s, so the search starts again", after.served)
 		for _, p := range m.Profile.Curve {
@@ -219,7 +219,7 @@ func (m *Measurer) light(ctx context.Context, e *evidence) error {
 }
 
 // clearlyMissed reports whether chance cannot explain the bad or failed requests.
-func clearlyMissed(w loadgen.Window, slo profile.SLO) bool {
+func clearlyMissed(w loadgen.Window, slo model.SLO) bool {
 	beyond := func(count int, allowed units.Share) bool {
 		return count > 1 && distuv.Binomial{N: float64(w.Offered), P: float64(allowed)}.Survival(float64(count-1)) < 0.005
 	}
@@ -241,7 +241,7 @@ func (m *Measurer) open(ctx context.Context, e *evidence, plan Plan) (Trial, err
 }
 
 // soak confirms the low end at length. It can only lower the answer.
-func (m *Measurer) soak(ctx context.Context, e *evidence, estimate func() profile.Capacity) error {
+func (m *Measurer) soak(ctx context.Context, e *evidence, estimate func() model.Capacity) error {
 	const attempts = 4
 	c := estimate()
 	var w loadgen.Window
@@ -273,7 +273,7 @@ func (m *Measurer) soak(ctx context.Context, e *evidence, estimate func() profil
 		c.High = max(c.Low, min(c.High, refit.High))
 		c.RPS = max(c.Low, min(c.RPS, refit.RPS))
 	}
-	met := func(p profile.Point) bool { return !p.Saturated && m.SLO.Met(*p.Bad, *p.Failed) }
+	met := func(p model.Point) bool { return !p.Saturated && m.SLO.Met(*p.Bad, *p.Failed) }
 	if !slices.ContainsFunc(m.Profile.Curve, met) {
 		return m.unreachable(w)
 	}

@@ -3,38 +3,38 @@ package measure
 import (
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 // ceiling reads the rate, the replica count and the cause from the fleets, the
 // last of which showed that more replicas do not help.
-func ceiling(fleets []profile.Fleet) *profile.Ceiling {
+func ceiling(fleets []model.Fleet) *model.Ceiling {
 	last := fleets[len(fleets)-1]
-	first, best := profile.Scaling{Fleets: fleets}.Knee()
+	first, best := model.Scaling{Fleets: fleets}.Knee()
 
-	c := &profile.Ceiling{Source: profile.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: profile.UnknownCause}
-	for _, f := range []profile.Fleet{first, best, last} {
+	c := &model.Ceiling{Source: model.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: model.UnknownCause}
+	for _, f := range []model.Fleet{first, best, last} {
 		if c.Evidence = outOfCPU(f); c.Evidence != nil && !f.Refused {
 			c.Cause = c.Evidence.OutOfCPU()
 			return c
 		}
 	}
 	if c.Evidence = outOfConnections(last); c.Evidence != nil {
-		c.Cause = profile.DatabaseConnections
+		c.Cause = model.DatabaseConnections
 	}
 	return c
 }
 
 // extrapolated is the rate at which the first dependency would run out of CPU, by what a request costs it.
 // It is nil if none has a limit.
-func extrapolated(p profile.Profile) (lowest *profile.Ceiling) {
+func extrapolated(p model.Profile) (lowest *model.Ceiling) {
 	for _, cost := range p.Costs() {
 		if cost.CPULimit == 0 || lowest != nil && lowest.RPS <= cost.Limit() {
 			continue
 		}
-		lowest = &profile.Ceiling{
-			Source: profile.Measured, From: cost.Rate, Cause: cost.OutOfCPU(), Evidence: &cost.Dependency,
+		lowest = &model.Ceiling{
+			Source: model.Measured, From: cost.Rate, Cause: cost.OutOfCPU(), Evidence: &cost.Dependency,
 			RPS: max(cost.Limit(), cost.Rate), Replicas: units.Ceil(float64(cost.Limit() / p.Saturation)),
 		}
 	}
@@ -42,23 +42,23 @@ func extrapolated(p profile.Profile) (lowest *profile.Ceiling) {
 }
 
 // kneeSize is the fleet that should just reach the ceiling.
-func kneeSize(fleets []profile.Fleet) int {
+func kneeSize(fleets []model.Fleet) int {
 	c, last := ceiling(fleets), fleets[len(fleets)-1]
-	if pools := connections(fleets); last.Refused && pools != nil && c.Cause == profile.DatabaseConnections {
+	if pools := connections(fleets); last.Refused && pools != nil && c.Cause == model.DatabaseConnections {
 		return min(pools.Limit/pools.PerReplica, last.Replicas)
 	}
-	return min(c.Replicas, units.Ceil(profile.Near*float64(c.RPS/fleets[0].Saturation)))
+	return min(c.Replicas, units.Ceil(model.Near*float64(c.RPS/fleets[0].Saturation)))
 }
 
-func outOfCPU(f profile.Fleet) *profile.Dependency {
-	return find(f, func(d profile.Dependency) bool { return d.CPULimit > 0 && d.CPU >= profile.Near*d.CPULimit })
+func outOfCPU(f model.Fleet) *model.Dependency {
+	return find(f, func(d model.Dependency) bool { return d.CPULimit > 0 && d.CPU >= model.Near*d.CPULimit })
 }
 
-func outOfConnections(f profile.Fleet) *profile.Dependency {
-	return find(f, func(d profile.Dependency) bool { return d.Connections != nil && *d.Connections >= d.ConnectionLimit })
+func outOfConnections(f model.Fleet) *model.Dependency {
+	return find(f, func(d model.Dependency) bool { return d.Connections != nil && *d.Connections >= d.ConnectionLimit })
 }
 
-func find(f profile.Fleet, atLimit func(profile.Dependency) bool) *profile.Dependency {
+func find(f model.Fleet, atLimit func(model.Dependency) bool) *model.Dependency {
 	if i := slices.IndexFunc(f.Dependencies, atLimit); i >= 0 {
 		return &f.Dependencies[i]
 	}
@@ -67,13 +67,13 @@ func find(f profile.Fleet, atLimit func(profile.Dependency) bool) *profile.Depen
 
 // connections takes a replica's pool to be the most that it was seen to hold.
 // Pools grow when the database is slow, so every fleet is looked at.
-func connections(fleets []profile.Fleet) (tightest *profile.Connections) {
+func connections(fleets []model.Fleet) (tightest *model.Connections) {
 	for _, f := range fleets {
 		for _, d := range f.Dependencies {
 			if d.Connections == nil || *d.Connections == 0 {
 				continue
 			}
-			c := profile.Connections{Dependency: d.Name, Limit: d.ConnectionLimit, PerReplica: units.Ceil(float64(*d.Connections) / float64(f.Replicas))}
+			c := model.Connections{Dependency: d.Name, Limit: d.ConnectionLimit, PerReplica: units.Ceil(float64(*d.Connections) / float64(f.Replicas))}
 			if tightest == nil || c.Limit*tightest.PerReplica < tightest.Limit*c.PerReplica {
 				tightest = &c
 			}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // The times here are fitted to calibrations of the sample and of five applications.
@@ -61,7 +61,7 @@ func (m *Measurer) fleetsToCome() int {
 	switch {
 	case !first.AtQuota:
 		return min(toAnUnknownOne, max(0, int(usableHost/max(first.HostCPU, 0.1))-1))
-	case inReach([]profile.Fleet{first}, m.single.Usage):
+	case inReach([]model.Fleet{first}, m.single.Usage):
 		return toAKnownCeiling
 	case m.warmsSlowly(), first.HostCPU > usableHost/2:
 		return 0

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -26,7 +26,7 @@ import (
 
 // evidence is the trials of one search.
 type evidence struct {
-	slo     profile.SLO
+	slo     model.SLO
 	timeout time.Duration
 
 	// busy are the trials at full stretch.
@@ -226,6 +226,6 @@ func (e estimate) quantile(q float64) units.Rate {
 
 // capacity leans its 90% interval to the low side, on which plans rest. The fit's own spread is
 // wider than its errors on known queues, so these quantiles hold more than they say.
-func (e estimate) capacity() profile.Capacity {
-	return profile.Capacity{Source: profile.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.04), High: e.quantile(0.92)}
+func (e estimate) capacity() model.Capacity {
+	return model.Capacity{Source: model.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.04), High: e.quantile(0.92)}
 }

@@ -4,14 +4,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // These trials are of the sample at 120m. It has no queue until its quota binds, and then
 // waits about one period of the scheduler's until it is near saturation.
 func TestLightTrialsDoNotHideACapacityUnderAQuota(t *testing.T) {
 	e := &evidence{
-		slo: profile.SLO{Latency: 0.25, Percentile: 95}, timeout: 2500 * time.Millisecond,
+		slo: model.SLO{Latency: 0.25, Percentile: 95}, timeout: 2500 * time.Millisecond,
 		saturation: 147, saturationError: 0.03, burstiness: 1,
 	}
 	for _, trial := range [][3]float64{

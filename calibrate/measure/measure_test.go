@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -121,7 +121,7 @@ func TestVoid(t *testing.T) {
 func TestWarmup(t *testing.T) {
 	for _, cold := range []time.Duration{0, 2 * time.Second, 40 * time.Second} {
 		m, _ := newMeasurer(queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.1), cold: cold}, measure.Quick, 1)
-		m.Profile.Capacity = &profile.Capacity{Low: 180}
+		m.Profile.Capacity = &model.Capacity{Low: 180}
 		if err := m.Warmup(t.Context()); err != nil {
 			t.Fatal(err)
 		}
@@ -138,32 +138,32 @@ func TestScaling(t *testing.T) {
 		return max(1, 200*float64(n)/total), min(1, 200*float64(n)/total)
 	}
 	database := func(cpu float64, connections int) targets.Usage {
-		return targets.Usage{Dependencies: []profile.Dependency{{Name: "db", CPU: units.Cores(cpu), CPULimit: 1, ConnectionLimit: 47, Connections: new(min(connections, 47))}}}
+		return targets.Usage{Dependencies: []model.Dependency{{Name: "db", CPU: units.Cores(cpu), CPULimit: 1, ConnectionLimit: 47, Connections: new(min(connections, 47))}}}
 	}
 	for name, c := range map[string]struct {
 		usage    func(n int) (targets.Usage, float64)
-		end      profile.ScalingEnd
-		cause    profile.Cause
+		end      model.ScalingEnd
+		cause    model.Cause
 		rate     float64
 		replicas int
 	}{
 		"the database's CPU": {func(n int) (targets.Usage, float64) {
 			slowed, used := shared(n, 980)
 			return database(used, 4*n), slowed
-		}, profile.EndCeiling, profile.DatabaseCPU, 980, 5},
+		}, model.EndCeiling, model.DatabaseCPU, 980, 5},
 		"the database's connections": {func(n int) (targets.Usage, float64) {
 			slowed, _ := shared(n, 800)
 			return database(0.3, 12*n), slowed
-		}, profile.EndCeiling, profile.DatabaseConnections, 800, 4},
+		}, model.EndCeiling, model.DatabaseConnections, 800, 4},
 		"a lock": {func(n int) (targets.Usage, float64) {
 			slowed, _ := shared(n, 600)
 			return database(0.3, n), slowed
-		}, profile.EndCeiling, profile.UnknownCause, 600, 3},
+		}, model.EndCeiling, model.UnknownCause, 600, 3},
 		"the host": {func(n int) (targets.Usage, float64) {
 			slowed, used := shared(n, 1100)
 			return targets.Usage{HostBusy: units.Share(used), HostOurs: units.Share(used)}, slowed
-		}, profile.EndHost, "", 800, 4},
-		"nothing": {func(int) (targets.Usage, float64) { return targets.Usage{}, 1 }, profile.EndLimit, "", 2000, 10},
+		}, model.EndHost, "", 800, 4},
+		"nothing": {func(int) (targets.Usage, float64) { return targets.Usage{}, 1 }, model.EndLimit, "", 2000, 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, b := newMeasurer(queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.1)}, measure.Quick, 1)
@@ -172,7 +172,7 @@ func TestScaling(t *testing.T) {
 				t.Fatal(err)
 			}
 			p := m.Profile
-			got := profile.Ceiling{RPS: p.Scaling.Largest().Saturation, Replicas: p.Scaling.Largest().Replicas}
+			got := model.Ceiling{RPS: p.Scaling.Largest().Saturation, Replicas: p.Scaling.Largest().Replicas}
 			if p.Ceiling != nil {
 				got = *p.Ceiling
 			}
@@ -190,14 +190,14 @@ func TestACeilingOutOfReachIsExtrapolated(t *testing.T) {
 		m.LiveReplicas = room
 		b.usage = func(n int) (targets.Usage, float64) {
 			asked := 200 * float64(n) / 980
-			db := profile.Dependency{Name: "db", CPU: units.Cores(min(1, asked)), CPULimit: 1, ConnectionLimit: 97}
-			return targets.Usage{Dependencies: []profile.Dependency{db}}, max(1, asked)
+			db := model.Dependency{Name: "db", CPU: units.Cores(min(1, asked)), CPULimit: 1, ConnectionLimit: 97}
+			return targets.Usage{Dependencies: []model.Dependency{db}}, max(1, asked)
 		}
 		if err := m.Scaling(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		c := m.Profile.Ceiling
-		if math.Abs(float64(c.RPS)/980-1) > 0.03 || c.Replicas != 5 || c.Cause != profile.DatabaseCPU || (c.From > 0) != extrapolated {
+		if math.Abs(float64(c.RPS)/980-1) > 0.03 || c.Replicas != 5 || c.Cause != model.DatabaseCPU || (c.From > 0) != extrapolated {
 			t.Errorf("with room for %d: %+v", room, c)
 		}
 	}
@@ -212,7 +212,7 @@ func TestTheSpeedOfANewReplica(t *testing.T) {
 		return map[bool]float64{true: 0.04, false: 0.02}[served <= 2000]
 	}
 	b.renewed = func() { served = 0 }
-	m.Profile.Capacity, m.Profile.Saturation = &profile.Capacity{Low: 180}, 200
+	m.Profile.Capacity, m.Profile.Saturation = &model.Capacity{Low: 180}, 200
 	if err := m.Warmup(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -226,9 +226,9 @@ func TestTheSpeedOfANewReplica(t *testing.T) {
 func TestAReplicaThatIsTooFastIsMeasuredWithLessCPU(t *testing.T) {
 	for name, c := range map[string]struct {
 		ours    units.Share
-		reduced *profile.Reduction
+		reduced *model.Reduction
 	}{
-		"it fills the machine":           {0.95, &profile.Reduction{CPU: 0.2, Usable: 1}},
+		"it fills the machine":           {0.95, &model.Reduction{CPU: 0.2, Usable: 1}},
 		"other programs fill it instead": {0.4, nil},
 	} {
 		m, b := newMeasurer(queue{servers: 4, work: fixed(0.005), slo: slo(95, 0.25)}, measure.Quick, 1)
@@ -258,7 +258,7 @@ func TestAReplicaThatIsTooFastIsMeasuredWithLessCPU(t *testing.T) {
 // It completes 200/s, but hands its answers back together every 450 ms when it has a long queue.
 // That does blur a short trial, but plain counts made the low end 11% lower.
 func TestAnswersInWavesAreNotAnErraticService(t *testing.T) {
-	measured := func(seed uint64, wave time.Duration) *profile.Profile {
+	measured := func(seed uint64, wave time.Duration) *model.Profile {
 		m, b := newMeasurer(queue{servers: 4, work: fixed(0.02), slo: slo(95, 0.25)}, measure.Quick, seed)
 		b.wave = wave
 		if err := m.Capacity(t.Context()); err != nil {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -22,12 +22,12 @@ const (
 
 // InvalidReason says how the generator or the host spoiled a trial or a run, and is empty
 // if neither did. It matters only when the service seemed to fall short.
-func InvalidReason(w loadgen.Window, u targets.Usage, slo profile.SLO, cpuLimit units.Cores) string {
+func InvalidReason(w loadgen.Window, u targets.Usage, slo model.SLO, cpuLimit units.Cores) string {
 	return cmp.Or(Lagging(w, slo), Starved(u, cpuLimit))
 }
 
 // Lagging says how the generator failed to send what was planned, if it did.
-func Lagging(w loadgen.Window, slo profile.SLO) string {
+func Lagging(w loadgen.Window, slo model.SLO) string {
 	switch {
 	case w.GeneratorFailure != "":
 		return w.GeneratorFailure
@@ -79,5 +79,5 @@ func atQuota(replicas []targets.ReplicaUsage, limit units.Cores) bool {
 }
 
 func usesQuota(r targets.ReplicaUsage, limit units.Cores) bool {
-	return limit > 0 && r.CPU != nil && *r.CPU >= profile.Near*limit && *r.CPU <= 1.1*limit
+	return limit > 0 && r.CPU != nil && *r.CPU >= model.Near*limit && *r.CPU <= 1.1*limit
 }

@@ -7,36 +7,36 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
 )
 
 // point records an open trial, as the mean for one replica.
-func (m *Measurer) point(t Trial) profile.Point {
+func (m *Measurer) point(t Trial) model.Point {
 	all := loadgen.Merge(t.Windows)
 	replicas := float64(max(1, len(t.Usage.Replicas)))
 	p := m.usagePoint(t, all.OfferedRate()/units.Rate(replicas))
 	p.Latency, p.Median = units.InSeconds(all.Latency(m.SLO.Quantile())), units.InSeconds(all.Latency(0.5))
 	p.Bad, p.Failed = new(all.BadShare()), new(all.FailedShare())
 	if !m.SLO.Queue {
-		p.Signals[profile.Concurrency] = all.Concurrency() / replicas
+		p.Signals[model.Concurrency] = all.Concurrency() / replicas
 	}
 	return p
 }
 
 // usagePoint records what a replica used at a rate.
-func (m *Measurer) usagePoint(t Trial, rate units.Rate) profile.Point {
+func (m *Measurer) usagePoint(t Trial, rate units.Rate) model.Point {
 	all := loadgen.Merge(t.Windows)
-	p := profile.Point{Rate: rate, Duration: units.InSeconds(all.Length), Requests: all.Offered - all.Unsent, Signals: map[profile.Signal]float64{}}
-	readings := map[profile.Signal][]float64{}
+	p := model.Point{Rate: rate, Duration: units.InSeconds(all.Length), Requests: all.Offered - all.Unsent, Signals: map[model.Signal]float64{}}
+	readings := map[model.Signal][]float64{}
 	var cores []float64
 	for _, r := range t.Usage.Replicas {
 		p.Memory = max(p.Memory, r.Memory)
 		p.Throttled = max(p.Throttled, r.Throttled)
 		for selector, v := range r.Metrics {
-			readings[profile.Scraped(selector)] = append(readings[profile.Scraped(selector)], v)
+			readings[model.Scraped(selector)] = append(readings[model.Scraped(selector)], v)
 		}
 		if r.CPU == nil {
 			continue
@@ -55,7 +55,7 @@ func (m *Measurer) usagePoint(t Trial, rate units.Rate) profile.Point {
 	if len(cores) > 0 {
 		p.CPU = units.Cores(stat.Mean(cores, nil))
 		if request := m.Profile.CPURequest; request > 0 {
-			p.Signals[profile.CPU] = 100 * float64(p.CPU/request)
+			p.Signals[model.CPU] = 100 * float64(p.CPU/request)
 		}
 	}
 	for _, d := range t.Usage.Dependencies {
@@ -78,18 +78,18 @@ func servedIn(t Trial, span targets.Span) units.Rate {
 
 // Requests gives the figures of each kind of request, those with most bad ones
 // first, or nothing for a mix of one.
-func Requests(byName map[string]*loadgen.Window, slo profile.SLO) (all []profile.Request) {
+func Requests(byName map[string]*loadgen.Window, slo model.SLO) (all []model.Request) {
 	const shown = 30
 	if len(byName) < 2 {
 		return nil
 	}
 	for name, w := range byName {
-		all = append(all, profile.Request{
+		all = append(all, model.Request{
 			Name: name, Count: w.Offered, Bad: w.BadShare(), Failed: w.FailedShare(), Misses: clearlyMissed(*w, slo),
 			Latency: units.InSeconds(w.Latency(slo.Quantile())), Median: units.InSeconds(w.Latency(0.5)),
 		})
 	}
-	slices.SortFunc(all, func(a, b profile.Request) int {
+	slices.SortFunc(all, func(a, b model.Request) int {
 		return cmp.Or(cmp.Compare(byName[b.Name].Bad(), byName[a.Name].Bad()), cmp.Compare(b.Latency, a.Latency), cmp.Compare(a.Name, b.Name))
 	})
 	return all[:min(shown, len(all))]

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -17,7 +17,7 @@ type queue struct {
 	servers int
 	// work draws a service time, in seconds.
 	work func(*rand.Rand) float64
-	slo  profile.SLO
+	slo  model.SLO
 
 	// room is the most requests that a replica holds. It rejects the rest.
 	room int
@@ -43,8 +43,8 @@ func logNormal(mean, sigma float64) func(*rand.Rand) float64 {
 	return func(r *rand.Rand) float64 { return mean * math.Exp(sigma*r.NormFloat64()-sigma*sigma/2) }
 }
 
-func slo(percentile float64, latency units.Seconds) profile.SLO {
-	return profile.SLO{Latency: latency, Percentile: percentile, Errors: 0.01}
+func slo(percentile float64, latency units.Seconds) model.SLO {
+	return model.SLO{Latency: latency, Percentile: percentile, Errors: 0.01}
 }
 
 func (q queue) timeout() time.Duration { return 10 * q.slo.Latency.Duration() }

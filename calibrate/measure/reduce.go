@@ -3,7 +3,7 @@ package measure
 import (
 	"context"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -40,7 +40,7 @@ func (m *Measurer) reduce(ctx context.Context, u targets.Usage) error {
 	m.CPULimit = units.Cores(units.Round(float64(used/2), 2))
 	m.Reduce(m.CPULimit)
 	// All that was known was of a faster replica.
-	*m.Profile = profile.Profile{CPURequest: m.Profile.CPURequest, Reduced: &profile.Reduction{CPU: m.CPULimit, Usable: usable}}
+	*m.Profile = model.Profile{CPURequest: m.Profile.CPURequest, Reduced: &model.Reduction{CPU: m.CPULimit, Usable: usable}}
 	m.single, m.warmupTime = nil, 0
 	return nil
 }

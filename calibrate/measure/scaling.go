@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -35,12 +35,12 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 	last := m.fleetOf(1, *m.single)
 	last.Saturation = p.Saturation
 	usage := m.single.Usage
-	p.Scaling = &profile.Scaling{Source: profile.Measured, Fleets: []profile.Fleet{last}}
+	p.Scaling = &model.Scaling{Source: model.Measured, Fleets: []model.Fleet{last}}
 
 	for p.Scaling.End == "" {
 		n, end := m.nextSize(last, usage)
 		if end == "" && !m.worthTrying(last, usage) {
-			end = profile.EndLimit
+			end = model.EndLimit
 		}
 		if p.Scaling.End = end; end != "" {
 			break
@@ -48,7 +48,7 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 		var err error
 		usage, err = m.addFleet(ctx, n, len(p.Scaling.Fleets))
 		if _, invalid := errors.AsType[*HarnessError](err); invalid {
-			p.Scaling.End = profile.EndHost
+			p.Scaling.End = model.EndHost
 			break
 		} else if err != nil {
 			return err
@@ -61,11 +61,11 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 		f := p.Scaling.Fleets[len(p.Scaling.Fleets)-1]
 		// With a dependency flat out, a larger fleet is not needed to know that it would not help.
 		if p.Scaling.Stalled() || outOfCPU(f) != nil {
-			p.Scaling.End = profile.EndCeiling
+			p.Scaling.End = model.EndCeiling
 		}
 		last = f
 	}
-	if p.Scaling.End == profile.EndCeiling {
+	if p.Scaling.End == model.EndCeiling {
 		if err := m.knee(ctx); err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 func (m *Measurer) knee(ctx context.Context) error {
 	s := m.Profile.Scaling
 	n := kneeSize(s.Fleets)
-	at, measured := slices.BinarySearchFunc(s.Fleets, n, func(f profile.Fleet, n int) int { return cmp.Compare(f.Replicas, n) })
+	at, measured := slices.BinarySearchFunc(s.Fleets, n, func(f model.Fleet, n int) int { return cmp.Compare(f.Replicas, n) })
 	if measured || at == 0 {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (m *Measurer) addFleet(ctx context.Context, n, at int) (targets.Usage, erro
 
 // worthTrying reports whether a larger fleet could show more than the last. Once several replicas have
 // each used their quota, only a dependency's limit could, and only if this machine can reach it.
-func (m *Measurer) worthTrying(last profile.Fleet, u targets.Usage) bool {
+func (m *Measurer) worthTrying(last model.Fleet, u targets.Usage) bool {
 	if !last.AtQuota {
 		return true
 	}
@@ -118,18 +118,18 @@ func (m *Measurer) worthTrying(last profile.Fleet, u targets.Usage) bool {
 func (m *Measurer) warmsSlowly() bool { return m.warmupTime > m.Effort.Patience/6 }
 
 // inReach reports whether this machine could drive a dependency to its limit, by what the last of some fleets used of it.
-func inReach(fleets []profile.Fleet, last targets.Usage) bool {
-	c := extrapolated(profile.Profile{Saturation: fleets[0].Saturation, Scaling: &profile.Scaling{Fleets: fleets}})
+func inReach(fleets []model.Fleet, last targets.Usage) bool {
+	c := extrapolated(model.Profile{Saturation: fleets[0].Saturation, Scaling: &model.Scaling{Fleets: fleets}})
 	return c != nil && float64(last.HostOurs)*float64(c.RPS/fleets[len(fleets)-1].Saturation) < hostFull
 }
 
 // nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits. Where replicas add up, it
 // goes straight to the fleet that should use up a dependency.
-func (m *Measurer) nextSize(after profile.Fleet, u targets.Usage) (int, profile.ScalingEnd) {
+func (m *Measurer) nextSize(after model.Fleet, u targets.Usage) (int, model.ScalingEnd) {
 	last := after.Replicas
 	limit := min(cmp.Or(m.MaxReplicas, defaultReplicas), cmp.Or(m.LiveReplicas, mostReplicas), mostReplicas)
 	if last >= limit {
-		return 0, profile.EndLimit
+		return 0, model.EndLimit
 	}
 	n := min(limit, last+min(last, 2*(last/8+1)))
 	c := extrapolated(*m.Profile)
@@ -149,12 +149,12 @@ func (m *Measurer) nextSize(after profile.Fleet, u targets.Usage) (int, profile.
 			return n, ""
 		}
 	}
-	return 0, profile.EndHost
+	return 0, model.EndHost
 }
 
 // fleet stretches n replicas until they are warm: as fast as their number
 // promises, held back by a dependency, or no longer gaining.
-func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (saturationTrial, error) {
+func (m *Measurer) fleet(ctx context.Context, n int, last model.Fleet) (saturationTrial, error) {
 	// Replicas that open their pools at once fail to start on a full database.
 	startErr := m.Bench.Resize(ctx, n)
 	if _, failed := errors.AsType[*targets.StartError](startErr); startErr != nil && !failed {
@@ -192,15 +192,15 @@ func (m *Measurer) fleet(ctx context.Context, n int, last profile.Fleet) (satura
 	}
 }
 
-func (m *Measurer) fleetOf(n int, s saturationTrial) profile.Fleet {
+func (m *Measurer) fleetOf(n int, s saturationTrial) model.Fleet {
 	sum := loadgen.Merge(s.steady)
-	return profile.Fleet{
+	return model.Fleet{
 		Replicas: n, Saturation: s.served, Failed: new(units.Of(sum.Failed, sum.Offered-sum.Unsent)), Refused: s.refused,
 		HostCPU: s.Usage.HostOurs, Dependencies: s.Usage.Dependencies, AtQuota: atQuota(s.Usage.Replicas, m.CPULimit),
 	}
 }
 
 // failing reports whether a fleet fails more of its overload than one replica did.
-func (m *Measurer) failing(f profile.Fleet) bool {
+func (m *Measurer) failing(f model.Fleet) bool {
 	return *f.Failed > *m.Profile.Scaling.Fleets[0].Failed+m.SLO.Errors
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -66,7 +66,7 @@ func (m *Measurer) warmPlan(replicas int) Plan {
 
 // rampOf joins windows until each part is faster than the last, since noise must not make a replica
 // cool down, and leaves out those at full speed.
-func rampOf(windows []loadgen.Window, full units.Rate) (ramp []profile.Speed) {
+func rampOf(windows []loadgen.Window, full units.Rate) (ramp []model.Speed) {
 	var parts []loadgen.Window
 	for _, w := range windows {
 		part := loadgen.Window{Length: w.Length, Served: w.Served}
@@ -88,7 +88,7 @@ func rampOf(windows []loadgen.Window, full units.Rate) (ramp []profile.Speed) {
 		}
 		sum.Add(&part)
 		share := units.Share(part.ServedRate() / full)
-		ramp = append(ramp, profile.Speed{Until: units.InSeconds(sum.Length), Served: sum.Served, Share: share})
+		ramp = append(ramp, model.Speed{Until: units.InSeconds(sum.Length), Served: sum.Served, Share: share})
 	}
 	return ramp
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -73,9 +73,9 @@ func (m *Measurer) Outage(ctx context.Context) error {
 	return err
 }
 
-func (m *Measurer) stress(t Trial) *profile.Stress {
+func (m *Measurer) stress(t Trial) *model.Stress {
 	end := loadgen.Merge(t.Windows[len(t.Windows)*3/4:])
-	return &profile.Stress{
+	return &model.Stress{
 		Point: m.point(t), Served: end.ServedRate(), Rejected: loadgen.Merge(t.Windows).RejectedShare(), Recovery: units.InSeconds(t.Recovery), Probes: t.Probes,
 		Liveness: t.Liveness, Crashed: units.InSeconds(t.Crashed),
 	}

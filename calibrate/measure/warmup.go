@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -19,7 +19,7 @@ const share = 0.7
 func (m *Measurer) Warmup(ctx context.Context) error {
 	m.Profile.Warmup = nil
 	rate := share * m.Profile.Capacity.Low
-	var starts []profile.ColdStart
+	var starts []model.ColdStart
 	// Slow starts are repeated less often.
 	var spent units.Seconds
 	for len(starts) < 2 || len(starts) < m.Effort.Starts && spent.Duration() < m.Effort.Patience/2 {
@@ -62,12 +62,12 @@ func (m *Measurer) renew(ctx context.Context) error {
 	return m.Bench.Resize(ctx, 1)
 }
 
-func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.ColdStart, error) {
+func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (model.ColdStart, error) {
 	if m.SLO.Queue {
 		return m.firstJobs(ctx)
 	}
 	if err := m.renew(ctx); err != nil {
-		return profile.ColdStart{}, err
+		return model.ColdStart{}, err
 	}
 	// The longer a replica stayed cold, the longer it must be well to be believed.
 	warm := func(windows []loadgen.Window) bool {
@@ -77,10 +77,10 @@ func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.Cold
 	}
 	t, life, err := m.starting(ctx, Plan{Rate: rate, Duration: startPatience, Enough: warm})
 	if err != nil {
-		return profile.ColdStart{}, err
+		return model.ColdStart{}, err
 	}
 	loaded := t.Began.Sub(life.Launched)
-	start := profile.ColdStart{
+	start := model.ColdStart{
 		Started: units.InSeconds(life.Started.Sub(life.Launched)),
 		Ready:   units.InSeconds(life.Ready.Sub(life.Launched)),
 		Useful:  units.InSeconds(life.Ready.Sub(life.Launched) + time.Duration(coldWindows(t.Windows, m.SLO))*Interval),
@@ -90,7 +90,7 @@ func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.Cold
 	}
 	for group := range slices.Chunk(t.Windows, max(1, len(t.Windows)/100, int(rate.Time(8)/Interval))) {
 		if w := loadgen.Merge(group); w.Offered > 0 {
-			start.Latency = append(start.Latency, profile.Latency{
+			start.Latency = append(start.Latency, model.Latency{
 				T: units.InSeconds(loaded + w.Start + w.Length/2), Value: units.InSeconds(w.Latency(m.SLO.Quantile())),
 			})
 		}
@@ -101,7 +101,7 @@ func (m *Measurer) coldStart(ctx context.Context, rate units.Rate) (profile.Cold
 // coldWindows counts the windows before a replica met the SLO for good: up to
 // where the running excess of bad requests over twice their allowance is greatest.
 // A later stray request adds too little to move that point.
-func coldWindows(windows []loadgen.Window, slo profile.SLO) (cold int) {
+func coldWindows(windows []loadgen.Window, slo model.SLO) (cold int) {
 	var excess float64
 	most := 1.0 // one bad request is not a warm-up
 	for i, w := range windows {
@@ -112,16 +112,16 @@ func coldWindows(windows []loadgen.Window, slo profile.SLO) (cold int) {
 	return cold
 }
 
-func summarise(starts []profile.ColdStart, rate units.Rate) *profile.Warmup {
+func summarise(starts []model.ColdStart, rate units.Rate) *model.Warmup {
 	var scheduled, pull, started, ready, useful, idle []units.Seconds
 	for _, s := range starts {
 		scheduled, pull = append(scheduled, s.Scheduled), append(pull, s.Pull)
 		started, ready, useful, idle = append(started, s.Started), append(ready, s.Ready), append(useful, s.Useful), append(idle, s.Idle)
 	}
 	median := func(times []units.Seconds) units.Seconds { return slices.Sorted(slices.Values(times))[len(times)/2] }
-	return &profile.Warmup{
-		Source: profile.Measured, Started: median(started), Ready: median(ready), Useful: median(useful), Idle: median(idle),
-		Steps:     profile.Steps{Scheduled: median(scheduled), Pull: median(pull)},
+	return &model.Warmup{
+		Source: model.Measured, Started: median(started), Ready: median(ready), Useful: median(useful), Idle: median(idle),
+		Steps:     model.Steps{Scheduled: median(scheduled), Pull: median(pull)},
 		UsefulLow: slices.Min(useful), UsefulHigh: slices.Max(useful), Rate: rate, Starts: starts,
 	}
 }

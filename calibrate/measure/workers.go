@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -45,8 +45,8 @@ func (m *Measurer) throughput(ctx context.Context) error {
 	// Student's t for so few trials, and no less than a quiet machine drifts.
 	margin := units.Rate(math.Exp(2.4 * max(e.saturationError, 0.01)))
 	at := func(saturation units.Rate) units.Rate { return m.withinWait(saturation, e.burstiness, pickup) }
-	return m.soak(ctx, e, func() profile.Capacity {
-		return profile.Capacity{Source: profile.Measured, RPS: at(e.saturation), Low: at(e.saturation / margin), High: at(e.saturation * margin)}
+	return m.soak(ctx, e, func() model.Capacity {
+		return model.Capacity{Source: model.Measured, RPS: at(e.saturation), Low: at(e.saturation / margin), High: at(e.saturation * margin)}
 	})
 }
 
@@ -66,9 +66,9 @@ func (m *Measurer) withinWait(saturation units.Rate, burstiness float64, pickup 
 }
 
 // firstJobs is coldStart for a worker, which is launched with a backlog waiting for it.
-func (m *Measurer) firstJobs(ctx context.Context) (profile.ColdStart, error) {
+func (m *Measurer) firstJobs(ctx context.Context) (model.ColdStart, error) {
 	if err := m.Bench.Resize(ctx, 0); err != nil {
-		return profile.ColdStart{}, err
+		return model.ColdStart{}, err
 	}
 	full := m.Profile.Saturation
 	plan := m.saturationPlan(1, full, startPatience)
@@ -78,12 +78,12 @@ func (m *Measurer) firstJobs(ctx context.Context) (profile.ColdStart, error) {
 	}
 	t, life, err := m.starting(ctx, plan)
 	if err != nil {
-		return profile.ColdStart{}, err
+		return model.ColdStart{}, err
 	}
 	slow := loadgen.Merge(t.Windows[:slowWindows(t.Windows, full)])
 	speed := t.Began.Sub(life.Launched) + slow.Length
 	ready := life.Ready.Sub(life.Launched)
-	return profile.ColdStart{
+	return model.ColdStart{
 		Started: units.InSeconds(life.Started.Sub(life.Launched)), Ready: units.InSeconds(ready), Useful: units.InSeconds(max(ready, speed)),
 		Idle: units.InSeconds(max(time.Millisecond, speed-full.Time(slow.Served))),
 	}, nil
@@ -105,7 +105,7 @@ func slowWindows(windows []loadgen.Window, full units.Rate) int {
 	return slow
 }
 
-func (m *Measurer) startText(s profile.ColdStart) string {
+func (m *Measurer) startText(s model.ColdStart) string {
 	if m.SLO.Queue {
 		return fmt.Sprintf("a new worker was at its full speed after %s", s.Useful)
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -30,8 +30,8 @@ func (*workshop) Idle(context.Context) time.Duration      { return loadgen.Poll 
 func (*workshop) Outage(context.Context, measure.Plan) (measure.Trial, error) {
 	return measure.Trial{}, errors.ErrUnsupported
 }
-func (*workshop) Evict(context.Context, measure.Plan) (profile.Drain, error) {
-	return profile.Drain{}, nil
+func (*workshop) Evict(context.Context, measure.Plan) (model.Drain, error) {
+	return model.Drain{}, nil
 }
 
 func (w *workshop) Trial(_ context.Context, plan measure.Plan) (t measure.Trial, _ error) {
@@ -90,8 +90,8 @@ func (w *workshop) Trial(_ context.Context, plan measure.Plan) (t measure.Trial,
 func (w *workshop) measurer() *measure.Measurer {
 	quiet := func(string, ...any) {}
 	return &measure.Measurer{
-		Bench: w, Profile: new(profile.Profile), Effort: measure.Normal, Timeout: 10 * w.wait, Progress: quiet, Note: quiet,
-		SLO: profile.SLO{Latency: units.InSeconds(w.wait), Percentile: 95, Errors: 0.01, Queue: true},
+		Bench: w, Profile: new(model.Profile), Effort: measure.Normal, Timeout: 10 * w.wait, Progress: quiet, Note: quiet,
+		SLO: model.SLO{Latency: units.InSeconds(w.wait), Percentile: 95, Errors: 0.01, Queue: true},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -58,8 +59,8 @@ func (p *planner) event(e scenarios.Event, traits controller.Traits) result.Even
 		return out
 	}
 	out.From, out.To = e.At.Add(-lead).UTC().Truncate(time.Minute), e.At.Add(e.For+time.Minute-1).UTC().Truncate(time.Minute)
-	if clock := func(t time.Time) result.TimeOfDay { return result.TimeOfDay(60*t.Hour() + t.Minute()) }; out.To.Sub(out.From) < 24*time.Hour {
-		out.Schedule = &result.Schedule{From: clock(out.From), To: clock(out.To), Days: []time.Weekday{out.From.Weekday()}, Min: out.Replicas}
+	if clock := func(t time.Time) model.TimeOfDay { return model.TimeOfDay(60*t.Hour() + t.Minute()) }; out.To.Sub(out.From) < 24*time.Hour {
+		out.Schedule = &model.Schedule{From: clock(out.From), To: clock(out.To), Days: []time.Weekday{out.From.Weekday()}, Min: out.Replicas}
 	}
 	return out
 }

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -26,7 +26,7 @@ const (
 // growth sets the plan's, and returns the loads. A trace that gave its trend is brought to the level at its end.
 func (p *planner) growth() []scenarios.Load {
 	if given := p.Scenario.Plan.Growth; given != nil {
-		p.Growth = result.Growth{Source: profile.Assumed, Rate: *given, Low: *given, High: *given}
+		p.Growth = result.Growth{Source: model.Assumed, Rate: *given, Low: *given, High: *given}
 		return p.Loads
 	}
 	loads, longest := slices.Clone(p.Loads), -1
@@ -40,7 +40,7 @@ func (p *planner) growth() []scenarios.Load {
 		p.Growth, fitted = trend(loads[longest].Shape.(loadgen.Recorded))
 	}
 	if !fitted {
-		p.Growth = result.Growth{Source: profile.Assumed}
+		p.Growth = result.Growth{Source: model.Assumed}
 		p.note("No growth was given, and no trace has %d weeks of traffic to show a trend, so this plan assumes none: give --growth.", leastWeeks)
 		return loads
 	}
@@ -77,7 +77,7 @@ func trend(r loadgen.Recorded) (result.Growth, bool) {
 	}
 	quantile := slopes(months, levels)
 	share := func(p float64) units.Share { return units.Share(min(max(math.Expm1(quantile(p)), -0.5), 1)) }
-	return result.Growth{Source: profile.Measured, Rate: share(0.5), Low: share(0.05), High: share(0.95), From: fmt.Sprintf("%d weeks", len(levels))}, true
+	return result.Growth{Source: model.Measured, Rate: share(0.5), Low: share(0.05), High: share(0.95), From: fmt.Sprintf("%d weeks", len(levels))}, true
 }
 
 // slopes gives the quantiles of a line's slope, where each miss keeps an unknown share of the one before. A short

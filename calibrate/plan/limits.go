@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -26,7 +26,7 @@ type limit struct {
 const database = "the database"
 
 // fewest is the smallest fleet that serves a rate, of up to a number, or zero.
-func fewest(p profile.Profile, rate units.Rate, most int) int {
+func fewest(p model.Profile, rate units.Rate, most int) int {
 	for n := 1; n <= most; n++ {
 		if p.FleetCapacity(n) >= rate*(1-1e-9) {
 			return n
@@ -35,11 +35,11 @@ func fewest(p profile.Profile, rate units.Rate, most int) int {
 	return 0
 }
 
-func limits(p profile.Profile, given scenarios.Limits) (all []limit) {
+func limits(p model.Profile, given scenarios.Limits) (all []limit) {
 	lifted := p
 	if c := p.Ceiling; c != nil {
 		lifted.Ceiling, lifted.Scaling = nil, nil
-		if c.Cause != profile.DatabaseConnections || p.Connections == nil {
+		if c.Cause != model.DatabaseConnections || p.Connections == nil {
 			all = append(all, throughput(p, *c))
 		}
 	}
@@ -65,12 +65,12 @@ func limits(p profile.Profile, given scenarios.Limits) (all []limit) {
 	return all
 }
 
-func throughput(p profile.Profile, c profile.Ceiling) limit {
+func throughput(p model.Profile, c model.Ceiling) limit {
 	l := limit{kind: result.Throughput, name: database, what: fmt.Sprintf("%s at any latency: %s", c.RPS, c.Explain()), allows: p.BestCapacity(c.Replicas)}
 	switch {
-	case c.Cause == profile.DependencyCPU && c.Evidence != nil:
+	case c.Cause == model.DependencyCPU && c.Evidence != nil:
 		l.name = c.Evidence.Name
-	case c.Cause == profile.UnknownCause && c.Source == profile.Measured:
+	case c.Cause == model.UnknownCause && c.Source == model.Measured:
 		l.name = "what the replicas share"
 	}
 	l.more = func(rate units.Rate) (float64, string) {

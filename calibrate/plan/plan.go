@@ -10,12 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -41,29 +41,29 @@ type planner struct {
 	peak            units.Rate
 	caps            []limit
 	tightest        limit
-	model           *twin.Twin
+	sim             *twin.Twin
 }
 
-// Make returns a tune.InputError for an event that is outside the plan, or an old trace with no start.
+// Make returns a model.InputError for an event that is outside the plan, or an old trace with no start.
 func Make(ctx context.Context, t Task) (*result.Plan, error) {
 	want := t.Scenario.Plan
 	p := planner{
 		Task: t, Plan: &result.Plan{Price: want.Price, Zones: want.Zones, Safety: want.Safety, Surge: t.Scenario.Surge},
 		start: cmp.Or(want.Start, time.Date(t.Now.Year(), t.Now.Month(), 1, 0, 0, 0, 0, time.UTC)),
-		caps:  limits(t.Profile, t.Scenario.Limits), model: twin.New(t.Scenario, t.Profile, twin.Likely),
+		caps:  limits(t.Profile, t.Scenario.Limits), sim: twin.New(t.Scenario, t.Profile, twin.Likely),
 	}
 	for _, l := range t.Loads {
 		const recent = 45 * 24 * time.Hour
 		if want.Start.IsZero() && !l.Until.IsZero() && t.Now.Sub(l.Until) > recent {
-			return nil, tune.Mistaken(fmt.Errorf("%s ends in %s, so it is unknown what the traffic is now: give --start %s to grow it from then, or --start %s to take it as this month's",
-				l.Name, l.Until.Format("January 2006"), l.Until.Format("2006-01"), p.start.Format("2006-01")))
+			return nil, model.NewInputError("%s ends in %s, so it is unknown what the traffic is now: give --start %s to grow it from then, or --start %s to take it as this month's",
+				l.Name, l.Until.Format("January 2006"), l.Until.Format("2006-01"), p.start.Format("2006-01"))
 		}
 	}
 	p.tightest = p.firstReached()
 	p.choose(p.growth())
 	for _, e := range want.Events {
 		if _, err := p.monthOf(e); err != nil {
-			return nil, tune.Mistaken(err)
+			return nil, model.NewInputError("%w", err)
 		}
 	}
 	var earlier *tune.Sized
@@ -142,11 +142,11 @@ func (p *planner) month(ctx context.Context, m int, earlier *tune.Sized) (row re
 	}
 	s := sized.Config.Settings()
 	row.Signal, row.Min, row.Max, row.Fixed = sized.Signal, s.Min, s.Max, sized.Fixed
-	row.Target = s.Targets()[slices.IndexFunc(s.Targets(), func(t result.Target) bool { return t.Signal == sized.Signal })].Value
+	row.Target = s.Targets()[slices.IndexFunc(s.Targets(), func(t model.Target) bool { return t.Signal == sized.Signal })].Value
 	row.Needed, row.ForZone = p.needed(row.Peak), p.forZone(row.Peak)
 	row.Extrapolated = p.Profile.Reached() == nil && p.Profile.Scaling != nil && row.Max > p.Profile.Scaling.Largest().Replicas
 
-	row.AtPeak = p.model.Settled(sized.Config, controller.Start{Calendar: controller.Calendar{Epoch: p.sizing[0].Start}}, row.Peak)
+	row.AtPeak = p.sim.Settled(sized.Config, controller.Start{Calendar: controller.Calendar{Epoch: p.sizing[0].Start}}, row.Peak)
 	row.Classic = units.Ceil(float64(row.Peak/p.Profile.Capacity.RPS) / float64(p.Safety))
 	if row.Outlook != result.Unserved {
 		row.Implied = units.Share(row.Peak / p.Profile.Capacity.RPS / units.Rate(row.AtPeak))
@@ -199,11 +199,11 @@ func (p *planner) settle(ctx context.Context, row *result.Month, loads []scenari
 func (p *planner) meanFleet(ctx context.Context, c controller.Config, loads []scenarios.Load) (float64, error) {
 	var used, seconds units.Seconds
 	for _, l := range loads {
-		record, err := p.model.Play(ctx, p.model.Trial(l, l.Begin(), c, p.Seed))
+		record, err := p.sim.Play(ctx, p.sim.Trial(l, l.Begin(), c, p.Seed))
 		if err != nil {
 			return 0, err
 		}
-		run := p.model.Scorer(l).Run(record)
+		run := p.sim.Scorer(l).Run(record)
 		used, seconds = used+run.ReplicaSeconds+run.Standby, seconds+run.Duration
 	}
 	return float64(used / seconds), nil
@@ -215,7 +215,7 @@ func (p *planner) spend(hours, fixed float64) result.Spend {
 }
 
 func (p *planner) caveats() {
-	if p.Profile.Capacity.Source == profile.Assumed {
+	if p.Profile.Capacity.Source == model.Assumed {
 		p.note("Capacity is assumed, not measured here, and every figure rests on it.")
 	}
 	switch s := p.Profile.Scaling; {
@@ -226,7 +226,7 @@ func (p *planner) caveats() {
 		p.note("No ceiling was found up to %s, which complete %s. Larger fleets are extrapolated, and the database may run out at any size beyond that.",
 			units.Count(s.Largest().Replicas, "replica"), s.Largest().Saturation)
 	}
-	if p.Profile.Ceiling != nil && p.Profile.Ceiling.Source == profile.Measured {
+	if p.Profile.Ceiling != nil && p.Profile.Ceiling.Source == model.Measured {
 		p.note("The ceiling is that of the dependencies in the scenario, with their test data. It holds for production only if they are sized as they are there.")
 	}
 }

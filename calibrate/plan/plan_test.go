@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -58,18 +58,18 @@ func TestATrendsIntervalHoldsTheTruth(t *testing.T) {
 }
 
 func TestTheCheapestSizeServesMostForItsCPU(t *testing.T) {
-	sized := func(cpu units.Cores, capacity, noise units.Rate) profile.Profile {
-		point := profile.Point{Rate: capacity, CPU: cpu, Memory: 100 << 20}
-		return profile.Profile{
-			CPURequest: cpu, Capacity: &profile.Capacity{RPS: capacity + noise, Low: capacity, High: capacity + 2*noise}, AtCapacity: &point, Curve: []profile.Point{point},
+	sized := func(cpu units.Cores, capacity, noise units.Rate) model.Profile {
+		point := model.Point{Rate: capacity, CPU: cpu, Memory: 100 << 20}
+		return model.Profile{
+			CPURequest: cpu, Capacity: &model.Capacity{RPS: capacity + noise, Low: capacity, High: capacity + 2*noise}, AtCapacity: &point, Curve: []model.Point{point},
 		}
 	}
 	p := planner{
 		Task: Task{CPU: 0.5}, peak: 1000, costing: []scenarios.Load{{Shape: loadgen.Steady(1000, time.Hour)}},
-		Plan: &result.Plan{Months: []result.Month{{Peak: 1000, Signal: profile.RPS, Target: 50, Min: 2}}},
+		Plan: &result.Plan{Months: []result.Month{{Peak: 1000, Signal: model.RPS, Target: 50, Min: 2}}},
 	}
 	p.Scenario, p.Profile = &scenarios.Scenario{}, sized(0.5, 100, 1)
-	p.Profile.Sizes = []profile.Size{{CPU: 2, Profile: sized(2, 400, 60)}, {CPU: 1, Profile: sized(1, 250, 1)}, {CPU: 0.1, Why: "it misses the SLO"}}
+	p.Profile.Sizes = []model.Size{{CPU: 2, Profile: sized(2, 400, 60)}, {CPU: 1, Profile: sized(1, 250, 1)}, {CPU: 0.1, Why: "it misses the SLO"}}
 	// At half of capacity it takes 20 of 500m, 8 of one core, or 5 of two, which could be 4.
 	for i, want := range []result.Size{{CPU: 0.1}, {CPU: 0.5, CoreHours: 7300}, {CPU: 1, CoreHours: 5840, Cheapest: true}, {CPU: 2, CoreHours: 7300, Tied: true}} {
 		got := p.sizes()[i]

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -20,7 +20,7 @@ func (p *planner) sizes() (all []result.Size) {
 	}
 	load, lowest := p.Profile.RateAt(p.Months[0].Signal, p.Months[0].Target)/p.Profile.Capacity.Low, math.Inf(1)
 	var hopes []float64
-	for _, s := range slices.SortedFunc(slices.Values(append([]profile.Size{{CPU: p.CPU, Profile: p.Profile}}, p.Profile.Sizes...)), func(a, b profile.Size) int { return cmp.Compare(a.CPU, b.CPU) }) {
+	for _, s := range slices.SortedFunc(slices.Values(append([]model.Size{{CPU: p.CPU, Profile: p.Profile}}, p.Profile.Sizes...)), func(a, b model.Size) int { return cmp.Compare(a.CPU, b.CPU) }) {
 		size, hope := result.Size{CPU: s.CPU, Why: s.Why}, math.Inf(1)
 		if s.Why == "" {
 			faster := units.Rate(1)
@@ -67,7 +67,7 @@ func (p *planner) coreHours(cpu units.Cores, load, capacity units.Rate) float64 
 }
 
 // memory is a quarter more than the most seen, in overload too, in steps of 16 MiB.
-func memory(p profile.Profile) (most units.Bytes) {
+func memory(p model.Profile) (most units.Bytes) {
 	const step = 16 << 20
 	for _, point := range p.Curve {
 		most = max(most, point.Memory)

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -40,7 +40,7 @@ type Forecast struct {
 
 // Predict plays a run on many seeds. Each has its own draw from the profile's uncertainty, so that
 // the range is that of what is not known as well as that of chance.
-func Predict(ctx context.Context, play rehearse.Play, p profile.Profile) (Forecast, error) {
+func Predict(ctx context.Context, play rehearse.Play, p model.Profile) (Forecast, error) {
 	f := Forecast{period: units.InSeconds(play.Lead.Config.Traits().Period)}
 	lead, scorer := twin.New(play.Scenario, p, twin.Likely), play.Scorer(p)
 	play.Lead.Keep = func(from, to int) bool { return from != to }
@@ -67,8 +67,8 @@ const (
 )
 
 // drawn is one of the twins that a profile allows. Each unknown goes through its whole range, in an order of its own.
-func drawn(s *scenarios.Scenario, p profile.Profile, i int) *twin.Twin {
-	if p.Capacity.Source != profile.Measured {
+func drawn(s *scenarios.Scenario, p model.Profile, i int) *twin.Twin {
+	if p.Capacity.Source != model.Measured {
 		return twin.New(s, p, twin.Likely)
 	}
 	deviations := func(stride int) float64 {
@@ -85,7 +85,7 @@ func drawn(s *scenarios.Scenario, p profile.Profile, i int) *twin.Twin {
 }
 
 // capacityAt is some standard deviations from the estimate, by the width of its 90% interval on that side.
-func capacityAt(c profile.Capacity, deviations float64) units.Rate {
+func capacityAt(c model.Capacity, deviations float64) units.Rate {
 	end := c.High
 	if deviations < 0 {
 		end = c.Low
@@ -95,7 +95,7 @@ func capacityAt(c profile.Capacity, deviations float64) units.Rate {
 }
 
 // startSpread is worked out from the range of the starts, which for three is 1.7 standard deviations.
-func startSpread(w *profile.Warmup) float64 {
+func startSpread(w *model.Warmup) float64 {
 	if w == nil || w.UsefulLow == 0 {
 		return 0
 	}

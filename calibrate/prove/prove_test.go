@@ -14,7 +14,7 @@ import (
 // Another twin stands in for the live fleet, so that what differs is known.
 func TestOnlyARealDifferenceIsAMiss(t *testing.T) {
 	const believed = "capacity: 100/s, saturation: 110/s, ready: 10s"
-	model := func(profile string) (*scenarios.Scenario, *twin.Twin) {
+	sim := func(profile string) (*scenarios.Scenario, *twin.Twin) {
 		s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 250ms}\nprofile: {"+profile+`}
 autoscaler: {signal: rps, target: 70, max: 9, period: 2s}
 loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expect: recover}]`), nil)
@@ -23,7 +23,7 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 		}
 		return s, twin.New(s, s.Known.Profile, twin.Likely)
 	}
-	s, _ := model(believed)
+	s, _ := sim(believed)
 	l := s.Loads(100)[0]
 	planner := rehearse.Planner{Scenario: s, Profile: s.Known.Profile, Speed: 1, Room: rehearse.Room{Replicas: 9, Rate: 1000, Sending: 1000}}
 	plays, err := planner.Plan(t.Context(), []scenarios.Load{l}, []rehearse.Config{{Config: s.Autoscaler.Current}})
@@ -39,7 +39,7 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 		"capacity: 70/s, saturation: 77/s, ready: 10s":   "bad share",
 		"capacity: 100/s, saturation: 110/s, ready: 20s": "reaction time",
 	} {
-		_, fleet := model(truth)
+		_, fleet := sim(truth)
 		for seed := range uint64(30) {
 			live, _ := fleet.Run(t.Context(), l, s.Autoscaler.Current, 1000+seed)
 			p := forecast.Against(live)

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -20,8 +20,8 @@ import (
 // fitted is a whole load against one config, in this machine's terms.
 type fitted struct {
 	Play
-	load               scenarios.Load
-	model, pessimistic *twin.Twin
+	load             scenarios.Load
+	sim, pessimistic *twin.Twin
 	// skipped is the part of a long trace that comes before load.
 	skipped time.Duration
 }
@@ -61,27 +61,27 @@ func (pl Planner) fit(l scenarios.Load, c Config, all []Config) fitted {
 		cut.Capped = cut.Max
 		config = config.With(s)
 	}
-	model := twin.New(&played, pl.Profile, twin.Likely)
-	lead := model.Trial(l, start, config, pl.Seed)
+	sim := twin.New(&played, pl.Profile, twin.Likely)
+	lead := sim.Trial(l, start, config, pl.Seed)
 	lead.Start.Phase, lead.Speed, lead.Most = 0, cut.Speed, most
 	lead.Replicas = min(lead.Replicas, most)
 	play := Play{Load: l.Name, Config: c, Lead: lead, Length: l.Shape.Duration(), Scenario: &played, Rehearsal: cut, expect: l.Expect}
-	play.unmodelled = c.Lacks(model) != ""
-	return fitted{Play: play, load: l, model: model, pessimistic: twin.New(&played, pl.Profile, twin.Pessimistic)}
+	play.unmodelled = c.Lacks(sim) != ""
+	return fitted{Play: play, load: l, sim: sim, pessimistic: twin.New(&played, pl.Profile, twin.Pessimistic)}
 }
 
 // size is the share of a load that there is room for.
 func (pl Planner) size(shape loadgen.Shape, configs []Config, cut result.Rehearsal) units.Share {
 	p, r := pl.Profile, pl.Room
 	peak := loadgen.Peak(score.Demand(shape, pl.Scenario.SLO))
-	model := twin.New(pl.Scenario, p, twin.Likely)
+	sim := twin.New(pl.Scenario, p, twin.Likely)
 	size := min(1, units.Share(r.Sending/loadgen.Peak(shape)))
 	for _, c := range configs {
 		config := pl.carried(c.Config, cut)
 		// A load that is more than the fleet could serve anywhere need not fit beyond that.
 		best := p.BestCapacity(cmp.Or(config.Settings().Max, scenarios.MostReplicas))
 		served := min(peak, best*p.Capacity.High/p.Capacity.Low)
-		replicas := model.Settled(config, controller.Start{}, min(peak, max(served, r.Rate)))
+		replicas := sim.Settled(config, controller.Start{}, min(peak, max(served, r.Rate)))
 		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
 		size = min(size, units.Share(r.Rate/served), max(0.5, units.Of(r.Replicas, max(1, replicas))))
 	}
@@ -120,7 +120,7 @@ func (pl Planner) fastestClock(t controller.Traits) float64 {
 }
 
 // squeezed has faults in a load that is played faster. Each still lasts a step.
-func squeezed(faults []result.Fault, by float64) []result.Fault {
+func squeezed(faults []model.Fault, by float64) []model.Fault {
 	whole := func(s units.Seconds) units.Seconds {
 		return units.Seconds(max(min(1, float64(s)), math.Round(float64(s)/by)))
 	}
@@ -134,24 +134,24 @@ func squeezed(faults []result.Fault, by float64) []result.Fault {
 			free = f.End() + 1
 		}
 	}
-	slices.SortStableFunc(faults, func(a, b result.Fault) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(faults, func(a, b model.Fault) int { return cmp.Compare(a.At, b.At) })
 	return faults
 }
 
 // carried is a config in the terms of a rehearsal.
 func (pl Planner) carried(c controller.Config, cut result.Rehearsal) controller.Config {
 	s := c.Settings()
-	var changed []result.Target
+	var changed []model.Target
 	for _, t := range s.Targets() {
 		factor := 1.0
 		if pl.Production != nil {
 			factor = pl.Production.Factor(t.Signal)
 		}
-		if t.Signal == profile.Backlog { // it builds up for as much less time as the clock is faster
+		if t.Signal == model.Backlog { // it builds up for as much less time as the clock is faster
 			factor *= cut.Speed
 		}
 		if factor != 1 {
-			changed = append(changed, result.Target{Signal: t.Signal, Value: t.Value / factor})
+			changed = append(changed, model.Target{Signal: t.Signal, Value: t.Value / factor})
 		}
 	}
 	s.SetTargets(changed)

@@ -11,6 +11,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -58,7 +59,7 @@ func (f fitted) busiest(seed uint64) fitted {
 	start := f.load.Start
 	f.load = f.load.Busiest(longestLead)
 	f.skipped = f.load.Start.Sub(start)
-	lead := f.model.Trial(f.load, f.load.Begin(), f.Lead.Config, seed)
+	lead := f.sim.Trial(f.load, f.load.Begin(), f.Lead.Config, seed)
 	lead.Most = f.Lead.Most
 	lead.Replicas = min(lead.Replicas, lead.Most)
 	f.Lead = lead
@@ -66,11 +67,11 @@ func (f fitted) busiest(seed uint64) fitted {
 }
 
 func (pl Planner) moments(ctx context.Context, f fitted) (all []Play, err error) {
-	record, err := f.model.Play(ctx, f.Lead)
+	record, err := f.sim.Play(ctx, f.Lead)
 	if err != nil {
 		return nil, err
 	}
-	_, deadline := f.model.Scorer(f.load).Recovery()
+	_, deadline := f.sim.Scorer(f.load).Recovery()
 	for _, e := range events(f, record) {
 		play, err := pl.around(ctx, f, f.Play, e)
 		if err != nil {
@@ -91,7 +92,7 @@ func events(f fitted, record loop.Record) (all []event) {
 	shape := f.load.Shape
 	at, sharp := shape.Rise()
 	surged := f.load.Everyday && f.Scenario.Surge > 0
-	breaches := f.model.Scorer(f.load).Run(record).Breaches
+	breaches := f.sim.Scorer(f.load).Run(record).Breaches
 	switch {
 	case sharp:
 		all = append(all, event{kind: result.AtRise, at: at, until: at})
@@ -158,7 +159,7 @@ func (pl Planner) surge(ctx context.Context, f fitted) (Play, error) {
 	var tightest float64
 	for _, s := range tune.Surges(ctx, task, f.load, f.Lead.Config) {
 		play := f.Play
-		play.Lead, play.expect = s.Trial, result.Hold
+		play.Lead, play.expect = s.Trial, model.Hold
 		play.Lead.Most = f.Lead.Most
 		play.Lead.Replicas = min(s.Replicas, f.Lead.Most)
 		at, _ := s.Shape.Rise()
@@ -191,7 +192,7 @@ func (pl Planner) around(ctx context.Context, f fitted, p Play, e event) (Play, 
 	if f.Scenario.Autoscaler.Real || f.unmodelled {
 		p = f.withoutLead(p)
 	}
-	run, record, err := pl.simulate(ctx, f.model, f.pessimistic, p)
+	run, record, err := pl.simulate(ctx, f.sim, f.pessimistic, p)
 	if err != nil {
 		return p, err
 	}
@@ -230,15 +231,15 @@ func (f fitted) withoutLead(p Play) Play {
 	t.Shape = loadgen.Excerpt(t.Shape, t.From, t.Shape.Duration()-t.From)
 	t.Start, t.Faults, t.From = t.Start.Later(t.From), p.Faults(), 0
 	if p.Moment.Kind != result.AtSurge || f.unmodelled {
-		t.Replicas = min(t.Most, f.model.Settled(t.Config, t.Start, t.Shape.Rate(0)))
+		t.Replicas = min(t.Most, f.sim.Settled(t.Config, t.Start, t.Shape.Rate(0)))
 	}
 	p.Lead = t
 	return p
 }
 
 // shortest is the least in which a moment could be seen to fail.
-func (pl Planner) shortest(expect result.Expect) time.Duration {
-	if expect == result.Recover {
+func (pl Planner) shortest(expect model.Expect) time.Duration {
+	if expect == model.Recover {
 		return before + after
 	}
 	return before + pl.Scenario.SLO.MaxBreach.Duration() + after + score.SpanTime
@@ -264,7 +265,7 @@ func (pl Planner) over(p Play, run result.Run, record loop.Record, eventEnd time
 		if b.Start.Duration() > over {
 			break
 		}
-		if tooLong := (b.Start + 2*p.Scenario.SLO.MaxBreach).Duration(); p.expect == result.Hold {
+		if tooLong := (b.Start + 2*p.Scenario.SLO.MaxBreach).Duration(); p.expect == model.Hold {
 			over = max(over, min(b.End.Duration(), tooLong))
 		} else {
 			over = max(over, b.End.Duration())
@@ -275,16 +276,16 @@ func (pl Planner) over(p Play, run result.Run, record loop.Record, eventEnd time
 
 // tried adds what the twin's run of a play says of it.
 func (pl Planner) tried(ctx context.Context, f fitted, p Play) (Play, error) {
-	run, _, err := pl.simulate(ctx, f.model, f.model, p)
+	run, _, err := pl.simulate(ctx, f.sim, f.sim, p)
 	p.StandIns = pl.standIns(p, run)
 	p.tightness = pl.tightness(p, run)
 	return p, err
 }
 
-func (pl Planner) simulate(ctx context.Context, lead, model *twin.Twin, p Play) (result.Run, loop.Record, error) {
+func (pl Planner) simulate(ctx context.Context, lead, sim *twin.Twin, p Play) (result.Run, loop.Record, error) {
 	p.StandIns = loop.StandIns{Whole: true}
 	p.Lead.Keep = func(int, int) bool { return false }
-	return p.Simulate(ctx, lead, model, p.Scorer(pl.Profile), p.Lead.Seed)
+	return p.Simulate(ctx, lead, sim, p.Scorer(pl.Profile), p.Lead.Seed)
 }
 
 // tightness is the mean, over the worst stretch as long as a breach may be, of the load on a useful replica.

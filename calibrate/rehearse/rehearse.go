@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -23,8 +23,8 @@ import (
 type Planner struct {
 	Scenario *scenarios.Scenario
 	// Profile is that of the machine that plays. Production is set if the scenario's rates are for another.
-	Profile    profile.Profile
-	Production *profile.Rescaling
+	Profile    model.Profile
+	Production *model.Rescaling
 	Room       Room
 	// Budget is the most time for all the moments.
 	Budget time.Duration
@@ -41,11 +41,11 @@ type Config struct {
 
 // Lacks says why a twin cannot play it, and is empty if it can. A recommendation may keep a signal
 // that cannot be read, since it does not rest on it.
-func (c Config) Lacks(model *twin.Twin) string {
+func (c Config) Lacks(sim *twin.Twin) string {
 	if c.Whose == result.Recommended {
 		return ""
 	}
-	return model.Lacks(c.Config)
+	return sim.Lacks(c.Config)
 }
 
 // Play is one live run to come.
@@ -63,7 +63,7 @@ type Play struct {
 	Rehearsal result.Rehearsal
 	StandIns  loop.StandIns
 
-	expect  result.Expect
+	expect  model.Expect
 	excerpt *score.Excerpt
 	// tightness is the load on a useful replica at its worst, as a share of capacity.
 	tightness float64
@@ -77,7 +77,7 @@ type Play struct {
 func (p Play) Shape() loadgen.Shape { return loadgen.Excerpt(p.Lead.Shape, p.Lead.From, p.Length) }
 
 // Faults are those that the live fleet meets, on its own clock.
-func (p Play) Faults() (all []result.Fault) {
+func (p Play) Faults() (all []model.Fault) {
 	for _, f := range p.Lead.Faults {
 		f.At -= units.InSeconds(p.Lead.From)
 		if (f.At > 0 || p.Lead.From == 0) && f.At.Duration() < p.Length {
@@ -88,7 +88,7 @@ func (p Play) Faults() (all []result.Fault) {
 }
 
 // Scorer judges the play, live or on the twin.
-func (p Play) Scorer(of profile.Profile) *score.Scorer {
+func (p Play) Scorer(of model.Profile) *score.Scorer {
 	return score.New(score.Terms{
 		Shape: p.Shape(), Expect: p.expect, SLO: p.Scenario.SLO, Profile: of,
 		Faults: p.Faults(), Speed: p.Lead.Speed, Excerpt: p.excerpt,
@@ -104,8 +104,8 @@ func (p Play) Run(ctx context.Context, lead *twin.Twin, next func(loop.State) (l
 }
 
 // Simulate has a twin take the live fleet's place.
-func (p Play) Simulate(ctx context.Context, lead, model *twin.Twin, scorer *score.Scorer, seed uint64) (result.Run, loop.Record, error) {
-	record, err := p.Run(ctx, lead, func(s loop.State) (loop.Plant, error) { return model.Plant(p.OnTwin(s, seed)), nil })
+func (p Play) Simulate(ctx context.Context, lead, sim *twin.Twin, scorer *score.Scorer, seed uint64) (result.Run, loop.Record, error) {
+	record, err := p.Run(ctx, lead, func(s loop.State) (loop.Plant, error) { return sim.Plant(p.OnTwin(s, seed)), nil })
 	if err != nil {
 		return result.Run{}, record, err
 	}
@@ -206,7 +206,7 @@ func byWorth(a, b Play) int {
 // Roughly is how many plays there will be and their time, before a profile is known.
 func (pl Planner) Roughly(loads []scenarios.Load, configs int, startup time.Duration) (plays int, total time.Duration) {
 	traits := pl.Scenario.Autoscaler.Base.Traits()
-	moment := max(before+traits.Detection+startup+after, pl.shortest(result.Hold))
+	moment := max(before+traits.Detection+startup+after, pl.shortest(model.Hold))
 	var guesses []Play
 	for _, l := range loads {
 		whole := Play{Length: l.Shape.Duration()}

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -44,9 +44,9 @@ func plan(t *testing.T, pl rehearse.Planner, configs ...rehearse.Config) []rehea
 // onTwin has a twin take the live fleet's place.
 func onTwin(t *testing.T, pl rehearse.Planner, p rehearse.Play) result.Run {
 	t.Helper()
-	model := twin.New(pl.Scenario, pl.Profile, twin.Likely)
+	sim := twin.New(pl.Scenario, pl.Profile, twin.Likely)
 	p.Lead.Keep = func(from, to int) bool { return from != to }
-	record, err := p.Run(t.Context(), model, func(s loop.State) (loop.Plant, error) { return model.Plant(p.OnTwin(s, 9)), nil })
+	record, err := p.Run(t.Context(), sim, func(s loop.State) (loop.Plant, error) { return sim.Plant(p.OnTwin(s, 9)), nil })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,14 +158,14 @@ loads: [{burst: {jobs: 3000, at: 5m, duration: 20m}}]`, rehearse.Room{Replicas: 
 
 func TestRoomOnTwoCores(t *testing.T) {
 	for cores, want := range map[units.Cores]int{1: 1, 0.5: 2, 0.25: 5} {
-		p := profile.Profile{Capacity: &profile.Capacity{RPS: 90, Low: 80}, Saturation: 100}
+		p := model.Profile{Capacity: &model.Capacity{RPS: 90, Low: 80}, Saturation: 100}
 		// A replica's dependencies and its generator add a fifth.
-		p.Scaling = &profile.Scaling{Fleets: []profile.Fleet{{Replicas: 1, Saturation: 100, HostCPU: units.Share(1.2 * cores / 2)}}}
+		p.Scaling = &model.Scaling{Fleets: []model.Fleet{{Replicas: 1, Saturation: 100, HostCPU: units.Share(1.2 * cores / 2)}}}
 		machine := rehearse.Machine{Cores: 2, FreeMemory: 8 << 30}
-		if got := rehearse.Local(machine, p, profile.SLO{}, 0).Busy; got != want {
+		if got := rehearse.Local(machine, p, model.SLO{}, 0).Busy; got != want {
 			t.Errorf("%d of %s fit, want %d", got, cores, want)
 		}
-		if got := rehearse.Local(machine, p, profile.SLO{}, 1); got.Busy != 1 || got.Replicas != 1 {
+		if got := rehearse.Local(machine, p, model.SLO{}, 1); got.Busy != 1 || got.Replicas != 1 {
 			t.Errorf("with limits.liveReplicas at 1, there is %+v", got)
 		}
 	}

@@ -1,7 +1,7 @@
 package rehearse
 
 import (
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -31,7 +31,7 @@ const (
 )
 
 // OnCluster is what a scenario allows on its cluster.
-func OnCluster(c targets.Cluster, p profile.Profile, liveReplicas int) Room {
+func OnCluster(c targets.Cluster, p model.Profile, liveReplicas int) Room {
 	sending := generatorRate * units.Rate(c.Generators.Count) * units.Rate(min(1, c.Generators.CPU))
 	replicas := atMost(c.MaxReplicas, liveReplicas)
 	return Room{Replicas: replicas, Rate: min(sending, p.BestCapacity(replicas)), Sending: sending}
@@ -44,7 +44,7 @@ type Machine struct {
 }
 
 // Local works from the largest measured fleet, or else from one replica's CPU.
-func Local(m Machine, p profile.Profile, slo profile.SLO, liveReplicas int) Room {
+func Local(m Machine, p model.Profile, slo model.SLO, liveReplicas int) Room {
 	r := Room{Replicas: mostReplicas, Sending: generatorRate, Booting: mostReplicas}
 	perRequest := float64(p.CPURequest) / float64(p.Capacity.RPS)
 	if at := p.AtCapacity; at != nil {

@@ -1,7 +1,7 @@
 package result
 
 import (
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -18,9 +18,9 @@ type Breach struct {
 
 // Bottleneck is the part of a breach in which a dependency was at a limit.
 type Bottleneck struct {
-	Signal profile.Signal `json:"signal"`
-	Value  float64        `json:"value"`
-	For    units.Seconds  `json:"seconds"`
+	Signal model.Signal  `json:"signal"`
+	Value  float64       `json:"value"`
+	For    units.Seconds `json:"seconds"`
 	// Served is the mean goodput then, and the counts of replicas are medians.
 	Served   units.Rate `json:"served"`
 	Ready    int        `json:"ready"`

@@ -3,7 +3,7 @@ package result
 import (
 	"encoding/json"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -38,9 +38,9 @@ const (
 
 // Compared is one figure on both sides.
 type Compared struct {
-	Figure Figure         `json:"figure"`
-	Load   string         `json:"load,omitzero"`
-	Source profile.Source `json:"source"`
+	Figure Figure       `json:"figure"`
+	Load   string       `json:"load,omitzero"`
+	Source model.Source `json:"source"`
 	// Base and New are absent where a side has no samples.
 	Base *float64 `json:"base,omitempty"`
 	New  *float64 `json:"new,omitempty"`

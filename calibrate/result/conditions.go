@@ -3,7 +3,7 @@ package result
 import (
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -23,7 +23,7 @@ type Conditions struct {
 	Supply   Supply      `json:"supply"`
 	Expect   Expected    `json:"expect,omitzero"`
 
-	Checks profile.HealthChecks `json:"healthChecks,omitzero"`
+	Checks model.HealthChecks `json:"healthChecks,omitzero"`
 }
 
 // Autoscaler is a config in the shared terms, and in its platform's unless it is the built-in one.
@@ -64,13 +64,6 @@ type Ramp struct {
 	From units.Rate    `json:"from"`
 	To   units.Rate    `json:"to"`
 	For  units.Seconds `json:"seconds"`
-}
-
-// Expected are a scenario's absolute expectations. Each may be absent.
-type Expected struct {
-	Capacity  units.Rate    `json:"capacityRps,omitzero"`
-	Reaction  units.Seconds `json:"reactionSeconds,omitzero"`
-	Reversals *int          `json:"reversals,omitempty"`
 }
 
 // Expectation is one of those, and how it turned out.

@@ -3,7 +3,7 @@ package result
 import (
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -35,11 +35,11 @@ type Inspected struct {
 // InspectedSignal is one thing that a config scales on. If it is not modelled, its
 // signal is the metric's name and its target is as written. Steps have no target.
 type InspectedSignal struct {
-	Signal   profile.Signal `json:"signal"`
-	Target   float64        `json:"target,omitzero"`
-	Metric   string         `json:"metric"`
-	Written  float64        `json:"written,omitzero"`
-	Modelled bool           `json:"modelled"`
+	Signal   model.Signal `json:"signal"`
+	Target   float64      `json:"target,omitzero"`
+	Metric   string       `json:"metric"`
+	Written  float64      `json:"written,omitzero"`
+	Modelled bool         `json:"modelled"`
 	// Custom marks one that a scenario can map to a signal.
 	Custom bool `json:"-"`
 }

@@ -4,9 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -36,37 +34,12 @@ type Plan struct {
 
 // Growth is the share by which the loads grow each month. A trend has a 90% interval.
 type Growth struct {
-	Source profile.Source `json:"source"`
-	Rate   units.Share    `json:"perMonth"`
-	Low    units.Share    `json:"low"`
-	High   units.Share    `json:"high"`
+	Source model.Source `json:"source"`
+	Rate   units.Share  `json:"perMonth"`
+	Low    units.Share  `json:"low"`
+	High   units.Share  `json:"high"`
 	// From says what a trend was fitted to.
 	From string `json:"from,omitzero"`
-}
-
-// Money is an amount. Its currency is only a label.
-type Money struct {
-	Amount   float64 `json:"amount"`
-	Currency string  `json:"currency,omitzero"`
-}
-
-// For is the cost of some hours at a price, which may be absent.
-func (m *Money) For(hours float64) *Money {
-	if m == nil {
-		return nil
-	}
-	return &Money{units.Round(m.Amount*hours, 8), m.Currency}
-}
-
-func (m Money) String() string {
-	amount := units.Number(m.Amount)
-	if m.Amount >= 1 && m.Amount < 100 {
-		amount = humanize.FormatFloat("#.##", m.Amount)
-	}
-	if len([]rune(m.Currency)) == 1 {
-		return m.Currency + amount
-	}
-	return strings.TrimSpace(amount + " " + m.Currency)
 }
 
 // Outlook is how much of its demand a fleet can meet.
@@ -108,10 +81,10 @@ type Month struct {
 	// Extrapolated is set if that is more than were ever measured together.
 	Extrapolated bool `json:"extrapolated,omitzero"`
 
-	Signal profile.Signal `json:"signal"`
-	Target float64        `json:"target"`
-	Min    int            `json:"min"`
-	Max    int            `json:"max"`
+	Signal model.Signal `json:"signal"`
+	Target float64      `json:"target"`
+	Min    int          `json:"min"`
+	Max    int          `json:"max"`
 	// AtPeak is the fleet that those settings keep at the peak, and Fixed the fixed one.
 	AtPeak int `json:"replicasAtPeak"`
 	Fixed  int `json:"fixedReplicas"`
@@ -197,8 +170,8 @@ type Event struct {
 type Size struct {
 	CPU units.Cores `json:"cpuCores"`
 	// Why says that the size could not be measured or cannot serve, and the rest is then absent.
-	Why      string            `json:"why,omitzero"`
-	Capacity *profile.Capacity `json:"capacity,omitempty"`
+	Why      string          `json:"why,omitzero"`
+	Capacity *model.Capacity `json:"capacity,omitempty"`
 	// CoreHours is a month's, on average. It is Cheapest if no other's is lower, and Tied if that is within the noise.
 	CoreHours float64 `json:"coreHours,omitzero"`
 	Cost      *Money  `json:"cost,omitempty"`

@@ -5,7 +5,7 @@ package result
 import (
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -22,11 +22,11 @@ type Result struct {
 	Partial bool   `json:"partial,omitzero"`
 	Stopped string `json:"stopped,omitzero"`
 
-	SLO     profile.SLO `json:"slo"`
-	Service Service     `json:"service"`
-	Machine *Machine    `json:"machine,omitempty"`
+	SLO     model.SLO `json:"slo"`
+	Service Service   `json:"service"`
+	Machine *Machine  `json:"machine,omitempty"`
 
-	Profile profile.Profile `json:"profile"`
+	Profile model.Profile `json:"profile"`
 	// Production is set when Profile has been rescaled to it, or to the replica's own CPU limit.
 	Production     *Production     `json:"production,omitempty"`
 	Signals        []SignalChecks  `json:"signals,omitempty"`
@@ -47,12 +47,12 @@ type Result struct {
 
 // Production is a rescaling, and the profile as it was measured.
 type Production struct {
-	profile.Rescaling
-	Measured profile.Profile `json:"measured"`
+	model.Rescaling
+	Measured model.Profile `json:"measured"`
 }
 
 // Observed is the reading that the profile was rescaled to, or nil.
-func (r *Result) Observed() *profile.Observation {
+func (r *Result) Observed() *model.Observation {
 	if r == nil || r.Production == nil || r.Production.Rate == 0 {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (r *Result) Observed() *profile.Observation {
 }
 
 // UnscaledProfile is the profile on the machine that measured it.
-func (r *Result) UnscaledProfile() profile.Profile {
+func (r *Result) UnscaledProfile() model.Profile {
 	if r.Production != nil {
 		return r.Production.Measured
 	}
@@ -69,8 +69,8 @@ func (r *Result) UnscaledProfile() profile.Profile {
 
 // SignalChecks is how a signal did in the tests that it could be put to.
 type SignalChecks struct {
-	Signal profile.Signal  `json:"signal"`
-	Checks []profile.Check `json:"checks"`
+	Signal model.Signal  `json:"signal"`
+	Checks []model.Check `json:"checks"`
 }
 
 // Service says what was run.

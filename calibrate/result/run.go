@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -38,13 +38,13 @@ type Run struct {
 	// InvalidReason says how the harness or the host, not the service, spoiled the run.
 	InvalidReason string `json:"void,omitzero"`
 
-	Duration units.Seconds     `json:"durationSeconds"`
-	Requests int               `json:"requests"`
-	Bad      units.Share       `json:"badShare"`
-	Failed   units.Share       `json:"failedShare"`
-	Failures []Failure         `json:"failures,omitempty"`
-	Mix      []profile.Request `json:"mix,omitempty"`
-	Crashes  int               `json:"crashes,omitzero"`
+	Duration units.Seconds   `json:"durationSeconds"`
+	Requests int             `json:"requests"`
+	Bad      units.Share     `json:"badShare"`
+	Failed   units.Share     `json:"failedShare"`
+	Failures []Failure       `json:"failures,omitempty"`
+	Mix      []model.Request `json:"mix,omitempty"`
+	Crashes  int             `json:"crashes,omitzero"`
 	// MostUnready is the most replicas that a failed readiness check kept out of the balancer.
 	MostUnready int `json:"mostUnready,omitzero"`
 	// Dropped counts the requests that were lost with replicas that were scaled in.
@@ -108,15 +108,6 @@ func (c Config) Whose() string {
 	}
 	return string(c)
 }
-
-// Expect is what a load asks of the fleet.
-type Expect string
-
-// The expectations.
-const (
-	Hold    Expect = "hold"
-	Recover Expect = "recover"
-)
 
 // Verdict says whether a load did what it expects.
 type Verdict string
@@ -223,7 +214,7 @@ type Jobs struct {
 	// Swings are the reversals that undid over a third of the fleet, and over two workers.
 	Swings int `json:"swings"`
 	// Account is absent unless completions were counted.
-	Account *profile.Account `json:"account,omitempty"`
+	Account *model.Account `json:"account,omitempty"`
 }
 
 // Parts splits a reaction time.
@@ -264,7 +255,7 @@ type Tick struct {
 	Bad     *units.Share  `json:"badShare,omitempty"`
 	Backlog *int          `json:"backlog,omitempty"`
 	// Usage has the replicas' CPU and the downstream signals, in percent.
-	Usage map[profile.Signal]float64 `json:"usage,omitempty"`
+	Usage map[model.Signal]float64 `json:"usage,omitempty"`
 }
 
 // Decision is one of the controller's answers, whether or not it changed anything.

@@ -1,27 +1,27 @@
 package result
 
-import "github.com/setpoint/setpoint/calibrate/profile"
+import "github.com/setpoint/setpoint/internal/model"
 
 // Question is a what-if. What it leaves out is as recommended.
 type Question struct {
 	Load     string
 	Platform Platform
-	Signal   profile.Signal
+	Signal   model.Signal
 	Dials    map[string]float64
 }
 
 // Answer is a what-if on the twin, and the further ones that can be asked.
 type Answer struct {
-	Name string      `json:"name"`
-	SLO  profile.SLO `json:"slo"`
+	Name string    `json:"name"`
+	SLO  model.SLO `json:"slo"`
 
-	Load      string           `json:"load"`
-	Platform  Platform         `json:"platform"`
-	Signal    profile.Signal   `json:"signal"`
-	Loads     []string         `json:"loads"`
-	Platforms []Platform       `json:"platforms"`
-	Signals   []profile.Signal `json:"signals"`
-	Dials     []Dial           `json:"dials"`
+	Load      string         `json:"load"`
+	Platform  Platform       `json:"platform"`
+	Signal    model.Signal   `json:"signal"`
+	Loads     []string       `json:"loads"`
+	Platforms []Platform     `json:"platforms"`
+	Signals   []model.Signal `json:"signals"`
+	Dials     []Dial         `json:"dials"`
 	// Thrash is the query of a question that makes the fleet oscillate.
 	Thrash string `json:"thrash"`
 

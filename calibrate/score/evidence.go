@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -58,7 +58,7 @@ func (s *Scorer) timeline(windows []loadgen.Window, f fleet) (ticks []result.Tic
 		}
 		for _, u := range w.Usage {
 			if tick.Usage == nil {
-				tick.Usage = map[profile.Signal]float64{}
+				tick.Usage = map[model.Signal]float64{}
 			}
 			tick.Usage[u.Signal] = units.Round(u.Mean(), 3)
 		}
@@ -79,7 +79,7 @@ func (s *Scorer) evidence(b *result.Breach, windows []loadgen.Window, f fleet) {
 	during := windows[from(b.Start.Duration()):from(end)]
 	b.Enough = !slices.ContainsFunc(during, func(w loadgen.Window) bool { return f.useful.At(middle(w)) < s.needed.At(middle(w)) })
 	for _, u := range loadgen.Merge(during).Usage {
-		if u.Signal == profile.CPU {
+		if u.Signal == model.CPU {
 			b.CPU = new(units.Round(u.Mean(), 3))
 		} else if bottleneck, found := bottleneckOf(u.Signal, during, f); found {
 			b.Bottlenecks = append(b.Bottlenecks, bottleneck)
@@ -88,8 +88,8 @@ func (s *Scorer) evidence(b *result.Breach, windows []loadgen.Window, f fleet) {
 }
 
 // bottleneckOf sums up the windows in which a dependency was at a limit, if they are more than a blip.
-func bottleneckOf(signal profile.Signal, windows []loadgen.Window, f fleet) (result.Bottleneck, bool) {
-	const limit, least = 100 * profile.Near, 2 * time.Second
+func bottleneckOf(signal model.Signal, windows []loadgen.Window, f fleet) (result.Bottleneck, bool) {
+	const limit, least = 100 * model.Near, 2 * time.Second
 	var sum loadgen.Window
 	var ready, starting []int
 	for _, w := range windows {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -19,10 +19,10 @@ import (
 type Terms struct {
 	// Shape is the load as it was played.
 	Shape   loadgen.Shape
-	Expect  result.Expect
-	SLO     profile.SLO
-	Profile profile.Profile
-	Faults  []result.Fault
+	Expect  model.Expect
+	SLO     model.SLO
+	Profile model.Profile
+	Faults  []model.Fault
 	// Speed is that of the controller's clock: 1 in true time.
 	Speed float64
 	// Excerpt is set if Shape is only a part of a load.
@@ -57,7 +57,7 @@ func New(t Terms) *Scorer {
 }
 
 // Demand is the rate that a fleet must serve. A queue spreads a rise over the wait that it allows.
-func Demand(s loadgen.Shape, slo profile.SLO) loadgen.Shape {
+func Demand(s loadgen.Shape, slo model.SLO) loadgen.Shape {
 	if slo.Queue {
 		return loadgen.Averaged(s, slo.Latency.Duration())
 	}
@@ -152,14 +152,14 @@ func (s *Scorer) Unfinished(run result.Run) bool {
 	return last.End >= run.Duration && (last.End-last.Start).Duration() > 2*SpanTime
 }
 
-func verdict(r result.Run, whole loadgen.Window, sent int, slo profile.SLO) (result.Verdict, string) {
+func verdict(r result.Run, whole loadgen.Window, sent int, slo model.SLO) (result.Verdict, string) {
 	switch {
 	// A short load has failed only if no number of good requests up to the least could save it.
-	case sent < MinRequests && (r.Expect == result.Recover || r.Bad*units.Of(sent, MinRequests) <= slo.AllowedBad()):
+	case sent < MinRequests && (r.Expect == model.Recover || r.Bad*units.Of(sent, MinRequests) <= slo.AllowedBad()):
 		return result.Inconclusive, fmt.Sprintf("it had %d %ss, and a verdict needs %d", sent, slo.Unit(), MinRequests)
-	case r.Held, r.Expect == result.Recover && r.Recovered:
+	case r.Held, r.Expect == model.Recover && r.Recovered:
 		return result.Passed, ""
-	case r.Expect == result.Recover && len(r.Breaches) > 0:
+	case r.Expect == model.Recover && len(r.Breaches) > 0:
 		return result.Failed, fmt.Sprintf("it was in breach until %s, after the peak had ended", r.Breaches[len(r.Breaches)-1].End)
 	case whole.FailedShare() > slo.Errors:
 		return result.Failed, fmt.Sprintf("%s of %ss failed, and the SLO allows %s", whole.FailedShare(), slo.Unit(), slo.Errors)

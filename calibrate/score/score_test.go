@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -38,10 +38,10 @@ func TestElasticityMatchesBungee(t *testing.T) {
 func terms() score.Terms {
 	return score.Terms{
 		Shape: loadgen.Step(100, 300, 100*s, 200*s, 600*s), Speed: 1,
-		SLO: profile.SLO{Latency: 0.1, Percentile: 95, Errors: 0.01, MaxBreach: 30},
-		Profile: profile.Profile{
-			Capacity: &profile.Capacity{RPS: 100},
-			Warmup:   &profile.Warmup{Ready: 4, Useful: 10, UsefulHigh: 10},
+		SLO: model.SLO{Latency: 0.1, Percentile: 95, Errors: 0.01, MaxBreach: 30},
+		Profile: model.Profile{
+			Capacity: &model.Capacity{RPS: 100},
+			Warmup:   &model.Warmup{Ready: 4, Useful: 10, UsefulHigh: 10},
 		},
 	}
 }
@@ -93,18 +93,18 @@ func TestBreaches(t *testing.T) {
 func TestVerdicts(t *testing.T) {
 	for name, c := range map[string]struct {
 		windows []loadgen.Window
-		expect  result.Expect
+		expect  model.Expect
 		want    result.Verdict
 		why     string
 	}{
-		"held":                       {windows(100), result.Hold, result.Passed, ""},
-		"recovered, but was to hold": {windows(100, lateness{100, 220, 100}), result.Hold, result.Failed, "20% of requests were bad"},
-		"recovered":                  {windows(100, lateness{100, 220, 100}), result.Recover, result.Passed, ""},
-		"did not recover":            {windows(100, lateness{100, 300, 100}), result.Recover, result.Failed, "until 5 min"},
-		"a long breach":              {windows(100, lateness{100, 140, 20}), result.Hold, result.Failed, "40 s outlasted the 30 s"},
-		"too few, and too many bad":  {windows(1, lateness{0, 11, 1})[:100], result.Hold, result.Failed, "11% of requests were bad"},
-		"too few to be sure of that": {windows(1, lateness{0, 10, 1})[:100], result.Hold, result.Inconclusive, "100 requests"},
-		"too few requests":           {windows(1)[:199], result.Hold, result.Inconclusive, "199 requests"},
+		"held":                       {windows(100), model.Hold, result.Passed, ""},
+		"recovered, but was to hold": {windows(100, lateness{100, 220, 100}), model.Hold, result.Failed, "20% of requests were bad"},
+		"recovered":                  {windows(100, lateness{100, 220, 100}), model.Recover, result.Passed, ""},
+		"did not recover":            {windows(100, lateness{100, 300, 100}), model.Recover, result.Failed, "until 5 min"},
+		"a long breach":              {windows(100, lateness{100, 140, 20}), model.Hold, result.Failed, "40 s outlasted the 30 s"},
+		"too few, and too many bad":  {windows(1, lateness{0, 11, 1})[:100], model.Hold, result.Failed, "11% of requests were bad"},
+		"too few to be sure of that": {windows(1, lateness{0, 10, 1})[:100], model.Hold, result.Inconclusive, "100 requests"},
+		"too few requests":           {windows(1)[:199], model.Hold, result.Inconclusive, "199 requests"},
 	} {
 		terms := terms()
 		terms.Expect = c.expect

@@ -11,6 +11,7 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/builtin"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -61,7 +62,7 @@ func (b *bench) assess(r rival) result.Alternative {
 
 // defaults are the platform's, with the winner's max, and its target where the
 // platform has none that the profile has readings for.
-func (b *bench) defaults(winner result.Settings) controller.Config {
+func (b *bench) defaults(winner model.Settings) controller.Config {
 	stock := platforms.Default(winner.Platform)
 	if winner.Pacing != nil {
 		stock = builtin.Default(winner.Period.Duration())
@@ -75,7 +76,7 @@ func (b *bench) defaults(winner result.Settings) controller.Config {
 	if target, has := platforms.Target(winner.Platform); has && len(b.twin.Unread(with(target))) == 0 {
 		return with(target)
 	}
-	return with(slices.DeleteFunc(winner.Targets(), func(t result.Target) bool { return t.Signal != b.signal })...)
+	return with(slices.DeleteFunc(winner.Targets(), func(t model.Target) bool { return t.Signal != b.signal })...)
 }
 
 // fixed is the smallest fixed fleet that passes what the winner must, or else the one for the peak.

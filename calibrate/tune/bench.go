@@ -92,9 +92,9 @@ func (b *bench) on(trials []*trial) *bench {
 }
 
 // with is a bench on which points are built, or replicas behave, otherwise.
-func (b *bench) with(model *twin.Twin, build func(point) controller.Config) *bench {
+func (b *bench) with(sim *twin.Twin, build func(point) controller.Config) *bench {
 	out := b.on(b.trials)
-	out.twin, out.build, out.candidates = model, build, new(memo[point, *candidate])
+	out.twin, out.build, out.candidates = sim, build, new(memo[point, *candidate])
 	return out
 }
 

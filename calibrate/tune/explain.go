@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -17,7 +17,7 @@ func (s *sheet) add(name, value, format string, args ...any) {
 	*s = append(*s, result.Step{Name: name, Value: value, Working: fmt.Sprintf(format, args...)})
 }
 
-func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.Step) {
+func (pr problem) explain(pl plan, s model.Settings) (result.SetBy, []result.Step) {
 	var steps sheet
 	by := result.SetBy{
 		Target:  pr.explainTarget(&steps, pl, s),
@@ -61,7 +61,7 @@ func (pr problem) explain(pl plan, s result.Settings) (result.SetBy, []result.St
 	return by, steps
 }
 
-func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string {
+func (pr problem) explainTarget(steps *sheet, pl plan, s model.Settings) string {
 	a, c := pr.traits, pr.profile.Capacity
 	if c.Low < c.High {
 		steps.add("Capacity", c.Low.String(), "the low end of the %s %s to %s", c.Source, c.Low, c.High)
@@ -95,7 +95,7 @@ func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string
 	steps.add("Load that arrives meanwhile", "×"+units.Number(w.factor()), "%s", cause)
 	steps.add("Most for a replica before it", pl.top.String(), "%s ÷ %s", pr.size.each, units.Number(w.factor()))
 	top, _ := pr.profile.SignalAt(s.Signal, pl.top)
-	if s.Signal != profile.RPS {
+	if s.Signal != model.RPS {
 		steps.add(fmt.Sprintf("%s at that rate", s.Signal), s.Signal.Format(top), "read from the profile's curve")
 	}
 	steps.add("Target", s.Signal.Format(s.Target), "%s ÷ %s for the dead band, rounded down", s.Signal.Format(top), units.Number(float64(1+a.Tolerance)))
@@ -108,10 +108,10 @@ func (pr problem) explainTarget(steps *sheet, pl plan, s result.Settings) string
 	return fmt.Sprintf("room for %s during a reaction of %s", cause, reaction)
 }
 
-func (pr problem) explainMax(steps *sheet, pl plan, s result.Settings) string {
+func (pr problem) explainMax(steps *sheet, pl plan, s model.Settings) string {
 	wanted := pr.atTarget(pr.size.peak, pl)
 	steps.add("Replicas for the peak", strconv.Itoa(wanted), "%s peaks at %s ÷ %s a replica, rounded up",
-		pr.size.peakLoad.Name, pr.peakText(pr.size), units.Rate(pr.target(profile.RPS, pl)))
+		pr.size.peakLoad.Name, pr.peakText(pr.size), units.Rate(pr.target(model.RPS, pl)))
 	for _, b := range bounds(pr.profile, pr.Limits) {
 		if b.working != "" {
 			steps.add("Allowed by "+b.name, strconv.Itoa(b.replicas), "%s", b.working)

@@ -5,16 +5,16 @@ import (
 	"math"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Sized is the search's answer without its report.
 type Sized struct {
 	// Config passes unless there are Obstacles, and is then the least bad.
 	Config    controller.Config
-	Signal    profile.Signal
+	Signal    model.Signal
 	Obstacles []result.Finding
 	// Fixed is the smallest fixed fleet that passes the same, or else the one for the peak.
 	Fixed int
@@ -33,10 +33,10 @@ func Cheapest(ctx context.Context, t Task) (Sized, error) {
 // one's signal and pacing, and moves only target, min and max, if that will do.
 func Regrown(ctx context.Context, t Task, earlier Sized) (Sized, error) {
 	s := *t.Scenario
-	s.Autoscaler.Base, s.Autoscaler.Signals = earlier.Config, []profile.Signal{earlier.Signal}
+	s.Autoscaler.Base, s.Autoscaler.Signals = earlier.Config, []model.Signal{earlier.Signal}
 	all, err := rules(&s, t.Profile, t.Loads)
 	if err != nil {
-		return Sized{}, InputError{err}
+		return Sized{}, model.NewInputError("%w", err)
 	}
 	b := newBench(ctx, newSpace(all[0]), t.Seed, new(counts))
 	if len(b.obstacles()) > 0 {
@@ -44,7 +44,7 @@ func Regrown(ctx context.Context, t Task, earlier Sized) (Sized, error) {
 	}
 	// The earlier target is the likeliest place for this one.
 	start, targets := b.origin, earlier.Config.Settings().Targets()
-	if i := slices.IndexFunc(targets, func(t result.Target) bool { return t.Signal == b.signal }); i >= 0 {
+	if i := slices.IndexFunc(targets, func(t model.Target) bool { return t.Signal == b.signal }); i >= 0 {
 		for j, top := range b.tops {
 			if b.target(b.signal, plan{top: top}) <= targets[i].Value {
 				start.target = j

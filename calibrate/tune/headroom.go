@@ -4,8 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -42,7 +41,7 @@ func (pr problem) surge() float64 {
 // mustHold is also true of a load whose peak is over before a fleet could recover.
 func (pr problem) mustHold(l scenarios.Load) bool {
 	at, sharp := l.Shape.Rise()
-	return l.Expect == result.Hold || sharp && at+pr.reaction+pr.Traffic.Timeout >= l.Shape.PeakEnd()
+	return l.Expect == model.Hold || sharp && at+pr.reaction+pr.Traffic.Timeout >= l.Shape.PeakEnd()
 }
 
 const samples = 4000
@@ -97,7 +96,7 @@ func (pr problem) cheapest() plan {
 		if pl.top = pr.size.each / units.Rate(pl.worst.factor()); pl.top == 0 {
 			continue // a rise from nothing, which only a higher min can hold
 		}
-		target := pr.target(profile.RPS, pl)
+		target := pr.target(model.RPS, pl)
 		for _, rate := range everyday {
 			pl.cost += float64(min(max(n, units.Ceil(float64(rate)/target)), most)) / float64(len(everyday))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -26,13 +27,13 @@ func (b *bench) prices(winner judged) (all []result.Price) {
 			continue
 		}
 		was := l.Expect
-		if l.Expect = result.Hold; was == result.Hold {
-			l.Expect = result.Recover
+		if l.Expect = model.Hold; was == model.Hold {
+			l.Expect = model.Recover
 		}
 		other := b.on(append(b.without(l), b.trialsOf(l)...)).solve(winner.point, math.Inf(1), false)
 		switch {
 		case !other.passed():
-		case was == result.Hold:
+		case was == model.Hold:
 			all = append(all, result.Price{Load: l.Name, Hold: option(winner), Recover: option(other)})
 		default:
 			all = append(all, result.Price{Load: l.Name, Hold: option(other), Recover: option(winner)})
@@ -78,7 +79,7 @@ func (b *bench) fasterStart(winner judged) result.Lever {
 	return b.with(b.twin.Quicker(0.5), b.build).lever("A faster start", fmt.Sprintf("From order to useful in %s, in place of %s", start/2, start), winner)
 }
 
-func (b *bench) changed(change func(*result.Settings)) *bench {
+func (b *bench) changed(change func(*model.Settings)) *bench {
 	return b.with(b.twin, func(p point) controller.Config {
 		s := b.settingsAt(p)
 		change(&s)
@@ -95,7 +96,7 @@ func (b *bench) warmPool(winner judged) result.Lever {
 	if b.traits.Booted {
 		size, kind = units.Ceil(float64(b.Surge)*winner.fleet/2+0.1), "running, and so counted"
 	}
-	return b.changed(func(s *result.Settings) { s.WarmPool = size }).lever("A warm pool", fmt.Sprintf("A pool of %d, kept %s", size, kind), winner)
+	return b.changed(func(s *model.Settings) { s.WarmPool = size }).lever("A warm pool", fmt.Sprintf("A pool of %d, kept %s", size, kind), winner)
 }
 
 // announced is for the steps and spikes that are known to be coming.
@@ -103,7 +104,7 @@ func (b *bench) announced(winner judged) result.Lever {
 	var known []scenarios.Load
 	var names []string
 	for _, l := range b.loads {
-		if !l.Everyday && l.Expect == result.Hold {
+		if !l.Everyday && l.Expect == model.Hold {
 			known, names = append(known, l), append(names, l.Name)
 		}
 	}
@@ -143,7 +144,7 @@ func (b *bench) heldOut(winner judged) (l later, ok bool) {
 }
 
 func (l later) prediction() result.Lever {
-	on := l.changed(func(s *result.Settings) { s.Predictive = true })
+	on := l.changed(func(s *model.Settings) { s.Predictive = true })
 	if l.Autoscaler.Base.Settings().Predictive || !l.traits.Has(controller.Predictive) || !on.build(l.baseline.point).Settings().Predictive {
 		return result.Lever{}
 	}
@@ -169,8 +170,8 @@ func (l later) schedule() (best result.Lever) {
 				peak = max(peak, shape.Highest(max(0, t), end))
 			}
 		}
-		clock := func(t time.Time) result.TimeOfDay { return result.TimeOfDay(60*t.Hour() + t.Minute()) }
-		s := result.Schedule{From: clock(from), To: clock(to), Min: min(l.most, units.Ceil(float64(peak/l.size.each)*float64(1+l.Surge)))}
+		clock := func(t time.Time) model.TimeOfDay { return model.TimeOfDay(60*t.Hour() + t.Minute()) }
+		s := model.Schedule{From: clock(from), To: clock(to), Min: min(l.most, units.Ceil(float64(peak/l.size.each)*float64(1+l.Surge)))}
 		scheduled := l.with(l.twin, func(p point) controller.Config { return floored{l.build(p), s} })
 		lever := scheduled.lever("A daily schedule", fmt.Sprintf("Min %d from %s to %s UTC, taken %s", s.Min, s.From, s.To, l.days), l.baseline)
 		if best.Saving == nil || *lever.Saving > *best.Saving {
@@ -183,17 +184,17 @@ func (l later) schedule() (best result.Lever) {
 // floored adds a schedule to any config, as a job that patches its min would.
 type floored struct {
 	controller.Config
-	schedule result.Schedule
+	schedule model.Schedule
 }
 
-func (f floored) Settings() result.Settings {
+func (f floored) Settings() model.Settings {
 	s := f.Config.Settings()
 	s.Schedules = append(slices.Clip(s.Schedules), f.schedule)
 	return s
 }
 
 func (f floored) New(start controller.Start) controller.Controller {
-	return &flooring{f.Config.New(start), start.Floors(nil, []result.Schedule{f.schedule})}
+	return &flooring{f.Config.New(start), start.Floors(nil, []model.Schedule{f.schedule})}
 }
 
 type flooring struct {

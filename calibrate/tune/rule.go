@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -19,12 +18,12 @@ import (
 // problem is what the settings are worked out from.
 type problem struct {
 	*scenarios.Scenario
-	profile profile.Profile
+	profile model.Profile
 	loads   []scenarios.Load
 	size    size
 
 	// signal is the one being tried, and traits are the platform's on it.
-	signal profile.Signal
+	signal model.Signal
 	traits controller.Traits
 	// reaction is the longest from a rise until added replicas are useful.
 	reaction time.Duration
@@ -49,25 +48,25 @@ type rule struct {
 // rules has one for each signal that follows the load: the scenario's own, and then
 // the platform's. Concurrency is measured too roughly to be offered unasked, unless
 // nothing else will do.
-func rules(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (all []rule, err error) {
+func rules(s *scenarios.Scenario, p model.Profile, loads []scenarios.Load) (all []rule, err error) {
 	pr := problem{Scenario: s, profile: p, loads: withEveryday(loads)}
 	pr.size = pr.sized()
 	base, own := s.Autoscaler.Base, s.Autoscaler.Signals
-	offered, cheap := base.Traits().Signals, []profile.Signal{profile.RPS, profile.CPU}
-	if s.SLO.Queue && base.Traits().ScalesOn(profile.Backlog) {
-		offered, cheap = []profile.Signal{profile.Backlog}, []profile.Signal{profile.Backlog}
+	offered, cheap := base.Traits().Signals, []model.Signal{model.RPS, model.CPU}
+	if s.SLO.Queue && base.Traits().ScalesOn(model.Backlog) {
+		offered, cheap = []model.Signal{model.Backlog}, []model.Signal{model.Backlog}
 	}
 	if s.Autoscaler.Real {
-		offered = []profile.Signal{profile.CPU}
+		offered = []model.Signal{model.CPU}
 	}
-	var tried []profile.Signal
+	var tried []model.Signal
 	var flaws []string
 	for _, signal := range slices.Concat(own, offered) {
 		if slices.Contains(tried, signal) || len(all) > 0 && !slices.Contains(cheap, signal) {
 			continue
 		}
 		settings := base.Settings()
-		settings.SetTargets([]result.Target{{Signal: signal, Value: 1}})
+		settings.SetTargets([]model.Target{{Signal: signal, Value: 1}})
 		pr.signal, pr.traits, tried = signal, base.With(settings).Traits(), append(tried, signal)
 		pr.reaction = pr.worstReaction()
 		pr.fewest, pr.fewestWhy = pr.fewestAllowed()
@@ -91,7 +90,7 @@ func (pr problem) signalCaveats(pl plan) (all []string) {
 		}
 	}
 	for _, c := range pr.profile.Checks(pr.signal) {
-		if !c.Passed && pr.signal != profile.RPS {
+		if !c.Passed && pr.signal != model.RPS {
 			all = append(all, fmt.Sprintf("On %s alone the fleet would shrink during an outage: %s. Add request rate as a second signal.", pr.signal, c.Evidence))
 		}
 	}
@@ -100,16 +99,16 @@ func (pr problem) signalCaveats(pl plan) (all []string) {
 
 // settings have the plan's target on its signal, and the like of it on the file's other
 // sound ones. An unsound one stays in the file, so its target is put out of the way.
-func (pr problem) settings(pl plan) result.Settings {
+func (pr problem) settings(pl plan) model.Settings {
 	s := pr.Autoscaler.Base.Settings()
-	targets := []result.Target{{Signal: pr.signal, Value: pr.target(pr.signal, pl)}}
+	targets := []model.Target{{Signal: pr.signal, Value: pr.target(pr.signal, pl)}}
 	for _, t := range s.Targets() {
 		switch full, _ := pr.profile.SignalAt(t.Signal, pr.profile.Capacity.Low); {
 		case t.Signal == pr.signal || pr.traits.OneSignal:
 		case pr.flaw(t.Signal, pl) == "":
-			targets = append(targets, result.Target{Signal: t.Signal, Value: pr.target(t.Signal, pl)})
+			targets = append(targets, model.Target{Signal: t.Signal, Value: pr.target(t.Signal, pl)})
 		case full > t.Value:
-			targets = append(targets, result.Target{Signal: t.Signal, Value: units.Round(1.05*full, 2)})
+			targets = append(targets, model.Target{Signal: t.Signal, Value: units.Round(1.05*full, 2)})
 		}
 	}
 	s.SetTargets(targets)
@@ -133,9 +132,9 @@ func withEveryday(loads []scenarios.Load) []scenarios.Load {
 }
 
 // flaw says why the plan could not be kept to on a signal, and is empty if it could.
-func (pr problem) flaw(s profile.Signal, pl plan) string {
+func (pr problem) flaw(s model.Signal, pl plan) string {
 	p := pr.profile
-	if s == profile.RPS || s == profile.Backlog && pr.SLO.Queue {
+	if s == model.RPS || s == model.Backlog && pr.SLO.Queue {
 		return ""
 	}
 	if v, _ := p.SignalAt(s, p.Capacity.Low); v == 0 {
@@ -149,9 +148,9 @@ func (pr problem) flaw(s profile.Signal, pl plan) string {
 
 // target puts the top of the dead band at the plan's rate, and rounds down to two
 // digits for a person to type.
-func (pr problem) target(s profile.Signal, pl plan) float64 {
+func (pr problem) target(s model.Signal, pl plan) float64 {
 	target := units.RoundDown(pr.reading(s, pl)/float64(1+pr.traits.Tolerance), 2)
-	if s == profile.Backlog { // KEDA takes only whole jobs
+	if s == model.Backlog { // KEDA takes only whole jobs
 		return max(1, math.Floor(target))
 	}
 	return target
@@ -163,7 +162,7 @@ func (pr problem) most(pl plan) int {
 }
 
 func (pr problem) atTarget(rate units.Rate, pl plan) int {
-	return units.Ceil(float64(rate) / pr.target(profile.RPS, pl))
+	return units.Ceil(float64(rate) / pr.target(model.RPS, pl))
 }
 
 func wholeSeconds(d time.Duration) units.Seconds { return units.Seconds(controller.Whole(d)) }

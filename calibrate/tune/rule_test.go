@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
@@ -20,7 +20,7 @@ const (
 	aDay  = "{diurnal: {trough: 1000/s, peak: 5000/s}}"
 )
 
-func task(t rapid.TB, text string, change func(*profile.Profile)) Task {
+func task(t rapid.TB, text string, change func(*model.Profile)) Task {
 	t.Helper()
 	s, err := scenarios.Parse("s.yaml", []byte("slo: {latency: 250ms}\n"+text), nil)
 	if err != nil {
@@ -38,7 +38,7 @@ func task(t rapid.TB, text string, change func(*profile.Profile)) Task {
 }
 
 // byRule is the arithmetic's answer, with no search.
-func byRule(t rapid.TB, text string, change func(*profile.Profile)) *result.Recommendation {
+func byRule(t rapid.TB, text string, change func(*model.Profile)) *result.Recommendation {
 	t.Helper()
 	task := task(t, text, change)
 	all, err := rules(task.Scenario, task.Profile, task.Loads)
@@ -53,17 +53,17 @@ func byRule(t rapid.TB, text string, change func(*profile.Profile)) *result.Reco
 }
 
 func TestByHand(t *testing.T) {
-	pools := func(limit int) func(*profile.Profile) {
-		return func(p *profile.Profile) {
-			p.Connections = &profile.Connections{Dependency: "db", PerReplica: 10, Limit: limit}
+	pools := func(limit int) func(*model.Profile) {
+		return func(p *model.Profile) {
+			p.Connections = &model.Connections{Dependency: "db", PerReplica: 10, Limit: limit}
 		}
 	}
-	flatCPU := func(p *profile.Profile) {
-		p.Curve = []profile.Point{{Rate: 200, Signals: map[profile.Signal]float64{profile.CPU: 90}}, {Rate: 400, Signals: map[profile.Signal]float64{profile.CPU: 97}}}
+	flatCPU := func(p *model.Profile) {
+		p.Curve = []model.Point{{Rate: 200, Signals: map[model.Signal]float64{model.CPU: 90}}, {Rate: 400, Signals: map[model.Signal]float64{model.CPU: 97}}}
 	}
 	for name, c := range map[string]struct {
 		text     string
-		change   func(*profile.Profile)
+		change   func(*model.Profile)
 		want     string
 		maxBy    string
 		obstacle result.Code
@@ -139,12 +139,12 @@ func TestEachPlatformGetsItsOwnTarget(t *testing.T) {
 }
 
 func TestNoTargetGoesOnAPlateau(t *testing.T) {
-	r := byRule(t, typed+"loads: ["+aDay+"]\nsurge: 100%\nautoscaler: {signal: cpu}", func(p *profile.Profile) {
+	r := byRule(t, typed+"loads: ["+aDay+"]\nsurge: 100%\nautoscaler: {signal: cpu}", func(p *model.Profile) {
 		for rate, cpu := range map[units.Rate]float64{100: 45, 260: 47} {
-			p.Curve = append(p.Curve, profile.Point{Rate: rate, Signals: map[profile.Signal]float64{profile.CPU: cpu}})
+			p.Curve = append(p.Curve, model.Point{Rate: rate, Signals: map[model.Signal]float64{model.CPU: cpu}})
 		}
 	})
-	if r.Signal != profile.RPS || !strings.Contains(r.Caveats[0], "hardly moves") {
+	if r.Signal != model.RPS || !strings.Contains(r.Caveats[0], "hardly moves") {
 		t.Errorf("it recommends %s, with %q", r.Signal, r.Caveats)
 	}
 }

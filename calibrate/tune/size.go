@@ -3,8 +3,8 @@ package tune
 import (
 	"fmt"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -19,14 +19,14 @@ type bound struct {
 }
 
 // bounds lists the limits that apply. The last always does.
-func bounds(p profile.Profile, limits scenarios.Limits) (all []bound) {
+func bounds(p model.Profile, limits scenarios.Limits) (all []bound) {
 	if c := p.Ceiling; c != nil {
 		b := bound{
 			max(c.Replicas, limits.MinReplicas), result.DownstreamBottleneck, "the ceiling",
 			fmt.Sprintf("throughput stops at %s with %s: %s", c.RPS, units.Count(c.Replicas, "replica"), c.Explain()),
 			"More replicas will not help: give the dependency more, or ask less of it",
 		}
-		if c.Cause == profile.DatabaseConnections {
+		if c.Cause == model.DatabaseConnections {
 			b.code, b.advice = result.ConnectionLimit, connectionAdvice
 		}
 		all = append(all, b)
@@ -58,7 +58,7 @@ func tightest(all []bound) bound {
 }
 
 // MostReplicas is the largest fleet that the dependencies and the limits allow.
-func MostReplicas(p profile.Profile, limits scenarios.Limits) int {
+func MostReplicas(p model.Profile, limits scenarios.Limits) int {
 	return max(1, tightest(bounds(p, limits)).replicas)
 }
 

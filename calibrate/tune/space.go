@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -45,8 +45,8 @@ func (p point) turned(knob, value int) point {
 type knob struct {
 	name   string
 	values []float64
-	set    func(*result.Settings, float64)
-	show   func(result.Settings) string
+	set    func(*model.Settings, float64)
+	show   func(model.Settings) string
 }
 
 // The knobs that a report has a place for.
@@ -91,8 +91,8 @@ func (s *space) ladder() {
 	s.origin = point{target: slices.Index(s.tops, s.plan.top), min: s.plan.min}
 }
 
-func (s *space) turnable(own result.Settings) {
-	add := func(has bool, name string, values []float64, set func(*result.Settings, float64), show func(result.Settings) string) {
+func (s *space) turnable(own model.Settings) {
+	add := func(has bool, name string, values []float64, set func(*model.Settings, float64), show func(model.Settings) string) {
 		rest := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(values[1:]))), func(v float64) bool { return v == values[0] })
 		if has && len(rest) > 0 {
 			s.knobs = append(s.knobs, knob{name, append(values[:1:1], rest...), set, show})
@@ -107,31 +107,31 @@ func (s *space) turnable(own result.Settings) {
 		}
 	}
 	add(has(controller.ScaleInWindow) && shrinks, scaleInKnob, windows,
-		func(c *result.Settings, v float64) { c.ScaleInWindow = units.Seconds(v) }, func(c result.Settings) string { return c.ScaleInWindow.String() })
+		func(c *model.Settings, v float64) { c.ScaleInWindow = units.Seconds(v) }, func(c model.Settings) string { return c.ScaleInWindow.String() })
 	add(has(controller.ScaleInStep) && shrinks, "Scale-in step", []float64{float64(own.ScaleInStep), 1, 2, float64(max(2, own.Max/2))},
-		func(c *result.Settings, v float64) { c.ScaleInStep = int(v) }, func(c result.Settings) string { return strings.TrimLeft(strconv.Itoa(c.ScaleInStep), "0") })
+		func(c *model.Settings, v float64) { c.ScaleInStep = int(v) }, func(c model.Settings) string { return strings.TrimLeft(strconv.Itoa(c.ScaleInStep), "0") })
 	out := float64(own.ScaleOutStep)
 	add(has(controller.ScaleOutStep), "Scale-out step", []float64{out, 2 * out, 4 * out, 10 * out, max(out, units.Round(float64(own.Max), 1))},
-		func(c *result.Settings, v float64) { c.ScaleOutStep = int(v) }, func(c result.Settings) string { return strconv.Itoa(c.ScaleOutStep) })
+		func(c *model.Settings, v float64) { c.ScaleOutStep = int(v) }, func(c model.Settings) string { return strconv.Itoa(c.ScaleOutStep) })
 	add(has(controller.Warmup), warmupKnob, []float64{float64(own.Warmup), float64(wholeSeconds(s.profile.Startup())), 2 * float64(own.Warmup)},
-		func(c *result.Settings, v float64) { c.Warmup = units.Seconds(v) }, func(c result.Settings) string { return c.Warmup.String() })
+		func(c *model.Settings, v float64) { c.Warmup = units.Seconds(v) }, func(c model.Settings) string { return c.Warmup.String() })
 	// Max is never lowered to save money: a fleet that sits at it every day has no answer to growth.
 	add(true, maxKnob, []float64{1, 1.5, 2},
-		func(c *result.Settings, v float64) {
+		func(c *model.Settings, v float64) {
 			c.Max = max(c.Max, min(units.Ceil(v*float64(c.Max)), s.size.bound.replicas))
 		},
-		func(c result.Settings) string { return strconv.Itoa(c.Max) })
+		func(c model.Settings) string { return strconv.Itoa(c.Max) })
 	if p := own.Pacing; p != nil {
 		add(true, "Window", []float64{float64(p.Window), float64(p.Period), 3 * float64(p.Window)},
-			func(c *result.Settings, v float64) { c.Window = units.Seconds(v) }, func(c result.Settings) string { return c.Window.String() })
+			func(c *model.Settings, v float64) { c.Window = units.Seconds(v) }, func(c model.Settings) string { return c.Window.String() })
 		add(true, "Sustain", []float64{float64(p.Sustain), 0},
-			func(c *result.Settings, v float64) { c.Sustain = units.Seconds(v) }, func(c result.Settings) string { return c.Sustain.String() })
+			func(c *model.Settings, v float64) { c.Sustain = units.Seconds(v) }, func(c model.Settings) string { return c.Sustain.String() })
 	}
 }
 
 func (s *space) planAt(p point) plan { return plan{min: p.min, top: s.tops[p.target]} }
 
-func (s *space) settingsAt(p point) result.Settings {
+func (s *space) settingsAt(p point) model.Settings {
 	settings := s.settings(s.planAt(p))
 	if settings.Pacing != nil {
 		settings.Pacing = new(*settings.Pacing)

@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -54,7 +55,7 @@ func (b *bench) newPiece(l scenarios.Load, start controller.Start) *piece {
 // timed to hit a step, or a rise that the fleet need only recover from.
 func (p *piece) grows() bool {
 	_, sharp := p.Shape.Rise()
-	return p.Everyday && !sharp && p.Expect == result.Hold
+	return p.Everyday && !sharp && p.Expect == model.Hold
 }
 
 // part is a stretch of a trace. A forecast has seen what came before it, and no more.
@@ -115,7 +116,7 @@ type outcome struct {
 
 func (b *bench) play(c controller.Config, t *trial) (o outcome) {
 	trial := b.twin.Trial(t.Load, t.start, c, t.seed)
-	if t.Expect == result.Hold {
+	if t.Expect == model.Hold {
 		trial.Patience = b.SLO.MaxBreach.Duration() + time.Second
 	}
 	run, record := b.run(trial, t.scorer)
@@ -142,11 +143,11 @@ func (b *bench) shortfall(r result.Run, p *piece) string {
 	margin := max(units.Times(deadline-from, 0.15), score.SpanTime+time.Second)
 	switch by := units.InSeconds(deadline - margin); {
 	case r.Longest <= b.SLO.MaxBreach/2 && r.Bad <= bad && r.Failed <= failed:
-	case p.Expect == result.Recover && len(r.Breaches) > 0:
+	case p.Expect == model.Recover && len(r.Breaches) > 0:
 		if end := r.Breaches[len(r.Breaches)-1].End; end > by {
 			return fmt.Sprintf("%s is still in breach at %s", p.Name, end)
 		}
-	case p.Expect == result.Recover && r.Held:
+	case p.Expect == model.Recover && r.Held:
 	case r.Longest > b.SLO.MaxBreach/2:
 		return fmt.Sprintf("%s has a breach of over %s", p.Name, b.SLO.MaxBreach/2)
 	case r.Bad > bad:

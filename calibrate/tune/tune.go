@@ -9,9 +9,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -20,19 +20,13 @@ import (
 type Task struct {
 	Scenario *scenarios.Scenario
 	// Profile must have a capacity.
-	Profile profile.Profile
+	Profile model.Profile
 	Loads   []scenarios.Load
 	Seed    uint64
 	// Current, if set, is compared with the winner.
 	Current controller.Config
 	Say     func(format string, args ...any)
 }
-
-// InputError is a scenario that lacks what is asked of it.
-type InputError struct{ error }
-
-// Mistaken marks an error as one.
-func Mistaken(err error) error { return InputError{err} }
 
 // worthSwitching is the saving for which the platform's usual signal is left, since
 // another may need an adapter.
@@ -60,7 +54,7 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	r.Caveats = slices.Concat(b.signalCaveats(pl), b.caveats(c))
 	for _, other := range b.profile.Signals() {
 		if other != b.signal && !b.onBacklog() && b.flaw(other, pl) == "" {
-			r.Equivalents = append(r.Equivalents, result.Target{Signal: other, Value: b.target(other, pl)})
+			r.Equivalents = append(r.Equivalents, model.Target{Signal: other, Value: b.target(other, pl)})
 		}
 	}
 	if b.SLO.Queue {
@@ -83,7 +77,7 @@ func (b *bench) against(winner judged) []result.Finding {
 }
 
 // ByRule is the arithmetic's config, with no search.
-func ByRule(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (controller.Config, error) {
+func ByRule(s *scenarios.Scenario, p model.Profile, loads []scenarios.Load) (controller.Config, error) {
 	all, err := rules(s, p, loads)
 	if err != nil {
 		return nil, err
@@ -95,7 +89,7 @@ func ByRule(s *scenarios.Scenario, p profile.Profile, loads []scenarios.Load) (c
 func search(ctx context.Context, t Task) (chosen *bench, winner judged, err error) {
 	all, err := rules(t.Scenario, t.Profile, t.Loads)
 	if err != nil {
-		return nil, winner, InputError{err}
+		return nil, winner, model.NewInputError("%w", err)
 	}
 	count := new(counts)
 	for _, r := range all {
@@ -119,10 +113,10 @@ func search(ctx context.Context, t Task) (chosen *bench, winner judged, err erro
 }
 
 // shown has the signal that was tuned first, and a warm-up even where probes carry it.
-func (s *space) shown(c controller.Config) result.Settings {
+func (s *space) shown(c controller.Config) model.Settings {
 	settings := c.Settings()
 	targets := settings.Targets()
-	if first := slices.IndexFunc(targets, func(t result.Target) bool { return t.Signal == s.signal }); first > 0 {
+	if first := slices.IndexFunc(targets, func(t model.Target) bool { return t.Signal == s.signal }); first > 0 {
 		targets[0], targets[first] = targets[first], targets[0]
 		settings.SetTargets(targets)
 	}

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -108,15 +108,15 @@ func TestTheSearchIsNearExhaustiveAndNoWorseThanTheRule(t *testing.T) {
 
 // The winner is judged on half of the budget, so it must pass on seeds that it never saw.
 func TestTheWinnerIsNotLucky(t *testing.T) {
-	task := task(t, smallSpaces["an HPA and a spike"], func(p *profile.Profile) { p.Capacity.Low, p.Capacity.High = 360, 440 })
+	task := task(t, smallSpaces["an HPA and a spike"], func(p *model.Profile) { p.Capacity.Low, p.Capacity.High = 360, 440 })
 	r, c, err := Recommend(t.Context(), task)
 	if err != nil || !r.Feasible || 1.1*r.Target > 72 || r.Target != units.Round(r.Target, 2) {
 		t.Fatalf("it recommends %+v, %v", r, err)
 	}
-	model := twin.New(task.Scenario, task.Profile, twin.Pessimistic)
+	sim := twin.New(task.Scenario, task.Profile, twin.Pessimistic)
 	for seed := range uint64(50) {
 		for _, l := range task.Loads {
-			if run, _ := model.Run(t.Context(), l, c, 100+seed); run.Verdict != result.Passed {
+			if run, _ := sim.Run(t.Context(), l, c, 100+seed); run.Verdict != result.Passed {
 				t.Errorf("%s on seed %d: %s", l.Name, seed, run.Why)
 			}
 		}
@@ -188,7 +188,7 @@ func trace(days int, rate func(day int, hour float64) float64) scenarios.Load {
 	for minute := range days * 24 * 60 {
 		shape.Rates = append(shape.Rates, units.Rate(rate(minute/1440, float64(minute%1440)/60)))
 	}
-	return scenarios.Load{Name: "trace", Shape: shape, Expect: result.Hold, Everyday: true, Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
+	return scenarios.Load{Name: "trace", Shape: shape, Expect: model.Hold, Everyday: true, Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
 }
 
 // A rush that comes at the same hour can be learnt. One that moves cannot, though

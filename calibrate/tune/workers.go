@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -21,11 +21,11 @@ import (
 // busy is the share of its capacity that a worker has at the peak. The rest drains what has built up.
 const busy = 0.8
 
-func (pr problem) onBacklog() bool { return pr.signal == profile.Backlog }
+func (pr problem) onBacklog() bool { return pr.signal == model.Backlog }
 
 // reading is a signal's at the top of a plan's dead band.
-func (pr problem) reading(s profile.Signal, pl plan) float64 {
-	if s == profile.Backlog {
+func (pr problem) reading(s model.Signal, pl plan) float64 {
+	if s == model.Backlog {
 		return pl.top.Count(pr.SLO.Latency.Duration())
 	}
 	if pr.onBacklog() {
@@ -64,9 +64,9 @@ func (pr problem) fewestAllowed() (int, string) {
 	return 0, fmt.Sprintf("a cold start takes up to %s with polling, and a job may wait %s", cold, pr.SLO.Latency)
 }
 
-func (pr problem) explainBacklog(steps *sheet, pl plan, s result.Settings) string {
+func (pr problem) explainBacklog(steps *sheet, pl plan, s model.Settings) string {
 	wait, reaction := pr.SLO.Latency, units.InSeconds(pr.reaction)
-	whole, top := pr.reading(profile.Backlog, plan{top: pr.size.each}), pr.reading(profile.Backlog, pl)
+	whole, top := pr.reading(model.Backlog, plan{top: pr.size.each}), pr.reading(model.Backlog, pl)
 	steps.add("What a worker clears in time", s.Signal.Format(whole), "%s × a wait of %s", pr.size.each, wait)
 	steps.add("Most before a surge", s.Signal.Format(top), "less what a %s surge adds in %s, ÷ %s, and at least a tenth", pr.Surge, reaction, units.Number(pl.worst.surge))
 	steps.add("Target", s.Signal.Format(s.Target), "%s ÷ %s for the dead band, rounded down", units.Number(top), units.Number(float64(1+pr.traits.Tolerance)))

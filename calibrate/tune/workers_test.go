@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -22,7 +22,7 @@ func workers(t *testing.T, text string) Task {
 func TestTheClassicSumForWorkers(t *testing.T) {
 	task := workers(t, "slo: {wait: 120s}\nsurge: 0%\nprofile: {capacity: 5/s}\nautoscaler: {tolerance: 0%}\nloads: [{burst: {jobs: 24000, at: 1m, duration: 10m}}]")
 	b := benchFor(t, task)
-	if s := b.settingsAt(b.origin); s.Signal != profile.Backlog || s.Target != 600 || b.size.need != 40 || s.Max != 50 {
+	if s := b.settingsAt(b.origin); s.Signal != model.Backlog || s.Target != 600 || b.size.need != 40 || s.Max != 50 {
 		t.Errorf("the rule gives %+v, for a need of %d", s, b.size.need)
 	}
 	// The sum leaves out the time to react, and the search does not.

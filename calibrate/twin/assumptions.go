@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -52,9 +52,9 @@ func (t *Twin) Assumptions() (all []string) {
 	for _, l := range s.Loads(p.Capacity.RPS) {
 		for _, f := range l.Faults {
 			switch {
-			case f.Kind == result.Pause:
+			case f.Kind == model.Pause:
 				add("every %s needs %s, and waits while it is paused", s.SLO.Unit(), f.Dependency)
-			case f.Kind == result.Slow && !t.knows(f.Dependency):
+			case f.Kind == model.Slow && !t.knows(f.Dependency):
 				add("%s is what limits the fleet, which slows as much as it does", f.Dependency)
 			}
 		}

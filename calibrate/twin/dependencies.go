@@ -4,25 +4,24 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/loadgen"
 )
 
 // dependency is one whose CPU has a limit. Its loads are shares of that limit.
 type dependency struct {
 	name   string
-	signal profile.Signal
+	signal model.Signal
 	// request is what one a second takes, and boot what a replica does while it starts.
 	request, boot float64
 }
 
-func newDependencies(p profile.Profile) (all []dependency) {
+func newDependencies(p model.Profile) (all []dependency) {
 	for _, d := range p.Costs() {
 		if d.CPULimit == 0 {
 			continue
 		}
-		known := dependency{name: d.Name, signal: profile.Downstream(d.Name, profile.ItsCPU), request: float64(1 / d.Limit())}
+		known := dependency{name: d.Name, signal: model.Downstream(d.Name, model.ItsCPU), request: float64(1 / d.Limit())}
 		if w := p.Warmup; w != nil && w.Ready > 0 {
 			known.boot = float64(w.DependencyCPU[d.Name]/w.Ready) / float64(d.CPULimit)
 		}
@@ -36,9 +35,9 @@ func (t *Twin) knows(name string) bool {
 }
 
 // reads reports whether there is a model of a downstream signal.
-func (t *Twin) reads(s profile.Signal) bool {
+func (t *Twin) reads(s model.Signal) bool {
 	name, resource, downstream := s.Downstream()
-	if c := t.profile.Connections; resource == profile.ItsConnections {
+	if c := t.profile.Connections; resource == model.ItsConnections {
 		return c != nil && c.Dependency == name
 	}
 	return downstream && t.knows(name)
@@ -47,7 +46,7 @@ func (t *Twin) reads(s profile.Signal) bool {
 // kept is the share of its CPU that a dependency has now.
 func (f *fleet) kept(name string) float64 {
 	for _, fault := range f.injected {
-		if fault.Kind == result.Slow && fault.Dependency == name && f.now < fault.End().Duration() {
+		if fault.Kind == model.Slow && fault.Dependency == name && f.now < fault.End().Duration() {
 			return float64(fault.Share)
 		}
 	}
@@ -57,7 +56,7 @@ func (f *fleet) kept(name string) float64 {
 // pausedFor is how much longer, from a time, a dependency stands still. Every request is taken to need it.
 func (f *fleet) pausedFor(at time.Duration) (left time.Duration) {
 	for _, fault := range f.injected {
-		if fault.Kind == result.Pause && at >= fault.At.Duration() {
+		if fault.Kind == model.Pause && at >= fault.At.Duration() {
 			left = max(left, fault.End().Duration()-at)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -20,9 +20,9 @@ func at(run result.Run, t units.Seconds) result.Tick {
 }
 
 // sharing gives the fleet a database that is flat out at 800/s.
-func sharing(p *profile.Profile) {
-	db := []profile.Dependency{{Name: "db", CPU: 0.5, CPULimit: 1}}
-	p.Scaling = &profile.Scaling{Fleets: []profile.Fleet{{Replicas: 1, Saturation: 100}, {Replicas: 4, Saturation: 400, Dependencies: db}}}
+func sharing(p *model.Profile) {
+	db := []model.Dependency{{Name: "db", CPU: 0.5, CPULimit: 1}}
+	p.Scaling = &model.Scaling{Fleets: []model.Fleet{{Replicas: 1, Saturation: 100}, {Replicas: 4, Saturation: 400, Dependencies: db}}}
 }
 
 func TestABreachLastsUntilWhatAFaultLeftHasDrained(t *testing.T) {
@@ -74,8 +74,8 @@ func TestRetriesAmplify(t *testing.T) {
 
 // Half of the replicas are refused by the database, so each attempt has an even chance.
 func TestAQuickRetrySavesARefusedRequest(t *testing.T) {
-	run := simulate(t, faulty("retry: 2")+fixed(8), func(p *profile.Profile) {
-		p.Connections = &profile.Connections{Dependency: "db", PerReplica: 5, Limit: 20}
+	run := simulate(t, faulty("retry: 2")+fixed(8), func(p *model.Profile) {
+		p.Connections = &model.Connections{Dependency: "db", PerReplica: 5, Limit: 20}
 	})
 	within(t, "the failed share", run.Failed, 0.125, 0.01)
 	within(t, "retries for each request", float64(run.Retried)/float64(run.Requests), 0.75, 0.02)

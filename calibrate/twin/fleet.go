@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -28,7 +27,7 @@ type fleet struct {
 	traits controller.Traits
 	rng    *rand.Rand
 	// unread are read as zero.
-	unread           []profile.Signal
+	unread           []model.Signal
 	now, end, stride time.Duration
 	// sampleAge is that of the newest sample of usage, as a part of a step.
 	sampleAge float64
@@ -42,7 +41,7 @@ type fleet struct {
 	sized       int
 	saturation  float64
 	// injected are the faults of dependencies so far.
-	injected []result.Fault
+	injected []model.Fault
 	// guarded is set if the controller looks at the dependencies.
 	guarded bool
 	// followed is the most replicas of a cohort that have a backlog of their own.
@@ -133,8 +132,8 @@ func (f *fleet) remove(replicas int, among func(*cohort) bool) int {
 }
 
 // InjectFault implements loop.Plant.
-func (f *fleet) InjectFault(fault result.Fault, delay time.Duration) {
-	if fault.Kind != result.Kill {
+func (f *fleet) InjectFault(fault model.Fault, delay time.Duration) {
+	if fault.Kind != model.Kill {
 		f.injected = append(f.injected, fault)
 	} else if victims := fault.Victims(f.readyAt(f.now)); victims > 0 {
 		f.remove(victims, func(c *cohort) bool { return c.readyAt(f.now) })
@@ -213,8 +212,8 @@ func (f *fleet) merge() {
 // shared out over the replicas as the answers are, unless it is a queue's.
 func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Snapshot {
 	ready, seconds := float64(f.readyAt(f.now)), w.Length.Seconds()
-	f.readings = append(f.readings[:0], controller.Reading{Signal: profile.RPS, Value: float64(w.Offered+w.Retried) / seconds}, held,
-		controller.Reading{Signal: profile.Tail, Value: w.Tail.Seconds()})
+	f.readings = append(f.readings[:0], controller.Reading{Signal: model.RPS, Value: float64(w.Offered+w.Retried) / seconds}, held,
+		controller.Reading{Signal: model.Tail, Value: w.Tail.Seconds()})
 	for _, u := range w.Usage {
 		f.readings = append(f.readings, controller.Reading{Signal: u.Signal, Value: u.Mean()})
 	}
@@ -227,7 +226,7 @@ func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Snapsho
 		}
 		if g.Ready {
 			f.readings = append(f.readings,
-				controller.Reading{Signal: profile.RPS, Value: float64(w.Served+w.Refused) / seconds / ready}, controller.Reading{Signal: held.Signal, Value: held.Value / ready})
+				controller.Reading{Signal: model.RPS, Value: float64(w.Served+w.Refused) / seconds / ready}, controller.Reading{Signal: held.Signal, Value: held.Value / ready})
 		}
 		if c.ready <= f.now {
 			for _, curve := range f.signals.own {
@@ -237,7 +236,7 @@ func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Snapsho
 				f.readings = append(f.readings, controller.Reading{Signal: s})
 			}
 		} else if g.Launched && f.start.bootCPU > 0 {
-			f.readings = append(f.readings, controller.Reading{Signal: profile.CPU, Value: f.start.bootCPU})
+			f.readings = append(f.readings, controller.Reading{Signal: model.CPU, Value: f.start.bootCPU})
 		}
 		g.Readings = f.readings[first:]
 		f.seen.Groups = append(f.seen.Groups, g)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // health is what a long queue does to a replica, as the overload trial showed.
@@ -20,18 +20,18 @@ type health struct {
 
 // check is a probe, and the wait in seconds from which it fails.
 type check struct {
-	profile.HealthCheck
+	model.HealthCheck
 	failsAt float64
 }
 
 // checked is one replica's record with the checks.
 type checked struct {
-	readiness, liveness profile.Health
+	readiness, liveness model.Health
 	// phase places its checks in their period. It is zero until the first.
 	phase float64
 }
 
-func newHealth(checks profile.HealthChecks, o *profile.Stress) health {
+func newHealth(checks model.HealthChecks, o *model.Stress) health {
 	h := health{failOpen: checks.FailOpen, crashesAt: math.Inf(1)}
 	if o == nil {
 		return h
@@ -49,7 +49,7 @@ func newHealth(checks profile.HealthChecks, o *profile.Stress) health {
 }
 
 // turns makes the check if it fell due in the step that has just ended, and reports whether its verdict changed.
-func (c *check) turns(h *profile.Health, phase, wait float64, age, length time.Duration) bool {
+func (c *check) turns(h *model.Health, phase, wait float64, age, length time.Duration) bool {
 	if c == nil || age < c.Delay.Duration() {
 		return false
 	}
@@ -114,6 +114,6 @@ func (f *fleet) split(c *cohort, followed int) *cohort {
 func (f *fleet) restart(c *cohort) {
 	replicas := c.count
 	f.remove(replicas, func(other *cohort) bool { return other == c })
-	f.order(loop.Order{Count: replicas, Delay: profile.Backoff(c.restarts)}, true)
+	f.order(loop.Order{Count: replicas, Delay: model.Backoff(c.restarts)}, true)
 	f.cohorts[len(f.cohorts)-1].restarts = c.restarts + 1
 }

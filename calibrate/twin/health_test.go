@@ -3,9 +3,9 @@ package twin_test
 import (
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -15,7 +15,7 @@ timeout: 30s
 profile: {capacity: 90/s, saturation: 100/s, ready: 20s}
 loads: [{step: {from: 400/s, to: 960/s, at: 1m, hold: 1m, duration: 5m}}]`
 
-func withChecks(t *testing.T, checks profile.HealthChecks, overload profile.Stress) result.Run {
+func withChecks(t *testing.T, checks model.HealthChecks, overload model.Stress) result.Run {
 	t.Helper()
 	s := scenario(t, overloaded+fixed(8))
 	p := s.Known.Profile
@@ -38,19 +38,19 @@ func firstShort(run result.Run) units.Seconds {
 
 // The wait passes a second at 65 s, and the third check in a row to fail comes 20 to 30 s after.
 func TestAReplicaThatFailsItsCheckIsTakenOut(t *testing.T) {
-	check, queued := profile.KubernetesCheck(), &profile.Probes{Asked: 30, Failed: 27, From: 1, Timeout: 1}
-	apart := withChecks(t, profile.HealthChecks{Readiness: &check}, profile.Stress{Probes: &profile.Probes{Asked: 30}})
+	check, queued := model.KubernetesCheck(), &model.Probes{Asked: 30, Failed: 27, From: 1, Timeout: 1}
+	apart := withChecks(t, model.HealthChecks{Readiness: &check}, model.Stress{Probes: &model.Probes{Asked: 30}})
 	if apart.MostUnready > 0 || apart.Failed > 0 {
 		t.Errorf("with a check apart from the queue, %d were unready and %s failed", apart.MostUnready, apart.Failed)
 	}
 
-	unready := withChecks(t, profile.HealthChecks{Readiness: &check}, profile.Stress{Probes: queued})
+	unready := withChecks(t, model.HealthChecks{Readiness: &check}, model.Stress{Probes: queued})
 	within(t, "the first time that one is out", firstShort(unready), 88, 7)
 	if last := unready.Timeline[len(unready.Timeline)-1]; unready.MostUnready < 7 || unready.Failed < 0.01 || last.Ready != 8 {
 		t.Errorf("%d were unready, %s failed, and %d came back", unready.MostUnready, unready.Failed, last.Ready)
 	}
 
-	restarted := withChecks(t, profile.HealthChecks{Liveness: &check}, profile.Stress{Liveness: queued})
+	restarted := withChecks(t, model.HealthChecks{Liveness: &check}, model.Stress{Liveness: queued})
 	within(t, "the first restart", firstShort(restarted), 88, 7)
 	if restarted.Crashes < 8 || restarted.MostDesired != 8 {
 		t.Errorf("%d were restarted, in a fleet of %d", restarted.Crashes, restarted.MostDesired)
@@ -59,14 +59,14 @@ func TestAReplicaThatFailsItsCheckIsTakenOut(t *testing.T) {
 
 // A wait of 4 s is reached 20 s into the overload.
 func TestAReplicaDiesWhereItWasSeenTo(t *testing.T) {
-	run := withChecks(t, profile.HealthChecks{}, profile.Stress{Crashed: 4})
+	run := withChecks(t, model.HealthChecks{}, model.Stress{Crashed: 4})
 	within(t, "the first crash", firstShort(run), 78, 5)
 }
 
 // At full speed 1,200 requests are left at 120 s, and take 24 s at 50/s to spare.
 func TestAReplicaThatSlowsInOverloadRecoversLater(t *testing.T) {
 	end := func(speed units.Share) units.Seconds {
-		return withChecks(t, profile.HealthChecks{}, profile.Stress{Speed: speed}).Breaches[0].End
+		return withChecks(t, model.HealthChecks{}, model.Stress{Speed: speed}).Breaches[0].End
 	}
 	within(t, "the end of the breach", end(0), 144, 7)
 	if slowed := end(0.6); slowed < 165 {
@@ -81,15 +81,15 @@ func TestWarmUpGoesByRequestsServed(t *testing.T) {
 profile: {capacity: 95/s, saturation: 100/s, cpu: 95%, ready: 1s}
 loads: [{steady: {rate: 20/s, duration: 3m}, faults: [{at: 10s, kill: 100%}]}]`+fixed(1))
 	p := s.Known.Profile
-	p.Warmup.Rate, p.Warmup.Speeds = 20, []profile.Speed{{Until: 40, Served: 2000, Share: 0.5}}
-	model, l := twin.New(s, p, twin.Likely), s.Loads(95)[0]
+	p.Warmup.Rate, p.Warmup.Speeds = 20, []model.Speed{{Until: 40, Served: 2000, Share: 0.5}}
+	sim, l := twin.New(s, p, twin.Likely), s.Loads(95)[0]
 	const seeds = 20
 	cpu := map[int]float64{} // by the minute
 	for seed := range uint64(seeds) {
-		plant := model.Plant(model.Trial(l, l.Begin(), s.Autoscaler.Current, seed))
+		plant := sim.Plant(sim.Trial(l, l.Begin(), s.Autoscaler.Current, seed))
 		plant.InjectFault(l.Faults[0], 0)
 		for seen, more := plant.Advance(t.Context()); more; seen, more = plant.Advance(t.Context()) {
-			reading, _ := seen.Each(profile.CPU, 0)
+			reading, _ := seen.Each(model.CPU, 0)
 			cpu[int(seen.T.Minutes())] += reading / 60 / seeds
 		}
 	}

@@ -5,9 +5,8 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -39,12 +38,12 @@ func (p *plant) Remove(replicas int) {
 }
 
 // InjectFault implements loop.Plant. A pause is work that each replica must get through first.
-func (p *plant) InjectFault(fault result.Fault, delay time.Duration) {
+func (p *plant) InjectFault(fault model.Fault, delay time.Duration) {
 	ready := p.readyAt(p.now)
 	p.fleet.InjectFault(fault, delay)
 	p.dropping += float64(ready-p.readyAt(p.now)) * p.each
 	for _, c := range p.cohorts {
-		if fault.Kind == result.Pause && c.serving {
+		if fault.Kind == model.Pause && c.serving {
 			c.stall(float64(fault.For)*p.saturationAmong(ready, 0), p.followed)
 		}
 	}
@@ -95,7 +94,7 @@ func (p *plant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	p.checkHealth(length)
 	p.merge()
 	p.each = w.Concurrency() / float64(max(1, p.readyAt(p.now)))
-	return p.observe(&w, controller.Reading{Signal: profile.Concurrency, Value: w.Concurrency()}), true
+	return p.observe(&w, controller.Reading{Signal: model.Concurrency, Value: w.Concurrency()}), true
 }
 
 // steadyFor reports whether one rate and one steady state can stand for a stride.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -68,7 +68,7 @@ const listenBacklog = 4096
 
 // saturation is that of one server with exponential service where it is unknown,
 // and never far above capacity then. A queue lets a worker run flat out.
-func saturation(p profile.Profile, slo profile.SLO) units.Rate {
+func saturation(p model.Profile, slo model.SLO) units.Rate {
 	capacity, known := p.Capacity.RPS, p.Saturation
 	if known == 0 && p.Scaling != nil {
 		known = p.Scaling.Fleets[0].Saturation / units.Rate(p.Scaling.Fleets[0].Replicas)
@@ -79,14 +79,14 @@ func saturation(p profile.Profile, slo profile.SLO) units.Rate {
 	return capacity + min(max(units.Rate(-math.Log(float64(slo.AllowedBad()))/float64(slo.Latency)), capacity/500), capacity/4)
 }
 
-func newQueue(p profile.Profile, slo profile.SLO, timeout time.Duration) queue {
+func newQueue(p model.Profile, slo model.SLO, timeout time.Duration) queue {
 	q := queue{saturation: float64(saturation(p, slo)), timeout: timeout.Seconds(), stray: strays(p, slo), idle: idleLatency(p, slo)}
 	q.patience = float64(slo.Latency) - q.idle
 	q.room = max(listenBacklog, q.timeout*q.saturation)
 	switch o := p.Overload; {
 	case o == nil:
 	case o.Rejected > 0.25:
-		q.room, q.sheds = max(1, o.Signals[profile.Concurrency]), true
+		q.room, q.sheds = max(1, o.Signals[model.Concurrency]), true
 	case o.Recovery > 0 && float64(o.Duration) >= 1.9*q.timeout && float64(o.Recovery) < 1.5*q.timeout:
 		q.room = 0
 	}
@@ -132,7 +132,7 @@ func (q *queue) shedding(full, allowed float64) {
 }
 
 // steepness fits k to the trials below capacity, weighing each by its requests.
-func (q *queue) steepness(p profile.Profile) float64 {
+func (q *queue) steepness(p model.Profile) float64 {
 	xx, xy := 50.0, 50.0 // a little weight for 1
 	for _, point := range p.Curve {
 		if point.Latency > 0 && point.Rate < p.Capacity.RPS && point.Rate > p.Capacity.RPS/2 {
@@ -144,7 +144,7 @@ func (q *queue) steepness(p profile.Profile) float64 {
 	return min(max(xy/xx, 0.5), 3)
 }
 
-func idleLatency(p profile.Profile, slo profile.SLO) (idle float64) {
+func idleLatency(p model.Profile, slo model.SLO) (idle float64) {
 	for _, point := range p.Curve {
 		if latency := 0.9 * float64(min(point.Latency, slo.Latency)); latency > 0 && (idle == 0 || latency < idle) {
 			idle = latency
@@ -155,7 +155,7 @@ func idleLatency(p profile.Profile, slo profile.SLO) (idle float64) {
 
 // strays pools the trials that were too light to queue. Failures are rarer, so for
 // those it takes all up to capacity. One bad request shows nothing.
-func strays(p profile.Profile, slo profile.SLO) shares {
+func strays(p model.Profile, slo model.SLO) shares {
 	var late, light, failed, all float64
 	for _, point := range p.Curve {
 		if n := float64(point.Requests); point.Bad != nil && point.Failed != nil && point.Rate <= 1.05*p.Capacity.Low {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/score"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -40,7 +40,7 @@ func (c *carry) take(amount float64, most int) int {
 	return n
 }
 
-func newRecorder(slo profile.SLO, q *queue, end time.Duration) recorder {
+func newRecorder(slo model.SLO, q *queue, end time.Duration) recorder {
 	return recorder{replica: q, allowed: float64(slo.AllowedBad()), grain: min(end/1500, 10*time.Minute)}
 }
 

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -45,21 +44,21 @@ func (s service) draw(rng *rand.Rand) float64 {
 
 // profile is what measuring it would find. At 70% of capacity, the wait behind a
 // stall falls by the spare share of saturation each second.
-func (s service) profile() profile.Profile {
+func (s service) profile() model.Profile {
 	c, mu := units.Rate(s.capacity), s.saturation()
-	p := profile.Profile{Capacity: &profile.Capacity{Source: profile.Measured, RPS: c, Low: c, High: c}, Saturation: units.Rate(mu)}
+	p := model.Profile{Capacity: &model.Capacity{Source: model.Measured, RPS: c, Low: c, High: c}, Saturation: units.Rate(mu)}
 	for _, rate := range []float64{0.2 * s.capacity, 0.6 * s.capacity, 0.85 * s.capacity} {
 		w := loadgen.Merge(s.steady(rate, 100_000).Windows)
-		p.Curve = append(p.Curve, profile.Point{
+		p.Curve = append(p.Curve, model.Point{
 			Rate: units.Rate(rate), Requests: w.Offered, Latency: units.InSeconds(w.Latency(s.percentile / 100)), Bad: new(w.BadShare()), Failed: new(w.FailedShare()),
-			Signals: map[profile.Signal]float64{profile.CPU: 100 * rate / mu},
+			Signals: map[model.Signal]float64{model.CPU: 100 * rate / mu},
 		})
 	}
-	p.Curve = append(p.Curve, profile.Point{Rate: units.Rate(mu), Saturated: true, Signals: map[profile.Signal]float64{profile.CPU: 100}})
+	p.Curve = append(p.Curve, model.Point{Rate: units.Rate(mu), Saturated: true, Signals: map[model.Signal]float64{model.CPU: 100}})
 	useful := units.Seconds(s.boot + max(0, s.stall-s.latency)/(1-0.7*s.capacity/mu))
-	p.Warmup = &profile.Warmup{
+	p.Warmup = &model.Warmup{
 		Ready: units.Seconds(s.boot), Useful: useful, UsefulLow: useful, UsefulHigh: useful, Rate: 0.7 * c,
-		Starts: []profile.ColdStart{{Useful: useful, Latency: []profile.Latency{{T: units.Seconds(s.boot), Value: units.Seconds(min(s.stall, 10*s.latency))}}}},
+		Starts: []model.ColdStart{{Useful: useful, Latency: []model.Latency{{T: units.Seconds(s.boot), Value: units.Seconds(min(s.stall, 10*s.latency))}}}},
 	}
 	return p
 }
@@ -117,7 +116,7 @@ func (r *reference) Remove(n int) {
 	r.present = r.present[:len(r.present)-n]
 }
 
-func (*reference) InjectFault(result.Fault, time.Duration) { panic("the reference has no faults") }
+func (*reference) InjectFault(model.Fault, time.Duration) { panic("the reference has no faults") }
 
 func (r *reference) Finish() (h loop.History) {
 	for _, replica := range r.all {
@@ -162,12 +161,12 @@ func (r *reference) Advance(context.Context) (loop.Snapshot, bool) {
 	}
 	r.now += time.Second
 	seen := loop.Snapshot{T: r.now}
-	seen.Totals = controller.Readings{{Signal: profile.RPS, Value: float64(w.Offered)}}
+	seen.Totals = controller.Readings{{Signal: model.RPS, Value: float64(w.Offered)}}
 	for _, x := range r.present {
 		worked := &x.work[second%len(x.work)]
 		seen.Groups = append(seen.Groups, controller.Group{
 			Count: 1, Launched: x.Launched <= r.now, Ready: x.Ready <= r.now, Age: r.now - x.Launched, ReadyFor: r.now - x.Ready,
-			Readings: controller.Readings{{Signal: profile.CPU, Value: min(100, 100**worked/float64(r.servers))}, {Signal: profile.RPS, Value: float64(w.Served) / float64(len(ready))}},
+			Readings: controller.Readings{{Signal: model.CPU, Value: min(100, 100**worked/float64(r.servers))}, {Signal: model.RPS, Value: float64(w.Served) / float64(len(ready))}},
 		})
 		*worked = 0
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -12,11 +12,11 @@ import (
 // retries are clients that send again what failed: at once if it was refused, and
 // otherwise when it has timed out.
 type retries struct {
-	result.Retry
+	model.Retry
 	budget  loadgen.Budget
 	pending []repeat
 	// sent has this step's attempts, by how many came before each.
-	sent [result.MostRetries + 1]float64
+	sent [model.MostRetries + 1]float64
 	// wanted and granted are what the budget was last asked for, and gave.
 	wanted, granted float64
 }

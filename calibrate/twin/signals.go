@@ -3,7 +3,7 @@ package twin
 import (
 	"math"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -18,7 +18,7 @@ type signals struct {
 
 // curve is one signal against the rate that a replica completes.
 type curve struct {
-	signal profile.Signal
+	signal model.Signal
 	// readings are at even steps from zero to top.
 	readings [257]float64
 	top      float64
@@ -33,13 +33,13 @@ func (c *curve) at(rate float64) float64 {
 	return c.readings[i] + (c.readings[i+1]-c.readings[i])*(x-float64(i))
 }
 
-func newSignals(p profile.Profile, q queue, slo profile.SLO) (s signals) {
+func newSignals(p model.Profile, q queue, slo model.SLO) (s signals) {
 	if slo.Queue {
 		s.drains = q.saturation
 	}
 	for _, signal := range p.Signals()[1:] {
 		c := &curve{signal: signal, top: q.saturation}
-		if signal == profile.Concurrency {
+		if signal == model.Concurrency {
 			// Beyond capacity it is the backlog, which the twin follows itself.
 			s.concurrency, c.top = c, float64(p.Capacity.RPS)
 		} else {
@@ -79,13 +79,13 @@ func (s signals) varied(v Variation) (out signals) {
 }
 
 // at is a signal's steady reading on a replica.
-func (s signals) at(signal profile.Signal, rate units.Rate) (float64, bool) {
-	if signal == profile.RPS {
+func (s signals) at(signal model.Signal, rate units.Rate) (float64, bool) {
+	if signal == model.RPS {
 		return float64(rate), true
 	}
-	if signal == profile.Backlog && float64(rate) > s.drains {
+	if signal == model.Backlog && float64(rate) > s.drains {
 		return math.Inf(1), s.drains > 0
-	} else if signal == profile.Backlog {
+	} else if signal == model.Backlog {
 		return 0, s.drains > 0
 	}
 	if c := s.concurrency; c != nil && signal == c.signal {

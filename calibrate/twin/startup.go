@@ -7,7 +7,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -82,7 +82,7 @@ func (s startup) slower(by float64) startup {
 	return s
 }
 
-func newStartup(p profile.Profile, q queue, end End) (s startup) {
+func newStartup(p model.Profile, q queue, end End) (s startup) {
 	w := p.Warmup
 	if w == nil || w.Useful == 0 {
 		return s
@@ -108,7 +108,7 @@ func newStartup(p profile.Profile, q queue, end End) (s startup) {
 
 // measuredRamp goes by requests unless going by time explains the cold starts clearly better. Those
 // were at a lighter load, which draws out only a ramp that goes by requests.
-func measuredRamp(w *profile.Warmup, q queue, load float64) (s startup) {
+func measuredRamp(w *model.Warmup, q queue, load float64) (s startup) {
 	for _, speed := range w.Speeds {
 		if speed.Served == 0 {
 			s.stall = float64(speed.Until)
@@ -154,7 +154,7 @@ func evenRamp(warming, firstWait float64, q queue, load float64) (s startup) {
 }
 
 // firstWait is the median over the starts of the worst latency in each.
-func firstWait(w *profile.Warmup) float64 {
+func firstWait(w *model.Warmup) float64 {
 	waits := make([]float64, max(1, len(w.Starts)))
 	for i, start := range w.Starts {
 		for _, l := range start.Latency {

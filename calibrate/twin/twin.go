@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -33,7 +33,7 @@ const (
 // Twin is safe for concurrent use.
 type Twin struct {
 	scenario *scenarios.Scenario
-	profile  profile.Profile
+	profile  model.Profile
 	queue    queue
 	start    startup
 	signals  signals
@@ -42,16 +42,16 @@ type Twin struct {
 
 	dependencies []dependency
 	// connections is the signal of the database that has room for the fewest replicas.
-	connections profile.Signal
+	connections model.Signal
 }
 
 // New needs a profile with a capacity.
-func New(s *scenarios.Scenario, p profile.Profile, end End) *Twin {
+func New(s *scenarios.Scenario, p model.Profile, end End) *Twin {
 	t := &Twin{scenario: s, profile: p, supply: s.Autoscaler.Supply, queue: newQueue(p, s.SLO, s.Traffic.Timeout)}
 	t.start, t.signals = newStartup(p, t.queue, end), newSignals(p, t.queue, s.SLO)
 	t.health = newHealth(s.Checks, p.Overload)
 	if t.dependencies = newDependencies(p); p.Connections != nil {
-		t.connections = profile.Downstream(p.Connections.Dependency, profile.ItsConnections)
+		t.connections = model.Downstream(p.Connections.Dependency, model.ItsConnections)
 	}
 	t.queue.saturation *= float64([]units.Rate{p.Capacity.RPS, p.Capacity.Low, p.Capacity.High}[end] / p.Capacity.RPS)
 	return t
@@ -72,7 +72,7 @@ func (t *Twin) Varied(v Variation) *Twin {
 	out.start = t.start.slower(v.Start)
 	if w := t.profile.Warmup; w != nil {
 		factor := units.Seconds(v.Start)
-		out.profile.Warmup = &profile.Warmup{Ready: factor * w.Ready, Useful: factor * w.Useful, UsefulHigh: factor * w.UsefulHigh}
+		out.profile.Warmup = &model.Warmup{Ready: factor * w.Ready, Useful: factor * w.Useful, UsefulHigh: factor * w.UsefulHigh}
 	}
 	out.signals = t.signals.varied(v)
 	return &out
@@ -91,7 +91,7 @@ func (t *Twin) Quicker(share float64) *Twin {
 // Trial is one load against one config.
 type Trial struct {
 	Shape loadgen.Shape
-	Retry result.Retry
+	Retry model.Retry
 	loop.Setup
 	// Replicas are warm and ready when it starts.
 	Replicas int
@@ -135,7 +135,7 @@ func (t *Twin) Scorer(l scenarios.Load) *score.Scorer { return t.ScorerAt(l, t.p
 
 // ScorerAt counts demand by another capacity.
 func (t *Twin) ScorerAt(l scenarios.Load, capacity units.Rate) *score.Scorer {
-	p := profile.Profile{Capacity: &profile.Capacity{RPS: capacity}, Warmup: t.profile.Warmup}
+	p := model.Profile{Capacity: &model.Capacity{RPS: capacity}, Warmup: t.profile.Warmup}
 	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.scenario.SLO, Profile: p, Faults: l.Faults, Speed: 1})
 }
 
@@ -189,7 +189,7 @@ func (t *Twin) Settled(c controller.Config, start controller.Start, rate units.R
 
 // Unread lists the signals that a config scales on and the profile has no readings
 // of. The twin reads them as zero.
-func (t *Twin) Unread(c controller.Config) (all []profile.Signal) {
+func (t *Twin) Unread(c controller.Config) (all []model.Signal) {
 	settings := c.Settings()
 	signals := settings.Signals()
 	for _, limit := range settings.Guardrails.Downstream {

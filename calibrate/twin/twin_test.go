@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -26,7 +26,7 @@ func scenario(t testing.TB, text string) *scenarios.Scenario {
 }
 
 // simulate plays a scenario's first load on its typed-in profile, with any change.
-func simulate(t *testing.T, text string, change func(*profile.Profile)) result.Run {
+func simulate(t *testing.T, text string, change func(*model.Profile)) result.Run {
 	t.Helper()
 	s := scenario(t, text)
 	p := s.Known.Profile
@@ -67,17 +67,17 @@ func TestASteadyQueueIsLateAsTheoryHasIt(t *testing.T) {
 func TestABacklogMustDrain(t *testing.T) {
 	const overload = "slo: {latency: 200ms}\nprofile: {capacity: 90/s, saturation: 100/s}\nloads: [{step: {from: 50/s, to: 250/s, at: 1m, hold: 20s, duration: 5m}}]"
 	for name, c := range map[string]struct {
-		stress      *profile.Stress
+		stress      *model.Stress
 		end, served float64
 		failed      int
 	}{
 		// All fail from when 2 s are queued, until that is so again: 18.7 s at 250/s and 56 s at 50/s.
 		"and what nobody waits for is served": {nil, 140, 0, 7470},
 		// Only the excess fails, and 200 requests are left.
-		"unless it is dropped at the timeout": {&profile.Stress{Point: profile.Point{Duration: 4}, Recovery: 2}, 85, 100, 2800},
-		"or shed":                             {&profile.Stress{Point: profile.Point{Signals: map[profile.Signal]float64{profile.Concurrency: 10}}, Rejected: 0.5}, 80, 100, 3000},
+		"unless it is dropped at the timeout": {&model.Stress{Point: model.Point{Duration: 4}, Recovery: 2}, 85, 100, 2800},
+		"or shed":                             {&model.Stress{Point: model.Point{Signals: map[model.Signal]float64{model.Concurrency: 10}}, Rejected: 0.5}, 80, 100, 3000},
 	} {
-		run := simulate(t, overload+fixed(1), func(p *profile.Profile) { p.Overload = c.stress })
+		run := simulate(t, overload+fixed(1), func(p *model.Profile) { p.Overload = c.stress })
 		if len(run.Breaches) != 1 {
 			t.Fatalf("%s: breaches are %v", name, run.Breaches)
 		}
@@ -130,7 +130,7 @@ func TestDependenciesBoundAFleet(t *testing.T) {
 	if run := simulate(t, load+"profile: {capacity: 400/s, saturation: 500/s, ceiling: 1000/s}"+fixed(10), nil); run.Bad < 0.95 {
 		t.Errorf("%v is bad beyond the ceiling", run.Bad)
 	}
-	run := simulate(t, load+"profile: {capacity: 400/s}"+fixed(10), func(p *profile.Profile) { p.Connections = &profile.Connections{PerReplica: 10, Limit: 85} })
+	run := simulate(t, load+"profile: {capacity: 400/s}"+fixed(10), func(p *model.Profile) { p.Connections = &model.Connections{PerReplica: 10, Limit: 85} })
 	within(t, "the share that finds no connection", run.Failed, 0.2, 0.001)
 }
 
@@ -176,14 +176,14 @@ type duel struct {
 	took           [2]time.Duration
 }
 
-func (s service) duel(t testing.TB, p profile.Profile, autoscaler, load string, seeds uint64) (d duel) {
+func (s service) duel(t testing.TB, p model.Profile, autoscaler, load string, seeds uint64) (d duel) {
 	file := scenario(t, fmt.Sprintf("slo: {latency: %vs, percentile: %v}\nprofile: {capacity: 1/s}\nautoscaler: {max: 60, provisioning: 10s, %s}\nloads: [{%s}]", s.latency, s.percentile, autoscaler, load))
-	model, l := twin.New(file, p, twin.Likely), file.Loads(p.Capacity.RPS)[0]
-	scorer := model.Scorer(l)
+	sim, l := twin.New(file, p, twin.Likely), file.Loads(p.Capacity.RPS)[0]
+	scorer := sim.Scorer(l)
 	for seed := range seeds {
-		trial := model.Trial(l, l.Begin(), file.Autoscaler.Current, seed)
+		trial := sim.Trial(l, l.Begin(), file.Autoscaler.Current, seed)
 		for i, play := range []func() (loop.Record, error){
-			func() (loop.Record, error) { return model.Play(t.Context(), trial) },
+			func() (loop.Record, error) { return sim.Play(t.Context(), trial) },
 			func() (loop.Record, error) {
 				return loop.Run(t.Context(), s.fleet(l.Shape, trial.Replicas, seed), trial.Setup)
 			},

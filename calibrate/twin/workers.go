@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -52,7 +52,7 @@ func newWorkers(t *Twin, trial Trial) *workers {
 func (t *Twin) Standing(c controller.Config, start controller.Start, replicas int) int {
 	s := c.Settings()
 	floors, targets := start.Floors(nil, s.Schedules), s.Targets()
-	if len(targets) != 1 || s.Signal != profile.Backlog || replicas <= max(1, s.Min, floors.At(0)) {
+	if len(targets) != 1 || s.Signal != model.Backlog || replicas <= max(1, s.Min, floors.At(0)) {
 		return 0
 	}
 	return int((float64(replicas) - 0.5) * s.Target)
@@ -98,7 +98,7 @@ func (w *workers) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	if seen.Tail = 0; len(w.line) > 0 && w.line[0].window >= 0 {
 		seen.Tail = w.now - units.Seconds(w.line[0].at).Duration()
 	}
-	return w.observe(&seen, controller.Reading{Signal: profile.Backlog, Value: float64(w.backlog)}), true
+	return w.observe(&seen, controller.Reading{Signal: model.Backlog, Value: float64(w.backlog)}), true
 }
 
 // working is when a cohort's start has cost all that it will. One from a warm pool has none.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -54,8 +54,8 @@ loads: [{step: {from: 0/s, to: 2/s, at: 10m, hold: 5m, duration: 30m}}]`, nil)
 func TestWorkersShareTheirDatabase(t *testing.T) {
 	const text = "slo: {wait: 60s}\nprofile: {capacity: 10/s, ceiling: 50/s}\nloads: [{burst: {jobs: 5000, at: 1m, duration: 10m}}]"
 	within(t, "the longest wait", simulate(t, text+fixed(20), nil).Jobs.LongestWait, 100, 6)
-	pools := func(p *profile.Profile) {
-		p.Connections = &profile.Connections{Dependency: "db", PerReplica: 5, Limit: 10}
+	pools := func(p *model.Profile) {
+		p.Connections = &model.Connections{Dependency: "db", PerReplica: 5, Limit: 10}
 	}
 	within(t, "the longest wait with room for two", simulate(t, text+fixed(20), pools).Jobs.LongestWait, 250, 15)
 }

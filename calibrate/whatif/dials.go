@@ -7,11 +7,11 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -37,12 +37,12 @@ const (
 type dials struct {
 	all      []result.Dial
 	asked    map[string]float64
-	platform result.Platform
+	platform model.Platform
 	// usual is the start-up that the config's warm-up was set for.
 	usual units.Seconds
 }
 
-func (s Subject) newDials(c controller.Config, l scenarios.Load, signal profile.Signal, q result.Question) dials {
+func (s Subject) newDials(c controller.Config, l scenarios.Load, signal model.Signal, q result.Question) dials {
 	settings, has := c.Settings(), c.Traits().Has
 	d := dials{asked: q.Dials, platform: settings.Platform, usual: startupOf(s.Profile)}
 	add := func(there bool, dial result.Dial) {
@@ -60,10 +60,10 @@ func (s Subject) newDials(c controller.Config, l scenarios.Load, signal profile.
 		lowest = 0
 	}
 	step := math.Pow(10, math.Floor(math.Log10(settings.Target))-1)
-	if signal == profile.Backlog {
+	if signal == model.Backlog {
 		step = max(1, step)
 	}
-	unit := map[profile.Signal]string{profile.RPS: "/s", profile.CPU: "%", profile.Concurrency: "in flight", profile.Backlog: "jobs"}[signal]
+	unit := map[model.Signal]string{model.RPS: "/s", model.CPU: "%", model.Concurrency: "in flight", model.Backlog: "jobs"}[signal]
 	add(true, result.Dial{Key: target, Label: "Target", Unit: unit, Value: settings.Target, Least: step, Most: units.Round(3*settings.Target, 1), Step: step})
 	add(true, result.Dial{Key: least, Label: "Min", Value: float64(settings.Min), Least: lowest, Most: largest, Step: 1})
 	add(true, result.Dial{Key: most, Label: "Max", Value: float64(settings.Max), Least: 1, Most: largest, Step: 1})
@@ -118,13 +118,13 @@ func (d dials) check() error {
 	return nil
 }
 
-func timeOfDay(hours float64) result.TimeOfDay {
-	return result.TimeOfDay(math.Round(60*hours)) % (24 * 60)
+func timeOfDay(hours float64) model.TimeOfDay {
+	return model.TimeOfDay(math.Round(60*hours)) % (24 * 60)
 }
 
-func (d dials) settings(base controller.Config, signal profile.Signal) result.Settings {
+func (d dials) settings(base controller.Config, signal model.Signal) model.Settings {
 	s := base.Settings()
-	s.SetTargets([]result.Target{{Signal: signal, Value: d.get(target)}})
+	s.SetTargets([]model.Target{{Signal: signal, Value: d.get(target)}})
 	s.Min, s.Max, s.WarmPool = int(d.get(least)), int(d.get(most)), int(d.get(warmPool))
 	// Warm-up follows the start-up, as a recommendation's does.
 	s.Warmup = max(0, s.Warmup+units.Seconds(d.get(startup))-d.usual)
@@ -136,13 +136,13 @@ func (d dials) settings(base controller.Config, signal profile.Signal) result.Se
 		pacing.Window, pacing.Tolerance, s.Pacing = units.Seconds(d.get(window)), units.Share(d.get(tolerance)/100), &pacing
 	}
 	if n := int(d.get(schedule)); n > 0 {
-		s.Schedules = append(slices.Clip(s.Schedules), result.Schedule{From: timeOfDay(d.get(scheduleFrom)), To: timeOfDay(d.get(scheduleTo)), Min: n})
+		s.Schedules = append(slices.Clip(s.Schedules), model.Schedule{From: timeOfDay(d.get(scheduleFrom)), To: timeOfDay(d.get(scheduleTo)), Min: n})
 	}
 	return s
 }
 
 // Thrash is the query of a question that has the built-in controller act on noise.
 func (s Subject) Thrash() string {
-	signal := s.signals(platforms.Default(result.Builtin))[0]
-	return url.Values{"platform": {string(result.Builtin)}, "signal": {string(signal)}, window: {"1"}, tolerance: {"0"}, scaleIn: {"0"}}.Encode()
+	signal := s.signals(platforms.Default(model.Builtin))[0]
+	return url.Values{"platform": {string(model.Builtin)}, "signal": {string(signal)}, window: {"1"}, tolerance: {"0"}, scaleIn: {"0"}}.Encode()
 }

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -30,7 +30,7 @@ const (
 // Subject is what the questions are about. It is safe for concurrent use.
 type Subject struct {
 	Scenario    *scenarios.Scenario
-	Profile     profile.Profile
+	Profile     model.Profile
 	Loads       []scenarios.Load
 	Recommended controller.Config
 	Workload    controller.Workload
@@ -57,14 +57,14 @@ func (s Subject) Answer(ctx context.Context, q result.Question) (*result.Answer,
 	a.Config = config.Export(s.Workload)[0]
 
 	l.Shape = spiked(l.Shape, d.get(spike))
-	model := twin.New(s.Scenario, s.starting(units.Seconds(d.get(startup))), twin.Likely)
+	sim := twin.New(s.Scenario, s.starting(units.Seconds(d.get(startup))), twin.Likely)
 	done := make(chan error)
 	go func() {
 		var err error
-		a.Recommended, err = play(ctx, model, l, s.Recommended)
+		a.Recommended, err = play(ctx, sim, l, s.Recommended)
 		done <- err
 	}()
-	a.Tried, err = play(ctx, model, l, config)
+	a.Tried, err = play(ctx, sim, l, config)
 	if err = cmp.Or(<-done, err); errors.Is(err, loop.ErrTooManyStarts) {
 		return nil, fmt.Errorf("these settings start over %s: lower max or the spike, or lengthen the scale-in window", units.Count(mostStarts, "replica"))
 	}
@@ -72,10 +72,10 @@ func (s Subject) Answer(ctx context.Context, q result.Question) (*result.Answer,
 	return a, err
 }
 
-func play(ctx context.Context, model *twin.Twin, l scenarios.Load, c controller.Config) (result.Run, error) {
-	trial := model.Trial(l, l.Begin(), c, 1)
+func play(ctx context.Context, sim *twin.Twin, l scenarios.Load, c controller.Config) (result.Run, error) {
+	trial := sim.Trial(l, l.Begin(), c, 1)
 	trial.MostStarts = mostStarts
-	return model.Report(ctx, l, trial, mostChanges)
+	return sim.Report(ctx, l, trial, mostChanges)
 }
 
 // load is the one named, or else the first everyday one. A long one is cut to its busiest week.
@@ -98,18 +98,18 @@ func (s Subject) load(q result.Question, a *result.Answer) (l scenarios.Load, er
 }
 
 // signals are those that a platform can scale on and the twin can read.
-func (s Subject) signals(c controller.Config) []profile.Signal {
+func (s Subject) signals(c controller.Config) []model.Signal {
 	known := s.Profile.Signals()
 	if s.Scenario.SLO.Queue {
-		known = slices.Insert(known, 0, profile.Backlog)
+		known = slices.Insert(known, 0, model.Backlog)
 	}
-	return slices.DeleteFunc(known, func(signal profile.Signal) bool { return !c.Traits().ScalesOn(signal) })
+	return slices.DeleteFunc(known, func(signal model.Signal) bool { return !c.Traits().ScalesOn(signal) })
 }
 
 // base is the config that the dials change: the recommendation, or else its platform's defaults with the like of it.
 func (s Subject) base(q result.Question, a *result.Answer) (controller.Config, error) {
 	rec := s.Recommended.Settings()
-	a.Platforms = slices.DeleteFunc(platforms.All(), func(p result.Platform) bool { return p == result.Knative && s.Scenario.SLO.Queue })
+	a.Platforms = slices.DeleteFunc(platforms.All(), func(p model.Platform) bool { return p == model.Knative && s.Scenario.SLO.Queue })
 	if a.Platform = cmp.Or(q.Platform, rec.Platform); !slices.Contains(a.Platforms, a.Platform) {
 		return nil, fmt.Errorf("there is no platform %.80q here: want one of %s", q.Platform, a.Platforms)
 	}
@@ -129,30 +129,30 @@ func (s Subject) base(q result.Question, a *result.Answer) (controller.Config, e
 		settings = rec
 	}
 	settings.Min, settings.Max = max(1, rec.Min), rec.Max
-	settings.SetTargets([]result.Target{{Signal: a.Signal, Value: s.like(rec, a.Signal)}})
+	settings.SetTargets([]model.Target{{Signal: a.Signal, Value: s.like(rec, a.Signal)}})
 	settings.Warmup = units.Seconds(controller.Whole(s.Profile.Startup() + fresh.Traits().Stale))
 	return fresh.With(settings), nil
 }
 
 // like is the target on a signal that keeps a replica as busy as the recommendation does.
-func (s Subject) like(rec result.Settings, signal profile.Signal) float64 {
+func (s Subject) like(rec model.Settings, signal model.Signal) float64 {
 	if signal == rec.Signal {
 		return rec.Target
 	}
 	rate := 0.8 * s.Profile.Capacity.Low
-	if rec.Signal != profile.Backlog {
+	if rec.Signal != model.Backlog {
 		rate = s.Profile.RateAt(rec.Signal, rec.Target)
 	}
 	v, _ := s.Profile.SignalAt(signal, rate)
-	if signal == profile.Backlog {
+	if signal == model.Backlog {
 		v = max(1, rate.Count(s.Scenario.SLO.Latency.Duration()/2))
 	}
 	return units.RoundDown(max(v, 0.01), 2)
 }
 
 // starting is the profile with replicas that take another time to be useful.
-func (s Subject) starting(useful units.Seconds) profile.Profile {
-	p, w := s.Profile, profile.Warmup{Ready: useful}
+func (s Subject) starting(useful units.Seconds) model.Profile {
+	p, w := s.Profile, model.Warmup{Ready: useful}
 	if own := p.Warmup; own != nil && own.Useful > 0 {
 		if useful == startupOf(p) {
 			return p
@@ -164,7 +164,7 @@ func (s Subject) starting(useful units.Seconds) profile.Profile {
 	return p
 }
 
-func startupOf(p profile.Profile) units.Seconds {
+func startupOf(p model.Profile) units.Seconds {
 	if p.Warmup == nil {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets/docker"
 	"github.com/setpoint/setpoint/targets/kube"
@@ -48,7 +49,7 @@ func cleanCommand() *cobra.Command {
 
 func cleanCluster(cmd *cobra.Command, context, namespace string) error {
 	runs, err := kube.Clean(cmd.Context(), context, namespace)
-	if _, mistaken := errors.AsType[kube.InputError](err); mistaken {
+	if _, input := errors.AsType[model.InputError](err); input {
 		return err
 	} else if err != nil {
 		return exitError{inconclusive, err}

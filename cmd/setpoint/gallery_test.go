@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/docker"
@@ -56,7 +56,7 @@ func TestGalleryLive(t *testing.T) {
 	}
 	t.Run("queue", func(t *testing.T) {
 		r := demo(t, false, 0, "queue")
-		if rec := r.Recommendation; rec.Signal != profile.Backlog || rec.Burst == nil || len(rec.Elsewhere) != 2 || r.Profile.Drain.Lost > 0 {
+		if rec := r.Recommendation; rec.Signal != model.Backlog || rec.Burst == nil || len(rec.Elsewhere) != 2 || r.Profile.Drain.Lost > 0 {
 			t.Errorf("it recommends %+v, and drains as %+v", rec, r.Profile.Drain)
 		}
 		for _, run := range r.Runs {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/docker"
@@ -162,7 +162,7 @@ loads: [{name: launch, step: {from: 30/s, to: 180/s, at: 2s, hold: 18s, duration
 	if !rec.Feasible || rec.Target > float64(p.Capacity.Low)/1.1 || rec.Min != 1 || rec.Max < peak || rec.Max > 4 {
 		t.Errorf("it recommends %+v", rec.Settings)
 	}
-	if p.Drain.Lost < 20 || p.Overload.Probes.Failed > 2 || p.Flaw(profile.Concurrency) != "" || p.Pair == nil {
+	if p.Drain.Lost < 20 || p.Overload.Probes.Failed > 2 || p.Flaw(model.Concurrency) != "" || p.Pair == nil {
 		t.Errorf("it drains as %+v, with probes %+v and signals %+v", p.Drain, p.Overload.Probes, r.Signals)
 	}
 	most := slices.MaxFunc(run.Timeline, func(a, b result.Tick) int { return a.Ready - b.Ready })

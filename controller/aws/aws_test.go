@@ -6,14 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 )
 
 var (
-	cpu  = Metric{Metric: controller.Is(profile.CPU)}
+	cpu  = Metric{Metric: controller.Is(model.CPU)}
 	open = math.Inf(1)
 )
 
@@ -48,7 +47,7 @@ func TestVectors(t *testing.T) {
 			Least      int `json:"min_magnitude"`
 		}
 	}) int {
-		c := Default(result.EC2)
+		c := Default(model.EC2)
 		c.Min, c.Max = in.Min, in.Max
 		for _, p := range in.Policies {
 			c.Steps = append(c.Steps, StepPolicy{Alarm: always, Steps: []controller.Step{{Upper: open, Adjustment: controller.Adjustment{Change: p.Type, Amount: p.Adjustment, Least: p.Least}}}})
@@ -70,18 +69,18 @@ func TestVectors(t *testing.T) {
 	})
 }
 
-func tracking(platform result.Platform, s profile.Signal) *Config {
+func tracking(platform model.Platform, s model.Signal) *Config {
 	settings := Default(platform).Settings()
 	settings.Signal, settings.Target, settings.Max = s, 50, 100
 	return Default(platform).With(settings).(*Config)
 }
 
 func TestTargetTrackingWaitsForItsAlarms(t *testing.T) {
-	for platform, c := range map[result.Platform]struct {
+	for platform, c := range map[model.Platform]struct {
 		rate float64
 		want int
-	}{result.EC2: {440, 11}, result.ECS: {440, 9}} {
-		config := tracking(platform, profile.RPS)
+	}{model.EC2: {440, 11}, model.ECS: {440, 9}} {
+		config := tracking(platform, model.RPS)
 		if config.Tracking[0].Target != 3000 {
 			t.Fatalf("50/s is written as %v a minute", config.Tracking[0].Target)
 		}
@@ -101,7 +100,7 @@ func TestTargetTrackingWaitsForItsAlarms(t *testing.T) {
 }
 
 func TestBasicMonitoringIsSlower(t *testing.T) {
-	c := tracking(result.EC2, profile.CPU)
+	c := tracking(model.EC2, model.CPU)
 	c.CPUPeriod = 5 * time.Minute
 	f := testbed.NewFleet(c, 10)
 	f.Run(500, time.Hour)
@@ -113,13 +112,13 @@ func TestBasicMonitoringIsSlower(t *testing.T) {
 func TestWarmupAndCooldownsPaceSteps(t *testing.T) {
 	add := []controller.Step{{Lower: -open, Upper: open, Adjustment: controller.Adjustment{Change: controller.By, Amount: 2}}}
 	for name, c := range map[string]struct {
-		platform result.Platform
+		platform model.Platform
 		policy   StepPolicy
 		want     time.Duration
 	}{
-		"a step waits for warm-up, not the cooldown": {result.EC2, StepPolicy{Warmup: 3 * time.Minute, Cooldown: time.Hour}, 3 * time.Minute},
-		"a simple policy waits for the cooldown":     {result.EC2, StepPolicy{Simple: true, Cooldown: 7 * time.Minute}, 7 * time.Minute},
-		"on ECS the earlier step is credited":        {result.ECS, StepPolicy{Cooldown: 5 * time.Minute}, 5 * time.Minute},
+		"a step waits for warm-up, not the cooldown": {model.EC2, StepPolicy{Warmup: 3 * time.Minute, Cooldown: time.Hour}, 3 * time.Minute},
+		"a simple policy waits for the cooldown":     {model.EC2, StepPolicy{Simple: true, Cooldown: 7 * time.Minute}, 7 * time.Minute},
+		"on ECS the earlier step is credited":        {model.ECS, StepPolicy{Cooldown: 5 * time.Minute}, 5 * time.Minute},
 	} {
 		config := Default(c.platform)
 		c.policy.Alarm, c.policy.Steps = always, add
@@ -133,7 +132,7 @@ func TestWarmupAndCooldownsPaceSteps(t *testing.T) {
 }
 
 func TestAScheduledActionIsNeverUndone(t *testing.T) {
-	c := tracking(result.EC2, profile.RPS)
+	c := tracking(model.EC2, model.RPS)
 	sunday, _ := controller.ParseCron("0 22 * * 7", "")
 	monday, _ := controller.ParseCron("0 2 * * 1", "")
 	c.Actions = []Action{{monday, 9, -1, 12}, {sunday, 4, -1, 30}}
@@ -145,15 +144,15 @@ func TestAScheduledActionIsNeverUndone(t *testing.T) {
 
 func TestOnlyECSReadsTheCPUOfAStart(t *testing.T) {
 	reading := func(percent float64) controller.Readings {
-		return controller.Readings{{Signal: profile.CPU, Value: percent}}
+		return controller.Readings{{Signal: model.CPU, Value: percent}}
 	}
 	fleet := controller.Observation{Groups: []controller.Group{
 		{Count: 3, Launched: true, Ready: true, Age: controller.Settled, Readings: reading(40)},
 		{Count: 1, Launched: true, Age: time.Second, Readings: reading(100)},
 	}}
-	for platform, want := range map[result.Platform]float64{result.ECS: 55, result.EC2: 40} {
-		m := Default(platform).New(controller.Start{}).(*model)
-		if got, _ := m.read(fleet, profile.CPU, Unset); got != want {
+	for platform, want := range map[model.Platform]float64{model.ECS: 55, model.EC2: 40} {
+		m := Default(platform).New(controller.Start{}).(*autoscaler)
+		if got, _ := m.read(fleet, model.CPU, Unset); got != want {
 			t.Errorf("%s reads %v, want %v", platform, got, want)
 		}
 	}

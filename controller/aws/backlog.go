@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller/terraform"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Backlog per instance is metric math: a queue's length over the size of the fleet.
@@ -17,7 +17,7 @@ const (
 )
 
 func (c *Config) tracksBacklog() bool {
-	return slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return t.Signal == profile.Backlog })
+	return slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return t.Signal == model.Backlog })
 }
 
 func backlogVariables() body {
@@ -39,7 +39,7 @@ func (w *writer) backlogPerInstance() body {
 			"dimensions", dimension("ClusterName", part(1)), "dimensions", dimension("ServiceName", part(2)))
 	}
 	return slices.Concat(
-		metric("m1", string(profile.Backlog), "namespace", expr("var.backlog_namespace"), "metric_name", expr("var.backlog_metric"),
+		metric("m1", string(model.Backlog), "namespace", expr("var.backlog_namespace"), "metric_name", expr("var.backlog_metric"),
 			"dimensions", dimension(expr("var.backlog_dimension.name"), expr("var.backlog_dimension.value"))),
 		fleet, body{"metrics", body{"id", "e1", "label", "backlog per worker", "expression", "m1 / m2", "return_data", true}})
 }
@@ -51,7 +51,7 @@ func isBacklogPerInstance(custom terraform.Block) bool {
 		switch name := m.Block("metric_stat").Block("metric").Label("metric_name"); {
 		case name == instancesMetric, name == tasksMetric:
 			fleet = m.Label("id")
-		case name == sqsMetric, m.Label("label") == string(profile.Backlog):
+		case name == sqsMetric, m.Label("label") == string(model.Backlog):
 			queue = m.Label("id")
 		default:
 			formula += m.Label("expression")

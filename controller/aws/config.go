@@ -6,16 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 // Config implements controller.Config.
 type Config struct {
 	// Platform is EC2, which paces itself by warm-up, or ECS, which has cooldowns.
-	Platform result.Platform
+	Platform model.Platform
 	Min, Max int
 	// Warmup is the group's default, or Unset. Cooldown is its default cooldown.
 	Warmup, Cooldown time.Duration
@@ -23,7 +22,7 @@ type Config struct {
 	Tracking   []Tracking
 	Steps      []StepPolicy
 	Actions    []Action
-	added      []result.Schedule
+	added      []model.Schedule
 	Predictive *Predictive
 	Pool       *Pool
 	Assumed
@@ -122,7 +121,7 @@ func (p *Pool) Size(desired, most int) int {
 const defaultCooldown = 5 * time.Minute
 
 // Default has no policy yet, and detailed monitoring.
-func Default(platform result.Platform) *Config {
+func Default(platform model.Platform) *Config {
 	c := &Config{Platform: platform, Min: 1, Warmup: Unset, Cooldown: defaultCooldown,
 		Assumed: Assumed{CPUPeriod: time.Minute, Lag: time.Minute, High: 3, Low: 15, LowShare: 0.7, Resume: 30 * time.Second}}
 	if c.ecs() {
@@ -131,7 +130,7 @@ func Default(platform result.Platform) *Config {
 	return c
 }
 
-func (c *Config) ecs() bool { return c.Platform == result.ECS }
+func (c *Config) ecs() bool { return c.Platform == model.ECS }
 
 func (c *Config) warmup(own time.Duration) time.Duration {
 	for _, d := range []time.Duration{own, c.Warmup} {
@@ -144,8 +143,8 @@ func (c *Config) warmup(own time.Duration) time.Duration {
 
 // Settings implements controller.Config. On ECS, warm-up stands for the scale-out
 // cooldown and the scale-in window for the scale-in cooldown.
-func (c *Config) Settings() result.Settings {
-	s := result.Settings{Platform: c.Platform, Min: c.Min, Max: c.Max, Schedules: c.added, Predictive: c.predicts() || c.Predictive != nil && len(c.Tracking) == 0}
+func (c *Config) Settings() model.Settings {
+	s := model.Settings{Platform: c.Platform, Min: c.Min, Max: c.Max, Schedules: c.added, Predictive: c.predicts() || c.Predictive != nil && len(c.Tracking) == 0}
 	first := append(slices.Clip(c.Tracking), freshTracking(""))[0]
 	if s.Warmup = units.InSeconds(c.warmup(first.Warmup)); c.ecs() {
 		s.Warmup, s.ScaleInWindow = units.InSeconds(first.OutCooldown), units.InSeconds(first.InCooldown)
@@ -153,9 +152,9 @@ func (c *Config) Settings() result.Settings {
 	if len(c.Steps) > 0 {
 		s.Signal = c.Steps[0].Signal
 	}
-	var targets []result.Target
+	var targets []model.Target
 	for _, t := range c.Tracking {
-		targets = append(targets, result.Target{Signal: t.Signal, Value: units.Round(t.Target/t.Scale, 6)})
+		targets = append(targets, model.Target{Signal: t.Signal, Value: units.Round(t.Target/t.Scale, 6)})
 	}
 	s.SetTargets(targets)
 	if c.Pool != nil {
@@ -164,19 +163,19 @@ func (c *Config) Settings() result.Settings {
 	return s
 }
 
-func freshTracking(s profile.Signal) Tracking {
+func freshTracking(s model.Signal) Tracking {
 	t := Tracking{Metric: Metric{controller.Is(s), string(s)}, Warmup: Unset, OutCooldown: defaultCooldown, InCooldown: defaultCooldown}
-	if s == profile.RPS {
+	if s == model.RPS {
 		t.Scale = 60
 	}
 	return t
 }
 
 // With implements controller.Config.
-func (c *Config) With(s result.Settings) controller.Config {
+func (c *Config) With(s model.Settings) controller.Config {
 	out, was := *c, c.Settings()
 	out.Min, out.Max, out.added = s.Min, s.Max, s.Schedules
-	out.Tracking = controller.Retarget(c.Tracking, s.Targets(), func(t Tracking) profile.Signal { return t.Signal }, freshTracking,
+	out.Tracking = controller.Retarget(c.Tracking, s.Targets(), func(t Tracking) model.Signal { return t.Signal }, freshTracking,
 		func(t *Tracking, v float64) {
 			if v != units.Round(t.Target/t.Scale, 6) {
 				t.Target = units.Round(v*t.Scale, 6)
@@ -209,13 +208,13 @@ func (c *Config) With(s result.Settings) controller.Config {
 // Traits implements controller.Config.
 func (c *Config) Traits() controller.Traits {
 	stale := time.Minute + c.Lag
-	if slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return t.Signal == profile.CPU }) {
+	if slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return t.Signal == model.CPU }) {
 		stale = 2*c.CPUPeriod - time.Minute + c.Lag
 	}
 	t := controller.Traits{
 		Period: time.Minute, Stale: stale, How: "the metric's period and lag, and the minutes in alarm",
 		Detection: stale + time.Duration(c.High)*time.Minute, Release: stale + time.Duration(c.Low+2)*time.Minute,
-		Signals: []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog}, Custom: true,
+		Signals: []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog}, Custom: true,
 		Knobs:  []controller.Knob{controller.Warmup, controller.Schedules, controller.Predictive, controller.WarmPool},
 		Resume: c.Resume, Booted: c.Pool != nil && c.Pool.State != "Stopped",
 	}

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
-type model struct {
+type autoscaler struct {
 	*Config
 	calendar controller.Calendar
 	minute   controller.Ticker
@@ -37,13 +37,13 @@ type published struct {
 
 // New implements controller.Config.
 func (c *Config) New(start controller.Start) controller.Controller {
-	m := &model{
+	m := &autoscaler{
 		Config: c, calendar: start.Calendar, minute: start.Every(time.Minute), actions: c.actions(), least: c.Min, most: c.Max,
 		lastOut: controller.Never, lastIn: controller.Never, settled: controller.Never,
 	}
 	publish := func(metric Metric, keep time.Duration) published {
 		p := published{every: time.Minute}
-		if metric.Signal == profile.CPU {
+		if metric.Signal == model.CPU {
 			p.every = c.CPUPeriod
 		}
 		p.Keep = keep + 2*p.every + c.Lag
@@ -65,7 +65,7 @@ func (c *Config) New(start controller.Start) controller.Controller {
 }
 
 // point is the mean over a period, as it had been delivered at a time.
-func (m *model) point(p *published, at, period time.Duration) (float64, bool) {
+func (m *autoscaler) point(p *published, at, period time.Duration) (float64, bool) {
 	end := at - m.Lag
 	if p.every > time.Minute {
 		end = end.Truncate(p.every)
@@ -77,7 +77,7 @@ func (m *model) point(p *published, at, period time.Duration) (float64, bool) {
 }
 
 // leftOut is the age below which an instance's CPU is not in the group's mean.
-func (m *model) leftOut(own time.Duration) time.Duration {
+func (m *autoscaler) leftOut(own time.Duration) time.Duration {
 	if m.ecs() || own == Unset && m.Warmup == Unset {
 		return 0
 	}
@@ -85,9 +85,9 @@ func (m *model) leftOut(own time.Duration) time.Duration {
 }
 
 // read is a signal's mean. A service's CPU is that of all its running tasks, so it has those that are still starting.
-func (m *model) read(o controller.Observation, s profile.Signal, warmup time.Duration) (mean float64, complete bool) {
+func (m *autoscaler) read(o controller.Observation, s model.Signal, warmup time.Duration) (mean float64, complete bool) {
 	mean, complete = o.Each(s, m.leftOut(warmup))
-	if !m.ecs() || s != profile.CPU {
+	if !m.ecs() || s != model.CPU {
 		return mean, complete
 	}
 	tasks := float64(o.Warm(0))
@@ -100,7 +100,7 @@ func (m *model) read(o controller.Observation, s profile.Signal, warmup time.Dur
 	return mean, complete
 }
 
-func (m *model) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
+func (m *autoscaler) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
 	for i, t := range m.Tracking {
 		v, complete := m.read(o, t.Signal, t.Warmup)
 		m.tracked[i].Add(now, v*t.Scale, complete)
@@ -145,7 +145,7 @@ func (m *model) Step(now time.Duration, o controller.Observation) (controller.De
 
 // schedule carries out the actions that have come due, in their order. At the start
 // those are all that came before it, of which only the bounds last.
-func (m *model) schedule(now time.Duration) (desired int, set bool) {
+func (m *autoscaler) schedule(now time.Duration) (desired int, set bool) {
 	type due struct {
 		at time.Time
 		Action
@@ -174,7 +174,7 @@ func (m *model) schedule(now time.Duration) (desired int, set bool) {
 }
 
 // policies lets the largest of those that fire win, in either direction.
-func (m *model) policies(now time.Duration, o controller.Observation) controller.Decision {
+func (m *autoscaler) policies(now time.Duration, o controller.Observation) controller.Decision {
 	current := o.Desired()
 	quiet := controller.Decision{Replicas: current, Reason: controller.Reason{Rule: "no alarm is ringing"}}
 	won, fired := quiet, false
@@ -211,7 +211,7 @@ func (m *model) policies(now time.Duration, o controller.Observation) controller
 }
 
 // counted is the capacity that a policy works from, and whether any is still warming up.
-func (m *model) counted(o controller.Observation, warmup time.Duration) (n int, warming bool) {
+func (m *autoscaler) counted(o controller.Observation, warmup time.Duration) (n int, warming bool) {
 	if m.ecs() {
 		return o.Launched(0), false
 	}
@@ -219,7 +219,7 @@ func (m *model) counted(o controller.Observation, warmup time.Duration) (n int, 
 	return n, n < o.Desired()
 }
 
-func (m *model) track(now time.Duration, o controller.Observation, i int) controller.Decision {
+func (m *autoscaler) track(now time.Duration, o controller.Observation, i int) controller.Decision {
 	t, current := m.Tracking[i], o.Desired()
 	latest, known := m.point(&m.tracked[i], now, time.Minute)
 	hold := func(rule string, n int) controller.Decision {
@@ -262,7 +262,7 @@ func (m *model) track(now time.Duration, o controller.Observation, i int) contro
 	return d
 }
 
-func (m *model) step(now time.Duration, o controller.Observation, i int) (controller.Decision, bool) {
+func (m *autoscaler) step(now time.Duration, o controller.Observation, i int) (controller.Decision, bool) {
 	s, current := m.Steps[i], o.Desired()
 	var breaching int
 	for n := range s.Points {

@@ -10,25 +10,24 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/terraform"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // dialect is how Terraform spells one of the two platforms.
 type dialect struct {
-	platform result.Platform
+	platform model.Platform
 	// The types of resource, and the argument by which the others point at the group.
 	group, policy, action, link string
 	min, max, cpu               string
 	tracking, predictive        string
 }
 
-var dialects = map[result.Platform]dialect{
-	result.EC2: {result.EC2, "aws_autoscaling_group", "aws_autoscaling_policy", "aws_autoscaling_schedule", "autoscaling_group_name",
+var dialects = map[model.Platform]dialect{
+	model.EC2: {model.EC2, "aws_autoscaling_group", "aws_autoscaling_policy", "aws_autoscaling_schedule", "autoscaling_group_name",
 		"min_size", "max_size", "ASGAverageCPUUtilization", "target_tracking_configuration", "predictive_scaling_configuration"},
-	result.ECS: {result.ECS, "aws_appautoscaling_target", "aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action", "resource_id",
+	model.ECS: {model.ECS, "aws_appautoscaling_target", "aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action", "resource_id",
 		"min_capacity", "max_capacity", "ECSServiceAverageCPUUtilization", "target_tracking_scaling_policy_configuration", "predictive_scaling_policy_configuration"},
 }
 
@@ -51,7 +50,7 @@ type reader struct {
 
 // Find lists a module's groups and ECS services that have a policy or a schedule.
 func Find(m *terraform.Module) (all []controller.Candidate) {
-	for _, d := range []dialect{dialects[result.EC2], dialects[result.ECS]} {
+	for _, d := range []dialect{dialects[model.EC2], dialects[model.ECS]} {
 		var readers []*reader
 		for _, g := range m.Of(d.group) {
 			readers = append(readers, &reader{dialect: d, module: m, group: g, links: []string{g.Address(), g.Link("name"), g.Link("resource_id")}})
@@ -64,7 +63,7 @@ func Find(m *terraform.Module) (all []controller.Candidate) {
 			readers[i].policies = append(readers[i].policies, p)
 		}
 		for _, r := range readers {
-			if len(r.policies) == 0 || d.platform == result.ECS && cmp.Or(r.policies[0].Label("service_namespace"), r.group.Label("service_namespace"), "ecs") != "ecs" {
+			if len(r.policies) == 0 || d.platform == model.ECS && cmp.Or(r.policies[0].Label("service_namespace"), r.group.Label("service_namespace"), "ecs") != "ecs" {
 				continue
 			}
 			names := []string{cmp.Or(r.group.Name, r.policies[0].Name), r.links[0]}
@@ -142,13 +141,13 @@ func (r *reader) metric(name, namespace string, period time.Duration, target flo
 	var known controller.Metric
 	switch {
 	case name == r.cpu, name == "CPUUtilization" && slices.Contains([]string{"AWS/EC2", "AWS/ECS"}, namespace), name == "ASGCPUUtilization", name == "ECSServiceCPUUtilization":
-		known = controller.Is(profile.CPU)
+		known = controller.Is(model.CPU)
 	case name == requestCount, name == "ALBRequestCount", name == "RequestCountPerTarget", name == "RequestCount":
-		known = controller.Metric{Signal: profile.RPS, Scale: period.Seconds()}
+		known = controller.Metric{Signal: model.RPS, Scale: period.Seconds()}
 	case strings.Contains(name, "MemoryUtilization"):
 		name = "memory"
 	case namespace == ownNamespace:
-		known = controller.Is(profile.Signal(name))
+		known = controller.Is(model.Signal(name))
 	}
 	m, modelled := r.source.List(r.query, name, known, target)
 	return Metric{m, name}, modelled
@@ -164,7 +163,7 @@ func (r *reader) readTracking(p terraform.Block) {
 	name := cmp.Or(b.Block("predefined_metric_specification").Text("predefined_metric_type"), custom.Text("metric_name"), p.Name)
 	namespace := custom.Label("namespace")
 	if isBacklogPerInstance(custom) {
-		name, namespace = string(profile.Backlog), ownNamespace
+		name, namespace = string(model.Backlog), ownNamespace
 	}
 	var modelled bool
 	if t.Metric, modelled = r.metric(name, namespace, time.Minute, t.Target); modelled {
@@ -243,7 +242,7 @@ func (r *reader) readAlarm(b terraform.Block) (a Alarm, modelled bool) {
 	a.Breaching = b.Int("datapoints_to_alarm", a.Points, 1)
 	name := cmp.Or(b.Text("metric_name"), b.Name)
 	a.Metric, modelled = r.metric(name, b.Label("namespace"), a.Period, 0)
-	a.Total = name == "RequestCount" || a.Signal == profile.Backlog && b.Label("namespace") != ownNamespace
+	a.Total = name == "RequestCount" || a.Signal == model.Backlog && b.Label("namespace") != ownNamespace
 	if usual := map[bool]string{true: "Sum", false: "Average"}[strings.HasPrefix(name, "RequestCount")]; cmp.Or(b.Text("statistic"), b.Text("extended_statistic"), usual) != usual {
 		r.unmodelled("the statistic of " + b.Address() + ", taken as " + usual)
 	}

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/terraform"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // ownNamespace holds the custom metrics of an export, each named after its signal.
@@ -47,14 +46,14 @@ func (w *writer) resource(kind, suffix string, rest ...any) body {
 }
 
 func (w *writer) predefined(m Metric, cpu, requests string) body {
-	if m.Signal == profile.CPU {
+	if m.Signal == model.CPU {
 		return body{"predefined_metric_type", cpu}
 	}
 	w.label = true
 	return body{"predefined_metric_type", requests, "resource_label", expr("var.alb_resource_label")}
 }
 
-func predefinable(m Metric) bool { return m.Signal == profile.CPU || m.Signal == profile.RPS }
+func predefinable(m Metric) bool { return m.Signal == model.CPU || m.Signal == model.RPS }
 
 // native is a value of a metric in the units in which an export names it.
 func native(m Metric, v float64) float64 { return v / m.Scale * freshTracking(m.Signal).Scale }
@@ -71,7 +70,7 @@ func (w *writer) trackingPolicy(i int) body {
 	switch {
 	case predefinable(t.Metric):
 		config = append(config, "predefined_metric_specification", w.predefined(t.Metric, w.cpu, requestCount))
-	case t.Signal == profile.Backlog:
+	case t.Signal == model.Backlog:
 		config = append(config, "customized_metric_specification", w.backlogPerInstance())
 	default:
 		config = append(config, "customized_metric_specification", body{"namespace", ownNamespace, "metric_name", string(t.Signal), "statistic", "Average"})
@@ -174,14 +173,14 @@ func (p *Pool) block() body {
 }
 
 func (d dialect) pointAt(address string) body {
-	if d.platform == result.EC2 {
+	if d.platform == model.EC2 {
 		return body{d.link, expr(address + ".name")}
 	}
 	return body{d.link, expr(address + ".resource_id"), "scalable_dimension", "ecs:service:DesiredCount", "service_namespace", "ecs"}
 }
 
 // Export implements controller.Config.
-func (c *Config) Export(load controller.Workload) []result.File {
+func (c *Config) Export(load controller.Workload) []model.File {
 	d, id := dialects[c.Platform], strings.ReplaceAll(load.Name, "-", "_")
 	w := &writer{dialect: d, Config: c, name: load.Name, to: d.pointAt(d.group + "." + id)}
 	// The grace period only postpones replacing a replica that fails its checks. It is
@@ -191,7 +190,7 @@ func (c *Config) Export(load controller.Workload) []result.File {
 	if c.tracksBacklog() {
 		comments = []string{"The policy divides the queue's length by the workers in service. On ECS, that count needs Container Insights."}
 	}
-	if slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return !predefinable(t.Metric) && t.Signal != profile.Backlog }) {
+	if slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return !predefinable(t.Metric) && t.Signal != model.Backlog }) {
 		comments = append(comments, "Publish each custom metric once a minute, as its mean for one replica.")
 	}
 	var group body
@@ -203,7 +202,7 @@ func (c *Config) Export(load controller.Workload) []result.File {
 	} else {
 		group = c.group(load.Name, id, grace)
 	}
-	return []result.File{{Name: "autoscaling.tf", Content: append(group, w.beyond(new(Config))...).File(comments...)}}
+	return []model.File{{Name: "autoscaling.tf", Content: append(group, w.beyond(new(Config))...).File(comments...)}}
 }
 
 func (c *Config) group(name, id string, grace int) body {
@@ -231,7 +230,7 @@ func (c *Config) group(name, id string, grace int) body {
 		terraform.Resource("aws_autoscaling_group", id, group))
 }
 
-func (r *reader) patch(config controller.Config) ([]result.File, error) {
+func (r *reader) patch(config controller.Config) ([]model.File, error) {
 	was, now, first := r.config, config.(*Config), r.policies[0]
 	e := terraform.Edit(first)
 	if r.group.Exists() {

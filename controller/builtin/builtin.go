@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 type builtin struct {
-	result.Settings
-	targets []result.Target
+	model.Settings
+	targets []model.Target
 	ticker  controller.Ticker
 	// totals has a series for each target, and means one for each step.
 	totals, means []controller.Series
@@ -97,7 +96,7 @@ type demand struct {
 	// slow is set when latency has had a say.
 	slow    bool
 	reading controller.Reason
-	missing profile.Signal
+	missing model.Signal
 }
 
 func (b *builtin) demand(now time.Duration) (d demand) {

@@ -8,14 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 // Config implements controller.Config. The shared settings are its own terms.
-type Config struct{ settings result.Settings }
+type Config struct{ settings model.Settings }
 
 // DefaultPeriod is the period of a scenario that sets none.
 const DefaultPeriod = 10 * time.Second
@@ -23,18 +22,18 @@ const DefaultPeriod = 10 * time.Second
 // Default derives the other times from the period.
 func Default(period time.Duration) *Config {
 	p := units.InSeconds(period)
-	return &Config{result.Settings{Platform: result.Builtin, ScaleInWindow: 9 * p, Pacing: &result.Pacing{
+	return &Config{model.Settings{Platform: model.Builtin, ScaleInWindow: 9 * p, Pacing: &model.Pacing{
 		Period: p, Window: 2 * p, Tolerance: 0.1, Sustain: p, ScaleOutCooldown: 2 * p, ScaleInCooldown: 3 * p,
 	}}}
 }
 
 // Settings implements controller.Config.
-func (c *Config) Settings() result.Settings { return c.settings }
+func (c *Config) Settings() model.Settings { return c.settings }
 
 // With implements controller.Config.
-func (c *Config) With(s result.Settings) controller.Config {
-	s.SetTargets(controller.Retarget(c.settings.Targets(), s.Targets(), func(t result.Target) profile.Signal { return t.Signal },
-		func(s profile.Signal) result.Target { return result.Target{Signal: s} }, func(t *result.Target, v float64) { t.Value = v }))
+func (c *Config) With(s model.Settings) controller.Config {
+	s.SetTargets(controller.Retarget(c.settings.Targets(), s.Targets(), func(t model.Target) model.Signal { return t.Signal },
+		func(s model.Signal) model.Target { return model.Target{Signal: s} }, func(t *model.Target, v float64) { t.Value = v }))
 	return &Config{s}
 }
 
@@ -47,7 +46,7 @@ func (c *Config) Traits() controller.Traits {
 		Detection: (s.Window + s.Period + sustain).Duration(), How: "window, period and sustain",
 		Release:   (s.Window + s.ScaleInWindow + 2*s.ScaleInCooldown).Duration(),
 		Tolerance: s.Tolerance, Young: s.Warmup.Duration(),
-		Signals: []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog}, Custom: true,
+		Signals: []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog}, Custom: true,
 		Knobs: []controller.Knob{
 			controller.Warmup, controller.ScaleInWindow, controller.ScaleInStep, controller.Schedules, controller.Predictive, controller.WarmPool,
 		},
@@ -59,7 +58,7 @@ func (c *Config) Traits() controller.Traits {
 func (*Config) Assumptions() []controller.Assumption { return nil }
 
 // Export gives the autoscaler block of a scenario.
-func (c *Config) Export(w controller.Workload) []result.File {
+func (c *Config) Export(w controller.Workload) []model.File {
 	s, lines := c.settings, []string{"autoscaler:"}
 	add := func(key string, v any) { lines = append(lines, fmt.Sprintf("  %s: %v", key, v)) }
 	list := func(key string, items []string) {
@@ -113,5 +112,5 @@ func (c *Config) Export(w controller.Workload) []result.File {
 	if w.Provisioning > 0 {
 		add("provisioning", w.Provisioning)
 	}
-	return []result.File{{Name: "autoscaler.yaml", Content: strings.Join(lines, "\n") + "\n"}}
+	return []model.File{{Name: "autoscaler.yaml", Content: strings.Join(lines, "\n") + "\n"}}
 }

@@ -5,21 +5,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 // guardrails follow what can overrule the signals.
 type guardrails struct {
-	result.Guardrails
+	model.Guardrails
 	window     time.Duration
 	downstream []controller.Series
 	latency    controller.Series
 }
 
-func newGuardrails(s result.Settings) guardrails {
+func newGuardrails(s model.Settings) guardrails {
 	g := guardrails{Guardrails: s.Guardrails, window: s.Window.Duration()}
 	g.latency.Keep = g.window
 	for range g.Downstream {
@@ -37,7 +36,7 @@ func (g *guardrails) observe(now time.Duration, o controller.Observation) {
 		g.downstream[i].Add(now, v, complete)
 	}
 	if g.Latency > 0 {
-		v, complete := o.Totals.Get(profile.Tail)
+		v, complete := o.Totals.Get(model.Tail)
 		g.latency.Add(now, v, complete)
 	}
 }
@@ -53,7 +52,7 @@ func (g *guardrails) backstop(now time.Duration, d demand, current, warming int)
 	d.want, d.below, d.slow = current, false, true
 	if d.above = warming == 0 && current < most; d.above {
 		d.want = min(most, current+units.Ceil(float64(max(1, current))/10))
-		d.reading = controller.Reason{Signal: profile.Tail, Value: latency, Target: float64(g.Latency)}
+		d.reading = controller.Reason{Signal: model.Tail, Value: latency, Target: float64(g.Latency)}
 	}
 	return d
 }
@@ -77,7 +76,7 @@ func (g *guardrails) paced(d controller.Decision, current, warming int) controll
 }
 
 // guardrailsYAML is their keys in a scenario.
-func guardrailsYAML(g result.Guardrails) (keys []string) {
+func guardrailsYAML(g model.Guardrails) (keys []string) {
 	var limits []string
 	for _, l := range g.Downstream {
 		limits = append(limits, fmt.Sprintf("{signal: %q, above: %s}", l.Signal, units.Exact(l.Above)))

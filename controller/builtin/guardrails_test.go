@@ -5,9 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -15,12 +14,12 @@ import (
 type moment struct{ rate, database, latency float64 }
 
 func TestGuardrails(t *testing.T) {
-	const database profile.Signal = "db.cpu"
-	hold := result.Guardrails{Downstream: []result.Limit{{Signal: database, Above: 80}}}
+	const database model.Signal = "db.cpu"
+	hold := model.Guardrails{Downstream: []model.Limit{{Signal: database, Above: 80}}}
 	both := hold
 	both.Latency = 0.5
 	for name, c := range map[string]struct {
-		guard   result.Guardrails
+		guard   model.Guardrails
 		warmup  time.Duration
 		moments []moment
 		want    []int
@@ -28,21 +27,21 @@ func TestGuardrails(t *testing.T) {
 	}{
 		"a strained database holds a scale-out, and not a scale-in": {hold, 0,
 			[]moment{{800, 79, 0}, {1200, 81, 0}, {300, 99, 0}, {900, 90, 0}}, []int{8, 8, 3, 3}, "db.cpu is 90%, over its limit of 80%: not growing to 9"},
-		"latency adds a tenth, up to twice the need, and keeps them while it is high": {result.Guardrails{Latency: 0.5}, 0,
+		"latency adds a tenth, up to twice the need, and keeps them while it is high": {model.Guardrails{Latency: 0.5}, 0,
 			slices.Repeat([]moment{{300, 0, 2}}, 4), []int{5, 6, 6, 6}, "rps is 50/s a replica against a target of 100/s: kept while latency is high"},
-		"latency lets go": {result.Guardrails{Latency: 0.5}, 0,
+		"latency lets go": {model.Guardrails{Latency: 0.5}, 0,
 			[]moment{{400, 0, 0.4}, {400, 0, 0.6}, {400, 0, 0.4}}, []int{4, 5, 4}, ""},
-		"latency waits for what it added": {result.Guardrails{Latency: 0.5}, 25 * time.Second,
+		"latency waits for what it added": {model.Guardrails{Latency: 0.5}, 25 * time.Second,
 			slices.Repeat([]moment{{400, 0, 2}}, 4), []int{5, 5, 5, 6}, "latency is 2 s, over its limit of 500 ms: needs 6"},
 		"latency does not add to a strained database": {both, 0,
 			[]moment{{400, 95, 2}}, []int{4}, ""},
-		"two start at once": {result.Guardrails{Starting: 2}, 15 * time.Second,
+		"two start at once": {model.Guardrails{Starting: 2}, 15 * time.Second,
 			slices.Repeat([]moment{{900, 0, 0}}, 5), []int{6, 6, 8, 8, 9}, ""},
-		"a floor while metrics are missing": {result.Guardrails{Floor: 7}, 0,
+		"a floor while metrics are missing": {model.Guardrails{Floor: 7}, 0,
 			[]moment{{400, 0, 0}, {missing, 0, 0}}, []int{4, 7}, "rps is missing: the floor is 7"},
-		"which never shrinks a fleet, and goes when they are back": {result.Guardrails{Floor: 7}, 0,
+		"which never shrinks a fleet, and goes when they are back": {model.Guardrails{Floor: 7}, 0,
 			[]moment{{900, 0, 0}, {missing, 0, 0}, {200, 0, 0}}, []int{9, 9, 2}, ""},
-		"none of them": {result.Guardrails{}, 15 * time.Second,
+		"none of them": {model.Guardrails{}, 15 * time.Second,
 			[]moment{{400, 99, 9}, {missing, 0, 0}, {900, 99, 0}}, []int{4, 4, 9}, ""},
 	} {
 		s := eager()
@@ -51,7 +50,7 @@ func TestGuardrails(t *testing.T) {
 		var got []int
 		var reason string
 		for _, m := range c.moments {
-			f.others = controller.Readings{{Signal: database, Value: m.database}, {Signal: profile.Tail, Value: m.latency}}
+			f.others = controller.Readings{{Signal: database, Value: m.database}, {Signal: model.Tail, Value: m.latency}}
 			d := f.step(m.rate, missing)
 			got, reason = append(got, d.Replicas), d.Reason.String()
 		}

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/terraform"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -62,7 +61,7 @@ func read(m *terraform.Module, resource terraform.Block, q controller.Query) *co
 	}
 	cpu, balancer, custom := policy.Block(string(CPU)), policy.Block(string(Balancer)), policy.Blocks(string(Custom))
 	if cpu.Exists() || !balancer.Exists() && len(custom)+len(c.Schedules) == 0 {
-		signal := fresh(profile.CPU)
+		signal := fresh(model.CPU)
 		signal.Name, signal.Target = "cpu", cpu.Number("target", 0.6, 0.01, 1)
 		c.Predictive = terraform.OneOf(cpu, "predictive_method", "NONE", "OPTIMIZE_AVAILABILITY") != "NONE"
 		add(cpu, signal)
@@ -75,7 +74,7 @@ func read(m *terraform.Module, resource terraform.Block, q controller.Query) *co
 		signal := Signal{Kind: Custom, Name: b.Text("name"), Assigned: b.Has("single_instance_assignment")}
 		signal.Target = b.Number(signal.key(), terraform.Required, 1e-9, 1e12)
 		if own, ok := strings.CutPrefix(signal.Name, ownPrefix); ok {
-			signal.Metric = controller.Is(profile.Signal(own))
+			signal.Metric = controller.Is(model.Signal(own))
 		}
 		add(b, signal)
 	}
@@ -83,7 +82,7 @@ func read(m *terraform.Module, resource terraform.Block, q controller.Query) *co
 	if limit := c.Control; limit != nil {
 		s.Rules = append(s.Rules, fmt.Sprintf("scale in by %d%s in %s", limit.Reduction, map[bool]string{true: "%"}[limit.Percent], units.InSeconds(limit.Window)))
 	}
-	s.Patch = func(tuned controller.Config) ([]result.File, error) { return c.patch(policy, places, tuned.(*Config)) }
+	s.Patch = func(tuned controller.Config) ([]model.File, error) { return c.patch(policy, places, tuned.(*Config)) }
 	return s
 }
 
@@ -96,7 +95,7 @@ func backendRate(m *terraform.Module, autoscaler terraform.Block) (metric contro
 	for _, b := range backends {
 		ours := len(backends) == 1 || slices.ContainsFunc(b.Refers("group"), func(address string) bool { return slices.Contains(autoscaler.Refers("target"), address) })
 		if ours && b.Label("balancing_mode") == "RATE" && b.Has("max_rate_per_instance") {
-			metric = controller.Metric{Signal: profile.RPS, Scale: 1 / b.Number("max_rate_per_instance", 0, 1e-9, 1e12)}
+			metric = controller.Metric{Signal: model.RPS, Scale: 1 / b.Number("max_rate_per_instance", 0, 1e-9, 1e12)}
 		}
 	}
 	return metric
@@ -140,7 +139,7 @@ func schedules(floors []controller.Floor) (all body) {
 }
 
 // Export implements controller.Config.
-func (c *Config) Export(w controller.Workload) []result.File {
+func (c *Config) Export(w controller.Workload) []model.File {
 	id := strings.ReplaceAll(w.Name, "-", "_")
 	policy := body{
 		"min_replicas", c.Min, "max_replicas", c.Max, "mode", string(c.Mode),
@@ -165,12 +164,12 @@ func (c *Config) Export(w controller.Workload) []result.File {
 		"name", w.Name, place, expr("var." + place), "target", expr("var.instance_group_manager"),
 		"autoscaling_policy", append(policy, schedules(controller.AllFloors(c.Schedules, c.added))...),
 	})...)
-	return []result.File{{Name: "autoscaler.tf", Content: all.File(
+	return []model.File{{Name: "autoscaler.tf", Content: all.File(
 		"cooldown_period is the initialization period: the warm-up. The health check's grace is apart from it:",
 		fmt.Sprintf("set initial_delay_sec in the group's auto_healing_policies to %d.", max(60, 3*controller.Whole(w.Boot+w.Provisioning))))}}
 }
 
-func (c *Config) patch(policy terraform.Block, places []terraform.Block, tuned *Config) ([]result.File, error) {
+func (c *Config) patch(policy terraform.Block, places []terraform.Block, tuned *Config) ([]model.File, error) {
 	e := terraform.Edit(policy)
 	e.Change(policy, "min_replicas", c.Min, tuned.Min)
 	e.Change(policy, "max_replicas", c.Max, tuned.Max)

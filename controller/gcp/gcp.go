@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -20,7 +19,7 @@ type Config struct {
 	Predictive                    bool
 	Control                       *Control
 	Schedules                     []controller.Floor
-	added                         []result.Schedule
+	added                         []model.Schedule
 
 	// Google publishes none of these.
 	Period, Window, Lag time.Duration
@@ -83,14 +82,14 @@ func Default() *Config {
 }
 
 // Settings implements controller.Config.
-func (c *Config) Settings() result.Settings {
-	s := result.Settings{
-		Platform: result.GCP, Min: c.Min, Max: c.Max, Warmup: units.InSeconds(c.Initialization), ScaleInWindow: units.InSeconds(c.Stabilization),
+func (c *Config) Settings() model.Settings {
+	s := model.Settings{
+		Platform: model.GCP, Min: c.Min, Max: c.Max, Warmup: units.InSeconds(c.Initialization), ScaleInWindow: units.InSeconds(c.Stabilization),
 		Schedules: c.added, Predictive: c.Predictive,
 	}
-	var targets []result.Target
+	var targets []model.Target
 	for _, signal := range c.Signals {
-		targets = append(targets, result.Target{Signal: signal.Signal, Value: signal.value()})
+		targets = append(targets, model.Target{Signal: signal.Signal, Value: signal.value()})
 	}
 	if s.SetTargets(targets); c.Control != nil && !c.Control.Percent {
 		s.ScaleInStep = c.Control.Reduction
@@ -102,11 +101,11 @@ func (c *Config) Settings() result.Settings {
 const balancerShare = 0.8
 
 // With implements controller.Config.
-func (c *Config) With(s result.Settings) controller.Config {
+func (c *Config) With(s model.Settings) controller.Config {
 	out := *c
 	out.Min, out.Max, out.added = s.Min, s.Max, s.Schedules
 	out.Initialization, out.Stabilization = controller.RoundUp(s.Warmup), min(time.Hour, controller.RoundUp(s.ScaleInWindow))
-	out.Signals = controller.Retarget(c.Signals, s.Targets(), func(s Signal) profile.Signal { return s.Signal }, fresh, func(s *Signal, v float64) {
+	out.Signals = controller.Retarget(c.Signals, s.Targets(), func(s Signal) model.Signal { return s.Signal }, fresh, func(s *Signal, v float64) {
 		if s.Scale == 0 {
 			s.Scale = balancerShare / v
 		}
@@ -129,14 +128,14 @@ func (c *Config) With(s result.Settings) controller.Config {
 // ownPrefix begins the custom metrics of an export, each named after its signal.
 const ownPrefix = "custom.googleapis.com/setpoint/"
 
-func fresh(s profile.Signal) Signal {
+func fresh(s model.Signal) Signal {
 	switch s {
-	case profile.CPU:
+	case model.CPU:
 		return Signal{Metric: controller.Metric{Signal: s, Scale: 0.01}, Kind: CPU}
-	case profile.RPS:
+	case model.RPS:
 		return Signal{Metric: controller.Metric{Signal: s}, Kind: Balancer}
 	}
-	return Signal{Metric: controller.Is(s), Kind: Custom, Name: ownPrefix + string(s), Assigned: s == profile.Backlog}
+	return Signal{Metric: controller.Is(s), Kind: Custom, Name: ownPrefix + string(s), Assigned: s == model.Backlog}
 }
 
 // Traits implements controller.Config.
@@ -144,7 +143,7 @@ func (c *Config) Traits() controller.Traits {
 	seen := c.Window + c.Lag + c.Period
 	t := controller.Traits{
 		Period: c.Period, Detection: seen, Release: seen + c.Stabilization, How: "the metric's window and lag, and an evaluation", Tolerance: c.Tolerance, NoScaleIn: c.Mode != On,
-		Signals: []profile.Signal{profile.CPU, profile.RPS, profile.Concurrency, profile.Backlog}, Custom: true, Young: c.Initialization,
+		Signals: []model.Signal{model.CPU, model.RPS, model.Concurrency, model.Backlog}, Custom: true, Young: c.Initialization,
 		Knobs: []controller.Knob{controller.Warmup, controller.ScaleInWindow, controller.Schedules, controller.Predictive},
 	}
 	if c.Control == nil || !c.Control.Percent {
@@ -163,7 +162,7 @@ func (c *Config) Assumptions() []controller.Assumption {
 	}
 }
 
-type model struct {
+type autoscaler struct {
 	*Config
 	ticker controller.Ticker
 	// Each signal is summed over the initialized VMs, and over all.
@@ -176,7 +175,7 @@ type model struct {
 
 // New implements controller.Config.
 func (c *Config) New(start controller.Start) controller.Controller {
-	m := &model{Config: c, ticker: start.Every(c.Period), needs: controller.Peak{Span: c.Stabilization}, floors: start.Floors(c.Schedules, c.added)}
+	m := &autoscaler{Config: c, ticker: start.Every(c.Period), needs: controller.Peak{Span: c.Stabilization}, floors: start.Floors(c.Schedules, c.added)}
 	for range c.Signals {
 		series := controller.Series{Keep: c.Window + c.Lag}
 		m.initialized, m.all = append(m.initialized, series), append(m.all, series)
@@ -190,7 +189,7 @@ func (c *Config) New(start controller.Start) controller.Controller {
 	return m
 }
 
-func (m *model) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
+func (m *autoscaler) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
 	current := o.Desired()
 	if !m.started {
 		m.needs.Add(now, current)
@@ -224,7 +223,7 @@ func (m *model) Step(now time.Duration, o controller.Observation) (controller.De
 }
 
 // recommend scales out on the initialized VMs alone, and in on all of them.
-func (m *model) recommend(now time.Duration, current int) (d controller.Decision) {
+func (m *autoscaler) recommend(now time.Duration, current int) (d controller.Decision) {
 	for i, s := range m.Signals {
 		out, _ := m.initialized[i].Mean(now-m.Lag, m.Window)
 		total, complete := m.all[i].Mean(now-m.Lag, m.Window)

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller/gcp"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 )
 
@@ -22,7 +22,7 @@ func TestVectors(t *testing.T) {
 
 func TestInitializationStabilizationAndControl(t *testing.T) {
 	s := gcp.Default().Settings()
-	s.Signal, s.Target, s.Max, s.Warmup, s.ScaleInStep = profile.CPU, 50, 100, 600, 3
+	s.Signal, s.Target, s.Max, s.Warmup, s.ScaleInStep = model.CPU, 50, 100, 600, 3
 	f := testbed.NewFleet(gcp.Default().With(s), 4)
 	f.Run(200, time.Hour)
 	// However much more it needs, it learns of it only from VMs that are initialized.

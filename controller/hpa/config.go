@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -152,29 +151,29 @@ func (c *Config) outStep() int {
 }
 
 // Settings implements controller.Config.
-func (c *Config) Settings() result.Settings {
+func (c *Config) Settings() model.Settings {
 	_, down := c.rules()
-	s := result.Settings{Platform: result.HPA, Min: c.Min, Max: c.Max, ScaleInWindow: units.InSeconds(*down.Window)}
+	s := model.Settings{Platform: model.HPA, Min: c.Min, Max: c.Max, ScaleInWindow: units.InSeconds(*down.Window)}
 	s.ScaleInStep, _ = c.step()
 	s.ScaleOutStep = c.outStep()
-	var targets []result.Target
+	var targets []model.Target
 	for _, m := range c.Metrics {
-		targets = append(targets, result.Target{Signal: m.Signal, Value: m.value()})
+		targets = append(targets, model.Target{Signal: m.Signal, Value: m.value()})
 	}
 	s.SetTargets(targets)
 	return s
 }
 
 // With implements controller.Config.
-func (c *Config) With(s result.Settings) controller.Config { return c.Tuned(s, PerPod) }
+func (c *Config) With(s model.Settings) controller.Config { return c.Tuned(s, PerPod) }
 
 // Tuned is With, given the source for a new metric other than CPU. It adds a
 // behavior only if that is needed, since having one changes how the fleet grows.
-func (c *Config) Tuned(s result.Settings, custom Source) *Config {
+func (c *Config) Tuned(s model.Settings, custom Source) *Config {
 	out, was := *c, c.Settings()
 	out.Min, out.Max = s.Min, s.Max
-	out.Metrics = controller.Retarget(c.Metrics, s.Targets(), func(m Metric) profile.Signal { return m.Signal },
-		func(s profile.Signal) Metric { return fresh(s, custom) },
+	out.Metrics = controller.Retarget(c.Metrics, s.Targets(), func(m Metric) model.Signal { return m.Signal },
+		func(s model.Signal) Metric { return fresh(s, custom) },
 		func(m *Metric, v float64) {
 			if v != m.value() {
 				// A target for the whole fleet cannot say what each replica should have.
@@ -197,18 +196,18 @@ func (c *Config) Tuned(s result.Settings, custom Source) *Config {
 	return &out
 }
 
-func fresh(s profile.Signal, custom Source) Metric {
+func fresh(s model.Signal, custom Source) Metric {
 	m := Metric{Metric: controller.Is(s), Source: custom, Type: AverageValue}
 	selector, _ := s.Selector()
 	m.Name, _, _ = strings.Cut(selector, "{")
 	switch s {
-	case profile.CPU:
+	case model.CPU:
 		m.Source, m.Type = Resource, Utilization
-	case profile.RPS:
+	case model.RPS:
 		m.Name = "http_requests_per_second"
-	case profile.Concurrency:
+	case model.Concurrency:
 		m.Name = "http_requests_in_flight"
-	case profile.Backlog:
+	case model.Backlog:
 		m.Name, m.Source = "queue_backlog", External
 	}
 	return m
@@ -227,11 +226,11 @@ func (c *Config) Traits() controller.Traits {
 	}
 	t := controller.Traits{
 		Period: c.SyncPeriod, Detection: seen + *up.Window, Release: seen + *down.Window, How: how,
-		Tolerance: units.Share(*up.Tolerance), Signals: []profile.Signal{profile.CPU}, NoScaleIn: down.Select == Disabled,
+		Tolerance: units.Share(*up.Tolerance), Signals: []model.Signal{model.CPU}, NoScaleIn: down.Select == Disabled,
 		Young: 2*c.Resolution + c.Lag,
 	}
 	if !c.cpuOnly {
-		t.Signals, t.Custom = append(t.Signals, profile.RPS, profile.Concurrency, profile.Backlog), true
+		t.Signals, t.Custom = append(t.Signals, model.RPS, model.Concurrency, model.Backlog), true
 	}
 	if !c.old {
 		t.Knobs = append(t.Knobs, controller.ScaleInWindow)

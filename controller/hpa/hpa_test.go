@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/manifest"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -181,7 +181,7 @@ func TestEverySyncOfTheRealController(t *testing.T) {
 		f := manifest.Parse("hpa.json", []byte(`{"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "spec": `+string(timeline.Spec)+`}`))
 		q := controller.Query{Metrics: map[string]controller.Metric{}}
 		for _, m := range Find(f)[0].Read(q).Metrics {
-			q.Metrics[m.Name] = controller.Is(cmp.Or(m.Signal, profile.RPS))
+			q.Metrics[m.Name] = controller.Is(cmp.Or(m.Signal, model.RPS))
 		}
 		c := Find(f)[0].Read(q).Config.(*Config)
 		if f.Err() != nil {
@@ -207,7 +207,7 @@ func TestEverySyncOfTheRealController(t *testing.T) {
 
 func TestThePipelineInFrontOfIt(t *testing.T) {
 	c := Default()
-	c.Max, c.Metrics = 100, []Metric{{Metric: controller.Is(profile.CPU), Source: Resource, Type: Utilization, Target: 50}}
+	c.Max, c.Metrics = 100, []Metric{{Metric: controller.Is(model.CPU), Source: Resource, Type: Utilization, Target: 50}}
 	f := testbed.NewFleet(c, 2)
 	f.Boot = 40 * time.Second
 	if n := f.Run(108, 10*time.Minute); n != 2 {

@@ -9,10 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/manifest"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -67,7 +66,7 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 	s.Config, s.Unmodelled = c, slices.Concat(s.Unmodelled, unmodelled, spec.Unread())
 	s.Rules = c.Behavior.Rules()
 	all = slices.DeleteFunc(all, func(w written) bool { return !c.Add(s, q, w.Metric) })
-	s.Patch = func(tuned controller.Config) ([]result.File, error) { return c.patch(spec, all, tuned.(*Config)) }
+	s.Patch = func(tuned controller.Config) ([]model.File, error) { return c.patch(spec, all, tuned.(*Config)) }
 	return s
 }
 
@@ -118,11 +117,11 @@ func (c *Config) Add(s *controller.Source, q controller.Query, m Metric) bool {
 	target := float64(m.Target) / 1000
 	switch request := cmp.Or(s.CPURequest, q.CPURequest); {
 	case m.Type == Utilization && m.Name == "cpu":
-		m.Metric, target = controller.Is(profile.CPU), float64(m.Target)
+		m.Metric, target = controller.Is(model.CPU), float64(m.Target)
 	case m.Type == Utilization:
 		target = float64(m.Target)
 	case m.Source == Resource && m.Name == "cpu" && request > 0:
-		m.Metric = controller.Metric{Signal: profile.CPU, Scale: float64(request) / 100}
+		m.Metric = controller.Metric{Signal: model.CPU, Scale: float64(request) / 100}
 	case m.Source == Resource && m.Name == "cpu":
 		s.Metrics = append(s.Metrics, controller.Listed{Name: m.Name, Target: target})
 		s.Unmodelled = append(s.Unmodelled, "a CPU target in cores, which needs the request: add the Deployment to the file, or give service.cpu")

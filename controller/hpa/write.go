@@ -7,13 +7,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/manifest"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Export implements controller.Config.
-func (c *Config) Export(w controller.Workload) []result.File {
+func (c *Config) Export(w controller.Workload) []model.File {
 	var metrics []manifest.Map
 	var comments []string
 	for _, m := range c.Metrics {
@@ -21,7 +21,7 @@ func (c *Config) Export(w controller.Workload) []result.File {
 			comments = append(comments, fmt.Sprintf("%s must be served by a metrics adapter, and stands for %s.", m.Name, m.Signal))
 		}
 	}
-	return []result.File{{Name: "hpa.yaml", Content: manifest.YAML(manifest.Map{
+	return []model.File{{Name: "hpa.yaml", Content: manifest.YAML(manifest.Map{
 		"apiVersion", "autoscaling/v2", "kind", "HorizontalPodAutoscaler", "metadata", append(manifest.Metadata(w), c.Annotations()...),
 		"spec", manifest.Map{
 			"scaleTargetRef", manifest.Target(w),
@@ -111,7 +111,7 @@ func (p Policy) entry() manifest.Map {
 	return manifest.Map{"type", map[bool]string{true: "Percent", false: "Pods"}[p.Percent], "value", p.Value, "periodSeconds", controller.Whole(p.Period)}
 }
 
-func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]result.File, error) {
+func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]model.File, error) {
 	e := manifest.Edit(spec)
 	e.Change(spec.Get("minReplicas"), c.Min, tuned.Min)
 	e.Change(spec.Get("maxReplicas"), c.Max, tuned.Max)

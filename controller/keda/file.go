@@ -10,11 +10,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/hpa"
 	"github.com/setpoint/setpoint/controller/manifest"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -103,7 +102,7 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 			s.Unmodelled = append(s.Unmodelled, key)
 		}
 	}
-	s.Patch = func(config controller.Config) ([]result.File, error) {
+	s.Patch = func(config controller.Config) ([]model.File, error) {
 		tuned, e := config.(*Config), manifest.Edit(spec)
 		c.patch(e, s.Workload, spec, places, tuned)
 		c.HPA.PatchBehavior(e, behavior, tuned.HPA)
@@ -151,12 +150,12 @@ func (c *Config) readTrigger(s *controller.Source, q controller.Query, t manifes
 		m.Target = int64(math.Round(1000 * at.target.Number(scaler.fallback, 0.001, 1e12)))
 	}
 	if scaler.backlog && metadata.Get("mode").Text() != "MessageRate" {
-		m.Metric = controller.Is(profile.Backlog)
+		m.Metric = controller.Is(model.Backlog)
 	}
 	if found := promRange.FindStringSubmatch(metadata.Get("query").Text()); found != nil {
 		m.Window, _ = time.ParseDuration(found[1])
 	} else {
-		m.Direct = scaler.backlog || kind == "postgresql" || q.Metrics[m.Name].Signal == profile.Backlog
+		m.Direct = scaler.backlog || kind == "postgresql" || q.Metrics[m.Name].Signal == model.Backlog
 	}
 	if _, mapped := q.Metrics[m.Name]; mapped && m.Target == 0 {
 		at.target.Fail("the target of a %s trigger is not known to Setpoint", kind)
@@ -190,8 +189,8 @@ func (c *Config) entry(i int, w controller.Workload) manifest.Map {
 	case t.Kind != "":
 	case m.Source == hpa.Resource:
 		t.Kind, metadata = "cpu", map[string]string{}
-	case m.Signal == profile.Backlog:
-		t.Kind, metadata = queueTrigger(*cmp.Or(w.Queue, &profile.Counter{Kind: profile.Metric, Name: m.Name}))
+	case m.Signal == model.Backlog:
+		t.Kind, metadata = queueTrigger(*cmp.Or(w.Queue, &model.Counter{Kind: model.Metric, Name: m.Name}))
 	default:
 		t.Kind, metadata = "prometheus", map[string]string{"serverAddress": prometheusAddress, "query": query(m, c.HPA.Window, w)}
 	}
@@ -214,7 +213,7 @@ func (c *Config) entry(i int, w controller.Workload) manifest.Map {
 func query(m hpa.Metric, window time.Duration, w controller.Workload) string {
 	series, scraped := m.Signal.Selector()
 	if !scraped {
-		series = fmt.Sprintf("%s{service=%q}", map[bool]string{true: "http_requests_total", false: m.Name}[m.Signal == profile.RPS], w.Name)
+		series = fmt.Sprintf("%s{service=%q}", map[bool]string{true: "http_requests_total", false: m.Name}[m.Signal == model.RPS], w.Name)
 	}
 	if m.Signal.Counts() {
 		return fmt.Sprintf("sum(rate(%s[%ds]))", series, controller.Whole(window))
@@ -229,7 +228,7 @@ func cronEntry(f controller.Floor) manifest.Map {
 }
 
 // Export implements controller.Config.
-func (c *Config) Export(w controller.Workload) []result.File {
+func (c *Config) Export(w controller.Workload) []model.File {
 	var triggers []manifest.Map
 	var comments []string
 	for i, m := range c.HPA.Metrics {
@@ -256,7 +255,7 @@ func (c *Config) Export(w controller.Workload) []result.File {
 	if b := c.HPA.Behavior; b != nil {
 		spec = append(spec, "advanced", manifest.Map{"horizontalPodAutoscalerConfig", manifest.Map{"behavior", b.Entry()}})
 	}
-	return []result.File{{Name: "scaledobject.yaml", Content: manifest.YAML(manifest.Map{
+	return []model.File{{Name: "scaledobject.yaml", Content: manifest.YAML(manifest.Map{
 		"apiVersion", "keda.sh/v1alpha1", "kind", "ScaledObject", "metadata", append(manifest.Metadata(w), c.HPA.Annotations()...),
 		"spec", append(spec, "triggers", triggers),
 	}, comments...)}, manifest.DeploymentPatch(w)}

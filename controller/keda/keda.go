@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/hpa"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -19,7 +18,7 @@ type Config struct {
 	HPA      *hpa.Config
 	Triggers []Trigger
 	Crons    []controller.Floor
-	added    []result.Schedule
+	added    []model.Schedule
 
 	Polling, Cooldown, InitialCooldown time.Duration
 	// Idle sends the fleet to zero though its min is higher.
@@ -77,19 +76,19 @@ func Default() *Config {
 }
 
 // Settings implements controller.Config.
-func (c *Config) Settings() result.Settings {
+func (c *Config) Settings() model.Settings {
 	s := c.HPA.Settings()
-	s.Platform, s.Schedules = result.KEDA, c.added
+	s.Platform, s.Schedules = model.KEDA, c.added
 	return s
 }
 
 // With implements controller.Config.
-func (c *Config) With(s result.Settings) controller.Config {
+func (c *Config) With(s model.Settings) controller.Config {
 	out := *c
 	out.HPA, out.added = c.HPA.Tuned(s, hpa.External), s.Schedules
 	out.Triggers = append(slices.Clone(c.Triggers), make([]Trigger, len(out.HPA.Metrics)-len(c.Triggers))...)
 	for i := len(c.Triggers); i < len(out.Triggers); i++ {
-		out.HPA.Metrics[i].Direct = out.HPA.Metrics[i].Signal == profile.Backlog
+		out.HPA.Metrics[i].Direct = out.HPA.Metrics[i].Signal == model.Backlog
 	}
 	return &out
 }
@@ -97,7 +96,7 @@ func (c *Config) With(s result.Settings) controller.Config {
 // Traits implements controller.Config.
 func (c *Config) Traits() controller.Traits {
 	t := c.HPA.Traits()
-	t.Signals = []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency, profile.Backlog}
+	t.Signals = []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog}
 	t.Knobs, t.Period, t.Wake = append(t.Knobs, controller.Schedules, controller.Zero), min(t.Period, c.Polling), c.Polling
 	if slices.ContainsFunc(c.Triggers, func(t Trigger) bool { return t.Cached }) {
 		t.Detection += c.Polling
@@ -108,7 +107,7 @@ func (c *Config) Traits() controller.Traits {
 // Assumptions implements controller.Config.
 func (c *Config) Assumptions() []controller.Assumption { return c.HPA.Assumptions() }
 
-type model struct {
+type autoscaler struct {
 	*Config
 	hpa    *hpa.Model
 	poll   controller.Ticker
@@ -127,13 +126,13 @@ func (c *Config) New(start controller.Start) controller.Controller {
 	if len(c.Crons)+len(c.added) > 0 {
 		inner.Metrics = append(slices.Clip(inner.Metrics), hpa.Metric{Metric: controller.Metric{Scale: 1}, Source: hpa.External, Type: hpa.AverageValue, Target: 1000})
 	}
-	return &model{
+	return &autoscaler{
 		Config: c, hpa: hpa.NewModel(&inner, start), poll: start.Every(c.Polling), floors: start.Floors(c.Crons, c.added),
 		polled: make([]hpa.Answer, len(c.Triggers)), failures: make([]int, len(c.Triggers)), lastActive: controller.Never,
 	}
 }
 
-func (m *model) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
+func (m *autoscaler) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
 	in, sync := m.hpa.Observe(now, o)
 	current := o.Desired()
 	if !m.started && current > 0 {
@@ -179,7 +178,7 @@ func (m *model) Step(now time.Duration, o controller.Observation) (controller.De
 }
 
 // activate moves the fleet to and from zero, which the HPA cannot.
-func (m *model) activate(now time.Duration, current int) (controller.Decision, bool) {
+func (m *autoscaler) activate(now time.Duration, current int) (controller.Decision, bool) {
 	active, failing, able := m.floors.At(now) > 0, false, len(m.Crons)+len(m.added) > 0
 	for i, t := range m.Triggers {
 		if metric := m.HPA.Metrics[i]; metric.Source != hpa.Resource {

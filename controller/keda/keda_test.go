@@ -4,15 +4,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller/keda"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 )
 
 func onRate(threshold float64, least, most int) *keda.Config {
 	s := keda.Default().Settings()
-	s.Signal, s.Target, s.Min, s.Max = profile.RPS, threshold, least, most
+	s.Signal, s.Target, s.Min, s.Max = model.RPS, threshold, least, most
 	return keda.Default().With(s).(*keda.Config)
 }
 
@@ -63,7 +62,7 @@ func TestFallbackStartsOnTheFourthFailureOfThree(t *testing.T) {
 
 func TestCronTrigger(t *testing.T) {
 	s := onRate(10, 0, 20).Settings()
-	s.Schedules = []result.Schedule{{From: 2 * 60, To: 3 * 60, Zone: "Europe/Berlin", Min: 6}}
+	s.Schedules = []model.Schedule{{From: 2 * 60, To: 3 * 60, Zone: "Europe/Berlin", Min: 6}}
 	f := testbed.NewFleet(keda.Default().With(s), 0)
 	for _, c := range []struct {
 		after time.Duration

@@ -4,22 +4,22 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 const prometheusAddress = "http://prometheus.monitoring.svc:9090"
 
 // queueTrigger reads the backlog where Setpoint did. Its connection settings name
 // variables of the worker's container, so that it holds no secret.
-func queueTrigger(c profile.Counter) (kind string, metadata map[string]string) {
+func queueTrigger(c model.Counter) (kind string, metadata map[string]string) {
 	switch c.Kind {
-	case profile.Query:
+	case model.Query:
 		return "postgresql", map[string]string{"connectionFromEnv": "DATABASE_URL", "query": c.Name}
-	case profile.Metric:
+	case model.Metric:
 		return "prometheus", map[string]string{"serverAddress": prometheusAddress, "query": fmt.Sprintf("sum(%s)", c.Name)}
 	}
 	kind, metadata = "redis", map[string]string{"listName": c.Name}
-	if c.Kind == profile.Stream {
+	if c.Kind == model.Stream {
 		// Lag is the only one of its measures that can wake a fleet from zero.
 		kind, metadata = "redis-streams", map[string]string{"stream": c.Name, "consumerGroup": c.Group, "lagCount": "1", "activationLagCount": "0"}
 	}

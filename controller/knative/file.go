@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/manifest"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -56,8 +55,8 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 	if class := a.at("class"); strings.HasPrefix(class.Text(), "hpa.") {
 		class.Fail("this Service is scaled by an HPA: give that HPA instead, from `kubectl get hpa -o yaml`")
 	}
-	c.Signal, c.Target = manifest.OneOf(a.at("metric"), profile.Concurrency, profile.RPS), 200
-	if c.Hard = float64(template.Get("spec", "containerConcurrency").Int(0, 0, most)); c.Signal == profile.Concurrency {
+	c.Signal, c.Target = manifest.OneOf(a.at("metric"), model.Concurrency, model.RPS), 200
+	if c.Hard = float64(template.Get("spec", "containerConcurrency").Int(0, 0, most)); c.Signal == model.Concurrency {
 		c.Target = cmp.Or(c.Hard, 100)
 	}
 	c.Target = a.at("target").Number(c.Target, 0.01, 1e9)
@@ -85,7 +84,7 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 		s.Unmodelled = append(s.Unmodelled, "the queueing that containerConcurrency causes")
 	}
 	s.Unmodelled = append(s.Unmodelled, slices.DeleteFunc(a.Unread(), func(name string) bool { return !strings.Contains(name, prefix) })...)
-	s.Patch = func(tuned controller.Config) ([]result.File, error) {
+	s.Patch = func(tuned controller.Config) ([]model.File, error) {
 		e, was, now := manifest.Edit(o), c.values(), tuned.(*Config).values()
 		for _, name := range slices.Sorted(maps.Keys(now)) {
 			// Another metric has another default target.
@@ -115,7 +114,7 @@ func (c *Config) values() map[string]string {
 }
 
 // Export implements controller.Config.
-func (c *Config) Export(w controller.Workload) []result.File {
+func (c *Config) Export(w controller.Workload) []model.File {
 	values := map[string]string{}
 	for name, v := range c.values() {
 		values[prefix+name] = v
@@ -128,7 +127,7 @@ func (c *Config) Export(w controller.Workload) []result.File {
 	container := slices.Concat(
 		manifest.Map{"image", cmp.Or(w.Image, w.Name), "ports", []manifest.Map{{"containerPort", w.Port}}, "resources", manifest.Resources(w)},
 		manifest.Probes(w))
-	return []result.File{{Name: "service.yaml", Content: manifest.YAML(manifest.Map{
+	return []model.File{{Name: "service.yaml", Content: manifest.YAML(manifest.Map{
 		"apiVersion", "serving.knative.dev/v1", "kind", "Service", "metadata", manifest.Metadata(w),
 		"spec", manifest.Map{"template", manifest.Map{
 			"metadata", manifest.Map{"annotations", values},

@@ -5,15 +5,14 @@ import (
 	"math"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
 // Config implements controller.Config.
 type Config struct {
-	Signal profile.Signal
+	Signal model.Signal
 	// It aims at Utilization percent of Target, which for concurrency is at most Hard.
 	Target, Utilization, Hard float64
 	// Max is zero for no limit.
@@ -34,15 +33,15 @@ func Default() *Config {
 
 func (c *Config) aim() float64 {
 	base := c.Target
-	if c.Signal == profile.Concurrency && c.Hard > 0 {
+	if c.Signal == model.Concurrency && c.Hard > 0 {
 		base = min(base, c.Hard)
 	}
 	return max(0.01, base*(c.Utilization/100))
 }
 
 // Settings implements controller.Config.
-func (c *Config) Settings() result.Settings {
-	s := result.Settings{Platform: result.Knative, Signal: c.Signal, Min: c.Min, Max: c.Max, ScaleInWindow: units.InSeconds(c.Delay)}
+func (c *Config) Settings() model.Settings {
+	s := model.Settings{Platform: model.Knative, Signal: c.Signal, Min: c.Min, Max: c.Max, ScaleInWindow: units.InSeconds(c.Delay)}
 	if c.Target > 0 {
 		s.Target = units.Round(c.aim(), 6)
 	}
@@ -50,7 +49,7 @@ func (c *Config) Settings() result.Settings {
 }
 
 // With implements controller.Config. There is room for only one signal.
-func (c *Config) With(s result.Settings) controller.Config {
+func (c *Config) With(s model.Settings) controller.Config {
 	out := *c
 	out.Min, out.Max, out.Delay = s.Min, s.Max, min(time.Hour, controller.RoundUp(s.ScaleInWindow))
 	if was := c.Settings(); s.Target > 0 && (s.Signal != was.Signal || s.Target != was.Target) {
@@ -63,7 +62,7 @@ func (c *Config) With(s result.Settings) controller.Config {
 func (c *Config) Traits() controller.Traits {
 	return controller.Traits{
 		Period: period, Detection: c.Window + period, Release: 2*c.Window + c.Delay, How: "the stable window and a decision",
-		Signals: []profile.Signal{profile.RPS, profile.Concurrency}, Knobs: []controller.Knob{controller.ScaleInWindow, controller.Zero},
+		Signals: []model.Signal{model.RPS, model.Concurrency}, Knobs: []controller.Knob{controller.ScaleInWindow, controller.Zero},
 		Holds: true, OneSignal: true,
 	}
 }
@@ -118,7 +117,7 @@ func (d *Decider) Decide(now time.Duration, ready int, stable, recent float64) c
 	return out.AtLeast(d.delayed.Add(now, out.Replicas), "needed %d within the scale-down delay")
 }
 
-type model struct {
+type autoscaler struct {
 	*Decider
 	ticker controller.Ticker
 	totals controller.Series
@@ -130,10 +129,10 @@ type model struct {
 
 // New implements controller.Config.
 func (c *Config) New(start controller.Start) controller.Controller {
-	return &model{Decider: NewDecider(c), ticker: start.Every(period), totals: controller.Series{Keep: c.Window}, active: controller.Never, idle: controller.Never}
+	return &autoscaler{Decider: NewDecider(c), ticker: start.Every(period), totals: controller.Series{Keep: c.Window}, active: controller.Never, idle: controller.Never}
 }
 
-func (m *model) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
+func (m *autoscaler) Step(now time.Duration, o controller.Observation) (controller.Decision, bool) {
 	current, ready := o.Desired(), o.Warm(0)
 	if !m.started && ready > 1 {
 		m.panicking, m.panicked, m.most = true, now, ready

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller/knative"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -38,7 +38,7 @@ func TestVectors(t *testing.T) {
 
 func TestPanicZeroAndWaking(t *testing.T) {
 	c := knative.Default()
-	c.Signal, c.Target, c.Utilization = profile.Concurrency, 10, 70
+	c.Signal, c.Target, c.Utilization = model.Concurrency, 10, 70
 	f := testbed.NewFleet(c, 1)
 	if n := f.Run(275, 5*time.Minute); n != 4 {
 		t.Fatalf("27.5 in flight at a target of 10 gave %d, want 4: it aims at 7", n)

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Editor changes values in a copy of a file's text. Writing the parsed file out
@@ -21,8 +21,8 @@ type Editor struct {
 func Edit(n Node) *Editor { return &Editor{file: n.file} }
 
 // Done gives the changed file.
-func (e *Editor) Done() ([]result.File, error) {
-	return []result.File{{Name: e.file.Name, Content: string(e.file.text)}}, e.err
+func (e *Editor) Done() ([]model.File, error) {
+	return []model.File{{Name: e.file.Name, Content: string(e.file.text)}}, e.err
 }
 
 // Change sets a value if it differs from what it was.

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -84,15 +83,15 @@ func readService(s *controller.Source, c Node) {
 }
 
 // healthCheck is nil unless the probe asks over HTTP.
-func healthCheck(probe Node) *profile.HealthCheck {
+func healthCheck(probe Node) *model.HealthCheck {
 	if !probe.Get("httpGet").Exists() {
 		return nil
 	}
 	// The API server takes zero for the default.
 	seconds := func(key string) units.Seconds { return units.InSeconds(probe.Get(key).Seconds(0, 0, 86400)) }
 	count := func(key string) int { return probe.Get(key).Int(0, 0, math.MaxInt32) }
-	usual := profile.KubernetesCheck()
-	return &profile.HealthCheck{
+	usual := model.KubernetesCheck()
+	return &model.HealthCheck{
 		Path:      "/" + strings.TrimPrefix(probe.Get("httpGet", "path").Text(), "/"),
 		Delay:     seconds("initialDelaySeconds"),
 		Period:    cmp.Or(seconds("periodSeconds"), usual.Period),
@@ -140,7 +139,7 @@ func Resources(w controller.Workload) any {
 }
 
 // DeploymentPatch carries warm-up and draining, which an HPA has no fields for.
-func DeploymentPatch(w controller.Workload) result.File {
+func DeploymentPatch(w controller.Workload) model.File {
 	// A pod goes on getting requests for a few seconds, until every proxy has heard.
 	wait := 5 + controller.Whole(w.Drain)
 	container := slices.Concat(Map{"name", cmp.Or(w.Container, w.Name), "resources", Resources(w)}, Probes(w),
@@ -155,7 +154,7 @@ func DeploymentPatch(w controller.Workload) result.File {
 	case w.Image == "" || w.Container == "":
 		comments = append(comments, "Check the container's name, its port and the probes' kind against your own.")
 	}
-	return result.File{Name: "deployment-patch.yaml", Content: YAML(Map{
+	return model.File{Name: "deployment-patch.yaml", Content: YAML(Map{
 		"apiVersion", Target(w)[1], "kind", Target(w)[3], "metadata", Map{"name", w.Name, "namespace", w.Namespace},
 		"spec", Map{"minReadySeconds", controller.Whole(w.Warming), "template", Map{"spec", Map{
 			"terminationGracePeriodSeconds", wait + 25, "containers", []Map{container},

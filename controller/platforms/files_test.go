@@ -18,17 +18,16 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 )
 
 var (
 	testdata = os.DirFS("testdata")
 	query    = controller.Query{Metrics: map[string]controller.Metric{
-		"hits": {Signal: profile.RPS, Scale: 60}, "http_requests_per_second": controller.Is(profile.RPS), "http_requests_in_flight": controller.Is(profile.Concurrency),
+		"hits": {Signal: model.RPS, Scale: 60}, "http_requests_per_second": controller.Is(model.RPS), "http_requests_in_flight": controller.Is(model.Concurrency),
 	}}
 )
 
@@ -147,16 +146,16 @@ func counts(c controller.Config) (all []int) {
 	return all
 }
 
-func alike(t *rapid.T, fsys fs.FS, name string, q controller.Query, want controller.Config, files []result.File) {
+func alike(t *rapid.T, fsys fs.FS, name string, q controller.Query, want controller.Config, files []model.File) {
 	s, err := platforms.Read(fsys, name, q)
 	if err != nil {
 		t.Fatalf("%v\n%v", err, files)
 	}
 	a, b := s.Config.Settings(), want.Settings()
 	// A file has a schedule only in the platform's terms, and its own order of signals.
-	for _, s := range []*result.Settings{&a, &b} {
+	for _, s := range []*model.Settings{&a, &b} {
 		s.Schedules = nil
-		s.SetTargets(slices.SortedFunc(slices.Values(s.Targets()), func(a, b result.Target) int { return strings.Compare(string(a.Signal), string(b.Signal)) }))
+		s.SetTargets(slices.SortedFunc(slices.Values(s.Targets()), func(a, b model.Target) int { return strings.Compare(string(a.Signal), string(b.Signal)) }))
 	}
 	if !reflect.DeepEqual(a, b) || !slices.Equal(counts(s.Config), counts(want)) {
 		t.Fatalf("read back as\n%+v, giving %v; want\n%+v, giving %v\n%v", a, counts(s.Config), b, counts(want), files)
@@ -192,7 +191,7 @@ func TestAnExportIsValidAndReadsBackTheSame(t *testing.T) {
 		alike(t, fstest.MapFS{files[0].Name: {Data: []byte(files[0].Content)}}, files[0].Name, controller.Query{CPURequest: w.CPURequest}, c, files)
 	}
 	onEveryPlatform(t, func(t *rapid.T, c controller.Config) {
-		if c.Settings().Platform != result.Builtin { // its export is a scenario, and is tested as one
+		if c.Settings().Platform != model.Builtin { // its export is a scenario, and is tested as one
 			exported(t, retuned(t, c, true))
 		}
 	})

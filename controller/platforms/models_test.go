@@ -6,10 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -17,10 +16,10 @@ import (
 // retuned is a config with other settings, as a search would give it.
 func retuned(t *rapid.T, c controller.Config, extras bool) controller.Config {
 	s, traits := c.Settings(), c.Traits()
-	signals := []profile.Signal{profile.RPS, profile.CPU, profile.Concurrency}
+	signals := []model.Signal{model.RPS, model.CPU, model.Concurrency}
 	s.Signal, s.Also = rapid.SampledFrom(signals).Filter(traits.ScalesOn).Draw(t, "signal"), nil
 	s.Target = float64(rapid.IntRange(20, 80).Draw(t, "target"))
-	if s.Signal == profile.Concurrency {
+	if s.Signal == model.Concurrency {
 		s.Target /= 10
 	}
 	s.Min = rapid.IntRange(1, 5).Draw(t, "min")
@@ -29,8 +28,8 @@ func retuned(t *rapid.T, c controller.Config, extras bool) controller.Config {
 	s.ScaleInWindow = units.Seconds(rapid.IntRange(0, 600).Draw(t, "window"))
 	s.ScaleInStep = rapid.IntRange(0, 4).Draw(t, "step")
 	if extras && rapid.Bool().Draw(t, "extras") {
-		s.Schedules = []result.Schedule{{From: 10, To: 25, Days: []time.Weekday{time.Sunday, time.Monday}, Min: s.Max}}
-		s.Predictive, s.WarmPool = s.Signal != profile.Concurrency, 2
+		s.Schedules = []model.Schedule{{From: 10, To: 25, Days: []time.Weekday{time.Sunday, time.Monday}, Min: s.Max}}
+		s.Predictive, s.WarmPool = s.Signal != model.Concurrency, 2
 	}
 	return c.With(s)
 }
@@ -60,7 +59,7 @@ func TestEveryModelKeepsItsPromises(t *testing.T) {
 		}
 		steady := rapid.Float64Range(1, 2000).Draw(t, "steady")
 		settled := f.Run(steady, 3*time.Hour)
-		if each := steady / float64(settled); settled < s.Max && each > 1.12*s.Target*map[bool]float64{true: 10, false: 1}[s.Signal == profile.Concurrency] {
+		if each := steady / float64(settled); settled < s.Max && each > 1.12*s.Target*map[bool]float64{true: 10, false: 1}[s.Signal == model.Concurrency] {
 			t.Fatalf("it settled at %d for %v/s: %s", settled, steady, f.Last.Reason)
 		}
 		for range 20 {

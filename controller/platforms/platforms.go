@@ -11,8 +11,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/aws"
 	"github.com/setpoint/setpoint/controller/builtin"
@@ -22,34 +20,35 @@ import (
 	"github.com/setpoint/setpoint/controller/knative"
 	"github.com/setpoint/setpoint/controller/manifest"
 	"github.com/setpoint/setpoint/controller/terraform"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // All lists them.
-func All() []result.Platform {
-	return []result.Platform{result.Builtin, result.HPA, result.KEDA, result.Knative, result.EC2, result.ECS, result.GCP}
+func All() []model.Platform {
+	return []model.Platform{model.Builtin, model.HPA, model.KEDA, model.Knative, model.EC2, model.ECS, model.GCP}
 }
 
 // Default is a platform's own defaults, with no target and no max.
-func Default(p result.Platform) controller.Config {
+func Default(p model.Platform) controller.Config {
 	switch p {
-	case result.HPA:
+	case model.HPA:
 		return hpa.Default()
-	case result.KEDA:
+	case model.KEDA:
 		return keda.Default()
-	case result.Knative:
+	case model.Knative:
 		return knative.Default()
-	case result.EC2, result.ECS:
+	case model.EC2, model.ECS:
 		return aws.Default(p)
-	case result.GCP:
+	case model.GCP:
 		return gcp.Default()
 	}
 	return builtin.Default(builtin.DefaultPeriod)
 }
 
 // Target is the one that a platform takes when it is given none, if it does.
-func Target(p result.Platform) (result.Target, bool) {
-	t, has := map[result.Platform]result.Target{
-		result.HPA: {Signal: profile.CPU, Value: 80}, result.Knative: {Signal: profile.Concurrency, Value: 70}, result.GCP: {Signal: profile.CPU, Value: 60},
+func Target(p model.Platform) (model.Target, bool) {
+	t, has := map[model.Platform]model.Target{
+		model.HPA: {Signal: model.CPU, Value: 80}, model.Knative: {Signal: model.Concurrency, Value: 70}, model.GCP: {Signal: model.CPU, Value: 60},
 	}[p]
 	return t, has
 }
@@ -122,7 +121,7 @@ func openTerraform(fsys fs.FS, name string) ([]controller.Candidate, func() erro
 }
 
 // Diff is from the originals to their patched copies, for `patch -p1` in their folder.
-func Diff(fsys fs.FS, patched []result.File) (string, error) {
+func Diff(fsys fs.FS, patched []model.File) (string, error) {
 	var all strings.Builder
 	for _, f := range patched {
 		original, err := controller.ReadText(fsys, f.Name)

@@ -6,29 +6,28 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 func TestWorkersAreExportedOnTheirOwnQueue(t *testing.T) {
-	list := profile.Counter{Kind: profile.Key, Name: `jobs: "a" #b`, Database: 2}
+	list := model.Counter{Kind: model.Key, Name: `jobs: "a" #b`, Database: 2}
 	for _, c := range []struct {
-		platform result.Platform
-		queue    profile.Counter
+		platform model.Platform
+		queue    model.Counter
 		has      []string
 	}{
-		{result.KEDA, list, []string{"type: redis\n", `listLength: "600"`, `listName: 'jobs: "a" #b'`, `databaseIndex: "2"`}},
-		{result.KEDA, profile.Counter{Kind: profile.Stream, Name: "jobs", Group: "g"}, []string{"type: redis-streams", `lagCount: "600"`, "consumerGroup: g"}},
-		{result.KEDA, profile.Counter{Kind: profile.Query, Name: "SELECT count(*) FROM jobs"}, []string{"type: postgresql", `targetQueryValue: "600"`, "FROM jobs"}},
-		{result.KEDA, profile.Counter{Kind: profile.Metric, Name: `waiting{q="a"}`}, []string{"type: prometheus", `threshold: "600"`, `sum(waiting{q="a"})`}},
-		{result.EC2, list, []string{"target_value = 600", `"m1 / m2"`, `["GroupInServiceInstances"]`, "aws_autoscaling_group.mail.name"}},
-		{result.ECS, list, []string{"target_value = 600", `"m1 / m2"`, "RunningTaskCount"}},
+		{model.KEDA, list, []string{"type: redis\n", `listLength: "600"`, `listName: 'jobs: "a" #b'`, `databaseIndex: "2"`}},
+		{model.KEDA, model.Counter{Kind: model.Stream, Name: "jobs", Group: "g"}, []string{"type: redis-streams", `lagCount: "600"`, "consumerGroup: g"}},
+		{model.KEDA, model.Counter{Kind: model.Query, Name: "SELECT count(*) FROM jobs"}, []string{"type: postgresql", `targetQueryValue: "600"`, "FROM jobs"}},
+		{model.KEDA, model.Counter{Kind: model.Metric, Name: `waiting{q="a"}`}, []string{"type: prometheus", `threshold: "600"`, `sum(waiting{q="a"})`}},
+		{model.EC2, list, []string{"target_value = 600", `"m1 / m2"`, `["GroupInServiceInstances"]`, "aws_autoscaling_group.mail.name"}},
+		{model.ECS, list, []string{"target_value = 600", `"m1 / m2"`, "RunningTaskCount"}},
 	} {
 		config := platforms.Default(c.platform)
 		s := config.Settings()
-		s.Signal, s.Target, s.Min, s.Max = profile.Backlog, 600, 1, 40
+		s.Signal, s.Target, s.Min, s.Max = model.Backlog, 600, 1, 40
 		config = config.With(s)
 		files := config.Export(controller.Workload{Name: "mail", Port: 8080, Boot: time.Second, Queue: &c.queue})
 		var all string

@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -130,7 +130,7 @@ func (e *Editor) Append(b Block, more Body) {
 }
 
 // Done gives the files that changed.
-func (e *Editor) Done() (files []result.File, err error) {
+func (e *Editor) Done() (files []model.File, err error) {
 	slices.SortStableFunc(e.edits, func(a, b edit) int { return cmp.Compare(a.at.Start.Byte, b.at.Start.Byte) })
 	texts := map[string]string{}
 	for _, edit := range slices.Backward(e.edits) {
@@ -145,7 +145,7 @@ func (e *Editor) Done() (files []result.File, err error) {
 		if _, problems := hclsyntax.ParseConfig([]byte(texts[name]), name, hcl.InitialPos); problems.HasErrors() {
 			return nil, fmt.Errorf("%s is written in a way that cannot be edited", path.Base(name))
 		}
-		files = append(files, result.File{Name: name, Content: texts[name]})
+		files = append(files, model.File{Name: name, Content: texts[name]})
 	}
 	return files, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/reports"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -46,7 +47,7 @@ var apps = map[string]time.Duration{
 
 func TestTheScenariosAreValid(t *testing.T) {
 	for app := range apps {
-		if s := read(t, app); s.Autoscaler.Current.Settings().Platform != result.HPA || s.Checks.Readiness == nil {
+		if s := read(t, app); s.Autoscaler.Current.Settings().Platform != model.HPA || s.Checks.Readiness == nil {
 			t.Errorf("%s has %+v and %+v", app, s.Autoscaler.Current.Settings(), s.Checks)
 		}
 	}

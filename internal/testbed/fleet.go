@@ -3,8 +3,8 @@ package testbed
 import (
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Fleet obeys a controller a second at a time. A replica reads 1% of CPU for each
@@ -70,10 +70,10 @@ func (f *Fleet) observe(rate float64) (o controller.Observation) {
 	if rate == Unread {
 		return o
 	}
-	o.Totals = controller.Readings{{Signal: profile.RPS, Value: rate}, {Signal: profile.Concurrency, Value: rate / 10}}
+	o.Totals = controller.Readings{{Signal: model.RPS, Value: rate}, {Signal: model.Concurrency, Value: rate / 10}}
 	each := rate / float64(max(1, o.Warm(0)))
 	for i := range o.Groups {
-		o.Groups[i].Readings = controller.Readings{{Signal: profile.CPU, Value: min(100, each)}, {Signal: profile.RPS, Value: each}, {Signal: profile.Concurrency, Value: each / 10}}
+		o.Groups[i].Readings = controller.Readings{{Signal: model.CPU, Value: min(100, each)}, {Signal: model.RPS, Value: each}, {Signal: model.Concurrency, Value: each / 10}}
 	}
 	return o
 }

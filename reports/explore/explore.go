@@ -16,8 +16,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 //go:embed page
@@ -88,7 +88,7 @@ func private(next http.Handler) http.Handler {
 }
 
 func question(query url.Values) (result.Question, error) {
-	q := result.Question{Load: query.Get("load"), Platform: result.Platform(query.Get("platform")), Signal: profile.Signal(query.Get("signal")), Dials: map[string]float64{}}
+	q := result.Question{Load: query.Get("load"), Platform: model.Platform(query.Get("platform")), Signal: model.Signal(query.Get("signal")), Dials: map[string]float64{}}
 	for key := range query {
 		if key == "load" || key == "platform" || key == "signal" {
 			continue

@@ -6,15 +6,15 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
-func sloLevel(p *panel, slo profile.SLO) {
+func sloLevel(p *panel, slo model.SLO) {
 	p.add("SLO "+slo.Latency.String(), level{seconds(slo.Latency), dashed(red)})
 }
 
-func delayPanel(slo profile.SLO) *panel { return newPanel(slo.Rank() + " " + slo.Delay()) }
+func delayPanel(slo model.SLO) *panel { return newPanel(slo.Rank() + " " + slo.Delay()) }
 
 // Capacity is latency and CPU against rate. It reports false when no trial was run.
 func Capacity(r *result.Result) (Figure, bool) {
@@ -44,7 +44,7 @@ func Capacity(r *result.Result) (Figure, bool) {
 		latency.add("capacity", band{float64(c.Low), float64(c.High), paleBlue})
 		cpu.add("", band{float64(c.Low), float64(c.High), paleBlue})
 	}
-	if rec := r.Recommendation; rec != nil && rec.Signal == profile.RPS {
+	if rec := r.Recommendation; rec != nil && rec.Signal == model.RPS {
 		latency.add("target", upright{rec.Target, solid(green)})
 		cpu.add("", upright{rec.Target, solid(green)})
 	}

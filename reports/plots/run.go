@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // timeline is a run to be drawn.
@@ -61,7 +61,7 @@ func (run timeline) backed(p *panel, labelled bool) *panel {
 	return p
 }
 
-func (run timeline) rates(slo profile.SLO) *panel {
+func (run timeline) rates(slo model.SLO) *panel {
 	p := run.backed(newPanel(strings.ToUpper(slo.Unit()[:1])+slo.Unit()[1:]+"s a second"), false)
 	if run.Retried > 0 {
 		p.line("with retries", run.curve(func(_ int, t result.Tick) (float64, bool) { return float64(t.Offered + t.Retried), true }), solid(red))
@@ -91,7 +91,7 @@ func (run timeline) replicas() *panel {
 	return p.fromZero(countTicks)
 }
 
-func (run timeline) delays(slo profile.SLO) *panel {
+func (run timeline) delays(slo model.SLO) *panel {
 	p := run.backed(delayPanel(slo), true)
 	if run.Rehearsal != nil {
 		slo.Latency = cmp.Or(run.Rehearsal.Wait, slo.Latency)
@@ -121,12 +121,12 @@ func (run timeline) backlog() *panel {
 
 // usage has the dependencies', and the replicas' CPU if they are scaled on it.
 func (run timeline) usage() *panel {
-	read := map[profile.Signal]float64{}
+	read := map[model.Signal]float64{}
 	for _, t := range run.Timeline {
 		maps.Copy(read, t.Usage)
 	}
-	if !slices.Contains(run.Settings.Signals(), profile.CPU) {
-		delete(read, profile.CPU)
+	if !slices.Contains(run.Settings.Signals(), model.CPU) {
+		delete(read, model.CPU)
 	}
 	if len(read) == 0 {
 		return nil

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	authorization "k8s.io/api/authorization/v1"
+
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // need is something that the user must be allowed to do.
@@ -54,7 +56,7 @@ func (a *api) check(ctx context.Context, needs []need) error {
 		}
 	}
 	if len(missing) > 0 {
-		return mistaken("in namespace %s you may not %s: ask for the Role in Setpoint's deploy/role.yaml", a.namespace, strings.Join(missing, ", "))
+		return model.NewInputError("in namespace %s you may not %s: ask for the Role in Setpoint's deploy/role.yaml", a.namespace, strings.Join(missing, ", "))
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -21,12 +20,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
+
+	"github.com/setpoint/setpoint/internal/model"
 )
-
-// InputError is a cluster, or something in it, that is not as the scenario says.
-type InputError struct{ error }
-
-func mistaken(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
 
 // resource is a kind of object in a namespace.
 type resource struct{ group, version, name string }
@@ -51,18 +47,18 @@ type api struct {
 
 func connect(context, namespace string) (*api, error) {
 	if context == "" || namespace == "" {
-		return nil, mistaken("want both a context and a namespace: the current ones are never used")
+		return nil, model.NewInputError("want both a context and a namespace: the current ones are never used")
 	}
 	klog.SetLogger(logr.Discard())
 	file, err := clientcmd.NewDefaultClientConfigLoadingRules().Load()
 	if err != nil {
-		return nil, mistaken("the kubeconfig cannot be read: %w", err)
+		return nil, model.NewInputError("the kubeconfig cannot be read: %w", err)
 	} else if file.Contexts[context] == nil {
-		return nil, mistaken("the kubeconfig has no context named %q", context)
+		return nil, model.NewInputError("the kubeconfig has no context named %q", context)
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, mistaken("the context %q cannot be used: %w", context, err)
+		return nil, model.NewInputError("the context %q cannot be used: %w", context, err)
 	}
 	scheme := runtime.NewScheme()
 	if err := errors.Join(core.AddToScheme(scheme), apps.AddToScheme(scheme), batch.AddToScheme(scheme), autoscaling.AddToScheme(scheme), authorization.AddToScheme(scheme)); err != nil {

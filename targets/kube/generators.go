@@ -16,6 +16,7 @@ import (
 	quantity "k8s.io/apimachinery/pkg/api/resource"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -44,7 +45,7 @@ func (b *Backend) Generators(ctx context.Context, timeout time.Duration) (dials 
 		},
 	})
 	if apierrors.IsNotFound(err) {
-		return nil, mistaken("%w", err)
+		return nil, model.NewInputError("%w", err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -93,7 +94,7 @@ func Open(ctx context.Context, spec *targets.Spec, handOver bool) (*Backend, err
 		return nil, err
 	}
 	if _, err := b.fromMetricsAPI(ctx); err != nil && (handOver || !b.kubelet) {
-		return nil, mistaken("the cluster's metrics API does not answer, and CPU is read from it: install metrics-server (%w)", err)
+		return nil, model.NewInputError("the cluster's metrics API does not answer, and CPU is read from it: install metrics-server (%w)", err)
 	}
 	if b.template, err = b.readTemplate(ctx); err == nil {
 		err = b.template.complete(spec)

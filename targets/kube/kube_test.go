@@ -15,6 +15,7 @@ import (
 	rbac "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/targets"
 )
 
@@ -32,7 +33,7 @@ func TestTheCurrentContextIsNeverUsed(t *testing.T) {
 clusters: [{name: live, cluster: {server: "https://127.0.0.1:1"}}]
 contexts: [{name: live, context: {cluster: live, namespace: shop}}]`))
 	for _, place := range [][2]string{{"", "shop"}, {"live", ""}, {"staging", "shop"}} {
-		if _, err := connect(place[0], place[1]); !errors.As(err, new(InputError)) {
+		if _, err := connect(place[0], place[1]); !errors.As(err, new(model.InputError)) {
 			t.Errorf("%q gave %v", place, err)
 		}
 	}

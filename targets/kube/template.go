@@ -25,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -57,7 +58,7 @@ func (b *Backend) readTemplate(ctx context.Context) (t template, err error) {
 		return t.bare(), nil
 	}
 	if err != nil {
-		return t, mistaken("the Deployment cannot be copied: %w", err)
+		return t, model.NewInputError("the Deployment cannot be copied: %w", err)
 	}
 	return copyOf(d, b.cluster.Container)
 }
@@ -98,15 +99,15 @@ func copyOf(d *apps.Deployment, container string) (template, error) {
 	if t.main = slices.Index(names, cmp.Or(container, t.Annotations[mainAnnotation], d.Name)); container == "" && len(names) == 1 {
 		t.main = 0
 	} else if t.main < 0 {
-		return t, mistaken("which container of %s is the service is unknown: want service.kubernetes.container, one of %s", d.Name, names)
+		return t, model.NewInputError("which container of %s is the service is unknown: want service.kubernetes.container, one of %s", d.Name, names)
 	}
 	for _, v := range t.Spec.Volumes {
 		if claim := v.PersistentVolumeClaim; claim != nil && !claim.ReadOnly {
-			return t, mistaken("a copy of %s would write to its claim %s: give a manifest that has an emptyDir in its place", d.Name, claim.ClaimName)
+			return t, model.NewInputError("a copy of %s would write to its claim %s: give a manifest that has an emptyDir in its place", d.Name, claim.ClaimName)
 		}
 	}
 	if t.Spec.HostNetwork {
-		return t, mistaken("a copy of %s would take its ports on the nodes, since it has hostNetwork", d.Name)
+		return t, model.NewInputError("a copy of %s would take its ports on the nodes, since it has hostNetwork", d.Name)
 	}
 	return t, nil
 }
@@ -131,7 +132,7 @@ func (t template) complete(spec *targets.Spec) error {
 	if i := slices.IndexFunc(c.Ports, func(p core.ContainerPort) bool { return p.Name == "http" || len(c.Ports) == 1 }); i >= 0 {
 		service.Port = cmp.Or(service.Port, int(c.Ports[i].ContainerPort))
 	} else if service.Port == 0 && len(c.Ports) > 1 && !spec.Workers {
-		return mistaken("container %s has %d ports, and none is named http: want service.port", c.Name, len(c.Ports))
+		return model.NewInputError("container %s has %d ports, and none is named http: want service.port", c.Name, len(c.Ports))
 	}
 	if grace := t.Spec.TerminationGracePeriodSeconds; grace != nil && spec.Grace == targets.UsualGrace {
 		spec.Grace = time.Duration(*grace) * time.Second
@@ -143,7 +144,7 @@ func (t template) complete(spec *targets.Spec) error {
 		request, limit, limited = request+cmp.Or(cores(c.Resources.Requests.Cpu()), own), limit+own, limited && own > 0
 	}
 	if service.CPURequest > 0 && len(all) > 1 && units.Round(float64(service.CPURequest), 6) != units.Round(float64(request), 6) {
-		return mistaken("the pod's %d containers request %s in all, and the scenario has %s: leave service.cpu out", len(all), request, service.CPURequest)
+		return model.NewInputError("the pod's %d containers request %s in all, and the scenario has %s: leave service.cpu out", len(all), request, service.CPURequest)
 	}
 	if service.CPURequest == 0 || len(all) > 1 {
 		if service.CPURequest, service.CPULimit = request, 0; limited {
@@ -151,7 +152,7 @@ func (t template) complete(spec *targets.Spec) error {
 		}
 	}
 	if service.CPURequest == 0 {
-		return mistaken("a replica requests no CPU, so what it gets depends on its neighbours: want service.cpu")
+		return model.NewInputError("a replica requests no CPU, so what it gets depends on its neighbours: want service.cpu")
 	}
 	service.Memory = cmp.Or(service.Memory, units.Bytes(c.Resources.Limits.Memory().Value()))
 	return nil

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
+	prometheus "github.com/prometheus/common/model"
 	core "k8s.io/api/core/v1"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -152,7 +152,7 @@ func (b *Backend) fromKubelets(ctx context.Context, of []*pod) readings {
 }
 
 func parseResources(text []byte, namespace string) readings {
-	parser, all := expfmt.NewTextParser(model.UTF8Validation), readings{}
+	parser, all := expfmt.NewTextParser(prometheus.UTF8Validation), readings{}
 	families, _ := parser.TextToMetricFamilies(bytes.NewReader(text))
 	for _, name := range []string{"container_cpu_usage_seconds_total", "container_memory_working_set_bytes"} {
 		for _, m := range families[name].GetMetric() {

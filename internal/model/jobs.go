@@ -1,4 +1,4 @@
-package profile
+package model
 
 import "fmt"
 

@@ -1,4 +1,4 @@
-package profile
+package model
 
 // Counter says where a number of jobs is read.
 type Counter struct {

@@ -1,4 +1,4 @@
-package result
+package model
 
 import (
 	"fmt"
@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -28,8 +27,8 @@ const (
 type Settings struct {
 	Platform Platform `json:"platform"`
 	// Target is what each replica is kept at. It is absent where only steps scale.
-	Signal profile.Signal `json:"signal"`
-	Target float64        `json:"target,omitzero"`
+	Signal Signal  `json:"signal"`
+	Target float64 `json:"target,omitzero"`
 	// Also holds the targets after the first. The one that needs most replicas wins.
 	Also []Target `json:"also,omitempty"`
 	Min  int      `json:"min"`
@@ -68,8 +67,8 @@ type Guardrails struct {
 
 // Limit is a reading that a signal should not pass.
 type Limit struct {
-	Signal profile.Signal `json:"signal"`
-	Above  float64        `json:"above"`
+	Signal Signal  `json:"signal"`
+	Above  float64 `json:"above"`
 }
 
 // Pacing is how eagerly the built-in controller acts.
@@ -90,16 +89,16 @@ type Pacing struct {
 // StepRule has the built-in controller add replicas above a threshold, or with a
 // negative change remove them below it.
 type StepRule struct {
-	Signal    profile.Signal `json:"signal"`
-	Threshold float64        `json:"threshold"`
-	Change    int            `json:"change"`
-	Percent   bool           `json:"percent,omitzero"`
+	Signal    Signal  `json:"signal"`
+	Threshold float64 `json:"threshold"`
+	Change    int     `json:"change"`
+	Percent   bool    `json:"percent,omitzero"`
 }
 
 // Target is the value at which a signal is to be kept.
 type Target struct {
-	Signal profile.Signal `json:"signal"`
-	Value  float64        `json:"target"`
+	Signal Signal  `json:"signal"`
+	Value  float64 `json:"target"`
 }
 
 // Targets lists them all.
@@ -111,7 +110,7 @@ func (s Settings) Targets() []Target {
 }
 
 // Signals lists those that it scales on.
-func (s Settings) Signals() (all []profile.Signal) {
+func (s Settings) Signals() (all []Signal) {
 	for _, t := range append([]Target{{Signal: s.Signal}}, s.Also...) {
 		all = append(all, t.Signal)
 	}
@@ -119,7 +118,7 @@ func (s Settings) Signals() (all []profile.Signal) {
 		all = append(all, step.Signal)
 	}
 	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(s profile.Signal) bool { return s == "" })
+	return slices.DeleteFunc(slices.Compact(all), func(s Signal) bool { return s == "" })
 }
 
 // SetTargets is the reverse of Targets.

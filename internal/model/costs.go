@@ -1,4 +1,4 @@
-package profile
+package model
 
 import "github.com/setpoint/setpoint/internal/units"
 

@@ -1,17 +1,17 @@
-package profile_test
+package model_test
 
 import (
 	"math"
 	"testing"
 
-	"github.com/setpoint/setpoint/calibrate/profile"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-func cpuCurve(ratesAndPercents ...float64) profile.Profile {
-	p := profile.Profile{Capacity: &profile.Capacity{Low: 100}}
+func cpuCurve(ratesAndPercents ...float64) model.Profile {
+	p := model.Profile{Capacity: &model.Capacity{Low: 100}}
 	for i := 0; i < len(ratesAndPercents); i += 2 {
-		p.Curve = append(p.Curve, profile.Point{Rate: units.Rate(ratesAndPercents[i]), Signals: map[profile.Signal]float64{profile.CPU: ratesAndPercents[i+1]}})
+		p.Curve = append(p.Curve, model.Point{Rate: units.Rate(ratesAndPercents[i]), Signals: map[model.Signal]float64{model.CPU: ratesAndPercents[i+1]}})
 	}
 	return p
 }
@@ -19,18 +19,18 @@ func cpuCurve(ratesAndPercents ...float64) profile.Profile {
 func TestSignalAtSmoothsADip(t *testing.T) {
 	p := cpuCurve(100, 90, 20, 20, 70, 56, 50, 64)
 	for rate, want := range map[units.Rate]float64{10: 10, 40: 40, 60: 60, 80: 75, 500: 90} {
-		if got, ok := p.SignalAt(profile.CPU, rate); !ok || math.Abs(got-want) > 1e-9 {
+		if got, ok := p.SignalAt(model.CPU, rate); !ok || math.Abs(got-want) > 1e-9 {
 			t.Errorf("CPU at %v is %v, want %v", rate, got, want)
 		}
 	}
-	if _, ok := p.SignalAt(profile.Concurrency, 50); ok {
+	if _, ok := p.SignalAt(model.Concurrency, 50); ok {
 		t.Error("a signal that was never read has a value")
 	}
 }
 
 func TestFlaw(t *testing.T) {
 	for name, c := range map[string]struct {
-		profile.Profile
+		model.Profile
 		flawed bool
 	}{
 		"in proportion":  {cpuCurve(50, 45, 100, 90), false},
@@ -38,14 +38,14 @@ func TestFlaw(t *testing.T) {
 		"waiting on I/O": {cpuCurve(50, 3, 100, 6), true},
 		"not measured":   {cpuCurve(), false},
 	} {
-		if got := c.Flaw(profile.CPU); (got != "") != c.flawed {
+		if got := c.Flaw(model.CPU); (got != "") != c.flawed {
 			t.Errorf("%s: %q", name, got)
 		}
 	}
 }
 
 func TestFleetCapacity(t *testing.T) {
-	p := profile.Profile{Capacity: &profile.Capacity{Low: 80}, Scaling: &profile.Scaling{Fleets: []profile.Fleet{
+	p := model.Profile{Capacity: &model.Capacity{Low: 80}, Scaling: &model.Scaling{Fleets: []model.Fleet{
 		{Replicas: 1, Saturation: 100}, {Replicas: 2, Saturation: 210}, {Replicas: 4, Saturation: 300},
 	}}}
 	// Two replicas are never worth more than twice one, whatever a noisy trial said.
@@ -54,7 +54,7 @@ func TestFleetCapacity(t *testing.T) {
 			t.Errorf("%d replicas serve %v, want %v", n, got, want)
 		}
 	}
-	if p.Scaling.End = profile.EndCeiling; p.FleetCapacity(8) != 240 {
+	if p.Scaling.End = model.EndCeiling; p.FleetCapacity(8) != 240 {
 		t.Errorf("past a ceiling, 8 replicas serve %v, want 240", p.FleetCapacity(8))
 	}
 }

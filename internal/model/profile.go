@@ -1,6 +1,4 @@
-// Package profile is what is known about a service: plain data, and readings
-// taken from it. What is unknown is absent, never zero.
-package profile
+package model
 
 import "github.com/setpoint/setpoint/internal/units"
 
