@@ -83,7 +83,7 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 	if err != nil {
 		return nil, err
 	}
-	if lacks := twin.New(s, known.Profile.WithRequest(s.CPURequest), twin.Likely).Lacks(s.Autoscaler.Current); lacks != "" {
+	if lacks := twin.New(s.Spec, known.Profile.WithRequest(s.CPURequest), twin.Likely).Lacks(s.Autoscaler.Current); lacks != "" {
 		return nil, model.NewInputError("the autoscaler cannot be simulated, because %s", lacks)
 	}
 	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {

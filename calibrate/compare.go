@@ -17,6 +17,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -154,7 +155,7 @@ func (c *comparison) loads(ctx context.Context, changes []compare.Change) ([]res
 	}
 	var sides [2]compare.Side
 	for i, j := range c.sides {
-		sides[i] = compare.Side{Scenario: j.scenario, Profile: j.result.Profile, Config: configs[i]}
+		sides[i] = compare.Side{Spec: j.scenario.Spec, Profile: j.result.Profile, Config: configs[i]}
 		if lacks := j.twin(twin.Likely).Lacks(configs[i]); lacks != "" && j.scenario.Autoscaler.Current != nil {
 			return nil, model.NewInputError("%s side: the autoscaler cannot be simulated, because %s", sideNames[i], lacks)
 		}
@@ -169,7 +170,7 @@ func (c *comparison) loads(ctx context.Context, changes []compare.Change) ([]res
 
 // configs are each side's own. Where a side has none, both get the same, since tuning
 // the new side afresh would hide that it is slower.
-func (c *comparison) configs(loads []scenarios.Load) (configs [2]controller.Config, err error) {
+func (c *comparison) configs(loads []spec.Load) (configs [2]controller.Config, err error) {
 	for i, j := range c.sides {
 		if j.scenario.Autoscaler.Current != nil {
 			configs[i] = j.current().Config
@@ -186,7 +187,7 @@ func (c *comparison) configs(loads []scenarios.Load) (configs [2]controller.Conf
 	}
 	if shared == nil && err == nil {
 		whose = "the arithmetic rule's settings for the base"
-		shared, err = tune.ByRule(base.scenario, base.result.Profile, loads)
+		shared, err = tune.ByRule(base.scenario.Spec, base.result.Profile, loads)
 	}
 	c.Notes = append(c.Notes, "The loads were played on both sides with "+whose+".")
 	return [2]controller.Config{shared, shared}, err

@@ -16,13 +16,13 @@ func Explore(r *result.Result) (whatif.Subject, error) {
 		return whatif.Subject{}, err
 	}
 	j := &job{scenario: s, result: r}
-	subject := whatif.Subject{Scenario: s, Profile: r.Profile, Loads: j.loads(), Workload: j.workload()}
+	subject := whatif.Subject{Spec: s.Spec, Profile: r.Profile, Loads: j.loads(), Workload: j.workload()}
 	subject.Recommended, err = scenarios.Recommended(r)
 	switch {
 	case err != nil:
 	case subject.Recommended == nil:
 		subject.Notes = []string{"This result has no recommendation that can be replayed, so the arithmetic rule's settings stand in for one."}
-		subject.Recommended, err = tune.ByRule(s, r.Profile, subject.Loads)
+		subject.Recommended, err = tune.ByRule(s.Spec, r.Profile, subject.Loads)
 		if err == nil && r.Plan != nil && r.Plan.Settings.Max > 0 {
 			subject.Recommended, subject.Notes = subject.Recommended.With(r.Plan.Settings), []string{"The recommendation is that of the plan's month 0."}
 		}

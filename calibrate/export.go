@@ -14,7 +14,7 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
-	"github.com/setpoint/setpoint/scenarios"
+	"github.com/setpoint/setpoint/internal/spec"
 )
 
 // export adds to the recommendation its config, and the user's own with it in.
@@ -59,8 +59,8 @@ func (j *job) elsewhere(ctx context.Context) error {
 	for _, platform := range []model.Platform{model.KEDA, model.EC2} {
 		j.say("tuning for %s too", platform)
 		s := *j.scenario
-		s.Autoscaler = scenarios.Autoscaler{Base: platforms.Default(platform), Supply: s.Autoscaler.Supply}
-		task := tune.Task{Scenario: &s, Profile: j.result.Profile, Loads: loadsOf(&s, j.result.Profile), Seed: j.Seed, Say: func(string, ...any) {}}
+		s.Autoscaler = spec.Autoscaler{Base: platforms.Default(platform), Supply: s.Autoscaler.Supply}
+		task := tune.Task{Spec: s.Spec, Profile: j.result.Profile, Loads: loadsOf(&s, j.result.Profile), Seed: j.Seed, Say: func(string, ...any) {}}
 		found, err := tune.Cheapest(ctx, task)
 		if err != nil {
 			return err

@@ -45,7 +45,7 @@ func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
 	if !handedOver {
 		play.Lead.OnDecision = j.narrator()
 	}
-	sim := twin.New(play.Scenario, p, twin.Likely)
+	sim := twin.New(play.Spec, p, twin.Likely)
 	var plant *live.Plant
 	record, err := play.Run(ctx, sim, func(from loop.State) (_ loop.Plant, err error) {
 		plant, err = j.takeOver(ctx, play, sim, from)
@@ -84,7 +84,7 @@ func (j *job) takeOver(ctx context.Context, play rehearse.Play, sim *twin.Twin, 
 	plant, err := j.runner.Play(ctx, live.Load{
 		Plan: loadgen.Plan{
 			Shape: play.Shape(), Hold: config.Traits().Holds, Retry: play.Lead.Retry,
-			Latency: play.Scenario.SLO.Latency.Duration(), Ahead: from.Backlog,
+			Latency: play.Spec.SLO.Latency.Duration(), Ahead: from.Backlog,
 		},
 		Profile: j.result.UnscaledProfile(), StandIns: play.StandIns,
 		Simulate: func(shape loadgen.Shape) loop.Plant {
@@ -153,7 +153,7 @@ func (j *job) scored(play rehearse.Play, record loop.Record) result.Run {
 	scorer.Explain(&run, record)
 	run.Load, run.Mode, run.Config = play.Load, result.Live, play.Config.Whose
 	run.Settings, run.Retry = play.Config.Settings(), play.Lead.Retry
-	run.Mix = measure.Requests(record.ByName, play.Scenario.SLO)
+	run.Mix = measure.Requests(record.ByName, play.Spec.SLO)
 	if play.Moment != nil {
 		run.Moment = new(*play.Moment)
 		run.Moment.Unfinished = run.Moment.Unfinished || scorer.Unfinished(run)

@@ -11,14 +11,15 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
 // loads are the scenario's own, or the defaults: for ten replicas at capacity, or what the limits allow.
-func (j *job) loads() []scenarios.Load { return loadsOf(j.scenario, j.result.Profile) }
+func (j *job) loads() []spec.Load { return loadsOf(j.scenario, j.result.Profile) }
 
-func loadsOf(s *scenarios.Scenario, p model.Profile) []scenarios.Load {
+func loadsOf(s *scenarios.Scenario, p model.Profile) []spec.Load {
 	if s.HasLoads() {
 		return s.Loads(p.Capacity.RPS)
 	}
@@ -40,7 +41,7 @@ func (j *job) current() rehearse.Config {
 
 // planner has no Room until the fleet has started.
 func (j *job) planner() rehearse.Planner {
-	pl := rehearse.Planner{Scenario: j.scenario, Profile: j.result.UnscaledProfile(), Budget: j.Effort.Moments, Speed: j.Speed, Seed: j.Seed}
+	pl := rehearse.Planner{Spec: j.scenario.Spec, Profile: j.result.UnscaledProfile(), Budget: j.Effort.Moments, Speed: j.Speed, Seed: j.Seed}
 	if production := j.result.Production; production != nil {
 		pl.Production = &production.Rescaling
 	}
@@ -56,7 +57,7 @@ func (j *job) room() rehearse.Room {
 }
 
 // run plays the tightest moments of the loads against some configs, the last of which is judged.
-func (j *job) run(ctx context.Context, loads []scenarios.Load, configs ...rehearse.Config) error {
+func (j *job) run(ctx context.Context, loads []spec.Load, configs ...rehearse.Config) error {
 	if j.runner == nil {
 		j.Progress.Expect(j.roughLoadTime(j.measurer(new(j.result.UnscaledProfile()))))
 	}

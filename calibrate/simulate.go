@@ -7,12 +7,12 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
-	"github.com/setpoint/setpoint/scenarios"
+	"github.com/setpoint/setpoint/internal/spec"
 )
 
 // tune recommends settings, and plays them on the twin after the scenario's own.
 // It returns those configs.
-func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []rehearse.Config, err error) {
+func (j *job) tune(ctx context.Context, loads []spec.Load) (tried []rehearse.Config, err error) {
 	j.stage("Tuning on the twin")
 	j.result.Recommendation, j.result.Runs, j.result.Judged = nil, nil, result.Recommended
 	j.noteAutoscaler()
@@ -38,17 +38,17 @@ func (j *job) tune(ctx context.Context, loads []scenarios.Load) (tried []rehears
 	return tried, j.simulate(ctx, loads, tried...)
 }
 
-func (j *job) task(loads []scenarios.Load) tune.Task {
-	return tune.Task{Scenario: j.scenario, Profile: j.result.Profile, Loads: loads, Seed: j.Seed, Say: j.say}
+func (j *job) task(loads []spec.Load) tune.Task {
+	return tune.Task{Spec: j.scenario.Spec, Profile: j.result.Profile, Loads: loads, Seed: j.Seed, Say: j.say}
 }
 
-func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario, j.result.Profile, end) }
+func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario.Spec, j.result.Profile, end) }
 
 func (j *job) lacks(c rehearse.Config) string { return c.Lacks(j.twin(twin.Likely)) }
 
 // simulate plays each load at true scale against each config that the twin can play.
 // The figures are the likely ones, and a verdict stands only if the profile's other end agrees.
-func (j *job) simulate(ctx context.Context, loads []scenarios.Load, configs ...rehearse.Config) error {
+func (j *job) simulate(ctx context.Context, loads []spec.Load, configs ...rehearse.Config) error {
 	likely, pessimistic, optimistic := j.twin(twin.Likely), j.twin(twin.Pessimistic), j.twin(twin.Optimistic)
 	j.result.Modelled = likely.Assumptions()
 	for _, c := range configs {

@@ -136,7 +136,7 @@ func profileFacts(p model.Profile, slo model.SLO) (facts []fact) {
 		facts = append(facts, fact{"At " + at.Rate.String(), "CPU " + cpuText(*at), usageText(*at), source})
 	}
 	if p.Saturation > 0 {
-		facts = append(facts, fact{"Saturation", p.Saturation.String(), "the most that a replica completes at any " + slo.Delay(), source})
+		facts = append(facts, fact{"Saturation", p.Saturation.String(), "the most that a replica completes at any " + slo.Work().Delay, source})
 	}
 	if w := p.Warmup; w != nil {
 		f := fact{"Start-up", w.Useful.String(), fmt.Sprintf("to useful; ready after %s", w.Ready), w.Source}

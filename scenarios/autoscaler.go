@@ -10,28 +10,10 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
-
-// Autoscaler is what the scenario says of its own autoscaler.
-type Autoscaler struct {
-	// Base is what a recommendation is made from: the user's file, or else the
-	// platform with all that the scenario sets but targets and steps.
-	Base controller.Config
-	// Current is what runs today, and is nil if the scenario does not say enough.
-	Current controller.Config
-	// Signals are the ones that the scenario names, in its order.
-	Signals []model.Signal
-	// OwnWarmup is set when Current's warm-up is to come from the profile.
-	OwnWarmup bool
-	// Real is set when live runs leave the scaling to the cluster's own HPA.
-	Real   bool
-	Supply controller.Supply
-	File   *ConfigFile
-	// Notes say what is left out of the model.
-	Notes []string
-}
 
 type targetFile struct {
 	Signal model.Signal `yaml:"signal"`
@@ -65,8 +47,8 @@ type nodesFile struct {
 	Delay time.Duration `yaml:"delay"`
 }
 
-func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) Autoscaler {
-	a := Autoscaler{Base: platforms.Default(f.Platform), Supply: controller.Supply{Provisioning: f.Provisioning, Nodes: d.nodesOf(f.Nodes)}}
+func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) spec.Autoscaler {
+	a := spec.Autoscaler{Base: platforms.Default(f.Platform), Supply: controller.Supply{Provisioning: f.Provisioning, Nodes: d.nodesOf(f.Nodes)}}
 	d.configFile(f, s, &a)
 	a.Base = d.builtin(f.builtinFile, a.Base)
 	d.assume(f.Assume, a.Base)
@@ -121,7 +103,7 @@ func (f autoscalerFile) targets(yield func(string, targetFile) bool) {
 	}
 }
 
-func (d *decoder) bounds(f autoscalerFile, s *Scenario, a Autoscaler, settings *model.Settings) {
+func (d *decoder) bounds(f autoscalerFile, s *Scenario, a spec.Autoscaler, settings *model.Settings) {
 	if a.File == nil || a.File.Unbounded {
 		settings.Max = s.Limits.MaxReplicas
 		settings.Min = min(s.Limits.MinReplicas, cmp.Or(int(f.Max), settings.Max, s.Limits.MinReplicas))

@@ -12,13 +12,13 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/targets"
 )
 
 // Conditions is the scenario as a result keeps it, with its loads and its own config as they were resolved.
-func (s *Scenario) Conditions(loads []Load, current controller.Config) *result.Conditions {
+func (s *Scenario) Conditions(loads []spec.Load, current controller.Config) *result.Conditions {
 	supply := s.Autoscaler.Supply
 	c := &result.Conditions{
 		Timeout: units.InSeconds(s.Traffic.Timeout), Surge: s.Surge, Even: s.Traffic.Arrivals == loadgen.Even, Expect: s.Expect, Checks: s.Checks,
@@ -39,7 +39,7 @@ func (s *Scenario) Conditions(loads []Load, current controller.Config) *result.C
 	return c
 }
 
-func stored(l Load) result.Load {
+func stored(l spec.Load) result.Load {
 	out := result.Load{Name: l.Name, Expect: l.Expect, Everyday: l.Everyday, Start: l.Start, Faults: l.Faults, Retry: l.Retry}
 	switch shape := l.Shape.(type) {
 	case loadgen.Ramps:
@@ -54,7 +54,7 @@ func stored(l Load) result.Load {
 	return out
 }
 
-func restored(l result.Load) (Load, error) {
+func restored(l result.Load) (spec.Load, error) {
 	var shape loadgen.Shape = loadgen.Recorded{Step: l.Step.Duration(), Rates: l.Rates}
 	if w := l.Wave; w != nil {
 		shape = loadgen.Diurnal{Trough: w.From, Crest: w.To, Period: w.For.Duration()}
@@ -66,12 +66,12 @@ func restored(l result.Load) (Load, error) {
 		shape = ramps
 	}
 	if d := shape.Duration(); d < time.Second || d > 6*366*24*time.Hour || loadgen.Peak(shape) <= 0 {
-		return Load{}, fmt.Errorf("the load %q has no length or no rate", l.Name)
+		return spec.Load{}, fmt.Errorf("the load %q has no length or no rate", l.Name)
 	}
 	if l.Retry.Times < 0 || l.Retry.Times > model.MostRetries {
-		return Load{}, fmt.Errorf("the load %q has %d retries", l.Name, l.Retry.Times)
+		return spec.Load{}, fmt.Errorf("the load %q has %d retries", l.Name, l.Retry.Times)
 	}
-	return Load{Name: l.Name, Shape: shape, Expect: l.Expect, Everyday: l.Everyday, Start: l.Start, Faults: l.Faults, Retry: l.Retry}, nil
+	return spec.Load{Name: l.Name, Shape: shape, Expect: l.Expect, Everyday: l.Everyday, Start: l.Start, Faults: l.Faults, Retry: l.Retry}, nil
 }
 
 // FromResult is the scenario that a result was made under, with the result as its
@@ -81,11 +81,12 @@ func FromResult(r *result.Result) (*Scenario, error) {
 		return nil, errors.New("it has no capacity: `setpoint measure` finds one")
 	}
 	c := *cmp.Or(r.Conditions, &result.Conditions{Timeout: 10 * r.SLO.Latency, Surge: 0.3, MinReplicas: 2})
-	s := &Scenario{
-		Name: r.Name, SLO: r.SLO, Surge: c.Surge, Expect: c.Expect, Known: r, CPURequest: r.Profile.CPURequest, Balance: targets.Random,
+	s := &Scenario{Known: r}
+	s.Spec = spec.Spec{
+		Name: r.Name, SLO: r.SLO, Surge: c.Surge, Expect: c.Expect, CPURequest: r.Profile.CPURequest, Balance: model.Random,
 		Traffic: loadgen.Traffic{Arrivals: loadgen.Poisson, Latency: r.SLO.Latency.Duration(), Timeout: c.Timeout.Duration()},
-		Limits:  Limits{MinReplicas: c.MinReplicas, MaxReplicas: c.MaxReplicas}, Checks: c.Checks,
-		Autoscaler: Autoscaler{Base: platforms.Default(c.Platform), Supply: controller.Supply{
+		Limits:  spec.Limits{MinReplicas: c.MinReplicas, MaxReplicas: c.MaxReplicas}, Checks: c.Checks,
+		Autoscaler: spec.Autoscaler{Base: platforms.Default(c.Platform), Supply: controller.Supply{
 			Provisioning: c.Supply.Provisioning.Duration(), Probe: controller.Probe{Delay: c.Supply.ProbeDelay.Duration(), Period: c.Supply.ProbePeriod.Duration()},
 		}},
 	}
@@ -101,7 +102,7 @@ func FromResult(r *result.Result) (*Scenario, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.loads = append(s.loads, func(units.Rate) Load { return load })
+		s.OwnLoads = append(s.OwnLoads, func(units.Rate) spec.Load { return load })
 	}
 	if c.Current == nil {
 		return s, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -37,8 +38,8 @@ autoscaler: {provisioning: 20s, `+autoscaler+"}"), nil)
 			t.Fatal(autoscaler, err)
 		}
 		for i := range 2 {
-			play := func(s *scenarios.Scenario, l scenarios.Load) []result.Tick {
-				run, _ := twin.New(s, r.Profile, twin.Likely).Run(t.Context(), l, s.Autoscaler.Current, 1)
+			play := func(s *scenarios.Scenario, l spec.Load) []result.Tick {
+				run, _ := twin.New(s.Spec, r.Profile, twin.Likely).Run(t.Context(), l, s.Autoscaler.Current, 1)
 				return run.Timeline
 			}
 			if !reflect.DeepEqual(play(s, s.Loads(100)[i]), play(again, again.Loads(1)[i])) {

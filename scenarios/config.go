@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,18 +12,11 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 )
 
-// ConfigFile is the user's own autoscaler config.
-type ConfigFile struct {
-	*controller.Source
-	Path string
-	// Folder is the one that its files are named from.
-	Folder fs.FS
-}
-
 // ReadConfig opens a manifest, a Terraform file or a Terraform folder.
-func ReadConfig(path string, q controller.Query) (*ConfigFile, error) {
+func ReadConfig(path string, q controller.Query) (*spec.ConfigFile, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -33,7 +25,7 @@ func ReadConfig(path string, q controller.Query) (*ConfigFile, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		folder, name = path, "."
 	}
-	f := &ConfigFile{Path: path, Folder: os.DirFS(folder)}
+	f := &spec.ConfigFile{Path: path, Folder: os.DirFS(folder)}
 	f.Source, err = platforms.Read(f.Folder, name, q)
 	return f, err
 }
@@ -59,7 +51,7 @@ func parseMetric(text string) (controller.Metric, error) {
 	return controller.Is(signal), nil
 }
 
-func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *Autoscaler) {
+func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) {
 	const path = "autoscaler.file"
 	if f.File == "" {
 		if f.Name != "" || len(f.Metrics) > 0 {
@@ -110,7 +102,7 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *Autoscaler) {
 }
 
 // cpuRequest has CPU read as a percentage of production's request.
-func (d *decoder) cpuRequest(file *ConfigFile, s *Scenario, a *Autoscaler) {
+func (d *decoder) cpuRequest(file *spec.ConfigFile, s *Scenario, a *spec.Autoscaler) {
 	request := file.CPURequest
 	if s.CPURequest = cmp.Or(request, s.CPURequest); s.Fleet == nil || request == 0 {
 		return

@@ -4,100 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/trace"
 )
-
-// Load is a shape, and what it expects of the fleet.
-type Load struct {
-	Name   string
-	Shape  loadgen.Shape
-	Expect model.Expect
-	// Everyday marks normal traffic, which sets the cost and must hold a surge.
-	Everyday bool
-	// Start is its date, for schedules.
-	Start time.Time
-	// Until is when a trace's recording ended, if it has dates.
-	Until time.Time
-	// Faults are in order of time.
-	Faults []model.Fault
-	Retry  model.Retry
-}
-
-// Part is the stretch of a trace from one step to another, with the faults that fall in it.
-func (l Load) Part(first, last int) Load {
-	whole, faults := l.Shape.(loadgen.Recorded), l.Faults
-	from := time.Duration(first) * whole.Step
-	l.Shape, l.Start, l.Faults = loadgen.Recorded{Step: whole.Step, Rates: whole.Rates[first:last]}, l.Start.Add(from), nil
-	for _, f := range faults {
-		if f.At -= units.InSeconds(from); f.At > 0 && f.End().Duration() < l.Shape.Duration() {
-			l.Faults = append(l.Faults, f)
-		}
-	}
-	return l
-}
-
-// Last is the end of a trace, and any other load whole.
-func (l Load) Last(d time.Duration) Load {
-	r, recorded := l.Shape.(loadgen.Recorded)
-	if !recorded {
-		return l
-	}
-	return l.Part(max(0, len(r.Rates)-max(1, int(d/r.Step))), len(r.Rates))
-}
-
-// Busiest is the stretch of a trace around its peak, and any other load whole.
-func (l Load) Busiest(d time.Duration) Load {
-	r, recorded := l.Shape.(loadgen.Recorded)
-	if !recorded {
-		return l
-	}
-	steps := min(len(r.Rates), max(1, int(d/r.Step)))
-	first := min(max(0, slices.Index(r.Rates, slices.Max(r.Rates))-steps/2), len(r.Rates)-steps)
-	return l.Part(first, first+steps)
-}
-
-// monday is when a load starts unless it says.
-var monday = time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)
-
-// relativeLoad is a load whose rates may be multiples of a capacity not yet known.
-type relativeLoad func(capacity units.Rate) Load
-
-// HasLoads reports whether the file has loads of its own.
-func (s *Scenario) HasLoads() bool { return len(s.loads) > 0 }
-
-// Loads gives the file's loads for a replica of this capacity.
-func (s *Scenario) Loads(capacity units.Rate) (loads []Load) {
-	for _, l := range s.loads {
-		loads = append(loads, l(capacity))
-	}
-	return loads
-}
-
-// DefaultLoads is a step, a spike and a day that reach peak. The first two last
-// long enough for the autoscaler to scale out and start to scale in, given the
-// time that a replica takes from launch to useful.
-func (s *Scenario) DefaultLoads(peak units.Rate, startup time.Duration) []Load {
-	a := cmp.Or(s.Autoscaler.Current, s.Autoscaler.Base).Traits()
-	reaction := a.Detection + s.Autoscaler.Supply.Longest(0) + startup
-	lead, rise := 5*a.Period, min(a.Period, 10*time.Second)
-	// A breach is judged in windows of 5 s, so recovery needs a few to show.
-	hold := max(18*a.Period, 3*reaction, 15*time.Second).Round(time.Second)
-	if s.SLO.Queue { // which takes this long to fill, and longer to drain
-		hold += 3 * s.SLO.Latency.Duration()
-	}
-	duration := lead + hold + max(a.Release, reaction+8*a.Period).Round(time.Second)
-	return []Load{
-		{Name: "step", Shape: loadgen.Step(peak/2, peak, lead, hold, duration), Expect: model.Recover, Start: monday},
-		{Name: "spike", Shape: loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), Expect: model.Recover, Start: monday},
-		{Name: "day", Shape: loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, Expect: model.Hold, Everyday: true, Start: monday},
-	}
-}
 
 // level is a rate, or a multiple of one replica's capacity.
 type level struct {
@@ -175,7 +89,7 @@ type diurnalFile struct {
 
 type relativeShape func(capacity units.Rate) loadgen.Shape
 
-func (d *decoder) loads(files []loadFile, s *Scenario) (loads []relativeLoad, notes []string) {
+func (d *decoder) loads(files []loadFile, s *Scenario) (loads []spec.RelativeLoad, notes []string) {
 	const maxLoads = 100
 	if len(files) > maxLoads {
 		d.bad("loads", "want at most %d loads", maxLoads)
@@ -220,14 +134,14 @@ func (d *decoder) loads(files []loadFile, s *Scenario) (loads []relativeLoad, no
 		}
 		taken[name] = true
 		notes = append(notes, d.traceNotes(name, recorded)...)
-		l := Load{
-			Name: string(name), Expect: cmp.Or(f.Expect, model.Hold), Everyday: f.Diurnal != nil || f.Trace != nil, Start: cmp.Or(f.Start, recorded.Start, monday),
+		l := spec.Load{
+			Name: string(name), Expect: cmp.Or(f.Expect, model.Hold), Everyday: f.Diurnal != nil || f.Trace != nil, Start: cmp.Or(f.Start, recorded.Start, spec.DefaultStart),
 			Faults: d.faults(path+".faults", f.Faults, shapes[0](1).Duration(), s.Fleet), Retry: d.retry(path+".retry", f.Retry),
 		}
 		if !recorded.Start.IsZero() {
 			l.Until = recorded.Start.Add(shapes[0](1).Duration())
 		}
-		loads = append(loads, func(capacity units.Rate) Load {
+		loads = append(loads, func(capacity units.Rate) spec.Load {
 			sized := l
 			sized.Shape = shapes[0](capacity)
 			return sized

@@ -11,32 +11,9 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 )
-
-// Plan is what a capacity plan is to cover.
-type Plan struct {
-	// Growth is a share each month. Without it, a trace's trend is taken.
-	Growth *units.Share
-	Months int
-	// Start is month 0, and the present one if it is zero.
-	Start  time.Time
-	Price  *model.Money
-	Zones  int
-	Safety units.Share
-	Events []Event
-}
-
-// Event is a known occasion. It has a date, a month of the plan, or neither.
-type Event struct {
-	Name string
-	// Its peak is Rate, or Times that of its month.
-	Rate  units.Rate
-	Times float64
-	At    time.Time
-	Month *int
-	For   time.Duration
-}
 
 // The limits on a plan.
 const (
@@ -69,8 +46,8 @@ type eventFile struct {
 	For   time.Duration `yaml:"for"`
 }
 
-func (d *decoder) plan(f planFile) Plan {
-	p := Plan{
+func (d *decoder) plan(f planFile) spec.Plan {
+	p := spec.Plan{
 		Growth: (*units.Share)(f.Growth), Months: int(cmp.Or(f.Months, 12)), Start: time.Time(f.Start), Price: f.Price,
 		Zones: int(cmp.Or(f.Zones, 3)), Safety: units.Share(cmp.Or(f.Safety, 0.65)),
 	}
@@ -87,7 +64,10 @@ func (d *decoder) plan(f planFile) Plan {
 		case d.has(path+".at") && e.Month != nil:
 			d.bad(path+".month", "want at or month, not both")
 		}
-		p.Events = append(p.Events, Event{string(e.Name), e.Peak.rate, e.Peak.times, e.At, (*int)(e.Month), d.span(path+".for", e.For, 4*time.Hour)})
+		p.Events = append(p.Events, spec.Event{
+			Name: string(e.Name), Rate: e.Peak.rate, Times: e.Peak.times,
+			At: e.At, Month: (*int)(e.Month), For: d.span(path+".for", e.For, 4*time.Hour),
+		})
 	}
 	return p
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -80,7 +81,7 @@ func (d *decoder) typedProfile(f profileFile) model.Profile {
 	}
 	if f.Ceiling > 0 && (p.Ceiling == nil || f.Ceiling < p.Ceiling.RPS) && f.Capacity > 0 {
 		p.Ceiling = &model.Ceiling{Source: model.Assumed, RPS: f.Ceiling, Replicas: 1, Cause: model.UnknownCause}
-		for c := p.Ceiling; c.Replicas < MostReplicas && p.FleetCapacity(c.Replicas+1) > 1.0001*p.FleetCapacity(c.Replicas); {
+		for c := p.Ceiling; c.Replicas < spec.MostReplicas && p.FleetCapacity(c.Replicas+1) > 1.0001*p.FleetCapacity(c.Replicas); {
 			c.Replicas++
 		}
 	}
@@ -93,7 +94,7 @@ func (d *decoder) typedScaling(byCount map[string]units.Rate) *model.Scaling {
 	}
 	s := &model.Scaling{Source: model.Assumed}
 	for _, count := range slices.Sorted(maps.Keys(byCount)) {
-		n, err := between(1, MostReplicas)(count)
+		n, err := between(1, spec.MostReplicas)(count)
 		if err != nil || byCount[count] == 0 {
 			d.bad(child("profile.scaling", count), "want a replica count and its saturation, such as 4: 1900/s")
 			return nil

@@ -10,24 +10,10 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
 )
-
-// Queue is what a service of workers takes its jobs from.
-type Queue struct {
-	// Producer is the dependency whose requests make the jobs. Without one they go
-	// straight Into Redis, on a stream as the value of Field.
-	Producer string
-	Into     model.Counter
-	Field    string
-
-	Backlog model.Counter
-	// Completed counts the jobs done, and Distinct the different ones among those. Each may be absent.
-	Completed, Distinct *model.Counter
-	// Settle, if set, is how long a job that has been taken is given to be counted.
-	Settle time.Duration
-}
 
 type queueFile struct {
 	List     string `yaml:"list"`
@@ -83,9 +69,9 @@ func (d *decoder) forWorkers(f file) {
 	}
 }
 
-func (d *decoder) queue(f file) *Queue {
+func (d *decoder) queue(f file) *spec.Queue {
 	in := *f.Queue
-	q := &Queue{Producer: in.Producer, Field: cmp.Or(in.Field, "job"), Settle: d.span("queue.settle", in.Settle, 0)}
+	q := &spec.Queue{Producer: in.Producer, Field: cmp.Or(in.Field, "job"), Settle: d.span("queue.settle", in.Settle, 0)}
 	switch {
 	case in.List != "" && in.Stream != "":
 		d.bad("queue.stream", "want list or stream, not both")

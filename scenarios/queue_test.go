@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -14,7 +15,7 @@ const workers = "service: {image: mail}\ndependencies: {db: {postgres: {}}, cach
 func TestAQueueFindsItsDependencies(t *testing.T) {
 	s := must(t, workers+`queue: {stream: mail, group: senders, database: 2, jobs: {body: '{"to": {{n}}}', ranges: {n: 7..7}}, completed: {query: SELECT 1}}`, nil)
 	stream := model.Counter{Dependency: "cache", Kind: model.Stream, Name: "mail", Group: "senders", Database: 2}
-	same(t, "queue", s.Queue, &scenarios.Queue{Into: stream, Field: "job", Backlog: stream, Completed: &model.Counter{Dependency: "db", Kind: model.Query, Name: "SELECT 1"}})
+	same(t, "queue", s.Queue, &spec.Queue{Into: stream, Field: "job", Backlog: stream, Completed: &model.Counter{Dependency: "db", Kind: model.Query, Name: "SELECT 1"}})
 	same(t, "job", string(s.Traffic.Mix[0].Draw(func(int64) int64 { return 0 }).Body), `{"to": 7}`)
 	same(t, "image", s.Fleet.Dependencies[1].Image, targets.RedisImage)
 	same(t, "SLO", s.SLO.String(), "p95 wait within 30 s")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/trace"
@@ -78,7 +79,7 @@ func init() {
 	parse(units.ParseBytes)
 	parse[time.Duration](units.ParseDuration)
 	parse(parseInterval)
-	whole[replicas](1, MostReplicas)
+	whole[replicas](1, spec.MostReplicas)
 	whole[port](1, 65535)
 	whole[status](200, 599)
 	whole[connections](5, 10_000)
@@ -99,7 +100,7 @@ func init() {
 	parse(parseTimeOfDay)
 	parse(parseDate)
 	choice(loadgen.Poisson, loadgen.Even)
-	choice(targets.Random, targets.RoundRobin, targets.LeastRequests)
+	choice(model.Random, model.RoundRobin, model.LeastRequests)
 	choice(model.Hold, model.Recover)
 	parse(trace.ParseUnit)
 	parse(trace.ParseScale)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -21,23 +22,9 @@ import (
 
 // Scenario is a checked scenario file with its defaults filled in.
 type Scenario struct {
-	Name string
+	spec.Spec
 	// Fleet is nil in a scenario that has only a profile.
 	Fleet *targets.Spec
-	// Queue is set if the scenario says where its workers take their jobs from.
-	Queue   *Queue
-	Traffic loadgen.Traffic
-	Balance targets.Balance
-	SLO     model.SLO
-	Surge   units.Share
-	Expect  model.Expected
-	Plan    Plan
-
-	// CPURequest is what a CPU signal is a percentage of, if that is known.
-	CPURequest units.Cores
-	Autoscaler Autoscaler
-	Checks     model.HealthChecks
-	Limits     Limits
 	// Known is the profile that the file gives or points at, if any.
 	Known *result.Result
 	// Production rescales the profile.
@@ -47,18 +34,7 @@ type Scenario struct {
 	// Notes are what to beware of in the traces, each after its load's name.
 	Notes []string
 
-	dir   string
-	loads []relativeLoad
-}
-
-// Limits bound what may be recommended, and what is run.
-type Limits struct {
-	// MinReplicas is zero only for workers.
-	MinReplicas int
-	// MaxReplicas is zero when there is no limit.
-	MaxReplicas int
-	// LiveReplicas is the most real replicas at once, and zero for as many as fit.
-	LiveReplicas int
+	dir string
 }
 
 // file is a scenario as it is written.
@@ -71,7 +47,7 @@ type file struct {
 	Requests     []requestFile             `yaml:"requests"`
 	SLO          sloFile                   `yaml:"slo"`
 	Arrivals     loadgen.Arrivals          `yaml:"arrivals"`
-	Balance      targets.Balance           `yaml:"balance"`
+	Balance      model.Balance             `yaml:"balance"`
 	Timeout      time.Duration             `yaml:"timeout"`
 	Surge        *units.Share              `yaml:"surge"`
 	Loads        []loadFile                `yaml:"loads"`
@@ -140,16 +116,17 @@ func parseWith(path string, data []byte, env Env, change func(*file)) (*Scenario
 }
 
 func (d *decoder) scenario(f file) *Scenario {
-	s := &Scenario{
+	s := &Scenario{Secrets: d.secrets, dir: d.dir}
+	s.Spec = spec.Spec{
 		Name:    cmp.Or(string(f.Name), strings.TrimSuffix(filepath.Base(d.file), filepath.Ext(d.file))),
 		SLO:     d.slo(f.SLO),
-		Balance: cmp.Or(f.Balance, targets.Random),
+		Balance: cmp.Or(f.Balance, model.Random),
 		Surge:   valueOr(f.Surge, 0.3),
 		Limits:  d.limits(f.Limits),
 		Expect:  model.Expected{Capacity: f.Expect.Capacity, Reaction: units.InSeconds(d.span("expect.reaction", f.Expect.Reaction, 0)), Reversals: (*int)(f.Expect.Reversals)},
 		Plan:    d.plan(f.Plan),
-		Secrets: d.secrets,
-		dir:     d.dir,
+
+		HasService: f.Service != nil,
 	}
 	latency := s.SLO.Latency.Duration()
 	s.Traffic = loadgen.Traffic{Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson), Latency: latency, Timeout: cmp.Or(f.Timeout, 10*latency)}
@@ -174,7 +151,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		s.Fleet = d.fleet(f)
 		s.Fleet.Drain, s.CPURequest = s.Traffic.Timeout, s.Fleet.Service.CPURequest
 	}
-	s.loads, s.Notes = d.loads(f.Loads, s)
+	s.OwnLoads, s.Notes = d.loads(f.Loads, s)
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
 	s.Checks = d.healthChecks(f, s)
 	if s.Fleet != nil {
@@ -216,8 +193,8 @@ func (d *decoder) slo(f sloFile) model.SLO {
 	return slo
 }
 
-func (d *decoder) limits(f limitsFile) Limits {
-	l := Limits{MinReplicas: int(valueOr(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas), LiveReplicas: int(f.LiveReplicas)}
+func (d *decoder) limits(f limitsFile) spec.Limits {
+	l := spec.Limits{MinReplicas: int(valueOr(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas), LiveReplicas: int(f.LiveReplicas)}
 	if d.has("slo.wait") { // the queue covers for a worker that is missing
 		l.MinReplicas = int(valueOr(f.MinReplicas, 0))
 	} else if l.MinReplicas == 0 {

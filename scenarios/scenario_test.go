@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -68,7 +69,7 @@ func TestDefaults(t *testing.T) {
 		Mix:      []loadgen.Request{{Name: "GET /", Method: "GET", Path: "/", Header: http.Header{}, Body: []byte{}, Weight: 1}},
 		Arrivals: loadgen.Poisson, Latency: 250 * time.Millisecond, Timeout: 2500 * time.Millisecond,
 	})
-	same(t, "the rest", fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Current != nil), fmt.Sprint("s", targets.Random, "30% {2 0 0} false false"))
+	same(t, "the rest", fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Current != nil), fmt.Sprint("s", model.Random, "30% {2 0 0} false false"))
 
 	var loads []string
 	for _, l := range s.DefaultLoads(300, 5*time.Second) {
@@ -123,7 +124,7 @@ func TestFullScenario(t *testing.T) {
 		{Name: "POST /orders", Method: "POST", Path: "/orders", Body: []byte(`{"item": 1}`), Expect: []int{201}, Weight: 2,
 			Header: http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}},
 	})
-	same(t, "loads", s.Loads(80), []scenarios.Load{
+	same(t, "loads", s.Loads(80), []spec.Load{
 		{Name: "launch", Start: testbed.Monday, Expect: model.Hold, Shape: loadgen.Ramps{{From: 100, To: 100, For: 2 * time.Minute}, {From: 240, To: 240, For: 13 * time.Minute}}},
 		{Name: "spike", Start: testbed.Monday, Expect: model.Recover, Shape: loadgen.Spike(100, 400, 2*time.Minute, 10*time.Second, 3*time.Minute, 15*time.Minute)},
 	})

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 var exports = map[string]string{
@@ -23,7 +23,7 @@ func TestTraceLoads(t *testing.T) {
     trace: {file: march.csv, unit: count, column: hits, scale: 2.5x, dates: day-first, decimal: comma, zone: Europe/Berlin, step: 5m, gaps: bridge, time: time}
   - {trace: rates.csv, start: 2026-06-01, expect: recover}
 `, exports)
-	same(t, "loads", s.Loads(100), []scenarios.Load{
+	same(t, "loads", s.Loads(100), []spec.Load{
 		{
 			Name: "march", Shape: loadgen.Recorded{Step: 5 * time.Minute, Rates: []units.Rate{25, 50}},
 			Expect: model.Hold, Everyday: true, Start: time.Date(2026, time.March, 2, 8, 0, 0, 0, time.UTC), Until: time.Date(2026, time.March, 2, 8, 10, 0, 0, time.UTC),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/process"
@@ -77,7 +78,7 @@ func get(addr, path string) (string, error) {
 }
 
 func anyReplica(f *targets.Fleet) string {
-	addr, done, _ := f.Picker(targets.Random)()
+	addr, done, _ := f.Picker(model.Random)()
 	done(false)
 	return addr
 }
@@ -90,7 +91,7 @@ func TestNoTrafficBeforeReady(t *testing.T) {
 	f.Scale(1, 200*time.Millisecond)
 	var addr string
 	var done func(bool)
-	testbed.Eventually(t, "a replica is picked", func() (ok bool) { addr, done, ok = f.Picker(targets.Random)(); return ok })
+	testbed.Eventually(t, "a replica is picked", func() (ok bool) { addr, done, ok = f.Picker(model.Random)(); return ok })
 	defer done(false)
 	if _, err := get(addr, "/"); err != nil {
 		t.Errorf("the first request got %v", err)
@@ -103,7 +104,7 @@ func TestNoTrafficBeforeReady(t *testing.T) {
 // The stub drops its requests on SIGTERM, so only draining can save this one.
 func TestAReplicaIsDrainedBeforeItIsStopped(t *testing.T) {
 	ctx, f := running(t, targets.Spec{Service: stub("replica", "-work=500ms")}, 1)
-	pick := f.Picker(targets.Random)
+	pick := f.Picker(model.Random)
 	addr, done, _ := pick()
 	f.Scale(0, 0)
 	if _, _, ok := pick(); ok {
@@ -123,9 +124,9 @@ func TestAReplicaIsDrainedBeforeItIsStopped(t *testing.T) {
 
 func TestBalancing(t *testing.T) {
 	_, f := running(t, targets.Spec{Service: stub("replica")}, 3)
-	busy, done, _ := f.Picker(targets.Random)()
+	busy, done, _ := f.Picker(model.Random)()
 	defer done(false)
-	for balance, want := range map[targets.Balance][2]int{targets.RoundRobin: {300, 300}, targets.Random: {240, 360}, targets.LeastRequests: {0, 0}} {
+	for balance, want := range map[model.Balance][2]int{model.RoundRobin: {300, 300}, model.Random: {240, 360}, model.LeastRequests: {0, 0}} {
 		pick, toBusy := f.Picker(balance), 0
 		for range 900 {
 			addr, done, _ := pick()
@@ -271,7 +272,7 @@ func TestASpareGetsTrafficOnlyOncePromotedAndNeedsNoBoot(t *testing.T) {
 	if err := f.Await(ctx); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, ok := f.Picker(targets.Random)(); ok || len(f.Lives()) > 0 {
+	if _, _, ok := f.Picker(model.Random)(); ok || len(f.Lives()) > 0 {
 		t.Fatal("a spare counts as a replica")
 	}
 	if !f.Promote(0) || f.Promote(0) {

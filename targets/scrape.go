@@ -15,6 +15,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	prometheus "github.com/prometheus/common/model"
+
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Selector picks series from a Prometheus endpoint by name and exact labels.
@@ -134,7 +136,7 @@ func (f *Fleet) CheckMetrics(ctx context.Context) error {
 	if len(f.spec.Selectors) == 0 {
 		return nil
 	}
-	addr, done, ok := f.Picker(Random)()
+	addr, done, ok := f.Picker(model.Random)()
 	if !ok {
 		return errors.New("no replica is ready to be scraped")
 	}

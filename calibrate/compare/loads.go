@@ -12,21 +12,21 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // Side is a profile and the config that scales it.
 type Side struct {
-	Scenario *scenarios.Scenario
-	Profile  model.Profile
-	Config   controller.Config
+	Spec    spec.Spec
+	Profile model.Profile
+	Config  controller.Config
 }
 
 // Loads plays the same loads, on the same seeds, on the twin of each side. The new
 // side is also played at each end of how much slower or quicker it may be, and an
 // outcome stands only if it holds there. It returns the new side's runs too.
-func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads []scenarios.Load, seed uint64) (rows []result.Compared, runs []result.Run, err error) {
+func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads []spec.Load, seed uint64) (rows []result.Compared, runs []result.Run, err error) {
 	speed, start := find(changes, result.Capacity), find(changes, result.Startup)
 	speedOut, speedIn := t.margins(speed, len(changes))
 	startOut, startIn := t.margins(start, len(changes))
@@ -43,7 +43,7 @@ func (t Terms) Loads(ctx context.Context, sides [2]Side, changes []Change, loads
 		if useful := found(start); useful > 0 && p.Warmup != nil && p.Warmup.Useful > 0 {
 			longer = useful / float64(p.Warmup.Useful)
 		}
-		return twin.New(sides[side].Scenario, p, twin.Likely).Varied(twin.Variation{
+		return twin.New(sides[side].Spec, p, twin.Likely).Varied(twin.Variation{
 			Speed: quicker * math.Exp(-slower), Start: longer * math.Exp(later), Reading: 1,
 		})
 	}
@@ -88,7 +88,7 @@ type gauge struct {
 	slack, share float64
 }
 
-func gauges(l scenarios.Load, c controller.Config) []gauge {
+func gauges(l spec.Load, c controller.Config) []gauge {
 	days := max(1, l.Shape.Duration().Hours()/24)
 	return []gauge{
 		// A load that passes on some seeds is on the edge, and stays so when that share moves a little.

@@ -10,6 +10,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/distributed"
@@ -50,7 +51,7 @@ func (r *Runner) openCluster(ctx context.Context, o Options) (err error) {
 // remote reports whether the crew sends the load. Jobs are put in a queue from here.
 func (r *Runner) remote() bool { return r.agents != nil && r.queue == nil }
 
-func (r *Runner) launch(ctx context.Context, plan loadgen.Plan, balance targets.Balance) attack {
+func (r *Runner) launch(ctx context.Context, plan loadgen.Plan, balance model.Balance) attack {
 	if r.remote() {
 		a := r.agents.Start(ctx, plan, balance)
 		return attack{remoteAttack{a, r}, a.Began}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/distributed"
@@ -160,7 +161,7 @@ func (r *Runner) Try(ctx context.Context) error {
 	if err := r.boot(ctx); err != nil {
 		return err
 	}
-	addr, done, ok := r.Picker(targets.Random)()
+	addr, done, ok := r.Picker(model.Random)()
 	if !ok {
 		return r.Crashes()[0]
 	}
@@ -221,7 +222,7 @@ func (r *Runner) firstCrash(since time.Time) time.Duration {
 }
 
 // pick is where requests go: to the replicas, or to a queue.
-func (r *Runner) pick(balance targets.Balance) loadgen.Pick {
+func (r *Runner) pick(balance model.Balance) loadgen.Pick {
 	if r.queue != nil {
 		return func() (string, func(bool), bool) { return r.queue.addr, func(bool) {}, true }
 	}
@@ -232,7 +233,7 @@ func (r *Runner) pick(balance targets.Balance) loadgen.Pick {
 func (r *Runner) start(ctx context.Context, plan measure.Plan, ahead int) attack {
 	balance := r.scenario.Balance
 	if plan.InFlight > 0 {
-		balance = targets.LeastRequests
+		balance = model.LeastRequests
 	}
 	return r.launch(ctx, loadgen.Plan{
 		Shape: loadgen.Steady(plan.Rate, plan.Duration), Interval: measure.Interval, InFlight: plan.InFlight, Ahead: ahead,

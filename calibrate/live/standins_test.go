@@ -42,7 +42,7 @@ service: {command: ["${STUB}", stub-service, -work=20ms, -workers=1, -queued-rea
 		Plan: loadgen.Plan{Shape: shape}, Profile: p, StandIns: standIns,
 		Simulate: func(shape loadgen.Shape) loop.Plant {
 			setup := loop.Setup{Config: s.Autoscaler.Current, Speed: 1}
-			return twin.New(s, p, twin.Likely).Plant(twin.Trial{Shape: shape, Setup: setup, Sampled: true})
+			return twin.New(s.Spec, p, twin.Likely).Plant(twin.Trial{Shape: shape, Setup: setup, Sampled: true})
 		},
 	})
 	if err != nil {

@@ -114,7 +114,7 @@ func gate(t testing.TB, q known, r runner, c change, how method, seed uint64) (o
 			float64(q.slo.Latency), q.slo.Percentile, 0.65*q.truth), nil)
 		check(err)
 		side := func(i int) compare.Side {
-			return compare.Side{Scenario: s, Profile: *sides[i].Profile, Config: s.Autoscaler.Current}
+			return compare.Side{Spec: s.Spec, Profile: *sides[i].Profile, Config: s.Autoscaler.Current}
 		}
 		loads := s.DefaultLoads(5*q.truth, bootTime)
 		loads[2].Shape = loads[2].Shape.Shortened(2 * time.Hour)

@@ -7,13 +7,13 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // monthOf puts an event with no date in the busiest month.
-func (p *planner) monthOf(e scenarios.Event) (m int, err error) {
-	last := p.Scenario.Plan.Months
+func (p *planner) monthOf(e spec.Event) (m int, err error) {
+	last := p.Spec.Plan.Months
 	switch {
 	case e.Month != nil:
 		m = *e.Month
@@ -30,11 +30,11 @@ func (p *planner) monthOf(e scenarios.Event) (m int, err error) {
 }
 
 // event has its replicas running beforehand, with room for a surge if the limits allow that.
-func (p *planner) event(e scenarios.Event, traits controller.Traits) result.Event {
+func (p *planner) event(e spec.Event, traits controller.Traits) result.Event {
 	const grain = 15 * time.Minute
 	m, _ := p.monthOf(e)
 	// Twice the time to get a replica, since a large order is slower than a small one.
-	lead := (2*(traits.Period+p.Scenario.Autoscaler.Supply.Longest(p.Profile.Boot())+p.Profile.Startup()) + 2*grain - 1).Truncate(grain)
+	lead := (2*(traits.Period+p.Spec.Autoscaler.Supply.Longest(p.Profile.Boot())+p.Profile.Startup()) + 2*grain - 1).Truncate(grain)
 	out := result.Event{Name: e.Name, Month: m, Peak: e.Rate + units.Rate(e.Times)*p.Months[m].Peak, Outlook: result.Served, Lead: units.InSeconds(lead), For: units.InSeconds(e.For)}
 	tightest, surging := p.tightest, out.Peak*units.Rate(1+p.Surge)
 	switch out.Replicas = p.needed(surging); {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 const (
@@ -24,8 +24,8 @@ const (
 )
 
 // growth sets the plan's, and returns the loads. A trace that gave its trend is brought to the level at its end.
-func (p *planner) growth() []scenarios.Load {
-	if given := p.Scenario.Plan.Growth; given != nil {
+func (p *planner) growth() []spec.Load {
+	if given := p.Spec.Plan.Growth; given != nil {
 		p.Growth = result.Growth{Source: model.Assumed, Rate: *given, Low: *given, High: *given}
 		return p.Loads
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // limit is one cap on the fleet, taken as if the others were lifted.
@@ -35,7 +35,7 @@ func fewest(p model.Profile, rate units.Rate, most int) int {
 	return 0
 }
 
-func limits(p model.Profile, given scenarios.Limits) (all []limit) {
+func limits(p model.Profile, given spec.Limits) (all []limit) {
 	lifted := p
 	if c := p.Ceiling; c != nil {
 		lifted.Ceiling, lifted.Scaling = nil, nil
@@ -44,7 +44,7 @@ func limits(p model.Profile, given scenarios.Limits) (all []limit) {
 		}
 	}
 	replicas := func(rate units.Rate) int {
-		return cmp.Or(fewest(lifted, rate, scenarios.MostReplicas), units.Ceil(float64(rate/p.Capacity.Low)))
+		return cmp.Or(fewest(lifted, rate, spec.MostReplicas), units.Ceil(float64(rate/p.Capacity.Low)))
 	}
 	if c := p.Connections; c != nil {
 		room := max(1, c.Room())
@@ -86,7 +86,7 @@ func throughput(p model.Profile, c model.Ceiling) limit {
 
 // firstReached is the limit that is reached first. All of them together allow no more than tuning does.
 func (p *planner) firstReached() limit {
-	most := limit{name: "the largest fleet that Setpoint plans", allows: p.Profile.BestCapacity(scenarios.MostReplicas)}
+	most := limit{name: "the largest fleet that Setpoint plans", allows: p.Profile.BestCapacity(spec.MostReplicas)}
 	if len(p.caps) > 0 {
 		most = slices.MinFunc(p.caps, func(a, b limit) int { return cmp.Compare(a.allows, b.allows) })
 	}
@@ -96,7 +96,7 @@ func (p *planner) firstReached() limit {
 
 // most is the largest fleet that may run.
 func (p *planner) most() int {
-	most := scenarios.MostReplicas
+	most := spec.MostReplicas
 	for _, c := range p.caps {
 		most = min(most, cmp.Or(c.replicas, most))
 	}
@@ -123,7 +123,7 @@ func (p *planner) forZone(rate units.Rate) int {
 
 // own is the max of the autoscaler that runs today, which the plan takes to be raised.
 func (p *planner) own() *result.OwnMax {
-	current := p.Scenario.Autoscaler.Current
+	current := p.Spec.Autoscaler.Current
 	if current == nil || current.Settings().Max == 0 {
 		return nil
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // Task is what to plan.
@@ -37,7 +37,7 @@ type planner struct {
 	*result.Plan
 	start time.Time
 	// sizing are the loads that settings must pass, and costing those whose replica-hours count.
-	sizing, costing []scenarios.Load
+	sizing, costing []spec.Load
 	peak            units.Rate
 	caps            []limit
 	tightest        limit
@@ -46,11 +46,11 @@ type planner struct {
 
 // Make returns a model.InputError for an event that is outside the plan, or an old trace with no start.
 func Make(ctx context.Context, t Task) (*result.Plan, error) {
-	want := t.Scenario.Plan
+	want := t.Spec.Plan
 	p := planner{
-		Task: t, Plan: &result.Plan{Price: want.Price, Zones: want.Zones, Safety: want.Safety, Surge: t.Scenario.Surge},
+		Task: t, Plan: &result.Plan{Price: want.Price, Zones: want.Zones, Safety: want.Safety, Surge: t.Spec.Surge},
 		start: cmp.Or(want.Start, time.Date(t.Now.Year(), t.Now.Month(), 1, 0, 0, 0, 0, time.UTC)),
-		caps:  limits(t.Profile, t.Scenario.Limits), sim: twin.New(t.Scenario, t.Profile, twin.Likely),
+		caps:  limits(t.Profile, t.Spec.Limits), sim: twin.New(t.Spec, t.Profile, twin.Likely),
 	}
 	for _, l := range t.Loads {
 		const recent = 45 * 24 * time.Hour
@@ -96,12 +96,12 @@ func (p *planner) note(format string, args ...any) {
 }
 
 // choose takes from a long trace its busiest week and its last to be passed, and its last four to be paid for.
-func (p *planner) choose(loads []scenarios.Load) {
+func (p *planner) choose(loads []spec.Load) {
 	for _, l := range loads {
-		p.peak = max(p.peak, loadgen.Peak(score.Demand(l.Shape, p.Scenario.SLO)))
-		sizing, costing := []scenarios.Load{l}, l
+		p.peak = max(p.peak, loadgen.Peak(score.Demand(l.Shape, p.Spec.SLO)))
+		sizing, costing := []spec.Load{l}, l
 		if _, recorded := l.Shape.(loadgen.Recorded); recorded && l.Shape.Duration() > week*9/7 {
-			if sizing, costing = []scenarios.Load{l.Busiest(week)}, l.Last(4*week); sizing[0].Start.Before(l.Last(2 * week).Start) {
+			if sizing, costing = []spec.Load{l.Busiest(week)}, l.Last(4*week); sizing[0].Start.Before(l.Last(2 * week).Start) {
 				sizing = append(sizing, l.Last(week))
 			}
 			p.note("%s is sized by its busiest week and its last, and its cost is that of its last %s.", l.Name, units.Count(int(costing.Shape.Duration().Hours()/24+0.5), "day"))
@@ -118,7 +118,7 @@ func (p *planner) choose(loads []scenarios.Load) {
 
 func grown(rate units.Share, months int) float64 { return math.Pow(1+float64(rate), float64(months)) }
 
-func scaled(loads []scenarios.Load, factor float64) []scenarios.Load {
+func scaled(loads []spec.Load, factor float64) []spec.Load {
 	loads = slices.Clone(loads)
 	for i := range loads {
 		loads[i].Shape = loads[i].Shape.Scaled(1, factor)
@@ -158,7 +158,7 @@ func (p *planner) month(ctx context.Context, m int, earlier *tune.Sized) (row re
 
 // settle tunes for a month and gives it its outlook. Where a limit is in the way, the
 // settings are those for as much of the load as fits, with all the replicas that help.
-func (p *planner) settle(ctx context.Context, row *result.Month, loads []scenarios.Load, earlier *tune.Sized) (tune.Sized, error) {
+func (p *planner) settle(ctx context.Context, row *result.Month, loads []spec.Load, earlier *tune.Sized) (tune.Sized, error) {
 	task := p.Task.Task
 	task.Loads, task.Say = loads, func(string, ...any) {}
 	search := func() (tune.Sized, error) {
@@ -172,7 +172,7 @@ func (p *planner) settle(ctx context.Context, row *result.Month, loads []scenari
 		row.Outlook, row.Why = result.Unserved, fmt.Sprintf("%s allows %s at the SLO", tightest.name, tightest.allows)
 		if earlier != nil && p.Growth.Rate >= 0 {
 			s := earlier.Config.Settings()
-			s.Max = max(s.Min, tune.MostReplicas(p.Profile, p.Scenario.Limits))
+			s.Max = max(s.Min, tune.MostReplicas(p.Profile, p.Spec.Limits))
 			return tune.Sized{Config: earlier.Config.With(s), Signal: earlier.Signal, Fixed: s.Max}, nil
 		}
 		return search()
@@ -187,8 +187,7 @@ func (p *planner) settle(ctx context.Context, row *result.Month, loads []scenari
 		return sized, nil
 	}
 	// Something other than a limit may fail the loads themselves.
-	calm := *task.Scenario
-	calm.Surge, task.Scenario = 0, &calm
+	task.Spec.Surge = 0
 	if without, err := search(); err != nil || len(without.Obstacles) > 0 {
 		row.Outlook = result.Unserved
 		return sized, err
@@ -196,7 +195,7 @@ func (p *planner) settle(ctx context.Context, row *result.Month, loads []scenari
 	return sized, nil
 }
 
-func (p *planner) meanFleet(ctx context.Context, c controller.Config, loads []scenarios.Load) (float64, error) {
+func (p *planner) meanFleet(ctx context.Context, c controller.Config, loads []spec.Load) (float64, error) {
 	var used, seconds units.Seconds
 	for _, l := range loads {
 		record, err := p.sim.Play(ctx, p.sim.Trial(l, l.Begin(), c, p.Seed))

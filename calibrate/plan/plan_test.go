@@ -8,9 +8,9 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // growing is a daily wave that grows by 5% a month, in weeks that each keep a share of the last one's luck.
@@ -65,10 +65,10 @@ func TestTheCheapestSizeServesMostForItsCPU(t *testing.T) {
 		}
 	}
 	p := planner{
-		Task: Task{CPU: 0.5}, peak: 1000, costing: []scenarios.Load{{Shape: loadgen.Steady(1000, time.Hour)}},
+		Task: Task{CPU: 0.5}, peak: 1000, costing: []spec.Load{{Shape: loadgen.Steady(1000, time.Hour)}},
 		Plan: &result.Plan{Months: []result.Month{{Peak: 1000, Signal: model.RPS, Target: 50, Min: 2}}},
 	}
-	p.Scenario, p.Profile = &scenarios.Scenario{}, sized(0.5, 100, 1)
+	p.Spec, p.Profile = spec.Spec{}, sized(0.5, 100, 1)
 	p.Profile.Sizes = []model.Size{{CPU: 2, Profile: sized(2, 400, 60)}, {CPU: 1, Profile: sized(1, 250, 1)}, {CPU: 0.1, Why: "it misses the SLO"}}
 	// At half of capacity it takes 20 of 500m, 8 of one core, or 5 of two, which could be 4.
 	for i, want := range []result.Size{{CPU: 0.1}, {CPU: 0.5, CoreHours: 7300}, {CPU: 1, CoreHours: 5840, Cheapest: true}, {CPU: 2, CoreHours: 7300, Tied: true}} {

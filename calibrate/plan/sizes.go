@@ -51,9 +51,9 @@ func (p *planner) coreHours(cpu units.Cores, load, capacity units.Rate) float64 
 	const samples = 500
 	var replicas, seconds float64
 	for _, l := range p.costing {
-		demand, length := score.Demand(l.Shape, p.Scenario.SLO), l.Shape.Duration()
+		demand, length := score.Demand(l.Shape, p.Spec.SLO), l.Shape.Duration()
 		for _, m := range p.Months {
-			least := p.Scenario.Limits.MinReplicas
+			least := p.Spec.Limits.MinReplicas
 			if m.Min > max(1, least) {
 				least = max(least, units.Ceil(float64(m.Min)*float64(p.Profile.Capacity.Low/capacity)))
 			}

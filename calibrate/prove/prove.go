@@ -18,8 +18,8 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // seeds is as many as it takes for their range to hold 19 runs in 20 on two figures at once.
@@ -42,14 +42,14 @@ type Forecast struct {
 // the range is that of what is not known as well as that of chance.
 func Predict(ctx context.Context, play rehearse.Play, p model.Profile) (Forecast, error) {
 	f := Forecast{period: units.InSeconds(play.Lead.Config.Traits().Period)}
-	lead, scorer := twin.New(play.Scenario, p, twin.Likely), play.Scorer(p)
+	lead, scorer := twin.New(play.Spec, p, twin.Likely), play.Scorer(p)
 	play.Lead.Keep = func(from, to int) bool { return from != to }
 	f.runs = make([]result.Run, seeds)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range seeds {
 		group.Go(func() (err error) {
-			f.runs[i], _, err = play.Simulate(ctx, lead, drawn(play.Scenario, p, i), scorer, play.Lead.Seed+uint64(i)+1)
+			f.runs[i], _, err = play.Simulate(ctx, lead, drawn(play.Spec, p, i), scorer, play.Lead.Seed+uint64(i)+1)
 			return err
 		})
 	}
@@ -67,7 +67,7 @@ const (
 )
 
 // drawn is one of the twins that a profile allows. Each unknown goes through its whole range, in an order of its own.
-func drawn(s *scenarios.Scenario, p model.Profile, i int) *twin.Twin {
+func drawn(s spec.Spec, p model.Profile, i int) *twin.Twin {
 	if p.Capacity.Source != model.Measured {
 		return twin.New(s, p, twin.Likely)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -21,12 +22,12 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 		if err != nil {
 			t.Fatal(err)
 		}
-		return s, twin.New(s, s.Known.Profile, twin.Likely)
+		return s, twin.New(s.Spec, s.Known.Profile, twin.Likely)
 	}
 	s, _ := sim(believed)
 	l := s.Loads(100)[0]
-	planner := rehearse.Planner{Scenario: s, Profile: s.Known.Profile, Speed: 1, Room: rehearse.Room{Replicas: 9, Rate: 1000, Sending: 1000}}
-	plays, err := planner.Plan(t.Context(), []scenarios.Load{l}, []rehearse.Config{{Config: s.Autoscaler.Current}})
+	planner := rehearse.Planner{Spec: s.Spec, Profile: s.Known.Profile, Speed: 1, Room: rehearse.Room{Replicas: 9, Rate: 1000, Sending: 1000}}
+	plays, err := planner.Plan(t.Context(), []spec.Load{l}, []rehearse.Config{{Config: s.Autoscaler.Current}})
 	if err != nil {
 		t.Fatal(err)
 	}

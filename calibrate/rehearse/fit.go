@@ -12,15 +12,15 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // fitted is a whole load against one config, in this machine's terms.
 type fitted struct {
 	Play
-	load             scenarios.Load
+	load             spec.Load
 	sim, pessimistic *twin.Twin
 	// skipped is the part of a long trace that comes before load.
 	skipped time.Duration
@@ -28,7 +28,7 @@ type fitted struct {
 
 // fit keeps time and size true wherever it can. A load is made smaller only where no replica can
 // stand for others, and then alike for all the configs. It is sped up only when that is asked for.
-func (pl Planner) fit(l scenarios.Load, c Config, all []Config) fitted {
+func (pl Planner) fit(l spec.Load, c Config, all []Config) fitted {
 	cut := result.Rehearsal{
 		Speed: 1, Shortened: 1, Size: 1,
 		TrueDuration: units.InSeconds(l.Shape.Duration()), TruePeak: loadgen.Peak(l.Shape),
@@ -37,14 +37,14 @@ func (pl Planner) fit(l scenarios.Load, c Config, all []Config) fitted {
 		cut.Production = pl.Production.Rates
 		l.Shape = l.Shape.Scaled(1, 1/cut.Production)
 	}
-	most := scenarios.MostReplicas
+	most := spec.MostReplicas
 	if pl.Room.Busy == 0 {
 		most = pl.Room.Replicas
 		cut.Size = pl.size(l.Shape, all, cut)
 		l.Shape = l.Shape.Scaled(1, float64(cut.Size))
 	}
 	start := l.Begin()
-	played := *pl.Scenario
+	played := pl.Spec
 	if pl.Speed > 1 {
 		l = pl.spedUp(l, c.Traits(), &cut)
 		start.LoadSpeed = cut.Shortened
@@ -61,25 +61,25 @@ func (pl Planner) fit(l scenarios.Load, c Config, all []Config) fitted {
 		cut.Capped = cut.Max
 		config = config.With(s)
 	}
-	sim := twin.New(&played, pl.Profile, twin.Likely)
+	sim := twin.New(played, pl.Profile, twin.Likely)
 	lead := sim.Trial(l, start, config, pl.Seed)
 	lead.Start.Phase, lead.Speed, lead.Most = 0, cut.Speed, most
 	lead.Replicas = min(lead.Replicas, most)
-	play := Play{Load: l.Name, Config: c, Lead: lead, Length: l.Shape.Duration(), Scenario: &played, Rehearsal: cut, expect: l.Expect}
+	play := Play{Load: l.Name, Config: c, Lead: lead, Length: l.Shape.Duration(), Spec: played, Rehearsal: cut, expect: l.Expect}
 	play.unmodelled = c.Lacks(sim) != ""
-	return fitted{Play: play, load: l, sim: sim, pessimistic: twin.New(&played, pl.Profile, twin.Pessimistic)}
+	return fitted{Play: play, load: l, sim: sim, pessimistic: twin.New(played, pl.Profile, twin.Pessimistic)}
 }
 
 // size is the share of a load that there is room for.
 func (pl Planner) size(shape loadgen.Shape, configs []Config, cut result.Rehearsal) units.Share {
 	p, r := pl.Profile, pl.Room
-	peak := loadgen.Peak(score.Demand(shape, pl.Scenario.SLO))
-	sim := twin.New(pl.Scenario, p, twin.Likely)
+	peak := loadgen.Peak(score.Demand(shape, pl.Spec.SLO))
+	sim := twin.New(pl.Spec, p, twin.Likely)
 	size := min(1, units.Share(r.Sending/loadgen.Peak(shape)))
 	for _, c := range configs {
 		config := pl.carried(c.Config, cut)
 		// A load that is more than the fleet could serve anywhere need not fit beyond that.
-		best := p.BestCapacity(cmp.Or(config.Settings().Max, scenarios.MostReplicas))
+		best := p.BestCapacity(cmp.Or(config.Settings().Max, spec.MostReplicas))
 		served := min(peak, best*p.Capacity.High/p.Capacity.Low)
 		replicas := sim.Settled(config, controller.Start{}, min(peak, max(served, r.Rate)))
 		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
@@ -89,7 +89,7 @@ func (pl Planner) size(shape loadgen.Shape, configs []Config, cut result.Rehears
 }
 
 // spedUp runs the controller's clock as fast as it can go, and shortens the shape for the rest.
-func (pl Planner) spedUp(l scenarios.Load, t controller.Traits, cut *result.Rehearsal) scenarios.Load {
+func (pl Planner) spedUp(l spec.Load, t controller.Traits, cut *result.Rehearsal) spec.Load {
 	whole := l.Shape.Duration()
 	played := max(units.Times(whole, 1/pl.Speed), min(whole, 5*loop.Step))
 	compression := float64(whole) / float64(played)
@@ -109,11 +109,11 @@ func (pl Planner) spedUp(l scenarios.Load, t controller.Traits, cut *result.Rehe
 
 // fastestClock keeps the controller's period at one step or more, and the wait that a job is allowed at four.
 func (pl Planner) fastestClock(t controller.Traits) float64 {
-	if pl.Scenario.Autoscaler.Real {
+	if pl.Spec.Autoscaler.Real {
 		return 1
 	}
 	period := t.Period
-	if slo := pl.Scenario.SLO; slo.Queue {
+	if slo := pl.Spec.SLO; slo.Queue {
 		period = min(period, max(loop.Step, slo.Latency.Duration()/4))
 	}
 	return float64(period) / float64(loop.Step)

@@ -47,7 +47,7 @@ func (pl Planner) plays(ctx context.Context, f fitted) (all []Play, err error) {
 			return nil, err
 		}
 	}
-	if pl.Speed > 0 || !f.load.Everyday || f.Scenario.Surge == 0 {
+	if pl.Speed > 0 || !f.load.Everyday || f.Spec.Surge == 0 {
 		return all, nil
 	}
 	surge, err := pl.surge(ctx, f)
@@ -91,7 +91,7 @@ func (pl Planner) moments(ctx context.Context, f fitted) (all []Play, err error)
 func events(f fitted, record loop.Record) (all []event) {
 	shape := f.load.Shape
 	at, sharp := shape.Rise()
-	surged := f.load.Everyday && f.Scenario.Surge > 0
+	surged := f.load.Everyday && f.Spec.Surge > 0
 	breaches := f.sim.Scorer(f.load).Run(record).Breaches
 	switch {
 	case sharp:
@@ -144,7 +144,7 @@ func (f fitted) rest(windows []loadgen.Window, from, to time.Duration) (rest loa
 			rest.Add(&loadgen.Window{Offered: w.Offered, Good: w.Good, Failed: w.Failed})
 		}
 	}
-	if f.unmodelled || !f.Scenario.SLO.Met(rest.BadShare(), rest.FailedShare()) {
+	if f.unmodelled || !f.Spec.SLO.Met(rest.BadShare(), rest.FailedShare()) {
 		return loadgen.Window{Offered: rest.Offered, Good: rest.Offered}
 	}
 	return rest
@@ -154,7 +154,7 @@ func (f fitted) rest(windows []loadgen.Window, from, to time.Duration) (rest loa
 // the one with the most replicas, which asks the most of the dependencies.
 func (pl Planner) surge(ctx context.Context, f fitted) (Play, error) {
 	const alike = 0.97
-	task := tune.Task{Scenario: f.Scenario, Profile: pl.Profile, Seed: pl.Seed}
+	task := tune.Task{Spec: f.Spec, Profile: pl.Profile, Seed: pl.Seed}
 	var all []Play
 	var tightest float64
 	for _, s := range tune.Surges(ctx, task, f.load, f.Lead.Config) {
@@ -189,7 +189,7 @@ func (pl Planner) around(ctx context.Context, f fitted, p Play, e event) (Play, 
 	p.optional = e.optional
 	p.Length = min(pl.Budget, p.Lead.Shape.Duration()-p.Lead.From)
 	until := e.until - p.Lead.From
-	if f.Scenario.Autoscaler.Real || f.unmodelled {
+	if f.Spec.Autoscaler.Real || f.unmodelled {
 		p = f.withoutLead(p)
 	}
 	run, record, err := pl.simulate(ctx, f.sim, f.pessimistic, p)
@@ -201,7 +201,7 @@ func (pl Planner) around(ctx context.Context, f fitted, p Play, e event) (Play, 
 		wanted = max(wanted, pl.shortest(p.expect))
 	}
 	// Jobs that are cut off wait for a fleet that no longer grows.
-	p.Moment.Unfinished = f.Scenario.SLO.Queue && wanted > pl.Budget
+	p.Moment.Unfinished = f.Spec.SLO.Queue && wanted > pl.Budget
 	wanted = max(wanted, pl.evident(p, run))
 	p.Length = min(p.Length, (wanted + score.SpanTime - 1).Truncate(score.SpanTime))
 	return pl.tried(ctx, f, p)
@@ -242,7 +242,7 @@ func (pl Planner) shortest(expect model.Expect) time.Duration {
 	if expect == model.Recover {
 		return before + after
 	}
-	return before + pl.Scenario.SLO.MaxBreach.Duration() + after + score.SpanTime
+	return before + pl.Spec.SLO.MaxBreach.Duration() + after + score.SpanTime
 }
 
 // over is when the replicas that an event called for are useful, and its breach has ended or is too long already.
@@ -252,9 +252,7 @@ func (pl Planner) over(p Play, run result.Run, record loop.Record, eventEnd time
 	if p.optional {
 		over = eventEnd + traits.Period
 	}
-	if p.Scenario.SLO.Queue {
-		over += p.Scenario.SLO.Latency.Duration()
-	}
+	over += p.Spec.SLO.Buffer()
 	noticed := over
 	for _, l := range record.Lives {
 		if l.Ordered >= 0 && l.Ordered <= noticed && l.Ready < loop.Never {
@@ -265,7 +263,7 @@ func (pl Planner) over(p Play, run result.Run, record loop.Record, eventEnd time
 		if b.Start.Duration() > over {
 			break
 		}
-		if tooLong := (b.Start + 2*p.Scenario.SLO.MaxBreach).Duration(); p.expect == model.Hold {
+		if tooLong := (b.Start + 2*p.Spec.SLO.MaxBreach).Duration(); p.expect == model.Hold {
 			over = max(over, min(b.End.Duration(), tooLong))
 		} else {
 			over = max(over, b.End.Duration())
@@ -291,7 +289,7 @@ func (pl Planner) simulate(ctx context.Context, lead, sim *twin.Twin, p Play) (r
 // tightness is the mean, over the worst stretch as long as a breach may be, of the load on a useful replica.
 func (pl Planner) tightness(p Play, run result.Run) (worst float64) {
 	shape := p.Shape()
-	ticks := min(len(run.Timeline), max(5, int(p.Scenario.SLO.MaxBreach)))
+	ticks := min(len(run.Timeline), max(5, int(p.Spec.SLO.MaxBreach)))
 	for first := range len(run.Timeline) - ticks + 1 {
 		var sum float64
 		for _, tick := range run.Timeline[first : first+ticks] {

@@ -14,14 +14,14 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // Planner has what is the same for every play.
 type Planner struct {
-	Scenario *scenarios.Scenario
+	Spec spec.Spec
 	// Profile is that of the machine that plays. Production is set if the scenario's rates are for another.
 	Profile    model.Profile
 	Production *model.Rescaling
@@ -56,8 +56,8 @@ type Play struct {
 	// Lead is played on the twin up to its From, where the live fleet takes over for Length.
 	Lead   twin.Trial
 	Length time.Duration
-	// Scenario has the SLO as it is played.
-	Scenario *scenarios.Scenario
+	// Spec has the SLO as it is played.
+	Spec spec.Spec
 	// Moment is nil for a whole load.
 	Moment    *result.Moment
 	Rehearsal result.Rehearsal
@@ -90,7 +90,7 @@ func (p Play) Faults() (all []model.Fault) {
 // Scorer judges the play, live or on the twin.
 func (p Play) Scorer(of model.Profile) *score.Scorer {
 	return score.New(score.Terms{
-		Shape: p.Shape(), Expect: p.expect, SLO: p.Scenario.SLO, Profile: of,
+		Shape: p.Shape(), Expect: p.expect, SLO: p.Spec.SLO, Profile: of,
 		Faults: p.Faults(), Speed: p.Lead.Speed, Excerpt: p.excerpt,
 	})
 }
@@ -132,7 +132,7 @@ func (p Play) Longer() Play {
 }
 
 // Plan lists the plays for some configs. The last config is the one that is judged, and has first call on the time.
-func (pl Planner) Plan(ctx context.Context, loads []scenarios.Load, configs []Config) (all []Play, err error) {
+func (pl Planner) Plan(ctx context.Context, loads []spec.Load, configs []Config) (all []Play, err error) {
 	var byConfig [][]Play
 	for _, c := range slices.Backward(configs) {
 		var plays []Play
@@ -204,8 +204,8 @@ func byWorth(a, b Play) int {
 }
 
 // Roughly is how many plays there will be and their time, before a profile is known.
-func (pl Planner) Roughly(loads []scenarios.Load, configs int, startup time.Duration) (plays int, total time.Duration) {
-	traits := pl.Scenario.Autoscaler.Base.Traits()
+func (pl Planner) Roughly(loads []spec.Load, configs int, startup time.Duration) (plays int, total time.Duration) {
+	traits := pl.Spec.Autoscaler.Base.Traits()
 	moment := max(before+traits.Detection+startup+after, pl.shortest(model.Hold))
 	var guesses []Play
 	for _, l := range loads {

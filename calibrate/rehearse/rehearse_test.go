@@ -28,13 +28,13 @@ func planner(t *testing.T, text string, room rehearse.Room) rehearse.Planner {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return rehearse.Planner{Scenario: s, Profile: s.Known.Profile, Room: room, Budget: budget, Seed: 1}
+	return rehearse.Planner{Spec: s.Spec, Profile: s.Known.Profile, Room: room, Budget: budget, Seed: 1}
 }
 
 func plan(t *testing.T, pl rehearse.Planner, configs ...rehearse.Config) []rehearse.Play {
 	t.Helper()
-	configs = append(configs, rehearse.Config{Whose: result.Recommended, Config: pl.Scenario.Autoscaler.Current})
-	plays, err := pl.Plan(t.Context(), pl.Scenario.Loads(pl.Profile.Capacity.RPS), configs)
+	configs = append(configs, rehearse.Config{Whose: result.Recommended, Config: pl.Spec.Autoscaler.Current})
+	plays, err := pl.Plan(t.Context(), pl.Spec.Loads(pl.Profile.Capacity.RPS), configs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func plan(t *testing.T, pl rehearse.Planner, configs ...rehearse.Config) []rehea
 // onTwin has a twin take the live fleet's place.
 func onTwin(t *testing.T, pl rehearse.Planner, p rehearse.Play) result.Run {
 	t.Helper()
-	sim := twin.New(pl.Scenario, pl.Profile, twin.Likely)
+	sim := twin.New(pl.Spec, pl.Profile, twin.Likely)
 	p.Lead.Keep = func(from, to int) bool { return from != to }
 	record, err := p.Run(t.Context(), sim, func(s loop.State) (loop.Plant, error) { return sim.Plant(p.OnTwin(s, 9)), nil })
 	if err != nil {
@@ -130,11 +130,11 @@ func TestSpeed(t *testing.T) {
 
 func TestACapOnOneConfigIsNotAnothers(t *testing.T) {
 	pl := planner(t, onHPA(60, "{step: {from: 1x, to: 2x, duration: 45s}}"), rehearse.Room{Replicas: 10, Rate: 1000, Sending: 8000})
-	pl.Scenario.Autoscaler.Real = true
-	settings := pl.Scenario.Autoscaler.Current.Settings()
-	large := rehearse.Config{Whose: result.Current, Config: pl.Scenario.Autoscaler.Current}
+	pl.Spec.Autoscaler.Real = true
+	settings := pl.Spec.Autoscaler.Current.Settings()
+	large := rehearse.Config{Whose: result.Current, Config: pl.Spec.Autoscaler.Current}
 	settings.Max = 5
-	pl.Scenario.Autoscaler.Current = large.With(settings)
+	pl.Spec.Autoscaler.Current = large.With(settings)
 	capped := map[result.Config]int{}
 	for _, p := range plan(t, pl, large) {
 		capped[p.Config.Whose] = p.Rehearsal.Capped
@@ -177,7 +177,7 @@ func TestAConfigThatTheTwinCannotPlayStartsFromAComfortableFleet(t *testing.T) {
 profile: {capacity: 100/s}
 autoscaler: {signal: concurrency, target: 5, max: 90}
 loads: [{diurnal: {trough: 4x, peak: 16x}}]`, twoFit)
-	plays, err := pl.Plan(t.Context(), pl.Scenario.Loads(100), []rehearse.Config{{Whose: result.Current, Config: pl.Scenario.Autoscaler.Current}})
+	plays, err := pl.Plan(t.Context(), pl.Spec.Loads(100), []rehearse.Config{{Whose: result.Current, Config: pl.Spec.Autoscaler.Current}})
 	if err != nil || len(plays) == 0 {
 		t.Fatal(plays, err)
 	}
@@ -200,8 +200,8 @@ func TestALoadThatOnlyALiveRunCanJudgeIsPlayed(t *testing.T) {
 profile: {capacity: 100/s}
 autoscaler: {signal: concurrency, target: 5, max: 90}
 loads: [`+strings.Join(loads, ", ")+"]", twoFit)
-	own := rehearse.Config{Whose: result.Current, Config: pl.Scenario.Autoscaler.Current}
-	plays, err := pl.Plan(t.Context(), pl.Scenario.Loads(100), []rehearse.Config{own})
+	own := rehearse.Config{Whose: result.Current, Config: pl.Spec.Autoscaler.Current}
+	plays, err := pl.Plan(t.Context(), pl.Spec.Loads(100), []rehearse.Config{own})
 	played := map[string]bool{}
 	for _, p := range plays {
 		played[p.Load] = true

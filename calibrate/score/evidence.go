@@ -72,10 +72,7 @@ func (s *Scorer) evidence(b *result.Breach, windows []loadgen.Window, f fleet) {
 		return sort.Search(len(windows), func(i int) bool { return middle(windows[i]) >= t })
 	}
 	// A job is late for what happens while it waits.
-	end := b.End.Duration()
-	if s.SLO.Queue {
-		end += s.SLO.Latency.Duration()
-	}
+	end := b.End.Duration() + s.SLO.Buffer()
 	during := windows[from(b.Start.Duration()):from(end)]
 	b.Enough = !slices.ContainsFunc(during, func(w loadgen.Window) bool { return f.useful.At(middle(w)) < s.needed.At(middle(w)) })
 	for _, u := range loadgen.Merge(during).Usage {

@@ -21,12 +21,7 @@ func added(lives []loop.Life, rise, peakEnd time.Duration) []loop.Life {
 }
 
 // peakEnd is when demand starts to fall, which a queue puts off.
-func (t Terms) peakEnd() time.Duration {
-	if t.SLO.Queue {
-		return t.Shape.PeakEnd() + t.SLO.Latency.Duration()
-	}
-	return t.Shape.PeakEnd()
-}
+func (t Terms) peakEnd() time.Duration { return t.Shape.PeakEnd() + t.SLO.Buffer() }
 
 // parts splits the time from the rise until a replica is useful, in true
 // seconds. A rehearsal speeds up the first two parts and cannot the others.

@@ -58,8 +58,8 @@ func New(t Terms) *Scorer {
 
 // Demand is the rate that a fleet must serve. A queue spreads a rise over the wait that it allows.
 func Demand(s loadgen.Shape, slo model.SLO) loadgen.Shape {
-	if slo.Queue {
-		return loadgen.Averaged(s, slo.Latency.Duration())
+	if buffer := slo.Buffer(); buffer > 0 {
+		return loadgen.Averaged(s, buffer)
 	}
 	return s
 }

@@ -41,7 +41,7 @@ func hours(s units.Seconds) float64 { return units.Round(float64(s)/3600, 5) }
 
 // assess plays the whole of each load as `simulate` does, on a seed that the search did not use.
 func (b *bench) assess(r rival) result.Alternative {
-	likely := twin.New(b.Scenario, b.profile, twin.Likely)
+	likely := twin.New(*b.Spec, b.profile, twin.Likely)
 	a := result.Alternative{Kind: r.kind, Settings: new(b.shown(r.Config)), Verdict: result.Passed, Spike: b.largestSpike(r.Config)}
 	if r.kind == result.OnFrontier && a.Spike == 0 {
 		return a // it is left out

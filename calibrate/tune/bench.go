@@ -16,8 +16,8 @@ import (
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // bench judges the settings of one space on the twin. A verdict depends on nothing
@@ -69,9 +69,9 @@ func inParallel[T, R any](items []T, work func(T) R) []R {
 
 func newBench(ctx context.Context, s *space, seed uint64, count *counts) *bench {
 	b := &bench{
-		space: s, ctx: ctx, twin: twin.New(s.Scenario, s.profile, twin.Pessimistic), seed: seed, build: s.configAt, candidates: new(memo[point, *candidate]), count: count,
+		space: s, ctx: ctx, twin: twin.New(*s.Spec, s.profile, twin.Pessimistic), seed: seed, build: s.configAt, candidates: new(memo[point, *candidate]), count: count,
 	}
-	for n := range scenarios.MostReplicas + 1 {
+	for n := range spec.MostReplicas + 1 {
 		b.serves = append(b.serves, s.profile.FleetCapacity(n))
 	}
 	var trials []*trial

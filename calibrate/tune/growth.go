@@ -32,9 +32,9 @@ func Cheapest(ctx context.Context, t Task) (Sized, error) {
 // Regrown is Cheapest for loads that have grown since an earlier answer. It keeps that
 // one's signal and pacing, and moves only target, min and max, if that will do.
 func Regrown(ctx context.Context, t Task, earlier Sized) (Sized, error) {
-	s := *t.Scenario
+	s := t.Spec
 	s.Autoscaler.Base, s.Autoscaler.Signals = earlier.Config, []model.Signal{earlier.Signal}
-	all, err := rules(&s, t.Profile, t.Loads)
+	all, err := rules(s, t.Profile, t.Loads)
 	if err != nil {
 		return Sized{}, model.NewInputError("%w", err)
 	}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // No replica is added in time for the load that arrives during the reaction time,
@@ -39,7 +39,7 @@ func (pr problem) surge() float64 {
 }
 
 // mustHold is also true of a load whose peak is over before a fleet could recover.
-func (pr problem) mustHold(l scenarios.Load) bool {
+func (pr problem) mustHold(l spec.Load) bool {
 	at, sharp := l.Shape.Rise()
 	return l.Expect == model.Hold || sharp && at+pr.reaction+pr.Traffic.Timeout >= l.Shape.PeakEnd()
 }

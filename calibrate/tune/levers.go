@@ -11,9 +11,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // prices sets holding each of the first few steps and spikes against recovering from it.
@@ -42,9 +42,9 @@ func (b *bench) prices(winner judged) (all []result.Price) {
 	return all
 }
 
-func (b *bench) without(loads ...scenarios.Load) []*trial {
+func (b *bench) without(loads ...spec.Load) []*trial {
 	return slices.DeleteFunc(slices.Clone(b.trials), func(t *trial) bool {
-		return slices.ContainsFunc(loads, func(l scenarios.Load) bool { return l.Name == t.Name })
+		return slices.ContainsFunc(loads, func(l spec.Load) bool { return l.Name == t.Name })
 	})
 }
 
@@ -101,7 +101,7 @@ func (b *bench) warmPool(winner judged) result.Lever {
 
 // announced is for the steps and spikes that are known to be coming.
 func (b *bench) announced(winner judged) result.Lever {
-	var known []scenarios.Load
+	var known []spec.Load
 	var names []string
 	for _, l := range b.loads {
 		if !l.Everyday && l.Expect == model.Hold {
@@ -119,7 +119,7 @@ func (b *bench) announced(winner judged) result.Lever {
 type later struct {
 	*bench
 	baseline judged
-	load     scenarios.Load
+	load     spec.Load
 	learnt   time.Duration
 	days     string
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // problem is what the settings are worked out from.
 type problem struct {
-	*scenarios.Scenario
+	*spec.Spec
 	profile model.Profile
-	loads   []scenarios.Load
+	loads   []spec.Load
 	size    size
 
 	// signal is the one being tried, and traits are the platform's on it.
@@ -33,7 +33,7 @@ type problem struct {
 }
 
 // demand is the rate that a load asks the fleet to serve.
-func (pr problem) demand(l scenarios.Load) loadgen.Shape { return score.Demand(l.Shape, pr.SLO) }
+func (pr problem) demand(l spec.Load) loadgen.Shape { return score.Demand(l.Shape, pr.SLO) }
 
 func (pr problem) worstReaction() time.Duration {
 	return pr.traits.Detection + pr.Autoscaler.Supply.Longest(pr.profile.Boot()) + pr.profile.Startup()
@@ -48,8 +48,8 @@ type rule struct {
 // rules has one for each signal that follows the load: the scenario's own, and then
 // the platform's. Concurrency is measured too roughly to be offered unasked, unless
 // nothing else will do.
-func rules(s *scenarios.Scenario, p model.Profile, loads []scenarios.Load) (all []rule, err error) {
-	pr := problem{Scenario: s, profile: p, loads: withEveryday(loads)}
+func rules(s spec.Spec, p model.Profile, loads []spec.Load) (all []rule, err error) {
+	pr := problem{Spec: &s, profile: p, loads: withEveryday(loads)}
 	pr.size = pr.sized()
 	base, own := s.Autoscaler.Base, s.Autoscaler.Signals
 	offered, cheap := base.Traits().Signals, []model.Signal{model.RPS, model.CPU}
@@ -120,8 +120,8 @@ func (pr problem) settings(pl plan) model.Settings {
 }
 
 // withEveryday takes all the loads as everyday ones when none is.
-func withEveryday(loads []scenarios.Load) []scenarios.Load {
-	if slices.ContainsFunc(loads, func(l scenarios.Load) bool { return l.Everyday }) {
+func withEveryday(loads []spec.Load) []spec.Load {
+	if slices.ContainsFunc(loads, func(l spec.Load) bool { return l.Everyday }) {
 		return loads
 	}
 	loads = slices.Clone(loads)

@@ -34,14 +34,14 @@ func task(t rapid.TB, text string, change func(*model.Profile)) Task {
 	if !s.HasLoads() {
 		loads = s.DefaultLoads(10*p.Capacity.RPS, p.Startup())
 	}
-	return Task{Scenario: s, Profile: p, Loads: loads, Seed: 1, Current: s.Autoscaler.Current, Say: func(string, ...any) {}}
+	return Task{Spec: s.Spec, Profile: p, Loads: loads, Seed: 1, Current: s.Autoscaler.Current, Say: func(string, ...any) {}}
 }
 
 // byRule is the arithmetic's answer, with no search.
 func byRule(t rapid.TB, text string, change func(*model.Profile)) *result.Recommendation {
 	t.Helper()
 	task := task(t, text, change)
-	all, err := rules(task.Scenario, task.Profile, task.Loads)
+	all, err := rules(task.Spec, task.Profile, task.Loads)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // bound is a limit on the number of replicas.
@@ -19,7 +19,7 @@ type bound struct {
 }
 
 // bounds lists the limits that apply. The last always does.
-func bounds(p model.Profile, limits scenarios.Limits) (all []bound) {
+func bounds(p model.Profile, limits spec.Limits) (all []bound) {
 	if c := p.Ceiling; c != nil {
 		b := bound{
 			max(c.Replicas, limits.MinReplicas), result.DownstreamBottleneck, "the ceiling",
@@ -42,7 +42,7 @@ func bounds(p model.Profile, limits scenarios.Limits) (all []bound) {
 	if limits.MaxReplicas > 0 {
 		return append(all, bound{limits.MaxReplicas, result.MaxReached, "limits.maxReplicas", "as the scenario says", "Raise it, or make each replica serve more"})
 	}
-	return append(all, bound{scenarios.MostReplicas, result.MaxReached, "the largest fleet that Setpoint plans", "", "Make each replica serve more"})
+	return append(all, bound{spec.MostReplicas, result.MaxReached, "the largest fleet that Setpoint plans", "", "Make each replica serve more"})
 }
 
 const connectionAdvice = "Shrink each replica's pool, raise max_connections, or add a pooler"
@@ -58,7 +58,7 @@ func tightest(all []bound) bound {
 }
 
 // MostReplicas is the largest fleet that the dependencies and the limits allow.
-func MostReplicas(p model.Profile, limits scenarios.Limits) int {
+func MostReplicas(p model.Profile, limits spec.Limits) int {
 	return max(1, tightest(bounds(p, limits)).replicas)
 }
 
@@ -66,7 +66,7 @@ func MostReplicas(p model.Profile, limits scenarios.Limits) int {
 type size struct {
 	// peak is the highest rate to serve, with the surge where peakLoad must hold one.
 	peak     units.Rate
-	peakLoad scenarios.Load
+	peakLoad spec.Load
 	bound    bound
 	// need is the fewest replicas that serve the peak, or else the most that help.
 	need int

@@ -10,9 +10,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // surgeTime is how quickly a surge arrives.
@@ -69,8 +69,8 @@ func (s surging) Rise() (time.Duration, bool) { return s.lead, true }
 
 // Surges are those that the search would put a config to on an everyday load. Each is at one of
 // the load's weakest moments, and on one of several seeds.
-func Surges(ctx context.Context, t Task, l scenarios.Load, c controller.Config) (all []Surge) {
-	pr := problem{Scenario: t.Scenario, profile: t.Profile, signal: c.Settings().Signal, traits: c.Traits()}
+func Surges(ctx context.Context, t Task, l spec.Load, c controller.Config) (all []Surge) {
+	pr := problem{Spec: &t.Spec, profile: t.Profile, signal: c.Settings().Signal, traits: c.Traits()}
 	pr.reaction = pr.worstReaction()
 	b := newBench(ctx, &space{rule: rule{problem: pr}}, t.Seed, new(counts))
 	for _, trial := range b.seeded(b.newPiece(l, l.Begin()), true) {
@@ -91,7 +91,7 @@ func (b *bench) surge(c controller.Config, t *trial, moments []moment, factor fl
 	for i, m := range moments {
 		trial := b.surgeAt(c, t, m, i, factor, longest)
 		trial.Patience = longest.Duration() + time.Second
-		l := scenarios.Load{Shape: trial.Shape, Expect: t.Expect}
+		l := spec.Load{Shape: trial.Shape, Expect: t.Expect}
 		if run, _ := b.run(trial, b.twin.Scorer(l)); run.Longest > longest {
 			return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
 				units.Share(factor-1), t.Name, t.demand.Rate(m.at), units.Count(m.replicas, "replica"), longest)

@@ -10,9 +10,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // seeds is how many each load is tried on. Each has its own phase of the controller's clock.
@@ -33,7 +33,7 @@ type trial struct {
 
 // piece is what the trials of one load share.
 type piece struct {
-	scenarios.Load
+	spec.Load
 	start  controller.Start
 	scorer *score.Scorer
 	demand loadgen.Shape
@@ -42,7 +42,7 @@ type piece struct {
 	every, peak time.Duration
 }
 
-func (b *bench) newPiece(l scenarios.Load, start controller.Start) *piece {
+func (b *bench) newPiece(l spec.Load, start controller.Start) *piece {
 	p := &piece{Load: l, start: start, scorer: b.twin.Scorer(l), demand: b.demand(l), every: min(max(time.Second, l.Shape.Duration()/8000), time.Minute)}
 	p.peak = loadgen.PeakTime(p.demand)
 	for t := time.Duration(0); p.grows() && t < l.Shape.Duration(); t += p.every {
@@ -59,7 +59,7 @@ func (p *piece) grows() bool {
 }
 
 // part is a stretch of a trace. A forecast has seen what came before it, and no more.
-func (b *bench) part(l scenarios.Load, from, to time.Duration) *piece {
+func (b *bench) part(l spec.Load, from, to time.Duration) *piece {
 	whole := l.Shape.(loadgen.Recorded)
 	first, last := int(from/whole.Step), min(len(whole.Rates), int((to+whole.Step-1)/whole.Step))
 	from = time.Duration(first) * whole.Step
@@ -71,7 +71,7 @@ func (b *bench) part(l scenarios.Load, from, to time.Duration) *piece {
 
 // trialsOf cuts a trace of much over a week into days, so that a year costs little
 // more to search than a week. Seven of them, spread evenly, give the cost.
-func (b *bench) trialsOf(l scenarios.Load) (all []*trial) {
+func (b *bench) trialsOf(l spec.Load) (all []*trial) {
 	_, recorded := l.Shape.(loadgen.Recorded)
 	days := units.Ceil(float64(l.Shape.Duration()) / float64(day))
 	if !recorded || days <= 9 {

@@ -12,16 +12,16 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // Task is what to tune.
 type Task struct {
-	Scenario *scenarios.Scenario
+	Spec spec.Spec
 	// Profile must have a capacity.
 	Profile model.Profile
-	Loads   []scenarios.Load
+	Loads   []spec.Load
 	Seed    uint64
 	// Current, if set, is compared with the winner.
 	Current controller.Config
@@ -77,7 +77,7 @@ func (b *bench) against(winner judged) []result.Finding {
 }
 
 // ByRule is the arithmetic's config, with no search.
-func ByRule(s *scenarios.Scenario, p model.Profile, loads []scenarios.Load) (controller.Config, error) {
+func ByRule(s spec.Spec, p model.Profile, loads []spec.Load) (controller.Config, error) {
 	all, err := rules(s, p, loads)
 	if err != nil {
 		return nil, err
@@ -87,13 +87,13 @@ func ByRule(s *scenarios.Scenario, p model.Profile, loads []scenarios.Load) (con
 
 // search keeps to a signal that the scenario names, unless nothing passes on it.
 func search(ctx context.Context, t Task) (chosen *bench, winner judged, err error) {
-	all, err := rules(t.Scenario, t.Profile, t.Loads)
+	all, err := rules(t.Spec, t.Profile, t.Loads)
 	if err != nil {
 		return nil, winner, model.NewInputError("%w", err)
 	}
 	count := new(counts)
 	for _, r := range all {
-		if chosen != nil && winner.passed() && slices.Contains(t.Scenario.Autoscaler.Signals, chosen.signal) {
+		if chosen != nil && winner.passed() && slices.Contains(t.Spec.Autoscaler.Signals, chosen.signal) {
 			break
 		}
 		b := newBench(ctx, newSpace(r), t.Seed, count)

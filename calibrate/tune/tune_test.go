@@ -13,9 +13,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // A short day keeps these tests quick.
@@ -32,7 +32,7 @@ func recommend(t testing.TB, task Task) *result.Recommendation {
 
 func benchFor(t testing.TB, task Task) *bench {
 	t.Helper()
-	all, err := rules(task.Scenario, task.Profile, task.Loads)
+	all, err := rules(task.Spec, task.Profile, task.Loads)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +113,7 @@ func TestTheWinnerIsNotLucky(t *testing.T) {
 	if err != nil || !r.Feasible || 1.1*r.Target > 72 || r.Target != units.Round(r.Target, 2) {
 		t.Fatalf("it recommends %+v, %v", r, err)
 	}
-	sim := twin.New(task.Scenario, task.Profile, twin.Pessimistic)
+	sim := twin.New(task.Spec, task.Profile, twin.Pessimistic)
 	for seed := range uint64(50) {
 		for _, l := range task.Loads {
 			if run, _ := sim.Run(t.Context(), l, c, 100+seed); run.Verdict != result.Passed {
@@ -183,12 +183,12 @@ func TestAFlatLoadNeedsNoAutoscaler(t *testing.T) {
 }
 
 // trace is a load of one-minute rows.
-func trace(days int, rate func(day int, hour float64) float64) scenarios.Load {
+func trace(days int, rate func(day int, hour float64) float64) spec.Load {
 	shape := loadgen.Recorded{Step: time.Minute}
 	for minute := range days * 24 * 60 {
 		shape.Rates = append(shape.Rates, units.Rate(rate(minute/1440, float64(minute%1440)/60)))
 	}
-	return scenarios.Load{Name: "trace", Shape: shape, Expect: model.Hold, Everyday: true, Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
+	return spec.Load{Name: "trace", Shape: shape, Expect: model.Hold, Everyday: true, Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
 }
 
 // A rush that comes at the same hour can be learnt. One that moves cannot, though
@@ -196,7 +196,7 @@ func trace(days int, rate func(day int, hour float64) float64) scenarios.Load {
 func TestPredictionIsJudgedOnDaysThatItHasNotSeen(t *testing.T) {
 	for moves, helps := range map[float64]bool{0: true, 4: false} {
 		task := task(t, typed+"autoscaler: {signal: rps, period: 30s}\nloads: ["+shortDay+"]", nil)
-		task.Loads = []scenarios.Load{trace(4, func(day int, hour float64) float64 {
+		task.Loads = []spec.Load{trace(4, func(day int, hour float64) float64 {
 			if since := hour - 3 - moves*float64(day); since >= 0 && since < 1 {
 				return 3000
 			}
@@ -215,7 +215,7 @@ func TestPredictionIsJudgedOnDaysThatItHasNotSeen(t *testing.T) {
 // Only one day in it has a jump, and that is neither the busiest nor one that sets the cost.
 func TestEveryDayOfALongTraceIsHeld(t *testing.T) {
 	task := task(t, typed+"autoscaler: {signal: rps, period: 30s}\nloads: ["+shortDay+"]", nil)
-	task.Loads = []scenarios.Load{trace(15, func(day int, hour float64) float64 {
+	task.Loads = []spec.Load{trace(15, func(day int, hour float64) float64 {
 		if day == 5 && hour > 1 && hour < 2 {
 			return 2000
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // A fleet that tracks its backlog runs flat out whatever the target, which sets how long
@@ -92,8 +92,8 @@ func (b *bench) burst(c controller.Config) *result.Burst {
 	}
 	// The lead lets a fleet with nothing to do go to zero.
 	lead := min(b.traits.Release+b.traits.Wake+time.Minute, time.Hour).Round(time.Second)
-	l := scenarios.Load{Shape: loadgen.Burst(burst.On, burst.Jobs, lead, lead+10*(wait+b.reaction).Round(time.Second)), Start: b.loads[0].Start}
-	likely := twin.New(b.Scenario, b.profile, twin.Likely)
+	l := spec.Load{Shape: loadgen.Burst(burst.On, burst.Jobs, lead, lead+10*(wait+b.reaction).Round(time.Second)), Start: b.loads[0].Start}
+	likely := twin.New(*b.Spec, b.profile, twin.Likely)
 	for seed := range uint64(seeds) {
 		record, err := likely.Play(b.ctx, likely.Trial(l, l.Begin(), c, b.seed+seed))
 		if err != nil {

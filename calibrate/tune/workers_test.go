@@ -15,7 +15,7 @@ func workers(t *testing.T, text string) Task {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Task{Scenario: s, Profile: s.Known.Profile, Loads: s.Loads(s.Known.Profile.Capacity.RPS), Seed: 1, Say: func(string, ...any) {}}
+	return Task{Spec: s.Spec, Profile: s.Known.Profile, Loads: s.Loads(s.Known.Profile.Capacity.RPS), Seed: 1, Say: func(string, ...any) {}}
 }
 
 // The published example: at 5 jobs a second and a wait of 120 s a worker carries 600, so 24,000 need 40.

@@ -7,12 +7,11 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/targets"
 )
 
 // Assumptions says what the twin takes for granted where the profile is silent.
 func (t *Twin) Assumptions() (all []string) {
-	p, s := t.profile, t.scenario
+	p, s := t.profile, t.spec
 	add := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	if p.Saturation == 0 && p.Scaling == nil && !s.SLO.Queue {
 		add("a replica completes %s at most (profile.saturation)", saturation(p, s.SLO))
@@ -36,7 +35,7 @@ func (t *Twin) Assumptions() (all []string) {
 	} else if p.Overload == nil {
 		add("in overload it goes on serving up to %s that nobody waits for", units.Count(int(t.queue.room), "request"))
 	}
-	if p.Overload == nil && (s.Checks.Liveness != nil || s.Fleet != nil && s.Checks.Readiness != nil) {
+	if p.Overload == nil && (s.Checks.Liveness != nil || s.HasService && s.Checks.Readiness != nil) {
 		add("its health checks pass however long its queue is")
 	}
 	if p.Scaling == nil && p.Ceiling == nil {
@@ -59,7 +58,7 @@ func (t *Twin) Assumptions() (all []string) {
 			}
 		}
 	}
-	if s.Balance != targets.Random {
+	if s.Balance != model.Random {
 		add("requests are balanced at random, which does no better than %s", s.Balance)
 	}
 	return slices.Compact(all)

@@ -55,7 +55,7 @@ func BenchmarkTwinCost(b *testing.B) {
 		least := time.Hour
 		for range 7 {
 			began := time.Now()
-			if _, err := twin.New(s, s.Known.Profile, twin.Likely).Run(b.Context(), l, s.Autoscaler.Current, 1); err != nil {
+			if _, err := twin.New(s.Spec, s.Known.Profile, twin.Likely).Run(b.Context(), l, s.Autoscaler.Current, 1); err != nil {
 				b.Fatal(err)
 			}
 			least = min(least, time.Since(began))

@@ -68,7 +68,7 @@ func newFleet(t *Twin, trial Trial) fleet {
 	if len(trial.Faults) > 0 {
 		f.stride = step
 	}
-	f.recorder = newRecorder(t.scenario.SLO, &t.queue, f.end)
+	f.recorder = newRecorder(t.spec.SLO, &t.queue, f.end)
 	if trial.Sampled { // a live run has a window for each step
 		f.grain = 0
 	}
@@ -176,7 +176,7 @@ func (f *fleet) saturationAmong(ready int, rate float64) float64 {
 
 // arrivals draws a count with this mean.
 func (f *fleet) arrivals(mean float64) int {
-	if f.scenario.Traffic.Arrivals == loadgen.Even {
+	if f.spec.Traffic.Arrivals == loadgen.Even {
 		return f.owed.offered.take(mean, math.MaxInt)
 	}
 	return poisson(f.rng, mean)

@@ -20,7 +20,7 @@ func withChecks(t *testing.T, checks model.HealthChecks, overload model.Stress) 
 	s := scenario(t, overloaded+fixed(8))
 	p := s.Known.Profile
 	s.Checks, p.Overload = checks, &overload
-	run, err := twin.New(s, p, twin.Likely).Run(t.Context(), s.Loads(90)[0], s.Autoscaler.Current, 1)
+	run, err := twin.New(s.Spec, p, twin.Likely).Run(t.Context(), s.Loads(90)[0], s.Autoscaler.Current, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +82,7 @@ profile: {capacity: 95/s, saturation: 100/s, cpu: 95%, ready: 1s}
 loads: [{steady: {rate: 20/s, duration: 3m}, faults: [{at: 10s, kill: 100%}]}]`+fixed(1))
 	p := s.Known.Profile
 	p.Warmup.Rate, p.Warmup.Speeds = 20, []model.Speed{{Until: 40, Served: 2000, Share: 0.5}}
-	sim, l := twin.New(s, p, twin.Likely), s.Loads(95)[0]
+	sim, l := twin.New(s.Spec, p, twin.Likely), s.Loads(95)[0]
 	const seeds = 20
 	cpu := map[int]float64{} // by the minute
 	for seed := range uint64(seeds) {

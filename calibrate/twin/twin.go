@@ -15,9 +15,9 @@ import (
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // End is a place in the profile's uncertainty.
@@ -32,13 +32,13 @@ const (
 
 // Twin is safe for concurrent use.
 type Twin struct {
-	scenario *scenarios.Scenario
-	profile  model.Profile
-	queue    queue
-	start    startup
-	signals  signals
-	supply   controller.Supply
-	health   health
+	spec    spec.Spec
+	profile model.Profile
+	queue   queue
+	start   startup
+	signals signals
+	supply  controller.Supply
+	health  health
 
 	dependencies []dependency
 	// connections is the signal of the database that has room for the fewest replicas.
@@ -46,8 +46,8 @@ type Twin struct {
 }
 
 // New needs a profile with a capacity.
-func New(s *scenarios.Scenario, p model.Profile, end End) *Twin {
-	t := &Twin{scenario: s, profile: p, supply: s.Autoscaler.Supply, queue: newQueue(p, s.SLO, s.Traffic.Timeout)}
+func New(s spec.Spec, p model.Profile, end End) *Twin {
+	t := &Twin{spec: s, profile: p, supply: s.Autoscaler.Supply, queue: newQueue(p, s.SLO, s.Traffic.Timeout)}
 	t.start, t.signals = newStartup(p, t.queue, end), newSignals(p, t.queue, s.SLO)
 	t.health = newHealth(s.Checks, p.Overload)
 	if t.dependencies = newDependencies(p); p.Connections != nil {
@@ -109,11 +109,11 @@ type Trial struct {
 
 // Trial is a load at true scale, from a settled fleet. The seed also sets the
 // phase of the controller's clock.
-func (t *Twin) Trial(l scenarios.Load, start controller.Start, c controller.Config, seed uint64) Trial {
+func (t *Twin) Trial(l spec.Load, start controller.Start, c controller.Config, seed uint64) Trial {
 	_, start.Phase = math.Modf(float64(seed%1024) * math.Phi)
 	return Trial{
 		Shape: l.Shape, Retry: l.Retry, Replicas: t.Settled(c, start, l.Shape.Rate(0)), Seed: seed,
-		Setup: loop.Setup{Config: c, Start: start, Supply: t.supply, Boot: t.start.boot, Speed: 1, Most: scenarios.MostReplicas, Faults: l.Faults},
+		Setup: loop.Setup{Config: c, Start: start, Supply: t.supply, Boot: t.start.boot, Speed: 1, Most: spec.MostReplicas, Faults: l.Faults},
 	}
 }
 
@@ -124,28 +124,28 @@ func (t *Twin) Play(ctx context.Context, trial Trial) (loop.Record, error) {
 
 // Plant is the fleet at the start of a trial.
 func (t *Twin) Plant(trial Trial) loop.Plant {
-	if t.scenario.SLO.Queue {
+	if t.spec.SLO.Queue {
 		return newWorkers(t, trial)
 	}
 	return newPlant(t, trial)
 }
 
 // Scorer is for a load at true scale.
-func (t *Twin) Scorer(l scenarios.Load) *score.Scorer { return t.ScorerAt(l, t.profile.Capacity.RPS) }
+func (t *Twin) Scorer(l spec.Load) *score.Scorer { return t.ScorerAt(l, t.profile.Capacity.RPS) }
 
 // ScorerAt counts demand by another capacity.
-func (t *Twin) ScorerAt(l scenarios.Load, capacity units.Rate) *score.Scorer {
+func (t *Twin) ScorerAt(l spec.Load, capacity units.Rate) *score.Scorer {
 	p := model.Profile{Capacity: &model.Capacity{RPS: capacity}, Warmup: t.profile.Warmup}
-	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.scenario.SLO, Profile: p, Faults: l.Faults, Speed: 1})
+	return score.New(score.Terms{Shape: l.Shape, Expect: l.Expect, SLO: t.spec.SLO, Profile: p, Faults: l.Faults, Speed: 1})
 }
 
 // Run plays a load at true scale, and keeps what a report shows of it.
-func (t *Twin) Run(ctx context.Context, l scenarios.Load, c controller.Config, seed uint64) (result.Run, error) {
+func (t *Twin) Run(ctx context.Context, l spec.Load, c controller.Config, seed uint64) (result.Run, error) {
 	return t.Report(ctx, l, t.Trial(l, l.Begin(), c, seed), 500)
 }
 
 // Report is Run for a trial of the load. It keeps the first changes of the fleet, up to a number.
-func (t *Twin) Report(ctx context.Context, l scenarios.Load, trial Trial, mostDecisions int) (result.Run, error) {
+func (t *Twin) Report(ctx context.Context, l spec.Load, trial Trial, mostDecisions int) (result.Run, error) {
 	var kept int
 	trial.Keep = func(from, to int) bool {
 		if from != to {
@@ -179,7 +179,7 @@ func (t *Twin) Settled(c controller.Config, start controller.Start, rate units.R
 		return read || each <= 0.8*t.profile.Capacity.Low
 	}
 	floors := start.Floors(nil, s.Schedules)
-	most := cmp.Or(s.Max, scenarios.MostReplicas)
+	most := cmp.Or(s.Max, spec.MostReplicas)
 	least := min(most, max(s.Min, floors.At(0), min(1, units.Ceil(float64(rate)))))
 	if least == 0 {
 		return 0

@@ -33,7 +33,7 @@ func simulate(t *testing.T, text string, change func(*model.Profile)) result.Run
 	if change != nil {
 		change(&p)
 	}
-	run, err := twin.New(s, p, twin.Likely).Run(t.Context(), s.Loads(p.Capacity.RPS)[0], s.Autoscaler.Current, 1)
+	run, err := twin.New(s.Spec, p, twin.Likely).Run(t.Context(), s.Loads(p.Capacity.RPS)[0], s.Autoscaler.Current, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,7 +161,7 @@ loads: [{step: {from: 0/s, to: 20/s, at: 10m, duration: 20m}}]`, nil)
 func TestASeedFixesTheResult(t *testing.T) {
 	s := scenario(t, "slo: {latency: 250ms}\nprofile: {capacity: 40/s, useful: 9s}\nautoscaler: {signal: rps, target: 30, max: 9}\nloads: [{spike: {base: 1x, peak: 4x}}]")
 	play := func(seed uint64) result.Run {
-		run, _ := twin.New(s, s.Known.Profile, twin.Likely).Run(t.Context(), s.Loads(40)[0], s.Autoscaler.Current, seed)
+		run, _ := twin.New(s.Spec, s.Known.Profile, twin.Likely).Run(t.Context(), s.Loads(40)[0], s.Autoscaler.Current, seed)
 		return run
 	}
 	if !reflect.DeepEqual(play(1), play(1)) || play(1).Requests == play(2).Requests {
@@ -178,7 +178,7 @@ type duel struct {
 
 func (s service) duel(t testing.TB, p model.Profile, autoscaler, load string, seeds uint64) (d duel) {
 	file := scenario(t, fmt.Sprintf("slo: {latency: %vs, percentile: %v}\nprofile: {capacity: 1/s}\nautoscaler: {max: 60, provisioning: 10s, %s}\nloads: [{%s}]", s.latency, s.percentile, autoscaler, load))
-	sim, l := twin.New(file, p, twin.Likely), file.Loads(p.Capacity.RPS)[0]
+	sim, l := twin.New(file.Spec, p, twin.Likely), file.Loads(p.Capacity.RPS)[0]
 	scorer := sim.Scorer(l)
 	for seed := range seeds {
 		trial := sim.Trial(l, l.Begin(), file.Autoscaler.Current, seed)

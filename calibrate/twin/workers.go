@@ -42,7 +42,7 @@ func newWorkers(t *Twin, trial Trial) *workers {
 	if w.backlog > 0 {
 		w.line = []batch{{count: w.backlog, window: -1}}
 	}
-	for w.stride > step && (w.stride > t.scenario.SLO.Latency.Duration()/10 || w.traits.Period%w.stride != 0) {
+	for w.stride > step && (w.stride > t.spec.SLO.Latency.Duration()/10 || w.traits.Period%w.stride != 0) {
 		w.stride -= step
 	}
 	return w
@@ -75,7 +75,7 @@ func (w *workers) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	w.open = append(w.open, loadgen.Window{Start: w.now, Length: length})
 	now := &w.open[len(w.open)-1]
 	// A slice is short beside the wait allowed, since jobs are taken in the slice that they came in.
-	pieces := min(slicesInAStep, 1+20*length/w.scenario.SLO.Latency.Duration())
+	pieces := min(slicesInAStep, 1+20*length/w.spec.SLO.Latency.Duration())
 	for i := range pieces {
 		at, slice := w.now+i*length/pieces, length/pieces
 		_, n := loadgen.Batched(w.Shape, at, w.now+(i+1)*length/pieces)

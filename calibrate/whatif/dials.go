@@ -12,9 +12,9 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // The dials, by their keys in an address.
@@ -42,7 +42,7 @@ type dials struct {
 	usual units.Seconds
 }
 
-func (s Subject) newDials(c controller.Config, l scenarios.Load, signal model.Signal, q result.Question) dials {
+func (s Subject) newDials(c controller.Config, l spec.Load, signal model.Signal, q result.Question) dials {
 	settings, has := c.Settings(), c.Traits().Has
 	d := dials{asked: q.Dials, platform: settings.Platform, usual: startupOf(s.Profile)}
 	add := func(there bool, dial result.Dial) {
@@ -54,8 +54,8 @@ func (s Subject) newDials(c controller.Config, l scenarios.Load, signal model.Si
 			d.all = append(d.all, dial)
 		}
 	}
-	needed := units.Ceil(float64(loadgen.Peak(score.Demand(l.Shape, s.Scenario.SLO)) / s.Profile.Capacity.Low))
-	largest, lowest := float64(min(max(20, 4*settings.Max, 6*needed), scenarios.MostReplicas)), 1.0
+	needed := units.Ceil(float64(loadgen.Peak(score.Demand(l.Shape, s.Spec.SLO)) / s.Profile.Capacity.Low))
+	largest, lowest := float64(min(max(20, 4*settings.Max, 6*needed), spec.MostReplicas)), 1.0
 	if has(controller.Zero) {
 		lowest = 0
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // The bounds on one answer.
@@ -29,9 +29,9 @@ const (
 
 // Subject is what the questions are about. It is safe for concurrent use.
 type Subject struct {
-	Scenario    *scenarios.Scenario
+	Spec        spec.Spec
 	Profile     model.Profile
-	Loads       []scenarios.Load
+	Loads       []spec.Load
 	Recommended controller.Config
 	Workload    controller.Workload
 	Notes       []string
@@ -39,7 +39,7 @@ type Subject struct {
 
 // Answer plays a question beside the recommendation. An error is for the one who asked.
 func (s Subject) Answer(ctx context.Context, q result.Question) (*result.Answer, error) {
-	a := &result.Answer{Name: s.Scenario.Name, SLO: s.Scenario.SLO, Notes: slices.Clone(s.Notes)}
+	a := &result.Answer{Name: s.Spec.Name, SLO: s.Spec.SLO, Notes: slices.Clone(s.Notes)}
 	l, err := s.load(q, a)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (s Subject) Answer(ctx context.Context, q result.Question) (*result.Answer,
 	a.Config = config.Export(s.Workload)[0]
 
 	l.Shape = spiked(l.Shape, d.get(spike))
-	sim := twin.New(s.Scenario, s.starting(units.Seconds(d.get(startup))), twin.Likely)
+	sim := twin.New(s.Spec, s.starting(units.Seconds(d.get(startup))), twin.Likely)
 	done := make(chan error)
 	go func() {
 		var err error
@@ -72,18 +72,18 @@ func (s Subject) Answer(ctx context.Context, q result.Question) (*result.Answer,
 	return a, err
 }
 
-func play(ctx context.Context, sim *twin.Twin, l scenarios.Load, c controller.Config) (result.Run, error) {
+func play(ctx context.Context, sim *twin.Twin, l spec.Load, c controller.Config) (result.Run, error) {
 	trial := sim.Trial(l, l.Begin(), c, 1)
 	trial.MostStarts = mostStarts
 	return sim.Report(ctx, l, trial, mostChanges)
 }
 
 // load is the one named, or else the first everyday one. A long one is cut to its busiest week.
-func (s Subject) load(q result.Question, a *result.Answer) (l scenarios.Load, err error) {
+func (s Subject) load(q result.Question, a *result.Answer) (l spec.Load, err error) {
 	for _, load := range s.Loads {
 		a.Loads = append(a.Loads, load.Name)
 	}
-	i := max(0, slices.IndexFunc(s.Loads, func(l scenarios.Load) bool { return l.Everyday }))
+	i := max(0, slices.IndexFunc(s.Loads, func(l spec.Load) bool { return l.Everyday }))
 	if q.Load != "" {
 		if i = slices.Index(a.Loads, q.Load); i < 0 {
 			return l, fmt.Errorf("there is no load named %.80q: want one of %q", q.Load, a.Loads)
@@ -100,7 +100,7 @@ func (s Subject) load(q result.Question, a *result.Answer) (l scenarios.Load, er
 // signals are those that a platform can scale on and the twin can read.
 func (s Subject) signals(c controller.Config) []model.Signal {
 	known := s.Profile.Signals()
-	if s.Scenario.SLO.Queue {
+	if s.Spec.SLO.Queue {
 		known = slices.Insert(known, 0, model.Backlog)
 	}
 	return slices.DeleteFunc(known, func(signal model.Signal) bool { return !c.Traits().ScalesOn(signal) })
@@ -109,7 +109,7 @@ func (s Subject) signals(c controller.Config) []model.Signal {
 // base is the config that the dials change: the recommendation, or else its platform's defaults with the like of it.
 func (s Subject) base(q result.Question, a *result.Answer) (controller.Config, error) {
 	rec := s.Recommended.Settings()
-	a.Platforms = slices.DeleteFunc(platforms.All(), func(p model.Platform) bool { return p == model.Knative && s.Scenario.SLO.Queue })
+	a.Platforms = slices.DeleteFunc(platforms.All(), func(p model.Platform) bool { return p == model.Knative && s.Spec.SLO.Queue })
 	if a.Platform = cmp.Or(q.Platform, rec.Platform); !slices.Contains(a.Platforms, a.Platform) {
 		return nil, fmt.Errorf("there is no platform %.80q here: want one of %s", q.Platform, a.Platforms)
 	}
@@ -145,7 +145,7 @@ func (s Subject) like(rec model.Settings, signal model.Signal) float64 {
 	}
 	v, _ := s.Profile.SignalAt(signal, rate)
 	if signal == model.Backlog {
-		v = max(1, rate.Count(s.Scenario.SLO.Latency.Duration()/2))
+		v = max(1, rate.Count(s.Spec.SLO.Latency.Duration()/2))
 	}
 	return units.RoundDown(max(v, 0.01), 2)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/reports"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // output is where a result and its reports go.
@@ -49,7 +49,7 @@ func (o *output) writable() error {
 }
 
 // spares refuses to write over the config that a scenario reads.
-func (o *output) spares(file *scenarios.ConfigFile) error {
+func (o *output) spares(file *spec.ConfigFile) error {
 	config, err := os.Stat(filepath.Join(o.dir, "config"))
 	if err != nil || file == nil {
 		return nil

@@ -9,12 +9,13 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
 func planCommand() *cobra.Command {
 	var f stageFlags
-	var changes []func(*scenarios.Plan)
+	var changes []func(*spec.Plan)
 	cmd := &cobra.Command{
 		Use:   "plan SCENARIO",
 		Short: "Write a capacity plan, from a profile",
@@ -34,27 +35,27 @@ its name under plan in the scenario, which also takes events.`,
 	}
 	f.registerTwin(cmd)
 	// A flag is checked at once, and set when the scenario has been read.
-	flag := func(name, usage string, set func(*scenarios.Plan, string) error) {
+	flag := func(name, usage string, set func(*spec.Plan, string) error) {
 		cmd.Flags().Func(name, usage, func(text string) error {
-			changes = append(changes, func(p *scenarios.Plan) { _ = set(p, text) })
-			return set(new(scenarios.Plan), text)
+			changes = append(changes, func(p *spec.Plan) { _ = set(p, text) })
+			return set(new(spec.Plan), text)
 		})
 	}
-	flag("growth", "the `rate` at which the loads grow, such as 8%/month (default: the trend of a trace of 8 weeks or more)", func(p *scenarios.Plan, text string) error {
+	flag("growth", "the `rate` at which the loads grow, such as 8%/month (default: the trend of a trace of 8 weeks or more)", func(p *spec.Plan, text string) error {
 		growth, err := scenarios.ParseGrowth(text)
 		p.Growth = &growth
 		return err
 	})
-	flag("price", "the `price` of one replica for an hour, such as '0.04 USD'", func(p *scenarios.Plan, text string) error {
+	flag("price", "the `price` of one replica for an hour, such as '0.04 USD'", func(p *spec.Plan, text string) error {
 		price, err := scenarios.ParsePrice(text)
 		p.Price = &price
 		return err
 	})
-	flag("start", "the `month` that the loads are of, such as 2027-03 (default: this one)", func(p *scenarios.Plan, text string) error { return into(&p.Start, scenarios.ParseMonth)(text) })
-	flag("months", "the `number` of months to plan (default 12)", func(p *scenarios.Plan, text string) error {
+	flag("start", "the `month` that the loads are of, such as 2027-03 (default: this one)", func(p *spec.Plan, text string) error { return into(&p.Start, scenarios.ParseMonth)(text) })
+	flag("months", "the `number` of months to plan (default 12)", func(p *spec.Plan, text string) error {
 		return into(&p.Months, between(1, scenarios.MostMonths))(text)
 	})
-	flag("zones", "the `number` of zones, of which one may be lost (default 3)", func(p *scenarios.Plan, text string) error {
+	flag("zones", "the `number` of zones, of which one may be lost (default 3)", func(p *spec.Plan, text string) error {
 		return into(&p.Zones, between(2, scenarios.MostZones))(text)
 	})
 	return cmd

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -33,20 +34,23 @@ func (s SLO) Met(bad, failed units.Share) bool {
 // Rank names the percentile, as in p95.
 func (s SLO) Rank() string { return "p" + strconv.FormatFloat(s.Percentile, 'f', -1, 64) }
 
-// Unit is what the load is made of.
-func (s SLO) Unit() string {
+// Work is the kind that it is an objective for.
+func (s SLO) Work() Work {
 	if s.Queue {
-		return "job"
+		return Jobs
 	}
-	return "request"
+	return Requests
 }
 
-// Delay names the time that the objective is on.
-func (s SLO) Delay() string {
-	if s.Queue {
-		return "wait"
+// Unit is what the load is made of.
+func (s SLO) Unit() string { return s.Work().Unit }
+
+// Buffer is the time over which a fleet may spread a rise: all of the wait allowed in a shared queue, and otherwise none.
+func (s SLO) Buffer() time.Duration {
+	if s.Work().SharedQueue {
+		return s.Latency.Duration()
 	}
-	return "latency"
+	return 0
 }
 
 func (s SLO) String() string {

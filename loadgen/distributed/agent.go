@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/targets"
 )
 
 // protocol changes whenever the calls or what they carry do.
@@ -133,7 +133,7 @@ func (m *Agent) Route(addrs []string, _ *bool) error {
 	return nil
 }
 
-func (m *Agent) picker(balance targets.Balance, turn int) loadgen.Pick {
+func (m *Agent) picker(balance model.Balance, turn int) loadgen.Pick {
 	return func() (string, func(bool), bool) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -155,7 +155,7 @@ func (m *Agent) picker(balance targets.Balance, turn int) loadgen.Pick {
 // Order is a plan that starts at a time on the agent's clock.
 type Order struct {
 	Plan    loadgen.Plan
-	Balance targets.Balance
+	Balance model.Balance
 	At      time.Duration
 }
 

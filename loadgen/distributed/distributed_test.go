@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/targets"
 )
 
 var traffic = loadgen.Traffic{Mix: []loadgen.Request{{Name: "home", Method: "GET", Path: "/", Weight: 1}}, Arrivals: loadgen.Poisson, Latency: 2 * time.Second, Timeout: 20 * time.Second}
@@ -69,7 +69,7 @@ func TestThreeSendWhatOneWould(t *testing.T) {
 		addr, count := counting(t)
 		c, _ := crewOf(t, n, func(error) {})
 		c.Route([]string{addr})
-		a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Step(100, 400, time.Second/2, time.Second/2, time.Second), Interval: time.Second / 10}, targets.Random)
+		a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Step(100, 400, time.Second/2, time.Second/2, time.Second), Interval: time.Second / 10}, model.Random)
 		windows := a.Wait()
 		for _, w := range windows {
 			offered[i] = append(offered[i], w.Offered)
@@ -88,7 +88,7 @@ func TestTheLoadFollowsTheFleet(t *testing.T) {
 	second, after := counting(t)
 	c, _ := crewOf(t, 2, func(error) {})
 	c.Route([]string{first})
-	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(200, time.Hour), Interval: time.Second / 10}, targets.RoundRobin)
+	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(200, time.Hour), Interval: time.Second / 10}, model.RoundRobin)
 	testbed.Eventually(t, "the first has requests", func() bool { return before.Load() > 20 })
 	c.Route([]string{second})
 	testbed.Eventually(t, "the second has", func() bool { return after.Load() > 20 })
@@ -151,7 +151,7 @@ func TestALostMemberVoidsTheAttack(t *testing.T) {
 	lost := make(chan error, 8)
 	c, conns := crewOf(t, 2, func(err error) { lost <- err })
 	c.Route([]string{addr})
-	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(20, time.Minute), Interval: time.Second}, targets.Random)
+	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(20, time.Minute), Interval: time.Second}, model.Random)
 	_ = conns[1].Close()
 	if w, err := loadgen.Merge(a.Wait()), <-lost; w.GeneratorFailure == "" || w.Good > 0 || !strings.Contains(err.Error(), "generator 2 of 2 was lost") {
 		t.Errorf("it gave %+v and %v", w, err)
@@ -162,7 +162,7 @@ func TestAMemberStopsWhenTheHarnessGoesQuiet(t *testing.T) {
 	addr, count := counting(t)
 	conn, ended := hired(t, 2*time.Second)
 	client := rpc.NewClient(conn)
-	order := Order{Plan: loadgen.Plan{Shape: loadgen.Steady(100, time.Hour), Interval: time.Second}, Balance: targets.Random}
+	order := Order{Plan: loadgen.Plan{Shape: loadgen.Steady(100, time.Hour), Interval: time.Second}, Balance: model.Random}
 	if err := errors.Join(client.Call("Agent.Join", Terms{protocol, traffic, 1}, nil), client.Call("Agent.Route", []string{addr}, nil), client.Call("Agent.Start", order, nil)); err != nil {
 		t.Fatal(err)
 	}

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/targets"
 )
 
 // Generator is the harness's side of some agents.
@@ -133,7 +133,7 @@ func (c *Generator) Time(addr string) time.Duration {
 func (c *Generator) Close() { c.cancel() }
 
 // Start has each agent send every so-manyth arrival of one schedule, from one moment.
-func (c *Generator) Start(ctx context.Context, plan loadgen.Plan, balance targets.Balance) *Attack {
+func (c *Generator) Start(ctx context.Context, plan loadgen.Plan, balance model.Balance) *Attack {
 	a := &Attack{generator: c, agents: c.agents, plan: plan}
 	if plan.InFlight > 0 {
 		a.agents = c.agents[:min(len(c.agents), plan.InFlight)]

@@ -14,7 +14,7 @@ func sloLevel(p *panel, slo model.SLO) {
 	p.add("SLO "+slo.Latency.String(), level{seconds(slo.Latency), dashed(red)})
 }
 
-func delayPanel(slo model.SLO) *panel { return newPanel(slo.Rank() + " " + slo.Delay()) }
+func delayPanel(slo model.SLO) *panel { return newPanel(slo.Rank() + " " + slo.Work().Delay) }
 
 // Capacity is latency and CPU against rate. It reports false when no trial was run.
 func Capacity(r *result.Result) (Figure, bool) {

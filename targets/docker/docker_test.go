@@ -12,6 +12,7 @@ import (
 
 	"github.com/moby/moby/client"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/sample"
@@ -107,7 +108,7 @@ func TestLimitsHoldThroughPortsPublishedOnLoopbackOnly(t *testing.T) {
 			t.Errorf("a replica has %d bytes, or an image of its own", details.Container.HostConfig.Memory)
 		}
 	}
-	addr, done, _ := f.Picker(targets.Random)()
+	addr, done, _ := f.Picker(model.Random)()
 	defer done(false)
 	if published != 2 || !strings.HasPrefix(addr, "127.0.0.1:") {
 		t.Fatalf("%d ports are published, and traffic goes to %s", published, addr)
