@@ -83,8 +83,8 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 	if err != nil {
 		return nil, err
 	}
-	if lacks := twin.New(s.Spec, known.Profile.WithRequest(s.CPURequest), twin.Likely).Lacks(s.Autoscaler.Current); lacks != "" {
-		return nil, model.NewInputError("the autoscaler cannot be simulated, because %s", lacks)
+	if err := twin.New(s.Spec, known.Profile.WithRequest(s.CPURequest), twin.Likely).CheckSupported(s.Autoscaler.Current); err != nil {
+		return nil, model.NewInputError("the autoscaler cannot be simulated, because %w", err)
 	}
 	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
 		if err := j.rescale(); err != nil {

@@ -10,15 +10,16 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/compare"
-	"github.com/setpoint/setpoint/calibrate/diagnose"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -83,7 +84,7 @@ func (c *comparison) judge(ctx context.Context) error {
 	} else if runs, err = c.loads(ctx, changes); err != nil {
 		return err
 	}
-	c.Expectations = append(diagnose.Capacity(other.scenario.Expect, other.result.Profile), diagnose.Runs(other.scenario.Expect, runs)...)
+	c.Expectations = text.Expectations(append(verdict.OfCapacity(other.scenario.Expect, other.result.Profile), verdict.OfRuns(other.scenario.Expect, runs)...))
 	return nil
 }
 
@@ -156,8 +157,8 @@ func (c *comparison) loads(ctx context.Context, changes []compare.Change) ([]res
 	var sides [2]compare.Side
 	for i, j := range c.sides {
 		sides[i] = compare.Side{Spec: j.scenario.Spec, Profile: j.result.Profile, Config: configs[i]}
-		if lacks := j.twin(twin.Likely).Lacks(configs[i]); lacks != "" && j.scenario.Autoscaler.Current != nil {
-			return nil, model.NewInputError("%s side: the autoscaler cannot be simulated, because %s", sideNames[i], lacks)
+		if err := j.twin(twin.Likely).CheckSupported(configs[i]); err != nil && j.scenario.Autoscaler.Current != nil {
+			return nil, model.NewInputError("%s side: the autoscaler cannot be simulated, because %w", sideNames[i], err)
 		}
 		for _, note := range slices.Concat(j.scenario.Notes, j.scenario.Autoscaler.Notes) {
 			j.note("%s", note)

@@ -13,8 +13,10 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -61,6 +63,9 @@ func begin(ctx context.Context, s *scenarios.Scenario, o Options, known *result.
 
 	err := j.guarded(ctx, work)
 	r := j.result
+	for i := range r.Runs {
+		text.Explain(&r.Runs[i])
+	}
 	r.Findings, r.Signals = diagnose.Findings(r), diagnose.Signals(r.Profile)
 	if err == nil {
 		j.conclude()
@@ -77,7 +82,7 @@ func begin(ctx context.Context, s *scenarios.Scenario, o Options, known *result.
 // conclude keeps what it takes to simulate the result again, and holds it to what is expected.
 func (j *job) conclude() {
 	s, r := j.scenario, j.result
-	if r.Expectations = diagnose.Expectations(s.Expect, r); r.Profile.Capacity == nil {
+	if r.Expectations = text.Expectations(verdict.Expectations(s.Expect, r)); r.Profile.Capacity == nil {
 		return
 	}
 	var current controller.Config

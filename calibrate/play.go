@@ -14,6 +14,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -23,7 +24,7 @@ import (
 // played is a live run with the scorer's verdict, and the rest of the evidence on it.
 type played struct {
 	result.Run
-	doubt         string
+	evidence      verdict.Live
 	filledMachine bool
 }
 
@@ -34,7 +35,7 @@ func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
 		play.Lead.Start.Scraped = live.Scraped
 	}
 	var forecast *prove.Forecast
-	if j.lacks(play.Config) == "" {
+	if j.checkSupported(play.Config) == nil {
 		predicted, err := prove.Predict(ctx, play, p)
 		if err != nil {
 			return played{}, err
@@ -70,8 +71,11 @@ func (j *job) play(ctx context.Context, play rehearse.Play) (played, error) {
 		run.Modelled = forecast.Decisions()
 	}
 	disturbance := plant.Disturbance(record.Windows)
-	run.InvalidReason = disturbance.Evidence
-	return played{Run: run, doubt: j.doubt(run, record), filledMachine: disturbance.Ours}, nil
+	evidence := verdict.Live{GeneratorFailure: loadgen.Merge(record.Windows).GeneratorFailure, Disturbance: disturbance.Evidence}
+	if j.runner.SampleInterval > targets.Stale && !run.Real && slices.Contains(run.Settings.Signals(), model.CPU) {
+		evidence.StaleCPU = units.InSeconds(j.runner.SampleInterval)
+	}
+	return played{Run: run, evidence: evidence, filledMachine: disturbance.Ours}, nil
 }
 
 // takeOver brings the real fleet to the twin's state, and starts the load on it.
@@ -166,17 +170,4 @@ func (j *job) scored(play rehearse.Play, record loop.Record) result.Run {
 		run.Rehearsal = &cut
 	}
 	return run
-}
-
-// doubt is why a run on a cluster says nothing of the settings, if there is such a reason.
-func (j *job) doubt(run result.Run, record loop.Record) string {
-	if spoiled := loadgen.Merge(record.Windows).GeneratorFailure; spoiled != "" {
-		return spoiled
-	}
-	stale := j.runner.SampleInterval > targets.Stale && !run.Real && slices.Contains(run.Settings.Signals(), model.CPU)
-	if stale && run.Verdict == result.Failed {
-		return fmt.Sprintf("%s, but the cluster reads CPU only every %s, which holds a modelled controller up: "+
-			"use controller: cluster", run.Why, units.InSeconds(j.runner.SampleInterval))
-	}
-	return ""
 }

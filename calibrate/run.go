@@ -2,17 +2,20 @@ package calibrate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
-	"github.com/setpoint/setpoint/calibrate/prove"
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
+	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -112,18 +115,19 @@ func (j *job) attempts(ctx context.Context, play rehearse.Play) (result.Run, err
 		}
 		run := a.Run
 		run.Earlier = earlier
-		judged := prove.Judge(prove.Evidence{
-			Live: run, Doubt: a.doubt, Repeatable: play.Length <= j.Effort.Moments,
-			Simulated: j.result.Find(run.Load, run.Config, result.Simulated), Lacks: j.lacks(play.Config),
-		})
+		unread, _ := errors.AsType[twin.UnreadError](j.checkSupported(play.Config))
+		a.evidence.Unread = unread.Signal
+		a.evidence.Simulated = j.result.Find(run.Load, run.Config, result.Simulated)
+		a.evidence.Repeatable = play.Length <= j.Effort.Moments
+		judged := verdict.Decide(verdict.Evidence{Run: &run, SLO: play.Spec.SLO, Live: &a.evidence})
 		seen := fmt.Sprintf("%s of %s bad, %s in breach", run.Bad, units.Count(run.Requests, j.scenario.SLO.Unit()), run.Breach)
 		if !judged.Again {
 			j.say("%s: %s", judged.Verdict, seen)
-			run.Verdict, run.Why, run.InvalidReason = judged.Verdict, judged.Why, judged.InvalidReason
+			judged.Record(&run)
 			return run, nil
 		}
-		j.say("%s; playing it again, because %s", seen, judged.Why)
-		attempt := result.Attempt{Verdict: run.Verdict, Why: judged.Why, InvalidReason: judged.InvalidReason}
+		j.say("%s; playing it again, because %s", seen, text.Why(judged.Reason))
+		attempt := result.Attempt{Verdict: run.Verdict, Reason: judged.Reason}
 		if run.Prediction != nil {
 			attempt.Errors = run.Prediction.Errors
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
+	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/internal/spec"
 )
 
@@ -19,10 +20,10 @@ func (j *job) tune(ctx context.Context, loads []spec.Load) (tried []rehearse.Con
 	task := j.task(loads)
 	if j.scenario.Autoscaler.Current != nil {
 		current := j.current()
-		if tried = append(tried, current); j.lacks(current) == "" {
+		if tried = append(tried, current); j.checkSupported(current) == nil {
 			task.Current = current.Config
 		} else {
-			j.note("Your own config is not simulated, because %s.", j.lacks(current))
+			j.note("Your own config is not simulated, because %s.", j.checkSupported(current))
 		}
 	}
 	recommendation, config, err := tune.Recommend(ctx, task)
@@ -44,7 +45,7 @@ func (j *job) task(loads []spec.Load) tune.Task {
 
 func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario.Spec, j.result.Profile, end) }
 
-func (j *job) lacks(c rehearse.Config) string { return c.Lacks(j.twin(twin.Likely)) }
+func (j *job) checkSupported(c rehearse.Config) error { return c.CheckSupported(j.twin(twin.Likely)) }
 
 // simulate plays each load at true scale against each config that the twin can play.
 // The figures are the likely ones, and a verdict stands only if the profile's other end agrees.
@@ -52,7 +53,7 @@ func (j *job) simulate(ctx context.Context, loads []spec.Load, configs ...rehear
 	likely, pessimistic, optimistic := j.twin(twin.Likely), j.twin(twin.Pessimistic), j.twin(twin.Optimistic)
 	j.result.Modelled = likely.Assumptions()
 	for _, c := range configs {
-		if j.lacks(c) != "" {
+		if j.checkSupported(c) != nil {
 			continue
 		}
 		for _, l := range loads {
@@ -68,11 +69,8 @@ func (j *job) simulate(ctx context.Context, loads []spec.Load, configs ...rehear
 			if err != nil {
 				return err
 			}
-			if run.Config = c.Whose; check.Verdict == result.Failed && run.Verdict == result.Passed {
-				run.Verdict, run.Why = result.Inconclusive, "it passes, but at the low end of the profile "+check.Why
-			} else if check.Verdict == result.Passed && run.Verdict == result.Failed {
-				run.Verdict, run.Why = result.Inconclusive, run.Why+", but it passes at the high end of the profile"
-			}
+			run.Config = c.Whose
+			verdict.Decide(verdict.Evidence{Run: &run, SLO: j.scenario.SLO, OtherEnd: &check}).Record(&run)
 			j.result.Runs = append(j.result.Runs, run)
 		}
 	}

@@ -35,7 +35,7 @@ type Window struct {
 	// Lagged counts those that the generator itself sent noticeably late.
 	Lagged int
 	// GeneratorFailure says how one of several generators fell short, if one did.
-	GeneratorFailure string
+	GeneratorFailure *model.Reason
 	// Longest is the slowest of the expected answers.
 	Longest time.Duration
 	// Failures counts Failed by cause.

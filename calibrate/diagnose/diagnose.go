@@ -32,7 +32,7 @@ func Findings(r *result.Result) []result.Finding {
 		w := namedRun{run, fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose()), r.SLO, r.Profile}
 		if run.InvalidReason != "" {
 			f.add(result.HarnessSaturated, "%s says nothing of the service, because %s. Stop other work on this machine, or use smaller replicas or a larger machine.", w.name, run.InvalidReason)
-		} else if atTrueScale(r, run) {
+		} else if r.SpeaksForLoad(run) {
 			f.run(w)
 		}
 		if run.Mode == result.Live {
@@ -51,16 +51,6 @@ func Findings(r *result.Result) []result.Finding {
 	}
 	f.replica(r.Profile, r.SLO)
 	return f
-}
-
-// atTrueScale picks the runs that speak for a load: a live one of all of it, unless that was a rehearsal,
-// or else the twin's. A live moment speaks only of a failure that the twin's run does not have.
-func atTrueScale(r *result.Result, run result.Run) bool {
-	live, simulated := r.Whole(run.Load, run.Config), r.Find(run.Load, run.Config, result.Simulated)
-	if run.Moment != nil {
-		return simulated == nil || run.Verdict == result.Failed && simulated.Verdict != result.Failed
-	}
-	return (live != nil && (live.Rehearsal == nil || simulated == nil)) == (run.Mode == result.Live)
 }
 
 func (f *findings) ceiling(p model.Profile) {

@@ -2,10 +2,10 @@ package live
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
@@ -13,14 +13,14 @@ import (
 
 // Disturbance is evidence that a run's machine was not as it should be.
 type Disturbance struct {
-	Evidence string
+	Evidence *model.Reason
 	// Ours is set if the run itself filled the machine, so that fewer real replicas would cure it.
 	Ours bool
 }
 
 // Disturbance has no evidence if there was none.
 func (p *Plant) Disturbance(windows []loadgen.Window) Disturbance {
-	if d := p.starved(windows); d.Evidence != "" {
+	if d := p.starved(windows); d.Evidence != nil {
 		return d
 	}
 	return Disturbance{Evidence: cmp.Or(p.neighbours(), p.drift())}
@@ -32,7 +32,7 @@ func (p *Plant) starved(windows []loadgen.Window) (d Disturbance) {
 	for i, w := range windows[:min(len(windows), len(p.steps))] {
 		step := p.steps[i]
 		bad += w.Bad()
-		if void := cmp.Or(measure.Lagging(w, p.runner.scenario.SLO), step.starved); void != "" && w.Bad() > 0 {
+		if void := cmp.Or(measure.Lagging(w, p.runner.scenario.SLO), step.starved); void != nil && w.Bad() > 0 {
 			spoiled += w.Bad()
 			d = Disturbance{Evidence: void, Ours: step.ours}
 		}
@@ -53,7 +53,7 @@ func crowded(u targets.Usage, cores units.Cores) bool {
 }
 
 // neighbours finds a machine that was crowded for much of the run.
-func (p *Plant) neighbours() string {
+func (p *Plant) neighbours() *model.Reason {
 	const often units.Share = 0.15 // assumed: more than starting replicas explain
 	var steps int
 	for _, step := range p.steps {
@@ -62,13 +62,13 @@ func (p *Plant) neighbours() string {
 		}
 	}
 	if share := units.Of(steps, max(1, len(p.steps))); share > often {
-		return fmt.Sprintf("other programs left less than a core free for %s of the time", share)
+		return &model.Reason{Code: model.HostCrowded, Seen: model.Amounts{Share: share}}
 	}
-	return ""
+	return nil
 }
 
 // drift finds a machine that has changed its speed since the profile was measured.
-func (p *Plant) drift() string {
+func (p *Plant) drift() *model.Reason {
 	const (
 		// These are assumed: beyond the error of the profile's curve, and the least that can be read well.
 		clearly  = 1.15
@@ -85,7 +85,7 @@ func (p *Plant) drift() string {
 		}
 	}
 	if steps < readings || math.Abs(math.Log(cpu/usual)) < math.Log(clearly) {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("a request took %s of the CPU that it did when it was measured", units.Share(cpu/usual))
+	return &model.Reason{Code: model.SpeedChanged, Seen: model.Amounts{Share: units.Share(cpu / usual)}}
 }

@@ -53,7 +53,7 @@ type Plant struct {
 // observed is the evidence of one step.
 type observed struct {
 	// starved is how the host held the replicas back, if it did, and ours is set if the run was most of its load.
-	starved string
+	starved *model.Reason
 	ours    bool
 	// crowded is set if other programs left little of it.
 	crowded bool

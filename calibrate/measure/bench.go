@@ -8,6 +8,7 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/targets"
 )
 
@@ -121,12 +122,12 @@ func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 		all := loadgen.Merge(t.Windows)
 		invalid := InvalidReason(all, t.Usage, m.SLO, m.CPULimit)
 		switch {
-		case invalid == "" || m.met(all) && all.GeneratorFailure == "":
+		case invalid == nil || m.met(all) && all.GeneratorFailure == nil:
 			return t, nil
 		case attempt == 3:
-			return t, &HarnessError{invalid, t.Usage}
+			return t, &HarnessError{text.Why(invalid), t.Usage}
 		}
-		m.Progress("repeating a trial, because %s", invalid)
+		m.Progress("repeating a trial, because %s", text.Why(invalid))
 	}
 }
 

@@ -112,8 +112,8 @@ func TestVoid(t *testing.T) {
 		"a fleet that hardly needs CPU": {0, targets.Usage{HostBusy: 1, HostOurs: 0.05, Replicas: at(0.02)}, false},
 	} {
 		w := loadgen.Window{Length: time.Second, Offered: 100, Lagged: c.lagged}
-		if got := measure.InvalidReason(w, c.usage, slo(95, 0.1), 0.5); (got != "") != c.invalid {
-			t.Errorf("%s: %q", name, got)
+		if got := measure.InvalidReason(w, c.usage, slo(95, 0.1), 0.5); (got != nil) != c.invalid {
+			t.Errorf("%s: %+v", name, got)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package measure
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
@@ -20,36 +19,38 @@ const (
 	stolen = 0.05
 )
 
-// InvalidReason says how the generator or the host spoiled a trial or a run, and is empty
+// InvalidReason says how the generator or the host spoiled a trial or a run, and is nil
 // if neither did. It matters only when the service seemed to fall short.
-func InvalidReason(w loadgen.Window, u targets.Usage, slo model.SLO, cpuLimit units.Cores) string {
+func InvalidReason(w loadgen.Window, u targets.Usage, slo model.SLO, cpuLimit units.Cores) *model.Reason {
 	return cmp.Or(Lagging(w, slo), Starved(u, cpuLimit))
 }
 
 // Lagging says how the generator failed to send what was planned, if it did.
-func Lagging(w loadgen.Window, slo model.SLO) string {
+func Lagging(w loadgen.Window, slo model.SLO) *model.Reason {
+	const leastLagged = 0.02 // assumed to be more than timers explain
 	switch {
-	case w.GeneratorFailure != "":
+	case w.GeneratorFailure != nil:
 		return w.GeneratorFailure
 	case w.Failures[loadgen.OutOfSockets] > 0:
-		return loadgen.OutOfSockets
-	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), 0.02):
-		return fmt.Sprintf("the generator was late with %s of %s", units.Of(w.Lagged, w.Offered), w.OfferedRate())
+		return &model.Reason{Code: model.OutOfSockets}
+	case units.Of(w.Lagged, w.Offered-w.Unsent) > max(slo.AllowedBad(), leastLagged):
+		late := model.Amounts{Share: units.Of(w.Lagged, w.Offered), Rate: w.OfferedRate()}
+		return &model.Reason{Code: model.GeneratorLate, Seen: late}
 	}
-	return ""
+	return nil
 }
 
 // Starved says how the host kept CPU from the replicas, if it did.
-func Starved(u targets.Usage, cpuLimit units.Cores) string {
+func Starved(u targets.Usage, cpuLimit units.Cores) *model.Reason {
 	switch {
 	case u.HostOurs <= needsCPU, atOwnLimit(u.Replicas, cpuLimit):
-		return ""
+		return nil
 	case u.HostStolen > stolen:
-		return fmt.Sprintf("the hypervisor took %s of the machine's CPU", u.HostStolen)
+		return &model.Reason{Code: model.CPUStolen, Seen: model.Amounts{Share: u.HostStolen}}
 	case u.HostBusy > hostFull:
-		return fmt.Sprintf("the machine's CPU was %s busy", u.HostBusy)
+		return &model.Reason{Code: model.HostFull, Seen: model.Amounts{Share: u.HostBusy}}
 	}
-	return ""
+	return nil
 }
 
 // atOwnLimit reports whether the busy replicas were held back by their own CPU limit. One that the

@@ -8,6 +8,7 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // brief is long enough for two readings of usage.
@@ -24,8 +25,8 @@ func (m *Measurer) Overload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if invalid := InvalidReason(loadgen.Merge(t.Windows), t.Usage, m.SLO, m.CPULimit); invalid != "" {
-		m.Progress("the signals could not be read in overload, because %s", invalid)
+	if invalid := InvalidReason(loadgen.Merge(t.Windows), t.Usage, m.SLO, m.CPULimit); invalid != nil {
+		m.Progress("the signals could not be read in overload, because %s", text.Why(invalid))
 	} else {
 		p.Overload = m.stress(t)
 		p.Overload.Speed = m.overloadSpeed(t)

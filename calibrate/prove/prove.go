@@ -4,12 +4,10 @@ package prove
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
 	"sort"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -132,14 +130,9 @@ func (f Forecast) Against(live result.Run) *result.Prediction {
 		compare(result.LongestBreach, f.runs, func(v float64) float64 { return max(10, timing(v)) })
 	}
 
-	var misses []string
-	for _, e := range p.Errors {
-		if show := e.Figure.Format; e.Missed() {
-			misses = append(misses, fmt.Sprintf("%s was %s live and %s on the twin (its range was %s to %s)", e.Figure.Name(), show(e.Live), show(e.Twin), show(e.Low), show(e.High)))
-			p.Parted = cmp.Or(p.Parted, f.parted(live, e.Figure))
-		}
+	if i := slices.IndexFunc(p.Errors, result.Error.Missed); i >= 0 {
+		p.Parted = f.parted(live, p.Errors[i].Figure)
 	}
-	p.Miss = strings.Join(misses, ", and ")
 	return p
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/spec"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -44,6 +45,7 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 		for seed := range uint64(30) {
 			live, _ := fleet.Run(t.Context(), l, s.Autoscaler.Current, 1000+seed)
 			p := forecast.Against(live)
+			text.Explain(&result.Run{Prediction: p})
 			if !strings.Contains(p.Miss, want) || (p.Miss == "") != (want == "") || (p.Parted != nil) != (want != "") {
 				t.Fatalf("%s, seed %d: the miss is %q, want %q", truth, seed, p.Miss, want)
 			}

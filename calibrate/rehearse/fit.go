@@ -66,7 +66,7 @@ func (pl Planner) fit(l spec.Load, c Config, all []Config) fitted {
 	lead.Start.Phase, lead.Speed, lead.Most = 0, cut.Speed, most
 	lead.Replicas = min(lead.Replicas, most)
 	play := Play{Load: l.Name, Config: c, Lead: lead, Length: l.Shape.Duration(), Spec: played, Rehearsal: cut, expect: l.Expect}
-	play.unmodelled = c.Lacks(sim) != ""
+	play.unmodelled = c.CheckSupported(sim) != nil
 	return fitted{Play: play, load: l, sim: sim, pessimistic: twin.New(played, pl.Profile, twin.Pessimistic)}
 }
 

@@ -39,13 +39,13 @@ type Config struct {
 	controller.Config
 }
 
-// Lacks says why a twin cannot play it, and is empty if it can. A recommendation may keep a signal
-// that cannot be read, since it does not rest on it.
-func (c Config) Lacks(sim *twin.Twin) string {
+// CheckSupported says why a twin cannot play it. A recommendation may keep a signal that cannot be
+// read, since it does not rest on it.
+func (c Config) CheckSupported(sim *twin.Twin) error {
 	if c.Whose == result.Recommended {
-		return ""
+		return nil
 	}
-	return sim.Lacks(c.Config)
+	return sim.CheckSupported(c.Config)
 }
 
 // Play is one live run to come.

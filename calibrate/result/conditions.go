@@ -68,10 +68,11 @@ type Ramp struct {
 
 // Expectation is one of those, and how it turned out.
 type Expectation struct {
-	Figure  Figure  `json:"figure"`
-	Limit   float64 `json:"limit"`
-	Verdict Verdict `json:"verdict"`
-	Why     string  `json:"why"`
+	Figure  Figure        `json:"figure"`
+	Limit   float64       `json:"limit"`
+	Verdict Verdict       `json:"verdict"`
+	Reason  *model.Reason `json:"reason,omitempty"`
+	Why     string        `json:"why"`
 }
 
 // Name says what was expected.

@@ -3,6 +3,7 @@ package result
 import (
 	"fmt"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -38,9 +39,10 @@ func (r Run) Name() string {
 
 // Attempt is a live run that was played again.
 type Attempt struct {
-	// Verdict is the one that it had by itself, and Why the reason that it was not left at that.
-	Verdict Verdict `json:"verdict"`
-	Why     string  `json:"why"`
+	// Verdict is the one that it had by itself, and Reason why it was not left at that.
+	Verdict Verdict       `json:"verdict"`
+	Reason  *model.Reason `json:"reason,omitempty"`
+	Why     string        `json:"why"`
 	// InvalidReason says how the harness or the host spoiled it, if one did.
 	InvalidReason string  `json:"void,omitzero"`
 	Errors        []Error `json:"errors,omitempty"`

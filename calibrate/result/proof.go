@@ -1,6 +1,11 @@
 package result
 
-import "github.com/setpoint/setpoint/internal/units"
+import (
+	"slices"
+
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
 
 // Prediction is the twin's account of a live run, made from the profile alone.
 type Prediction struct {
@@ -14,6 +19,19 @@ type Prediction struct {
 	Miss     string         `json:"miss,omitzero"`
 	Parted   *units.Seconds `json:"partedSeconds,omitempty"`
 	Timeline []Predicted    `json:"timeline"`
+}
+
+// Missed reports whether any figure was further out than chance explains.
+func (p *Prediction) Missed() bool { return slices.ContainsFunc(p.Errors, Error.Missed) }
+
+// Gaps are those figures.
+func (p *Prediction) Gaps() (all []model.Gap) {
+	for _, e := range p.Errors {
+		if e.Missed() {
+			all = append(all, model.Gap{Figure: string(e.Figure), Live: e.Live, Twin: e.Twin, Low: e.Low, High: e.High})
+		}
+	}
+	return all
 }
 
 // Error sets a live figure beside the twin's.

@@ -31,15 +31,21 @@ type Run struct {
 
 	Expect  Expect  `json:"expect"`
 	Verdict Verdict `json:"verdict"`
-	// Why explains a verdict other than passed.
-	Why       string `json:"why,omitzero"`
-	Held      bool   `json:"held"`
-	Recovered bool   `json:"recovered"`
-	// InvalidReason says how the harness or the host, not the service, spoiled the run.
-	InvalidReason string `json:"void,omitzero"`
+	// Reason explains a verdict other than passed, and Why puts that into words. An older result has only the words.
+	Reason    *model.Reason `json:"reason,omitempty"`
+	Why       string        `json:"why,omitzero"`
+	Held      bool          `json:"held"`
+	Recovered bool          `json:"recovered"`
+	// Invalid says how the harness or the host, not the service, spoiled the run, and InvalidReason puts that into words.
+	Invalid       *model.Reason `json:"-"`
+	InvalidReason string        `json:"void,omitzero"`
 
-	Duration units.Seconds   `json:"durationSeconds"`
-	Requests int             `json:"requests"`
+	Duration units.Seconds `json:"durationSeconds"`
+	Requests int           `json:"requests"`
+	// Sent is the requests that were really sent, if each counts as several.
+	Sent int `json:"sentRequests,omitzero"`
+	// WithRest has a moment's shares once the rest of its load is counted too.
+	WithRest *Shares         `json:"withRestOfLoad,omitempty"`
 	Bad      units.Share     `json:"badShare"`
 	Failed   units.Share     `json:"failedShare"`
 	Failures []Failure       `json:"failures,omitempty"`
@@ -81,6 +87,20 @@ type Run struct {
 	// Real is set if the cluster's own HPA made those. Modelled then has those that its model made on the twin.
 	Real     bool       `json:"realController,omitzero"`
 	Modelled []Decision `json:"modelDecisions,omitempty"`
+}
+
+// Shares are the parts of some requests that were bad, and that failed.
+type Shares struct {
+	Bad    units.Share `json:"badShare"`
+	Failed units.Share `json:"failedShare"`
+}
+
+// WholeLoad has the shares that the SLO is on.
+func (r *Run) WholeLoad() Shares {
+	if r.WithRest != nil {
+		return *r.WithRest
+	}
+	return Shares{r.Bad, r.Failed}
 }
 
 // Mode says what a load ran against.

@@ -3,6 +3,7 @@ package score
 import (
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -10,8 +11,8 @@ import (
 // A breach is judged in spans that are long and full enough not to be chance.
 const (
 	SpanTime = 5 * time.Second
-	// MinRequests is the least evidence for a span, and so for a run.
-	MinRequests = 200
+	// MinRequests is the least evidence for a span, as it is for a run.
+	MinRequests = verdict.MinRequests
 	mergeGap    = 10 * time.Second
 )
 

@@ -3,13 +3,13 @@ package score
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
@@ -97,7 +97,7 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 		all.Good, all.Failed = all.Good-lost, all.Failed+lost
 	}
 	run := result.Run{
-		Expect: s.Expect, Duration: units.InSeconds(all.Length), Requests: all.Offered,
+		Expect: s.Expect, Duration: units.InSeconds(all.Length), Requests: all.Offered, Sent: r.Sampled,
 		Bad: all.BadShare(), Failed: all.FailedShare(), Failures: failures(all),
 		Decisions: r.Decisions, Standby: units.InSeconds(r.Standby), Recovered: true,
 		Retried: all.Retried, Dropped: r.Dropped, Faults: s.Faults,
@@ -106,6 +106,7 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 	whole := loadgen.Window{Offered: all.Offered, Good: all.Good, Failed: all.Failed, Unsent: all.Unsent}
 	if s.Excerpt != nil {
 		whole.Add(&s.Excerpt.Rest)
+		run.WithRest = &result.Shares{Bad: whole.BadShare(), Failed: whole.FailedShare()}
 	}
 	_, deadline := s.Recovery()
 	for _, b := range breaches(r.Windows, s.Terms) {
@@ -139,7 +140,7 @@ func (s *Scorer) Run(r loop.Record) result.Run {
 			run.Crashes++
 		}
 	}
-	run.Verdict, run.Why = verdict(run, whole, cmp.Or(r.Sampled, run.Requests), s.SLO)
+	verdict.Decide(verdict.Evidence{Run: &run, SLO: s.SLO}).Record(&run)
 	return run
 }
 
@@ -150,23 +151,6 @@ func (s *Scorer) Unfinished(run result.Run) bool {
 	}
 	last := run.Breaches[len(run.Breaches)-1]
 	return last.End >= run.Duration && (last.End-last.Start).Duration() > 2*SpanTime
-}
-
-func verdict(r result.Run, whole loadgen.Window, sent int, slo model.SLO) (result.Verdict, string) {
-	switch {
-	// A short load has failed only if no number of good requests up to the least could save it.
-	case sent < MinRequests && (r.Expect == model.Recover || r.Bad*units.Of(sent, MinRequests) <= slo.AllowedBad()):
-		return result.Inconclusive, fmt.Sprintf("it had %d %ss, and a verdict needs %d", sent, slo.Unit(), MinRequests)
-	case r.Held, r.Expect == model.Recover && r.Recovered:
-		return result.Passed, ""
-	case r.Expect == model.Recover && len(r.Breaches) > 0:
-		return result.Failed, fmt.Sprintf("it was in breach until %s, after the peak had ended", r.Breaches[len(r.Breaches)-1].End)
-	case whole.FailedShare() > slo.Errors:
-		return result.Failed, fmt.Sprintf("%s of %ss failed, and the SLO allows %s", whole.FailedShare(), slo.Unit(), slo.Errors)
-	case !slo.Met(whole.BadShare(), 0):
-		return result.Failed, fmt.Sprintf("%s of %ss were bad, and the SLO allows %s", whole.BadShare(), slo.Unit(), slo.AllowedBad())
-	}
-	return result.Failed, fmt.Sprintf("a breach of %s outlasted the %s allowed", r.Longest, slo.MaxBreach)
 }
 
 func (t Terms) demand(rate units.Rate) int { return units.Ceil(float64(rate / t.Profile.Capacity.RPS)) }

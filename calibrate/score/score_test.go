@@ -14,6 +14,7 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 const s = time.Second
@@ -108,8 +109,8 @@ func TestVerdicts(t *testing.T) {
 	} {
 		terms := terms()
 		terms.Expect = c.expect
-		if run := score.New(terms).Run(loop.Record{History: loop.History{Windows: c.windows}}); run.Verdict != c.want || !strings.Contains(run.Why, c.why) {
-			t.Errorf("%s: %s (%s), want %s (%s)", name, run.Verdict, run.Why, c.want, c.why)
+		if run := score.New(terms).Run(loop.Record{History: loop.History{Windows: c.windows}}); run.Verdict != c.want || !strings.Contains(text.Why(run.Reason), c.why) {
+			t.Errorf("%s: %s (%s), want %s (%s)", name, run.Verdict, text.Why(run.Reason), c.want, c.why)
 		}
 	}
 }

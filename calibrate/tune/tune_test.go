@@ -117,7 +117,7 @@ func TestTheWinnerIsNotLucky(t *testing.T) {
 	for seed := range uint64(50) {
 		for _, l := range task.Loads {
 			if run, _ := sim.Run(t.Context(), l, c, 100+seed); run.Verdict != result.Passed {
-				t.Errorf("%s on seed %d: %s", l.Name, seed, run.Why)
+				t.Errorf("%s on seed %d: %s", l.Name, seed, run.Reason.Code)
 			}
 		}
 	}
@@ -224,7 +224,7 @@ func TestEveryDayOfALongTraceIsHeld(t *testing.T) {
 	b := benchFor(t, task)
 	found := b.solve(b.origin, math.Inf(1), false)
 	if run, _ := b.twin.Run(t.Context(), task.Loads[0], b.configAt(found.point), 99); !found.passed() || !run.Held {
-		t.Errorf("%+v: %s", b.settingsAt(found.point), run.Why)
+		t.Errorf("%+v: %s", b.settingsAt(found.point), run.Reason.Code)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // Assumptions says what the twin takes for granted where the profile is silent.
@@ -64,17 +65,15 @@ func (t *Twin) Assumptions() (all []string) {
 	return slices.Compact(all)
 }
 
-// Lacks says why the twin cannot play a config, and is empty if it can.
-func (t *Twin) Lacks(c controller.Config) string {
-	unread := t.Unread(c)
-	if len(unread) == 0 {
-		return ""
+// UnreadError is a config that scales on a signal of which the profile has no readings.
+type UnreadError struct{ Signal model.Signal }
+
+func (e UnreadError) Error() string { return text.Unread(e.Signal) }
+
+// CheckSupported returns an UnreadError if the twin cannot play a config.
+func (t *Twin) CheckSupported(c controller.Config) error {
+	if unread := t.Unread(c); len(unread) > 0 {
+		return UnreadError{unread[0]}
 	}
-	advice := "measure it again with this scenario"
-	if _, scraped := unread[0].Selector(); unread[0].OfFleet() {
-		advice = "measure the service's scaling, with a limit on that dependency"
-	} else if !scraped {
-		advice = fmt.Sprintf("give profile.%s, its reading at capacity, or measure the service", unread[0])
-	}
-	return fmt.Sprintf("it reads %s, of which the profile has no readings: %s", unread[0], advice)
+	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // The bounds on one answer.
@@ -75,7 +76,9 @@ func (s Subject) Answer(ctx context.Context, q result.Question) (*result.Answer,
 func play(ctx context.Context, sim *twin.Twin, l spec.Load, c controller.Config) (result.Run, error) {
 	trial := sim.Trial(l, l.Begin(), c, 1)
 	trial.MostStarts = mostStarts
-	return sim.Report(ctx, l, trial, mostChanges)
+	run, err := sim.Report(ctx, l, trial, mostChanges)
+	text.Explain(&run)
+	return run, err
 }
 
 // load is the one named, or else the first everyday one. A long one is cut to its busiest week.

@@ -1,9 +1,9 @@
 package distributed
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
@@ -52,7 +52,7 @@ func (a *Attack) Wait() []loadgen.Window {
 	defer a.release()
 	accounts := ask[Account](a.generator, a.agents, "Wait", nothing)
 	if a.generator.ctx.Err() != nil {
-		return a.void()
+		return a.lost()
 	}
 	return a.merge(accounts)
 }
@@ -66,9 +66,9 @@ func (a *Attack) merge(accounts []Account) []loadgen.Window {
 	windows := make([]loadgen.Window, count)
 	a.byName, a.Dropped = map[string]*loadgen.Window{}, map[string]int{}
 	for i, account := range accounts {
-		spoiled := a.fault(i, loadgen.Merge(account.Windows))
+		failure := a.fault(i, loadgen.Merge(account.Windows))
 		for j := range windows {
-			account.Windows[j].GeneratorFailure = spoiled
+			account.Windows[j].GeneratorFailure = failure
 			windows[j].Join(&account.Windows[j])
 		}
 		for name, w := range account.ByName {
@@ -85,22 +85,27 @@ func (a *Attack) merge(accounts []Account) []loadgen.Window {
 }
 
 // fault judges each agent by itself, since one among many would be lost in the total.
-func (a *Attack) fault(agent int, all loadgen.Window) string {
-	const mostLagged = 0.05
-	name := fmt.Sprintf("generator %d of %d", agent+1, len(a.agents))
+func (a *Attack) fault(agent int, all loadgen.Window) *model.Reason {
+	const mostLagged = 0.05 // assumed
+	reason := &model.Reason{Seen: model.Amounts{Count: agent + 1}, Limit: model.Amounts{Count: len(a.agents)}}
 	switch lagged := units.Of(all.Lagged, max(20, all.Offered-all.Unsent)); {
 	case a.late[agent] > max(a.generator.traffic.Latency/4, 50*time.Millisecond):
-		return fmt.Sprintf("%s started %s late", name, units.InSeconds(a.late[agent]))
+		reason.Code = model.GeneratorStartedLate
+		reason.Seen.Time = units.InSeconds(a.late[agent])
 	case lagged > mostLagged:
-		return fmt.Sprintf("%s was late with %s of its %s", name, lagged, all.OfferedRate())
+		reason.Code = model.GeneratorLate
+		reason.Seen.Share = lagged
+		reason.Seen.Rate = all.OfferedRate()
+	default:
+		return nil
 	}
-	return ""
+	return reason
 }
 
-// void stands for what a lost Generator counted.
-func (a *Attack) void() (windows []loadgen.Window) {
+// lost stands for what a lost Generator counted.
+func (a *Attack) lost() (windows []loadgen.Window) {
 	for start := time.Duration(0); start < a.plan.Shape.Duration(); start += a.plan.Interval {
-		windows = append(windows, loadgen.Window{Start: start, Length: a.plan.Interval, GeneratorFailure: "a generator was lost"})
+		windows = append(windows, loadgen.Window{Start: start, Length: a.plan.Interval, GeneratorFailure: &model.Reason{Code: model.GeneratorLost}})
 	}
 	return windows
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 var traffic = loadgen.Traffic{Mix: []loadgen.Request{{Name: "home", Method: "GET", Path: "/", Weight: 1}}, Arrivals: loadgen.Poisson, Latency: 2 * time.Second, Timeout: 20 * time.Second}
@@ -129,7 +130,7 @@ func merged(t testing.TB, late time.Duration, accounts ...Account) loadgen.Windo
 func TestHistogramsAreMergedAndNotAveraged(t *testing.T) {
 	for slow, want := range map[int]float64{40: 0.01, 60: 1} {
 		w := merged(t, 0, taking(1000-slow, 10*time.Millisecond, 0), taking(slow, time.Second, 0))
-		if got := w.Latency(0.95).Seconds(); math.Abs(got/want-1) > 0.011 || w.OfferedRate() != 1000 || w.GeneratorFailure != "" {
+		if got := w.Latency(0.95).Seconds(); math.Abs(got/want-1) > 0.011 || w.OfferedRate() != 1000 || w.GeneratorFailure != nil {
 			t.Errorf("with %d slow, p95 is %v of %+v", slow, got, w)
 		}
 	}
@@ -137,12 +138,12 @@ func TestHistogramsAreMergedAndNotAveraged(t *testing.T) {
 
 func TestOneMemberThatFallsShortSpoilsAll(t *testing.T) {
 	accounts := slices.Repeat([]Account{taking(100, time.Millisecond, 0)}, 50)
-	if w := merged(t, time.Second, accounts...); w.GeneratorFailure != "generator 1 of 50 started 1 s late" {
-		t.Errorf("a late start gives %q", w.GeneratorFailure)
+	if w := merged(t, time.Second, accounts...); text.Why(w.GeneratorFailure) != "generator 1 of 50 started 1 s late" {
+		t.Errorf("a late start gives %+v", w.GeneratorFailure)
 	}
 	accounts[9] = taking(100, time.Millisecond, 30)
-	if w := merged(t, 0, accounts...); !strings.HasPrefix(w.GeneratorFailure, "generator 10 of 50 was late with 30%") {
-		t.Errorf("saturation gives %q", w.GeneratorFailure)
+	if w := merged(t, 0, accounts...); !strings.HasPrefix(text.Why(w.GeneratorFailure), "generator 10 of 50 was late with 30%") {
+		t.Errorf("saturation gives %+v", w.GeneratorFailure)
 	}
 }
 
@@ -153,7 +154,7 @@ func TestALostMemberVoidsTheAttack(t *testing.T) {
 	c.Route([]string{addr})
 	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(20, time.Minute), Interval: time.Second}, model.Random)
 	_ = conns[1].Close()
-	if w, err := loadgen.Merge(a.Wait()), <-lost; w.GeneratorFailure == "" || w.Good > 0 || !strings.Contains(err.Error(), "generator 2 of 2 was lost") {
+	if w, err := loadgen.Merge(a.Wait()), <-lost; w.GeneratorFailure == nil || w.Good > 0 || !strings.Contains(err.Error(), "generator 2 of 2 was lost") {
 		t.Errorf("it gave %+v and %v", w, err)
 	}
 }
