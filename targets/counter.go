@@ -24,7 +24,7 @@ func (f *Fleet) Counter(c model.Counter) (Count, error) {
 	case model.Metric:
 		read, err = gauge(d.instance.Addr(), c)
 	case model.Key, model.Stream:
-		read = redisCount(f.redis(c), c)
+		read = redisCount(f.Redis(c), c)
 	}
 	return func(ctx context.Context) (int, error) {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)

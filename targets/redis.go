@@ -11,8 +11,8 @@ import (
 
 func init() { logging.Disable() }
 
-// redis never repeats a command, which could enqueue a job twice.
-func (f *Fleet) redis(c model.Counter) *redis.Client {
+// Redis connects to the server that has a counter, until the fleet is closed. It never repeats a command, which could enqueue a job twice.
+func (f *Fleet) Redis(c model.Counter) *redis.Client {
 	client := redis.NewClient(&redis.Options{
 		Addr: f.Addr(c.Dependency), DB: c.Database, Protocol: 2, DisableIdentity: true, MaxRetries: -1, ContextTimeoutEnabled: true, PoolSize: 32,
 	})
@@ -22,7 +22,7 @@ func (f *Fleet) redis(c model.Counter) *redis.Client {
 
 // Putter adds jobs to a Redis list, or to a stream as the value of a field.
 func (f *Fleet) Putter(queue model.Counter, field string) func(context.Context, []byte) error {
-	client := f.redis(queue)
+	client := f.Redis(queue)
 	return func(ctx context.Context, job []byte) error {
 		if queue.Kind == model.Stream {
 			return client.XAdd(ctx, &redis.XAddArgs{Stream: queue.Name, Values: []any{field, job}}).Err()

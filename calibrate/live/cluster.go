@@ -36,9 +36,10 @@ type sending interface {
 // openCluster starts the generators there, and fills in what the scenario leaves to a Deployment.
 func (r *Runner) openCluster(ctx context.Context, o Options) (err error) {
 	s := r.scenario
-	if r.cluster, err = kube.Open(ctx, s.Fleet, s.Autoscaler.Real); err != nil {
+	if r.cluster, err = kube.Open(ctx, *s.Fleet, s.Autoscaler.Real); err != nil {
 		return err
 	}
+	*s.Fleet = r.cluster.Spec()
 	s.CPURequest = s.Fleet.Service.CPURequest
 	o.Progress(fmt.Sprintf("starting %s in %s of %s", units.Count(s.Fleet.Cluster.Generators.Count, "generator"), s.Fleet.Cluster.Namespace, s.Fleet.Cluster.Context))
 	dials, err := r.cluster.Generators(ctx, s.Fleet.Service.ReadyTimeout)

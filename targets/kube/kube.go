@@ -46,6 +46,7 @@ const (
 type Backend struct {
 	*api
 	cluster targets.Cluster
+	spec    targets.Spec
 	// service is the name of the program that template is for.
 	service  string
 	template template
@@ -66,9 +67,9 @@ type Backend struct {
 	appeared func(*pod)
 }
 
-// Open checks what the user may do, and fills in the spec from the Deployment that it
-// copies. It makes nothing. handOver says that the cluster's own HPA will be used.
-func Open(ctx context.Context, spec *targets.Spec, handOver bool) (*Backend, error) {
+// Open checks what the user may do, and reads the Deployment that it is to copy. It makes nothing.
+// handOver says that the cluster's own HPA will be used.
+func Open(ctx context.Context, spec targets.Spec, handOver bool) (*Backend, error) {
 	c := *spec.Cluster
 	a, err := connect(c.Context, c.Namespace)
 	if err != nil {
@@ -97,8 +98,9 @@ func Open(ctx context.Context, spec *targets.Spec, handOver bool) (*Backend, err
 		return nil, model.NewInputError("the cluster's metrics API does not answer, and CPU is read from it: install metrics-server (%w)", err)
 	}
 	if b.template, err = b.readTemplate(ctx); err == nil {
-		err = b.template.complete(spec)
+		err = b.template.complete(&spec)
 	}
+	b.spec = spec
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +109,9 @@ func Open(ctx context.Context, spec *targets.Spec, handOver bool) (*Backend, err
 	b.tasks.Go(b.followUsage)
 	return b, nil
 }
+
+// Spec has what the scenario left to the Deployment filled in.
+func (b *Backend) Spec() targets.Spec { return b.spec }
 
 func (b *Backend) selector() string { return runLabel + "=" + b.run }
 
