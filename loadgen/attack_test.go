@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/protocols"
 )
 
 func serve(t *testing.T, h http.HandlerFunc) string {
@@ -33,7 +34,7 @@ func generator(t *testing.T, latency, timeout time.Duration, mix ...loadgen.Requ
 	if mix == nil {
 		mix = []loadgen.Request{{Method: "GET", Path: "/", Weight: 1}}
 	}
-	g := loadgen.New(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: latency, Timeout: timeout}, 1)
+	g := protocols.Generator(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: latency, Timeout: timeout}, 1)
 	t.Cleanup(g.Close)
 	return g
 }
@@ -65,7 +66,10 @@ func TestMixIsSentAsWritten(t *testing.T) {
 	})
 	g := generator(t, 5*s, 10*s,
 		loadgen.Request{Method: "GET", Path: "/a?q=1", Weight: 3},
-		loadgen.Request{Method: "POST", Path: "/b", Header: http.Header{"X-Key": {"k"}}, Body: []byte("hi"), Expect: []int{409}, Weight: 1})
+		loadgen.Request{
+			Method: "POST", Path: "/b", Header: http.Header{"X-Key": {"k"}}, Body: []byte("hi"),
+			Expect: []int{409}, Weight: 1,
+		})
 	// A Vegeta attacker works only once, and a generator must work again.
 	for range 2 {
 		if w := attack(t, g, 0, always(addr)); w.Good != 200 {
@@ -81,7 +85,9 @@ func TestBadRequests(t *testing.T) {
 	var followed atomic.Bool
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { followed.Store(true) })
 	for cause, pick := range map[string]loadgen.Pick{
-		"status 503": always(serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })),
+		"status 503": always(serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		})),
 		"status 302": always(serve(t, func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "http://"+elsewhere, http.StatusFound)
 		})),
@@ -117,7 +123,8 @@ func TestLatencyCountsFromTheScheduledTime(t *testing.T) {
 func TestRequestsOverTheLimitAreCountedAndNeverSent(t *testing.T) {
 	var arrived, released atomic.Int64
 	addr := serve(t, func(_ http.ResponseWriter, r *http.Request) { arrived.Add(1); <-r.Context().Done() })
-	w := attack(t, generator(t, s/10, 2*s), 10, func() (string, func(bool), bool) { return addr, func(bool) { released.Add(1) }, true })
+	pick := func() (string, func(bool), bool) { return addr, func(bool) { released.Add(1) }, true }
+	w := attack(t, generator(t, s/10, 2*s), 10, pick)
 	if w.Unsent != 190 || arrived.Load() != 10 || released.Load() != 10 {
 		t.Errorf("%d unsent, %d arrived, %d released; want 190, 10 and 10", w.Unsent, arrived.Load(), released.Load())
 	}
@@ -132,7 +139,8 @@ func TestCancellingEndsAnIdleAttackWithRequestsHanging(t *testing.T) {
 	defer cancel()
 	addr := serve(t, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
 	shape := loadgen.Ramps{{From: 10, To: 10, For: s / 10}, {For: time.Hour}, {From: 10, To: 10, For: s}}
-	w := loadgen.Merge(generator(t, s, time.Hour).Start(ctx, loadgen.Plan{Shape: shape, Interval: time.Minute}, always(addr)).Wait())
+	plan := loadgen.Plan{Shape: shape, Interval: time.Minute}
+	w := loadgen.Merge(generator(t, s, time.Hour).Start(ctx, plan, always(addr)).Wait())
 	if w.Offered != 1 || w.Failed != 1 {
 		t.Errorf("%d offered and %d failed, want the one request", w.Offered, w.Failed)
 	}
@@ -149,7 +157,8 @@ func TestTry(t *testing.T) {
 		}
 	})
 	try := func(path string) error {
-		return generator(t, s, 10*s, loadgen.Request{Method: "GET", Path: "/"}, loadgen.Request{Method: "GET", Path: path}).Try(t.Context(), addr)
+		mix := []loadgen.Request{{Method: "GET", Path: "/"}, {Method: "GET", Path: path}}
+		return generator(t, s, 10*s, mix...).Try(t.Context(), addr)
 	}
 	if err := try("/flaky"); err != nil {
 		t.Errorf("one stray failure stopped the run: %v", err)
@@ -176,7 +185,8 @@ func TestADroppedRequestIsNotSentAgain(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	})
-	if w := attack(t, generator(t, s, 10*s), 0, always(addr)); w.Failures["connection broken"] != 20 || arrived.Load() != 200 {
+	w := attack(t, generator(t, s, 10*s), 0, always(addr))
+	if w.Failures["connection broken"] != 20 || arrived.Load() != 200 {
 		t.Errorf("%d arrived, with failures %v; want 200 and 20", arrived.Load(), w.Failures)
 	}
 }
@@ -212,7 +222,9 @@ func TestEachKindOfRequestIsCountedApart(t *testing.T) {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	})
-	g := generator(t, 5*s, 10*s, loadgen.Request{Name: "a", Method: "GET", Path: "/", Weight: 3}, loadgen.Request{Name: "b", Method: "GET", Path: "/broken", Weight: 1})
+	g := generator(t, 5*s, 10*s,
+		loadgen.Request{Name: "a", Method: "GET", Path: "/", Weight: 3},
+		loadgen.Request{Name: "b", Method: "GET", Path: "/broken", Weight: 1})
 	a := g.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(400, s/4), Interval: s}, always(addr))
 	all, by := loadgen.Merge(a.Wait()), a.ByName()
 	if all.Failed == 0 || by["b"].Failed != all.Failed || by["b"].Offered != all.Failed || by["a"].Good != 100-all.Failed {
@@ -225,7 +237,8 @@ func TestHeldRequestsWaitForAReplica(t *testing.T) {
 	// With a replica after 1.5 s and a timeout of 1 s, those of the first half second are lost.
 	comes := time.Now().Add(3 * s / 2)
 	plan := loadgen.Plan{Shape: loadgen.Steady(100, s), Interval: s, Hold: true}
-	w := loadgen.Merge(generator(t, s/4, s).Start(t.Context(), plan, func() (string, func(bool), bool) { return addr, func(bool) {}, time.Now().After(comes) }).Wait())
+	pick := func() (string, func(bool), bool) { return addr, func(bool) {}, time.Now().After(comes) }
+	w := loadgen.Merge(generator(t, s/4, s).Start(t.Context(), plan, pick).Wait())
 	if lost := w.Failures[loadgen.TimedOut]; lost < 40 || lost > 80 || w.Late != 100-lost {
 		t.Errorf("%d were late, and %v failed", w.Late, w.Failures)
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/protocols"
 )
 
 // Each client runs in a process of its own, so that its CPU and memory are its alone.
@@ -35,7 +36,7 @@ var clients = map[string]client{
 	"Vegeta 64 workers": stockVegeta(vegeta.MaxWorkers(64)),
 	"Setpoint": func(addr string, rate int, d, timeout time.Duration) int {
 		mix := []loadgen.Request{{Method: "GET", Path: "/", Weight: 1}}
-		g := loadgen.New(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: onTime, Timeout: timeout}, 1)
+		g := protocols.Generator(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: onTime, Timeout: timeout}, 1)
 		plan := loadgen.Plan{Shape: loadgen.Steady(units.Rate(rate), d), Interval: time.Second}
 		return loadgen.Merge(g.Start(context.Background(), plan, always(addr)).Wait()).Good
 	},
@@ -116,7 +117,8 @@ func nginx(b *testing.B) (addr string) {
 	config := `daemon off; master_process off; pid pid; worker_rlimit_nofile 19000; events { worker_connections 18000; }
 http { access_log off; keepalive_requests 100000000; server { listen ` + addr + ` backlog=4096; return 200 ok; } }`
 	cmd := onCore(b, 1, "nginx", "-e", "log", "-p", dir, "-c", "conf")
-	if err := os.WriteFile(filepath.Join(dir, "conf"), []byte(config), 0o644); err != nil || l.Close() != nil || cmd.Start() != nil {
+	err := os.WriteFile(filepath.Join(dir, "conf"), []byte(config), 0o644)
+	if err != nil || l.Close() != nil || cmd.Start() != nil {
 		b.Fatal("nginx did not start", err)
 	}
 	b.Cleanup(func() { _ = cmd.Wait() })
@@ -158,7 +160,8 @@ func BenchmarkRate(b *testing.B) {
 func BenchmarkMemory(b *testing.B) {
 	b.Run("a target that hangs", func(b *testing.B) {
 		l := listen(b)
-		server := &http.Server{Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })}
+		hang := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+		server := &http.Server{Handler: http.HandlerFunc(hang)}
 		go func() { _ = server.Serve(l) }()
 		used := send(b, "Setpoint", l.Addr().String(), 2000, time.Minute, 30*s).memory
 		if b.ReportMetric(float64(used)/1e6, "MB"); used > 200e6 {
@@ -167,7 +170,8 @@ func BenchmarkMemory(b *testing.B) {
 	})
 	b.Run("ten times the requests", func(b *testing.B) {
 		addr := nginx(b)
-		growth := float64(send(b, "Setpoint", addr, 5000, 30*s, s).memory) / float64(send(b, "Setpoint", addr, 5000, 3*s, s).memory)
+		memory := func(d time.Duration) float64 { return float64(send(b, "Setpoint", addr, 5000, d, s).memory) }
+		growth := memory(30*s) / memory(3*s)
 		if b.ReportMetric(growth, "×memory"); growth > 1.5 {
 			b.Error("memory grows with the requests sent")
 		}

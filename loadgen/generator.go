@@ -1,10 +1,8 @@
 package loadgen
 
 import (
-	"context"
 	"iter"
 	"math/rand/v2"
-	"net/http"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
@@ -25,6 +23,8 @@ type Traffic struct {
 	// Latency is the slowest that a good answer can be.
 	Latency time.Duration
 	Timeout time.Duration
+	// Protocol is left out of a scenario's fingerprint while it is the default.
+	Protocol Protocol `json:",omitzero"`
 }
 
 func (t Traffic) outcome(latency time.Duration) Outcome {
@@ -56,6 +56,14 @@ type Plan struct {
 	Part Part
 }
 
+func (p Plan) arrivals(kind Arrivals, rng *rand.Rand) iter.Seq[time.Duration] {
+	if p.Part.Of == 0 {
+		return kind.Schedule(p.Shape, rng)
+	}
+	shared := rand.New(rand.NewPCG(p.Part.Seed, 0))
+	return p.Part.of(kind.Schedule(p.Shape, shared))
+}
+
 // Part is one generator's share of an attack. All draw the same arrivals from the
 // seed, and each takes its turn, so together they send just what one would.
 type Part struct {
@@ -67,14 +75,15 @@ func (p Part) of(arrivals iter.Seq[time.Duration]) iter.Seq[time.Duration] {
 	return func(yield func(time.Duration) bool) {
 		var turn int
 		for at := range arrivals {
-			if turn++; turn%p.Of == p.Index && !yield(at) {
+			turn++
+			if turn%p.Of == p.Index && !yield(at) {
 				return
 			}
 		}
 	}
 }
 
-// Generator runs attacks one after another over one pool of connections.
+// Generator runs attacks one after another through one sender.
 type Generator struct {
 	// Watch, if set, is told of every request as it ends.
 	Watch func(Outcome, time.Duration)
@@ -83,21 +92,13 @@ type Generator struct {
 
 	traffic Traffic
 	rng     *rand.Rand
-	pool    pool
+	sender  Sender
 }
 
 // New returns a generator whose arrivals and choice of requests follow from the seed.
-func New(traffic Traffic, seed uint64) *Generator {
-	return &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), pool: pool{hosts: map[string]*host{}}}
-}
-
-// transport keeps some of each answer's body.
-func (g *Generator) transport(ctx context.Context, timeout time.Duration, keep int64) http.RoundTripper {
-	if g.Queue != nil && g.Queue.Put != nil {
-		return putting{ctx, g.Queue.Put}
-	}
-	return transport{ctx, &g.pool, timeout, keep}
+func New(traffic Traffic, sender Sender, seed uint64) *Generator {
+	return &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), sender: sender}
 }
 
 // Close drops the idle connections.
-func (g *Generator) Close() { g.pool.close() }
+func (g *Generator) Close() { g.sender.Close() }

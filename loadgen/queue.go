@@ -1,9 +1,8 @@
 package loadgen
 
 import (
+	"cmp"
 	"context"
-	"io"
-	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -12,8 +11,6 @@ import (
 // Queue stands between the load and its workers. A request is then a job, and its
 // latency is how long it waits there.
 type Queue struct {
-	// Put adds a job. Without it, a request to a producer does.
-	Put func(ctx context.Context, job []byte) error
 	// Backlog counts the jobs that wait. Its answers are up to Stale old.
 	Backlog func(ctx context.Context) (int, error)
 	Stale   time.Duration
@@ -30,23 +27,6 @@ const Poll = 100 * time.Millisecond
 // NeverTaken is the cause of failure of a job that the workers left in the queue.
 const NeverTaken = "never taken"
 
-// putting lets Vegeta send jobs as it does requests.
-type putting struct {
-	ctx context.Context
-	put func(context.Context, []byte) error
-}
-
-func (p putting) RoundTrip(r *http.Request) (_ *http.Response, err error) {
-	var job []byte
-	if r.Body != nil {
-		job, _ = io.ReadAll(r.Body) // it is in memory
-	}
-	if err := p.put(p.ctx, job); err != nil {
-		return nil, err
-	}
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody, Request: r}, nil
-}
-
 // line works out waits from counts alone, so that a worker needs no change: of all
 // the jobs enqueued, as many as are not in the backlog have been taken, first in, first out.
 type line struct {
@@ -61,6 +41,25 @@ type line struct {
 type waiter struct {
 	flight
 	joined time.Duration
+}
+
+// join takes a job that the queue has accepted.
+func (l *line) join(f flight, now time.Duration) {
+	l.enqueued.Add(1)
+	l.waiting = append(l.waiting, waiter{f, now})
+}
+
+// follow has the attack last until its jobs have been taken. The channel is to be closed once they are all sent.
+func (a *Attack) follow(q *Queue) (sent chan struct{}) {
+	ahead := a.plan.Ahead
+	a.line = &line{Queue: q, waiting: slices.Repeat([]waiter{{joined: -time.Hour}}, ahead), backlog: ahead}
+	a.recorder.inFlight = ahead
+	sent = make(chan struct{})
+	go func() {
+		defer close(a.done)
+		a.watch(sent)
+	}()
+	return sent
 }
 
 // watch follows the queue until the last job has been sent and taken.
@@ -96,17 +95,24 @@ func (a *Attack) watch(sent <-chan struct{}) {
 // the reading is sure to have known of, so that no wait comes out too short.
 func (a *Attack) take(asked time.Duration, backlog int) {
 	l, now := a.line, time.Since(a.Began)
-	known, _ := slices.BinarySearchFunc(l.waiting, asked-l.Stale, func(w waiter, t time.Duration) int { return int(w.joined - t) })
-	taken, since := max(0, known-backlog), max(l.read, now-Poll-l.Stale)
+	known, _ := slices.BinarySearchFunc(l.waiting, asked-l.Stale, func(w waiter, t time.Duration) int {
+		return cmp.Compare(w.joined, t)
+	})
+	taken := max(0, known-backlog)
+	since := max(l.read, now-Poll-l.Stale)
 	for i, w := range l.waiting[:taken] {
 		// They went at some time since the last reading.
 		at := max(w.joined, since+(now-since)*time.Duration(i+1)/time.Duration(taken))
-		if a.recorder.serve(at, 1); w.request != nil {
+		a.recorder.serve(at, 1)
+		if w.request != nil {
 			a.recorder.settle(w.flight, a.traffic.outcome(at-w.scheduled), at-w.scheduled, "")
 			a.recorder.recent.Record(Good, at-w.scheduled)
 		}
 	}
-	if l.waiting, l.backlog, l.read = l.waiting[taken:], backlog, now; taken > 0 {
+	l.waiting = l.waiting[taken:]
+	l.backlog = backlog
+	l.read = now
+	if taken > 0 {
 		a.recorder.move(now, -taken)
 		l.moved = now
 	}

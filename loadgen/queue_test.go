@@ -14,6 +14,16 @@ import (
 	"github.com/setpoint/setpoint/loadgen"
 )
 
+// adding is a sender whose every job is accepted.
+type adding func()
+
+func (add adding) Send(context.Context, loadgen.Call) (loadgen.Reply, error) {
+	add()
+	return loadgen.Reply{Accepted: true}, nil
+}
+
+func (adding) Close() {}
+
 // feed sends 100 jobs a second for ten seconds, in virtual time, to a worker that takes
 // one every so often. The backlog's readings are refreshed now and then.
 func feed(t *testing.T, every, refresh time.Duration, ahead int) (w loadgen.Window) {
@@ -33,13 +43,16 @@ func feed(t *testing.T, every, refresh time.Duration, ahead int) (w loadgen.Wind
 		}
 		repeat(every, func() { backlog = max(0, backlog-1) })
 		repeat(refresh, func() { shown = backlog })
-		g := generator(t, 4*s, 40*s)
+		put := adding(func() { mu.Lock(); defer mu.Unlock(); backlog++ })
+		mix := []loadgen.Request{{Weight: 1}}
+		traffic := loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: 4 * s, Timeout: 40 * s}
+		g := loadgen.New(traffic, put, 1)
 		g.Queue = &loadgen.Queue{
-			Put:     func(context.Context, []byte) error { mu.Lock(); defer mu.Unlock(); backlog++; return nil },
 			Backlog: func(context.Context) (int, error) { mu.Lock(); defer mu.Unlock(); return shown, nil },
 			Stale:   refresh,
 		}
-		w = loadgen.Merge(g.Start(ctx, loadgen.Plan{Shape: loadgen.Steady(100, 10*s), Interval: s, Ahead: ahead}, always("queue")).Wait())
+		plan := loadgen.Plan{Shape: loadgen.Steady(100, 10*s), Interval: s, Ahead: ahead}
+		w = loadgen.Merge(g.Start(ctx, plan, always("queue")).Wait())
 		stop()
 		others.Wait()
 		if g.Queue.Enqueued() != 1000 || w.Offered != 1000 || w.Good+w.Late+w.Failed != 1000 {
@@ -91,7 +104,8 @@ func TestAQueueSpreadsABurst(t *testing.T) {
 func TestABurstHasExactlyItsJobs(t *testing.T) {
 	burst := loadgen.Burst(0, 210, time.Minute, 3*time.Minute)
 	for speed, want := range map[float64]int{1: 210, 7: 30} {
-		if times := slices.Collect(loadgen.Poisson.Schedule(burst.Scaled(speed, 1), rand.New(rand.NewPCG(1, 2)))); len(times) != want || !slices.IsSorted(times) {
+		times := slices.Collect(loadgen.Poisson.Schedule(burst.Scaled(speed, 1), rand.New(rand.NewPCG(1, 2))))
+		if len(times) != want || !slices.IsSorted(times) {
 			t.Errorf("at speed %v they came at %v", speed, times)
 		}
 	}

@@ -2,7 +2,6 @@ package loadgen
 
 import (
 	"math"
-	"net/http"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/units"
@@ -18,7 +17,7 @@ type Budget struct {
 
 // Earn counts first attempts.
 func (b *Budget) Earn(now time.Duration, attempts float64) {
-	const memory = 10 * time.Second
+	const memory = 10 * time.Second // assumed
 	b.balance = b.balance*math.Exp(-float64(now-b.at)/float64(memory)) + float64(b.Share)*attempts
 	b.at = now
 }
@@ -32,40 +31,26 @@ func (b *Budget) Spend(retries float64) float64 {
 	return retries
 }
 
-// retrying repeats a request that fails, each time on a newly picked replica.
-type retrying struct {
-	*Attack
-	once http.RoundTripper
-}
-
-func (a retrying) RoundTrip(r *http.Request) (*http.Response, error) {
-	f := &a.flights[slotOf(r.URL.Fragment)]
-	for left := a.retry.Times; ; left-- {
-		resp, err := a.once.RoundTrip(r)
-		if left == 0 || err == nil && f.request.Accepts(resp.StatusCode) || !a.mayRetry() {
-			return resp, err
-		}
-		f.done(time.Since(a.Began)-f.attempted < a.traffic.Timeout)
-		select {
-		case <-time.After(a.retry.After.Duration()):
-		case <-a.ctx.Done():
-		}
-		addr, done, ok := a.pick()
-		if f.done = func(bool) {}; !ok {
-			return resp, err
-		}
-		f.addr, f.done, f.attempted = addr, done, time.Since(a.Began)
-		a.countRetry(f, err == nil)
-
-		again := r.Clone(r.Context())
-		if again.URL.Host = addr; r.Host == r.URL.Host {
-			again.Host = addr
-		}
-		if r.GetBody != nil {
-			again.Body, _ = r.GetBody() // it is in memory
-		}
-		r = again
+// retry readies a failed request for another attempt, and reports whether it gets one.
+func (a *Attack) retry(f *flight) bool {
+	if !a.mayRetry() {
+		return false
 	}
+	rejected := time.Since(a.Began)-f.attempted < a.traffic.Timeout
+	f.done(rejected)
+	f.done = func(bool) {}
+	select {
+	case <-time.After(a.plan.Retry.After.Duration()):
+	case <-a.ctx.Done():
+	}
+	addr, done, ok := a.pick()
+	if !ok {
+		return false
+	}
+	f.addr, f.done = addr, done
+	f.attempted = time.Since(a.Began)
+	a.countRetry(f)
+	return true
 }
 
 func (a *Attack) mayRetry() bool {
@@ -75,7 +60,7 @@ func (a *Attack) mayRetry() bool {
 }
 
 // countRetry books one, and the answer that it follows if there was one.
-func (a *Attack) countRetry(f *flight, answered bool) {
+func (a *Attack) countRetry(f *flight) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if f.attempted >= a.recorder.end {
@@ -83,7 +68,7 @@ func (a *Attack) countRetry(f *flight, answered bool) {
 	}
 	w := a.recorder.window(f.attempted)
 	w.Retried += f.weight
-	if answered {
+	if f.err == nil {
 		w.Refused += f.weight
 	}
 }

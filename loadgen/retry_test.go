@@ -45,12 +45,13 @@ func TestRetriesAreCountedApartFromWhatWasOffered(t *testing.T) {
 		g := generator(t, 5*s, 10*s, loadgen.Request{Method: "POST", Path: "/", Body: []byte("order"), Weight: 1})
 		shape := loadgen.Ramps{{From: 400, To: 400, For: s / 2}, {For: s}}
 		w := loadgen.Merge(g.Start(t.Context(), loadgen.Plan{Shape: shape, Interval: s / 2, Retry: c.retry}, pick).Wait())
-		if got := received.Load(); c.healthy {
-			// A first attempt may take the healthy replica from a retry, which then fails.
-			if w.Offered != 200 || w.Good < c.good/3 || int64(w.Offered+w.Retried) != got || released.Load() != got {
-				t.Errorf("%s: got %+v, and the replicas %d", name, w, got)
-			}
-		} else if w.Offered != 200 || w.Failed != 200 || got < c.least || got > c.most || int64(w.Offered+w.Retried) != got || released.Load() != got {
+		got := received.Load()
+		counted := w.Offered == 200 && int64(w.Offered+w.Retried) == got && released.Load() == got
+		asWanted := w.Failed == 200 && c.least <= got && got <= c.most
+		if c.healthy { // a first attempt may take the healthy replica from a retry, which then fails
+			asWanted = w.Good >= c.good/3
+		}
+		if !counted || !asWanted {
 			t.Errorf("%s: got %+v, and the replicas %d", name, w, got)
 		}
 	}

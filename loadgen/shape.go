@@ -147,7 +147,8 @@ func (r Ramps) Highest(from, to time.Duration) units.Rate {
 		if from <= t && t <= to {
 			top = max(top, piece.From)
 		}
-		if t += piece.For; from < t && t <= to {
+		t += piece.For
+		if from < t && t <= to {
 			top = max(top, piece.To)
 		}
 	}
@@ -157,8 +158,10 @@ func (r Ramps) Highest(from, to time.Duration) units.Rate {
 // Scaled implements Shape.
 func (r Ramps) Scaled(speed, size float64) Shape {
 	out := make(Ramps, len(r))
+	by := units.Rate(size)
 	for i, piece := range r {
-		out[i] = Ramp{piece.From * units.Rate(size), piece.To * units.Rate(size), units.Times(piece.For, 1/speed), piece.Batch * units.Rate(size)}
+		length := units.Times(piece.For, 1/speed)
+		out[i] = Ramp{From: by * piece.From, To: by * piece.To, For: length, Batch: by * piece.Batch}
 	}
 	return out
 }
@@ -167,7 +170,8 @@ func (r Ramps) Scaled(speed, size float64) Shape {
 // load keeps its length and its slope.
 func (r Ramps) Shortened(d time.Duration) Shape {
 	const grain = time.Millisecond
-	limit := grain * time.Duration(sort.Search(int(d/grain), func(n int) bool { return r.cappedAt(grain*time.Duration(n)) >= d }))
+	longEnough := func(n int) bool { return r.cappedAt(grain*time.Duration(n)) >= d }
+	limit := grain * time.Duration(sort.Search(int(d/grain), longEnough))
 	out := slices.Clone(r)
 	for i := range out {
 		out[i].For = min(out[i].For, limit)

@@ -21,14 +21,42 @@ func TestShapes(t *testing.T) {
 		rates                   map[time.Duration]units.Rate
 		duration, rise, peakEnd time.Duration
 	}{
-		"step and back":   {loadgen.Step(10, 30, 5*s, 10*s, 20*s), map[time.Duration]units.Rate{0: 10, 5*s - 1: 10, 5 * s: 30, 15*s - 1: 30, 15 * s: 10}, 20 * s, 5 * s, 15 * s},
-		"step that stays": {loadgen.Step(0, 30, 5*s, 15*s, 20*s), map[time.Duration]units.Rate{0: 0, 19 * s: 30, 25 * s: 30}, 20 * s, 5 * s, 20 * s},
-		"step down":       {loadgen.Step(30, 10, 5*s, 15*s, 20*s), map[time.Duration]units.Rate{0: 30, 5 * s: 10}, 20 * s, 0, 5 * s},
-		"spike":           {loadgen.Spike(10, 50, 5*s, 4*s, 6*s, 30*s), map[time.Duration]units.Rate{7 * s: 30, 9 * s: 50, 16 * s: 40, 19 * s: 10}, 30 * s, 5 * s, 15 * s},
-		"day":             {loadgen.Diurnal{Trough: 20, Crest: 100, Period: 100 * s}, map[time.Duration]units.Rate{0: 20, 25 * s: 60, 50 * s: 100}, 100 * s, 0, 60 * s},
-		"scaled":          {loadgen.Step(10, 30, 10*s, 20*s, 40*s).Scaled(2, 0.5), map[time.Duration]units.Rate{4 * s: 5, 5 * s: 15}, 20 * s, 5 * s, 15 * s},
+		"step and back": {
+			loadgen.Step(10, 30, 5*s, 10*s, 20*s),
+			map[time.Duration]units.Rate{0: 10, 5*s - 1: 10, 5 * s: 30, 15*s - 1: 30, 15 * s: 10},
+			20 * s, 5 * s, 15 * s,
+		},
+		"step that stays": {
+			loadgen.Step(0, 30, 5*s, 15*s, 20*s),
+			map[time.Duration]units.Rate{0: 0, 19 * s: 30, 25 * s: 30},
+			20 * s, 5 * s, 20 * s,
+		},
+		"step down": {
+			loadgen.Step(30, 10, 5*s, 15*s, 20*s),
+			map[time.Duration]units.Rate{0: 30, 5 * s: 10},
+			20 * s, 0, 5 * s,
+		},
+		"spike": {
+			loadgen.Spike(10, 50, 5*s, 4*s, 6*s, 30*s),
+			map[time.Duration]units.Rate{7 * s: 30, 9 * s: 50, 16 * s: 40, 19 * s: 10},
+			30 * s, 5 * s, 15 * s,
+		},
+		"day": {
+			loadgen.Diurnal{Trough: 20, Crest: 100, Period: 100 * s},
+			map[time.Duration]units.Rate{0: 20, 25 * s: 60, 50 * s: 100},
+			100 * s, 0, 60 * s,
+		},
+		"scaled": {
+			loadgen.Step(10, 30, 10*s, 20*s, 40*s).Scaled(2, 0.5),
+			map[time.Duration]units.Rate{4 * s: 5, 5 * s: 15},
+			20 * s, 5 * s, 15 * s,
+		},
 		// The hours on each side give way. The rise and the peak do not.
-		"shortened": {loadgen.Spike(10, 50, 3600*s, 4*s, 12*s, 7200*s).Shortened(60 * s), map[time.Duration]units.Rate{20 * s: 10, 22 * s: 30, 35 * s: 50}, 60 * s, 20 * s, 36 * s},
+		"shortened": {
+			loadgen.Spike(10, 50, 3600*s, 4*s, 12*s, 7200*s).Shortened(60 * s),
+			map[time.Duration]units.Rate{20 * s: 10, 22 * s: 30, 35 * s: 50},
+			60 * s, 20 * s, 36 * s,
+		},
 	} {
 		for at, want := range c.rates {
 			if got := c.shape.Rate(at); math.Abs(float64(got-want)) > 1e-9 {
@@ -45,7 +73,9 @@ func TestShapes(t *testing.T) {
 func TestHighestSeesAPeakBetweenItsEnds(t *testing.T) {
 	spike := loadgen.Spike(10, 50, 100*s, 0, s, 200*s)
 	day := loadgen.Diurnal{Trough: 20, Crest: 100, Period: 100 * s}
-	got := []units.Rate{spike.Highest(0, 99*s), spike.Highest(90*s, 110*s), spike.Highest(101*s, 200*s), day.Highest(10*s, 90*s)}
+	got := []units.Rate{
+		spike.Highest(0, 99*s), spike.Highest(90*s, 110*s), spike.Highest(101*s, 200*s), day.Highest(10*s, 90*s),
+	}
 	if want := []units.Rate{10, 50, 10, 100}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

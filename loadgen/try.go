@@ -4,24 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
-
-	vegeta "github.com/tsenart/vegeta/v12/lib"
 )
 
 // AnswerError is a request that did not get an answer it expects.
 type AnswerError struct {
 	Request Request
-	// Status is zero when there was no answer, and Answer then says why.
-	Status int
-	Answer string
+	// Reply has no status when there was no answer, and then describes why.
+	Reply Reply
 }
 
 func (e *AnswerError) Error() string {
@@ -37,7 +30,7 @@ func (e *AnswerError) Error() string {
 	if len(e.Request.Body) > 0 {
 		fmt.Fprintf(&b, "> (a body of %d bytes)\n", len(e.Request.Body))
 	}
-	fmt.Fprintf(&b, "\n< %s\n", strings.ReplaceAll(strings.TrimSpace(e.Answer), "\n", "\n< "))
+	fmt.Fprintf(&b, "\n< %s\n", strings.ReplaceAll(strings.TrimSpace(e.Reply.Description), "\n", "\n< "))
 	if e.IsInputError() {
 		b.WriteString("\nCorrect the request in the scenario, or list this status under its `expect`.")
 	}
@@ -45,9 +38,7 @@ func (e *AnswerError) Error() string {
 }
 
 // IsInputError reports whether the answer points at the request, not at the service.
-func (e *AnswerError) IsInputError() bool {
-	return e.Status > 0 && e.Status < 500 && e.Status != http.StatusTooManyRequests
-}
+func (e *AnswerError) IsInputError() bool { return e.Reply.InputError }
 
 // Try sends each request of the mix once, so that load is never measured
 // against an error page. One that varies is sent with its first values and with
@@ -101,40 +92,16 @@ func (g *Generator) Send(ctx context.Context, addr string, requests int) error {
 }
 
 func (g *Generator) try(ctx context.Context, addr string, r Request) *AnswerError {
-	target := vegeta.Target{Method: r.Method, URL: "http://" + addr + r.Path, Header: r.Header, Body: r.Body}
-	req, err := target.Request()
-	if err != nil {
-		return &AnswerError{Request: r, Answer: "not sent: " + err.Error()}
+	const patience = 15 * time.Second // assumed: a cold replica's first answers are often slower than the timeout
+	call := Call{Addr: addr, Request: &r, Timeout: max(g.traffic.Timeout, patience), Describe: true}
+	reply, err := g.sender.Send(ctx, call)
+	switch {
+	case err != nil:
+		return &AnswerError{Request: r, Reply: Reply{Description: "no answer: " + err.Error()}}
+	case !reply.Accepted:
+		return &AnswerError{Request: r, Reply: reply}
+	case g.Queue != nil:
+		g.Queue.enqueued.Add(1)
 	}
-	// A cold replica's first answers are often slower than the timeout.
-	resp, err := client(g.transport(ctx, max(g.traffic.Timeout, 15*time.Second), excerptSize)).Do(req)
-	if err != nil {
-		return &AnswerError{Request: r, Answer: "no answer: " + err.Error()}
-	}
-	defer func() { _ = resp.Body.Close() }()
-	if r.Accepts(resp.StatusCode) {
-		if g.Queue != nil {
-			g.Queue.enqueued.Add(1)
-		}
-		return nil
-	}
-	answer := strconv.Itoa(resp.StatusCode) + " " + http.StatusText(resp.StatusCode) + "\n"
-	if to := resp.Header.Get("Location"); to != "" {
-		answer += "Location: " + to + "\n"
-	}
-	return &AnswerError{Request: r, Status: resp.StatusCode, Answer: answer + excerpt(resp.Body)}
-}
-
-const excerptSize = 1024
-
-// excerpt cuts a long body between words, since half a secret could not be
-// recognised and hidden.
-func excerpt(body io.Reader) string {
-	data, _ := io.ReadAll(body)
-	text := string(data)
-	if len(data) == excerptSize {
-		between := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`"<>`, r) }
-		text = text[:strings.LastIndexFunc(text, between)+1] + " …"
-	}
-	return text
+	return nil
 }

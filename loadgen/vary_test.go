@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/protocols"
 )
 
 // varied is POST /USER/NUMBER, with the user's key in a header and the number in the body.
@@ -19,9 +20,11 @@ func varied() loadgen.Request {
 		Vary: &loadgen.Variation{
 			Columns: [][]string{{"a/b", "c"}, {"key-1", "key-2"}},
 			Ranges:  []loadgen.Range{{From: 7, To: 8}},
-			Path:    loadgen.Template{Gaps: []loadgen.Gap{{Before: "/", Value: 0, Escape: loadgen.InPath}, {Before: "/", Value: 2}}},
-			Body:    loadgen.Template{Gaps: []loadgen.Gap{{Before: "[", Value: 2}}, End: "]"},
-			Header:  map[string]loadgen.Template{"Key": {Gaps: []loadgen.Gap{{Value: 1}}}},
+			Path: loadgen.Template{Gaps: []loadgen.Gap{
+				{Before: "/", Value: 0, Escape: loadgen.InPath}, {Before: "/", Value: 2},
+			}},
+			Body:   loadgen.Template{Gaps: []loadgen.Gap{{Before: "[", Value: 2}}, End: "]"},
+			Header: map[string]loadgen.Template{"Key": {Gaps: []loadgen.Gap{{Value: 1}}}},
 		},
 	}
 }
@@ -36,7 +39,8 @@ func TestDrawsKeepARowTogetherAndFollowTheSeed(t *testing.T) {
 			defer mu.Unlock()
 			seen[r.RequestURI+" "+r.Header.Get("Key")+" "+string(body)]++
 		})
-		g := loadgen.New(loadgen.Traffic{Mix: []loadgen.Request{varied()}, Arrivals: loadgen.Even, Latency: 30 * s, Timeout: 60 * s}, seed)
+		mix := []loadgen.Request{varied()}
+		g := protocols.Generator(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: 30 * s, Timeout: 60 * s}, seed)
 		defer g.Close()
 		attack(t, g, 0, always(addr))
 		return seen

@@ -29,7 +29,8 @@ func (w Window) GobEncode() ([]byte, error) {
 func (w *Window) GobDecode(data []byte) error {
 	var in wire
 	err := json.Unmarshal(data, &in)
-	if *w = Window(in.counts); err == nil && in.Sketch != nil {
+	*w = Window(in.counts)
+	if err == nil && in.Sketch != nil {
 		w.latency, err = ddsketch.DecodeDDSketch(in.Sketch, store.DefaultProvider, nil)
 	}
 	return err

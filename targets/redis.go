@@ -11,24 +11,15 @@ import (
 
 func init() { logging.Disable() }
 
-// Redis connects to the server that has a counter, until the fleet is closed. It never repeats a command, which could enqueue a job twice.
+// Redis connects to the server that has a counter, until the fleet is closed.
+// It never repeats a command, which could enqueue a job twice.
 func (f *Fleet) Redis(c model.Counter) *redis.Client {
 	client := redis.NewClient(&redis.Options{
-		Addr: f.Addr(c.Dependency), DB: c.Database, Protocol: 2, DisableIdentity: true, MaxRetries: -1, ContextTimeoutEnabled: true, PoolSize: 32,
+		Addr: f.Addr(c.Dependency), DB: c.Database, Protocol: 2, DisableIdentity: true,
+		MaxRetries: -1, ContextTimeoutEnabled: true, PoolSize: 32,
 	})
 	context.AfterFunc(f.ctx, func() { _ = client.Close() })
 	return client
-}
-
-// Putter adds jobs to a Redis list, or to a stream as the value of a field.
-func (f *Fleet) Putter(queue model.Counter, field string) func(context.Context, []byte) error {
-	client := f.Redis(queue)
-	return func(ctx context.Context, job []byte) error {
-		if queue.Kind == model.Stream {
-			return client.XAdd(ctx, &redis.XAddArgs{Stream: queue.Name, Values: []any{field, job}}).Err()
-		}
-		return client.LPush(ctx, queue.Name, job).Err()
-	}
 }
 
 // counting gives a key's number or size. Of a stream it leaves out what a group has

@@ -15,6 +15,7 @@ import (
 
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/loadgen/protocols"
 )
 
 // protocol changes whenever the calls or what they carry do.
@@ -109,7 +110,8 @@ func (m *Agent) Join(t Terms, _ *bool) error {
 	if t.Protocol != protocol {
 		return errors.New("its image is of another version of Setpoint")
 	}
-	m.generator, m.rng = loadgen.New(t.Traffic, t.Seed), rand.New(rand.NewPCG(t.Seed, 1))
+	m.generator = protocols.Generator(t.Traffic, t.Seed)
+	m.rng = rand.New(rand.NewPCG(t.Seed, 1))
 	return nil
 }
 
@@ -137,7 +139,8 @@ func (m *Agent) picker(balance model.Balance, turn int) loadgen.Pick {
 	return func() (string, func(bool), bool) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		if turn++; len(m.replicas) == 0 {
+		turn++
+		if len(m.replicas) == 0 {
 			return "", nil, false
 		}
 		r := m.replicas[balance.Choose(len(m.replicas), turn, m.rng, func(i int) int64 { return m.replicas[i].inFlight })]
@@ -145,7 +148,8 @@ func (m *Agent) picker(balance model.Balance, turn int) loadgen.Pick {
 		return r.addr, func(rejected bool) {
 			m.mu.Lock()
 			defer m.mu.Unlock()
-			if r.inFlight--; rejected && !slices.Contains(m.replicas, r) {
+			r.inFlight--
+			if rejected && !slices.Contains(m.replicas, r) {
 				m.dropped[r.addr]++
 			}
 		}, true

@@ -31,7 +31,8 @@ func joined(parts []loadgen.Window) (all loadgen.Window) {
 
 // Peek merges the windows from one time to another as they stand.
 func (a *Attack) Peek(from, to time.Duration) loadgen.Window {
-	w := joined(ask[loadgen.Window](a.generator, a.agents, "Peek", func(*agent) [2]time.Duration { return [2]time.Duration{from, to} }))
+	span := func(*agent) [2]time.Duration { return [2]time.Duration{from, to} }
+	w := joined(ask[loadgen.Window](a.generator, a.agents, "Peek", span))
 	w.Start, w.Length = from, max(w.Length, time.Nanosecond) // a Generator that is lost gives none
 	return w
 }
@@ -44,10 +45,7 @@ func (a *Attack) Recent() loadgen.Window {
 // Stop schedules no more requests.
 func (a *Attack) Stop() { ask[bool](a.generator, a.agents, "Stop", nothing) }
 
-// Backlog is never read, since a Generator sends no jobs.
-func (a *Attack) Backlog() (int, bool) { return 0, false }
-
-// Wait returns the windows once every request has ended. They are GeneratorFailure if any agent fell short.
+// Wait returns the windows once every request has ended. They have a GeneratorFailure if any agent fell short.
 func (a *Attack) Wait() []loadgen.Window {
 	defer a.release()
 	accounts := ask[Account](a.generator, a.agents, "Wait", nothing)
@@ -104,8 +102,9 @@ func (a *Attack) fault(agent int, all loadgen.Window) *model.Reason {
 
 // lost stands for what a lost Generator counted.
 func (a *Attack) lost() (windows []loadgen.Window) {
+	reason := &model.Reason{Code: model.GeneratorLost}
 	for start := time.Duration(0); start < a.plan.Shape.Duration(); start += a.plan.Interval {
-		windows = append(windows, loadgen.Window{Start: start, Length: a.plan.Interval, GeneratorFailure: &model.Reason{Code: model.GeneratorLost}})
+		windows = append(windows, loadgen.Window{Start: start, Length: a.plan.Interval, GeneratorFailure: reason})
 	}
 	return windows
 }

@@ -23,7 +23,10 @@ import (
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-var traffic = loadgen.Traffic{Mix: []loadgen.Request{{Name: "home", Method: "GET", Path: "/", Weight: 1}}, Arrivals: loadgen.Poisson, Latency: 2 * time.Second, Timeout: 20 * time.Second}
+var traffic = loadgen.Traffic{
+	Mix:      []loadgen.Request{{Name: "home", Method: "GET", Path: "/", Weight: 1}},
+	Arrivals: loadgen.Poisson, Latency: 2 * time.Second, Timeout: 20 * time.Second,
+}
 
 func counting(t *testing.T) (addr string, count *atomic.Int64) {
 	t.Helper()
@@ -70,12 +73,15 @@ func TestThreeSendWhatOneWould(t *testing.T) {
 		addr, count := counting(t)
 		c, _ := crewOf(t, n, func(error) {})
 		c.Route([]string{addr})
-		a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Step(100, 400, time.Second/2, time.Second/2, time.Second), Interval: time.Second / 10}, model.Random)
+		shape := loadgen.Step(100, 400, time.Second/2, time.Second/2, time.Second)
+		a := c.Start(t.Context(), loadgen.Plan{Shape: shape, Interval: time.Second / 10}, model.Random)
 		windows := a.Wait()
 		for _, w := range windows {
 			offered[i] = append(offered[i], w.Offered)
 		}
-		if all := loadgen.Merge(windows); all.Length != time.Second || all.Offered < 200 || all.Good+all.Late != int(count.Load()) || a.ByName()["home"].Offered != all.Offered {
+		all := loadgen.Merge(windows)
+		counted := all.Good+all.Late == int(count.Load()) && a.ByName()["home"].Offered == all.Offered
+		if all.Length != time.Second || all.Offered < 200 || !counted {
 			t.Errorf("%d counted %+v, and the server %d", n, all, count.Load())
 		}
 	}
@@ -89,7 +95,8 @@ func TestTheLoadFollowsTheFleet(t *testing.T) {
 	second, after := counting(t)
 	c, _ := crewOf(t, 2, func(error) {})
 	c.Route([]string{first})
-	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(200, time.Hour), Interval: time.Second / 10}, model.RoundRobin)
+	plan := loadgen.Plan{Shape: loadgen.Steady(200, time.Hour), Interval: time.Second / 10}
+	a := c.Start(t.Context(), plan, model.RoundRobin)
 	testbed.Eventually(t, "the first has requests", func() bool { return before.Load() > 20 })
 	c.Route([]string{second})
 	testbed.Eventually(t, "the second has", func() bool { return after.Load() > 20 })
@@ -120,7 +127,8 @@ func taking(requests int, latency time.Duration, lagged int) Account {
 
 func merged(t testing.TB, late time.Duration, accounts ...Account) loadgen.Window {
 	t.Helper()
-	a := Attack{generator: &Generator{traffic: traffic}, agents: make([]*agent, len(accounts)), late: make([]time.Duration, len(accounts))}
+	n := len(accounts)
+	a := Attack{generator: &Generator{traffic: traffic}, agents: make([]*agent, n), late: make([]time.Duration, n)}
 	a.late[0] = late
 	accounts = overTheWire(t, accounts)
 	return loadgen.Merge(a.merge(accounts))
@@ -130,7 +138,8 @@ func merged(t testing.TB, late time.Duration, accounts ...Account) loadgen.Windo
 func TestHistogramsAreMergedAndNotAveraged(t *testing.T) {
 	for slow, want := range map[int]float64{40: 0.01, 60: 1} {
 		w := merged(t, 0, taking(1000-slow, 10*time.Millisecond, 0), taking(slow, time.Second, 0))
-		if got := w.Latency(0.95).Seconds(); math.Abs(got/want-1) > 0.011 || w.OfferedRate() != 1000 || w.GeneratorFailure != nil {
+		got := w.Latency(0.95).Seconds()
+		if math.Abs(got/want-1) > 0.011 || w.OfferedRate() != 1000 || w.GeneratorFailure != nil {
 			t.Errorf("with %d slow, p95 is %v of %+v", slow, got, w)
 		}
 	}
@@ -142,8 +151,9 @@ func TestOneMemberThatFallsShortSpoilsAll(t *testing.T) {
 		t.Errorf("a late start gives %+v", w.GeneratorFailure)
 	}
 	accounts[9] = taking(100, time.Millisecond, 30)
-	if w := merged(t, 0, accounts...); !strings.HasPrefix(text.Why(w.GeneratorFailure), "generator 10 of 50 was late with 30%") {
-		t.Errorf("saturation gives %+v", w.GeneratorFailure)
+	why := text.Why(merged(t, 0, accounts...).GeneratorFailure)
+	if !strings.HasPrefix(why, "generator 10 of 50 was late with 30%") {
+		t.Errorf("saturation gives %q", why)
 	}
 }
 
@@ -154,7 +164,8 @@ func TestALostMemberVoidsTheAttack(t *testing.T) {
 	c.Route([]string{addr})
 	a := c.Start(t.Context(), loadgen.Plan{Shape: loadgen.Steady(20, time.Minute), Interval: time.Second}, model.Random)
 	_ = conns[1].Close()
-	if w, err := loadgen.Merge(a.Wait()), <-lost; w.GeneratorFailure == nil || w.Good > 0 || !strings.Contains(err.Error(), "generator 2 of 2 was lost") {
+	w, err := loadgen.Merge(a.Wait()), <-lost
+	if w.GeneratorFailure == nil || w.Good > 0 || !strings.Contains(err.Error(), "generator 2 of 2 was lost") {
 		t.Errorf("it gave %+v and %v", w, err)
 	}
 }
@@ -164,7 +175,11 @@ func TestAMemberStopsWhenTheHarnessGoesQuiet(t *testing.T) {
 	conn, ended := hired(t, 2*time.Second)
 	client := rpc.NewClient(conn)
 	order := Order{Plan: loadgen.Plan{Shape: loadgen.Steady(100, time.Hour), Interval: time.Second}, Balance: model.Random}
-	if err := errors.Join(client.Call("Agent.Join", Terms{protocol, traffic, 1}, nil), client.Call("Agent.Route", []string{addr}, nil), client.Call("Agent.Start", order, nil)); err != nil {
+	if err := errors.Join(
+		client.Call("Agent.Join", Terms{protocol, traffic, 1}, nil),
+		client.Call("Agent.Route", []string{addr}, nil),
+		client.Call("Agent.Start", order, nil),
+	); err != nil {
 		t.Fatal(err)
 	}
 	err := <-ended

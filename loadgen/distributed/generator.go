@@ -40,7 +40,9 @@ type agent struct {
 type Dial = func() (io.ReadWriteCloser, error)
 
 // Join connects to each agent. lost is called once, if one of them fails later; every result is then void.
-func Join(ctx context.Context, dials []Dial, traffic loadgen.Traffic, seed uint64, lost func(error)) (*Generator, error) {
+func Join(
+	ctx context.Context, dials []Dial, traffic loadgen.Traffic, seed uint64, lost func(error),
+) (*Generator, error) {
 	c := &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), lost: lost}
 	c.ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for i, dial := range dials {
@@ -49,7 +51,8 @@ func Join(ctx context.Context, dials []Dial, traffic loadgen.Traffic, seed uint6
 			c.Close()
 			return nil, fmt.Errorf("generator %d cannot be used: %w", i, err)
 		}
-		m.index, c.agents = i, append(c.agents, m)
+		m.index = i
+		c.agents = append(c.agents, m)
 		context.AfterFunc(c.ctx, func() { _ = m.Close() })
 		c.time(m)
 		go func() {
@@ -68,12 +71,14 @@ func join(ctx context.Context, dial Dial, terms Terms) (*agent, error) {
 		if err == nil {
 			m := &agent{Client: rpc.NewClient(conn)}
 			stop := context.AfterFunc(ctx, func() { _ = m.Close() })
-			if err = m.Call("Agent.Join", terms, nil); stop() && err == nil {
+			err = m.Call("Agent.Join", terms, nil)
+			if stop() && err == nil {
 				return m, nil
 			}
 			_ = m.Close()
 		}
-		if _, refused := errors.AsType[rpc.ServerError](err); refused || ctx.Err() != nil || time.Since(began) > silence {
+		_, refused := errors.AsType[rpc.ServerError](err)
+		if refused || ctx.Err() != nil || time.Since(began) > silence {
 			return nil, errors.Join(err, context.Cause(ctx))
 		}
 	}
@@ -150,7 +155,8 @@ func (c *Generator) Start(ctx context.Context, plan loadgen.Plan, balance model.
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		o := Order{plan, balance, a.Began.Sub(m.zero)}
-		o.Plan.Part, o.Plan.InFlight = loadgen.Part{Seed: seed, Index: m.index, Of: n}, (plan.InFlight+n-1-m.index)/n
+		o.Plan.Part = loadgen.Part{Seed: seed, Index: m.index, Of: n}
+		o.Plan.InFlight = (plan.InFlight + n - 1 - m.index) / n
 		return o
 	})
 	a.release = context.AfterFunc(ctx, c.Close)

@@ -1,4 +1,4 @@
-package loadgen
+package http1
 
 import (
 	"bufio"
@@ -34,6 +34,9 @@ func (c *conn) open() (open bool) {
 // 2 s, so that a request does not cross with the server's hanging up.
 const maxIdle = 1500 * time.Millisecond
 
+// mostDialing is how many connections to one replica are opened at once. It is assumed.
+const mostDialing = 4
+
 // pool holds the connections to every replica.
 type pool struct {
 	mu    sync.Mutex
@@ -48,7 +51,7 @@ func (p *pool) host(addr string) *host {
 		p.sweep(maxIdle)
 	}
 	if p.hosts[addr] == nil {
-		p.hosts[addr] = &host{addr: addr, freed: make(chan *conn), dialing: make(chan struct{}, 4)}
+		p.hosts[addr] = &host{addr: addr, freed: make(chan *conn), dialing: make(chan struct{}, mostDialing)}
 	}
 	return p.hosts[addr]
 }
@@ -120,7 +123,8 @@ func (h *host) pop() (c *conn) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if last := len(h.idle) - 1; last >= 0 {
-		c, h.idle = h.idle[last], h.idle[:last]
+		c = h.idle[last]
+		h.idle = h.idle[:last]
 	}
 	return c
 }
