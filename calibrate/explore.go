@@ -3,9 +3,12 @@ package calibrate
 import (
 	"errors"
 
+	"github.com/setpoint/setpoint/calibrate/whatif"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/tune"
-	"github.com/setpoint/setpoint/calibrate/whatif"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -15,22 +18,27 @@ func Explore(r *result.Result) (whatif.Subject, error) {
 	if err != nil {
 		return whatif.Subject{}, err
 	}
-	j := &job{scenario: s, result: r}
-	subject := whatif.Subject{Spec: s.Spec, Profile: r.Profile, Loads: j.loads(), Workload: j.workload()}
+	c := newCalibration(s, Options{}, r)
+	subject := whatif.Subject{Spec: s.Spec, Profile: r.Profile, Loads: c.loads(), Workload: c.workload()}
 	subject.Recommended, err = scenarios.Recommended(r)
 	switch {
 	case err != nil:
 	case subject.Recommended == nil:
-		subject.Notes = []string{"This result has no recommendation that can be replayed, so the arithmetic rule's settings stand in for one."}
-		subject.Recommended, err = tune.ByRule(s.Spec, r.Profile, subject.Loads)
-		if err == nil && r.Plan != nil && r.Plan.Settings.Max > 0 {
-			subject.Recommended, subject.Notes = subject.Recommended.With(r.Plan.Settings), []string{"The recommendation is that of the plan's month 0."}
-		}
+		subject.Recommended, subject.Notes, err = substitute(subject, r.Plan)
 	case !r.Recommendation.Feasible:
-		subject.Notes = []string{"No setting serves every load, so the recommendation is only the least bad."}
+		subject.Notes = []string{text.ExploringLeastBad}
 	}
 	if err == nil && subject.Recommended.Settings().Target <= 0 {
 		err = errors.New("its recommendation has no target")
 	}
 	return subject, err
+}
+
+// substitute takes the place of a recommendation: a plan's first settings, or else the arithmetic's.
+func substitute(s whatif.Subject, p *result.Plan) (controller.Config, []string, error) {
+	config, err := tune.ByRule(s.Spec, s.Profile, s.Loads)
+	if err == nil && p != nil && p.Settings.Max > 0 {
+		return config.With(p.Settings), []string{text.ExploringPlan}, nil
+	}
+	return config, []string{text.ExploringArithmetic}, err
 }

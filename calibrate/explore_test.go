@@ -38,7 +38,8 @@ func ask(t *testing.T, q result.Question) *result.Answer {
 }
 
 func TestAnEmptyQuestionIsTheRecommendation(t *testing.T) {
-	if a := ask(t, result.Question{}); !reflect.DeepEqual(a.Tried, a.Recommended) || a.Tried.Verdict != result.Passed || a.TriedOscillates {
+	a := ask(t, result.Question{})
+	if !reflect.DeepEqual(a.Tried, a.Recommended) || a.Tried.Verdict != result.Passed || a.TriedOscillates {
 		t.Errorf("it tried %+v, and recommends %+v", a.Tried.Settings, a.Recommended.Settings)
 	}
 }
@@ -58,7 +59,8 @@ func TestEachDialDoesWhatItSays(t *testing.T) {
 			t.Errorf("want that %s", name)
 		}
 	}
-	if a := ask(t, result.Question{Dials: dials{"min": 5, "max": 5}}); math.Round(float64(a.Tried.ReplicaSeconds)/3600) != 5*24 || !strings.Contains(a.Config.Content, "min: 5") {
+	a := ask(t, result.Question{Dials: dials{"min": 5, "max": 5}})
+	if math.Round(float64(a.Tried.ReplicaSeconds)/3600) != 5*24 || !strings.Contains(a.Config.Content, "min: 5") {
 		t.Errorf("five replicas took %s of a day, with %s", a.Tried.ReplicaSeconds, a.Config.Content)
 	}
 }
@@ -71,7 +73,8 @@ func TestEveryPlatformAnswersAtTheEndsOfItsDials(t *testing.T) {
 		}
 		delete(high, "scheduleTo")
 		for _, d := range []dials{low, high} {
-			if a := ask(t, result.Question{Load: "launch", Platform: platform, Dials: d}); a.Tried.Requests == 0 || a.Config.Content == "" {
+			a := ask(t, result.Question{Load: "launch", Platform: platform, Dials: d})
+			if a.Tried.Requests == 0 || a.Config.Content == "" {
 				t.Errorf("%s at %v gave nothing", platform, d)
 			}
 		}

@@ -16,8 +16,10 @@ func Describe(s *controller.Source) result.Inspected {
 	settings, traits := s.Config.Settings(), s.Config.Traits()
 	out := result.Inspected{
 		Platform: settings.Platform, Workload: s.Workload.Name, Signals: []result.InspectedSignal{},
-		Rules: s.Rules, NoScaleIn: traits.NoScaleIn, CPURequest: s.CPURequest, ProbeDelay: units.InSeconds(s.Probe.Delay), ProbePeriod: units.InSeconds(s.Probe.Period),
-		Detection: units.InSeconds(traits.Detection), Predictive: settings.Predictive, WarmPool: settings.WarmPool, Unmodelled: s.Unmodelled,
+		Rules: s.Rules, NoScaleIn: traits.NoScaleIn, CPURequest: s.CPURequest,
+		ProbeDelay: units.InSeconds(s.Probe.Delay), ProbePeriod: units.InSeconds(s.Probe.Period),
+		Detection: units.InSeconds(traits.Detection), Predictive: settings.Predictive,
+		WarmPool: settings.WarmPool, Unmodelled: s.Unmodelled,
 	}
 	if !s.Unbounded {
 		out.Min, out.Max = &settings.Min, settings.Max
@@ -29,8 +31,12 @@ func Describe(s *controller.Source) result.Inspected {
 		out.ScaleInWindow = &settings.ScaleInWindow
 	}
 	for _, m := range s.Metrics {
-		signal := result.InspectedSignal{Signal: cmp.Or(m.Signal, model.Signal(m.Name)), Metric: m.Name, Written: m.Target, Modelled: m.Signal != "", Custom: m.Custom}
-		if signal.Target = units.Round(m.Target*cmp.Or(m.Effective, 1)/cmp.Or(m.Scale, 1), 6); !slices.Contains(out.Signals, signal) {
+		signal := result.InspectedSignal{
+			Signal: cmp.Or(m.Signal, model.Signal(m.Name)), Metric: m.Name,
+			Target: units.Round(m.Target*cmp.Or(m.Effective, 1)/cmp.Or(m.Scale, 1), 6), Written: m.Target,
+			Modelled: m.Signal != "", Custom: m.Custom,
+		}
+		if !slices.Contains(out.Signals, signal) {
 			out.Signals = append(out.Signals, signal)
 		}
 	}

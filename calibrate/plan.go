@@ -9,34 +9,32 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 )
+
+var errNoLoads = model.NewInputError("a plan needs your own traffic: " +
+	"give the scenario loads, such as [{diurnal: {trough: 40/s, peak: 400/s}}] or a trace")
 
 // Plan adds a capacity plan to a profile, and starts nothing.
 func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	if !s.HasLoads() {
-		return nil, model.NewInputError("a plan needs your own traffic: give the scenario loads, such as [{diurnal: {trough: 40/s, peak: 400/s}}] or a trace")
+		return nil, errNoLoads
 	}
-	known, err := knownProfile(s, o)
-	if err != nil {
-		return nil, err
-	}
-	return begin(ctx, s, o, known, func(ctx context.Context, j *job) error {
-		if err := j.rescale(); err != nil {
-			return err
-		}
-		r := j.result
+	return fromProfile(ctx, s, o, func(ctx context.Context, c *calibration) (err error) {
+		r := c.result
+		c.keepOwn()
 		// A plan adds to the folder's result, if that is of the same profile.
-		if j.keepOwn(); o.Earlier != nil && !o.Earlier.Partial && sameJSON(o.Earlier.Profile, r.Profile) && o.Earlier.SLO == r.SLO {
-			r.Recommendation, r.Runs = o.Earlier.Recommendation, o.Earlier.Runs
+		if e := o.Earlier; e != nil && !e.Partial && e.SLO == r.SLO && sameJSON(e.Profile, r.Profile) {
+			r.Recommendation, r.Runs = e.Recommendation, e.Runs
 		}
-		j.stage("Planning on the twin")
-		j.noteAutoscaler()
-		task := plan.Task{Task: j.task(j.loads()), CPU: r.Service.CPULimit, Now: r.Created}
+		c.stage(text.StagePlanning)
+		c.noteAutoscaler()
+		task := plan.Task{Task: c.task(c.loads()), CPU: r.Service.CPULimit, Now: r.Created}
 		if r.Production != nil {
 			task.Faster = r.Production.Rates
 		}
-		r.Modelled = j.twin(twin.Likely).Assumptions()
+		r.Modelled = c.twin(twin.Likely).Assumptions()
 		r.Plan, err = plan.Make(ctx, task)
 		return err
 	})

@@ -3,140 +3,113 @@ package calibrate
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
+	"slices"
 
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/text"
-	"github.com/setpoint/setpoint/scenarios"
+	"github.com/setpoint/setpoint/targets"
 )
 
-// loads are the scenario's own, or the defaults: for ten replicas at capacity, or what the limits allow.
-func (j *job) loads() []spec.Load { return loadsOf(j.scenario, j.result.Profile) }
-
-func loadsOf(s *scenarios.Scenario, p model.Profile) []spec.Load {
-	if s.HasLoads() {
-		return s.Loads(p.Capacity.RPS)
-	}
-	most := tune.MostReplicas(p, s.Limits)
-	share := min(0.7, 0.95/units.Rate(1+s.Surge))
-	return s.DefaultLoads(min(share*p.BestCapacity(most), 10*p.Capacity.RPS), p.Startup())
-}
-
-// current is the scenario's own autoscaler.
-func (j *job) current() rehearse.Config {
-	a := j.scenario.Autoscaler
-	if !a.OwnWarmup {
-		return rehearse.Config{Whose: result.Current, Config: a.Current}
-	}
-	settings := a.Current.Settings()
-	settings.Warmup = units.InSeconds(j.result.Profile.Startup())
-	return rehearse.Config{Whose: result.Current, Config: a.Current.With(settings)}
-}
-
 // planner has no Room until the fleet has started.
-func (j *job) planner() rehearse.Planner {
-	pl := rehearse.Planner{Spec: j.scenario.Spec, Profile: j.result.UnscaledProfile(), Budget: j.Effort.Moments, Speed: j.Speed, Seed: j.Seed}
-	if production := j.result.Production; production != nil {
-		pl.Production = &production.Rescaling
+func (c *calibration) planner() rehearse.Planner {
+	p := c.result.UnscaledProfile()
+	planner := rehearse.Planner{Spec: c.spec, Profile: p, Budget: c.Effort.Moments, Speed: c.Speed, Seed: c.Seed}
+	if production := c.result.Production; production != nil {
+		planner.Production = &production.Rescaling
 	}
-	return pl
-}
-
-func (j *job) room() rehearse.Room {
-	s, p := j.scenario, j.result.UnscaledProfile()
-	if c := s.Fleet.Cluster; c != nil {
-		return rehearse.OnCluster(*c, p, s.Limits.LiveReplicas)
-	}
-	return rehearse.Local(rehearse.Machine{Cores: j.runner.Cores(), FreeMemory: freeMemory()}, p, s.SLO, s.Limits.LiveReplicas)
+	return planner
 }
 
 // run plays the tightest moments of the loads against some configs, the last of which is judged.
-func (j *job) run(ctx context.Context, loads []spec.Load, configs ...rehearse.Config) error {
-	if j.runner == nil {
-		j.Progress.Expect(j.roughLoadTime(j.measurer(new(j.result.UnscaledProfile()))))
+func (c *calibration) run(ctx context.Context, loads []spec.Load, configs ...rehearse.Config) error {
+	if c.fleet == nil {
+		c.expectMeasuring(c.measurer(new(c.result.UnscaledProfile())), nil)
 	}
-	if err := j.start(ctx); err != nil {
+	if err := c.startFleet(ctx); err != nil {
 		return err
 	}
-	planner := j.planner()
-	planner.Room = j.room()
+	planner := c.planner()
+	resources := c.fleet.Facts().Resources
+	planner.Room = rehearse.RoomIn(resources, planner.Profile, c.spec.SLO.Work(), c.spec.Limits.LiveReplicas)
 	plays, err := planner.Plan(ctx, loads, configs)
 	if err != nil {
 		return err
 	}
 	failed := map[result.Config]bool{}
 	for i, play := range plays {
-		if play.Moment != nil && failed[play.Config.Whose] {
+		whose := play.Config.Whose
+		if play.Moment != nil && failed[whose] {
 			continue // another moment could not change the verdict
 		}
-		j.Progress.Expect(j.timeFor(plays[i:], i == 0))
-		name := result.Run{Load: play.Load, Moment: play.Moment}.Name()
-		j.stage(fmt.Sprintf("Running %s with the %s settings", name, play.Config.Whose))
-		run, err := j.attempts(ctx, play)
+		c.expectPlaying(plays[i:], i == 0)
+		c.stage(text.StageRunning(result.Run{Load: play.Load, Moment: play.Moment, Config: whose}))
+		run, err := c.playUntilDecided(ctx, play)
 		if err != nil {
 			return err
 		}
-		j.result.Runs = append(j.result.Runs, run)
-		failed[run.Config] = failed[run.Config] || run.Verdict == result.Failed
+		c.result.Runs = append(c.result.Runs, run)
+		failed[whose] = failed[whose] || run.Verdict == result.Failed
 	}
 	return nil
 }
 
-// settling is about what a play takes beside its own length, as measured on five applications.
-const settling = 7 * time.Second
-
-// timeFor allows the first play a start and a warm-up too.
-func (j *job) timeFor(plays []rehearse.Play, cold bool) (total time.Duration) {
-	for _, play := range plays {
-		total += play.Length + settling
-	}
-	if cold {
-		total += j.measurer(new(j.result.UnscaledProfile())).StartTime()
-	}
-	return total
-}
-
-// attempts plays a run until its verdict stands.
-func (j *job) attempts(ctx context.Context, play rehearse.Play) (result.Run, error) {
+// playUntilDecided plays a run again for as long as its verdict asks for that.
+func (c *calibration) playUntilDecided(ctx context.Context, play rehearse.Play) (result.Run, error) {
 	var earlier []result.Attempt
 	for {
-		a, err := j.play(ctx, play)
+		a, err := c.play(ctx, play)
 		if err != nil {
 			return result.Run{}, err
 		}
-		run := a.Run
+		run := a.run
 		run.Earlier = earlier
-		unread, _ := errors.AsType[twin.UnreadError](j.checkSupported(play.Config))
-		a.evidence.Unread = unread.Signal
-		a.evidence.Simulated = j.result.Find(run.Load, run.Config, result.Simulated)
-		a.evidence.Repeatable = play.Length <= j.Effort.Moments
-		judged := verdict.Decide(verdict.Evidence{Run: &run, SLO: play.Spec.SLO, Live: &a.evidence})
-		seen := fmt.Sprintf("%s of %s bad, %s in breach", run.Bad, units.Count(run.Requests, j.scenario.SLO.Unit()), run.Breach)
-		if !judged.Again {
-			j.say("%s: %s", judged.Verdict, seen)
-			judged.Record(&run)
+		decision := verdict.Decide(verdict.Evidence{Run: &run, SLO: play.Spec.SLO, Live: c.liveEvidence(play, a)})
+		if !decision.Again {
+			decision.Record(&run)
+			c.say(text.RunDecided(run, c.spec.SLO.Unit()))
 			return run, nil
 		}
-		j.say("%s; playing it again, because %s", seen, text.Why(judged.Reason))
-		attempt := result.Attempt{Verdict: run.Verdict, Reason: judged.Reason}
+		c.say(text.PlayingAgain(run, c.spec.SLO.Unit(), decision.Reason))
+		first := result.Attempt{Verdict: run.Verdict, Reason: decision.Reason}
 		if run.Prediction != nil {
-			attempt.Errors = run.Prediction.Errors
+			first.Errors = run.Prediction.Errors
 		}
-		earlier = append(earlier, attempt)
-		if a.filledMachine && play.StandIns.Most > 0 {
-			play.StandIns = loop.StandIns{Most: max(1, min(play.StandIns.Most, run.MostDesired)/2)}
-		}
-		if run.Moment != nil && run.Moment.Unfinished {
-			play = play.Longer()
-		}
+		earlier = append(earlier, first)
+		play = fitAgain(play, a)
 	}
+}
+
+func (c *calibration) liveEvidence(play rehearse.Play, a attempt) *verdict.Live {
+	unread, _ := errors.AsType[twin.UnreadError](c.checkSupported(play.Config))
+	e := &verdict.Live{
+		GeneratorFailure: a.generatorFailure,
+		Disturbance:      a.disturbance.Reason,
+		Simulated:        c.result.Find(play.Load, play.Config.Whose, result.Simulated),
+		Unread:           unread.Signal,
+		Repeatable:       play.Length <= c.Effort.Moments,
+	}
+	modelReadsCPU := !a.run.Real && slices.Contains(a.run.Settings.Signals(), model.CPU)
+	if interval := c.fleet.Facts().SampleInterval; interval > targets.Stale && modelReadsCPU {
+		e.StaleCPU = units.InSeconds(interval)
+	}
+	return e
+}
+
+// fitAgain has fewer real replicas after a run that filled the machine, and more time after one that was cut short.
+func fitAgain(play rehearse.Play, last attempt) rehearse.Play {
+	if last.disturbance.Ours && play.StandIns.Most > 0 {
+		ran := min(play.StandIns.Most, last.run.MostDesired)
+		play.StandIns = loop.StandIns{Most: max(1, ran/2)}
+	}
+	if last.run.Moment != nil && last.run.Moment.Unfinished {
+		play = play.Longer()
+	}
+	return play
 }

@@ -8,71 +8,110 @@ import (
 	"github.com/setpoint/setpoint/calibrate/tune"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/calibrate/verdict"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
-// tune recommends settings, and plays them on the twin after the scenario's own.
-// It returns those configs.
-func (j *job) tune(ctx context.Context, loads []spec.Load) (tried []rehearse.Config, err error) {
-	j.stage("Tuning on the twin")
-	j.result.Recommendation, j.result.Runs, j.result.Judged = nil, nil, result.Recommended
-	j.noteAutoscaler()
-	task := j.task(loads)
-	if j.scenario.Autoscaler.Current != nil {
-		current := j.current()
-		if tried = append(tried, current); j.checkSupported(current) == nil {
-			task.Current = current.Config
+// loads are the scenario's own, or the defaults.
+func (c *calibration) loads() []spec.Load { return loadsOf(c.spec, c.result.Profile) }
+
+func loadsOf(s spec.Spec, p model.Profile) []spec.Load {
+	if s.HasLoads() {
+		return s.Loads(p.Capacity.RPS)
+	}
+	// The default peak is assumed: ten replicas at capacity, or a share of what the limits allow
+	// that leaves room for a surge.
+	const replicas, ofLimit, surgedOfLimit = 10, 0.7, 0.95
+	share := min(ofLimit, surgedOfLimit/units.Rate(1+s.Surge))
+	allowed := p.BestCapacity(tune.MostReplicas(p, s.Limits))
+	return s.DefaultLoads(min(share*allowed, replicas*p.Capacity.RPS), p.Startup())
+}
+
+// current is the scenario's own autoscaler.
+func (c *calibration) current() rehearse.Config {
+	config := c.spec.Autoscaler.Current
+	if c.spec.Autoscaler.OwnWarmup {
+		settings := config.Settings()
+		settings.Warmup = units.InSeconds(c.result.Profile.Startup())
+		config = config.With(settings)
+	}
+	return rehearse.Config{Whose: result.Current, Config: config}
+}
+
+// tune recommends settings, and plays them on the twin after the scenario's own. It returns those configs.
+func (c *calibration) tune(ctx context.Context, loads []spec.Load) (tried []rehearse.Config, err error) {
+	c.stage(text.StageTuning)
+	c.result.Recommendation, c.result.Runs = nil, nil
+	c.result.Judged = result.Recommended
+	c.noteAutoscaler()
+	task := c.task(loads)
+	if c.spec.Autoscaler.Current != nil {
+		current := c.current()
+		tried = append(tried, current)
+		if err := c.checkSupported(current); err != nil {
+			c.note(text.OwnConfigNotSimulated(err))
 		} else {
-			j.note("Your own config is not simulated, because %s.", j.checkSupported(current))
+			task.Current = current.Config
 		}
 	}
 	recommendation, config, err := tune.Recommend(ctx, task)
 	if err != nil {
 		return nil, err
 	}
-	j.result.Recommendation = recommendation
-	j.export(config)
-	if err := j.elsewhere(ctx); err != nil {
+	c.result.Recommendation = recommendation
+	c.export(config)
+	if err := c.tuneElsewhere(ctx); err != nil {
 		return nil, err
 	}
 	tried = append(tried, rehearse.Config{Whose: result.Recommended, Config: config})
-	return tried, j.simulate(ctx, loads, tried...)
+	return tried, c.simulate(ctx, loads, tried...)
 }
 
-func (j *job) task(loads []spec.Load) tune.Task {
-	return tune.Task{Spec: j.scenario.Spec, Profile: j.result.Profile, Loads: loads, Seed: j.Seed, Say: j.say}
+func (c *calibration) task(loads []spec.Load) tune.Task {
+	return tune.Task{Spec: c.spec, Profile: c.result.Profile, Loads: loads, Seed: c.Seed, Say: c.sayf}
 }
 
-func (j *job) twin(end twin.End) *twin.Twin { return twin.New(j.scenario.Spec, j.result.Profile, end) }
+func (c *calibration) twin(end twin.End) *twin.Twin { return twin.New(c.spec, c.result.Profile, end) }
 
-func (j *job) checkSupported(c rehearse.Config) error { return c.CheckSupported(j.twin(twin.Likely)) }
+func (c *calibration) checkSupported(config rehearse.Config) error {
+	return config.CheckSupported(c.twin(twin.Likely))
+}
 
 // simulate plays each load at true scale against each config that the twin can play.
-// The figures are the likely ones, and a verdict stands only if the profile's other end agrees.
-func (j *job) simulate(ctx context.Context, loads []spec.Load, configs ...rehearse.Config) error {
-	likely, pessimistic, optimistic := j.twin(twin.Likely), j.twin(twin.Pessimistic), j.twin(twin.Optimistic)
-	j.result.Modelled = likely.Assumptions()
-	for _, c := range configs {
-		if j.checkSupported(c) != nil {
+func (c *calibration) simulate(ctx context.Context, loads []spec.Load, configs ...rehearse.Config) error {
+	c.result.Modelled = c.twin(twin.Likely).Assumptions()
+	for _, config := range configs {
+		if c.checkSupported(config) != nil {
 			continue
 		}
 		for _, l := range loads {
-			run, err := likely.Run(ctx, l, c.Config, j.Seed)
+			run, err := c.simulateLoad(ctx, l, config)
 			if err != nil {
 				return err
 			}
-			other := pessimistic
-			if run.Verdict == result.Failed {
-				other = optimistic
-			}
-			check, err := other.Run(ctx, l, c.Config, j.Seed)
-			if err != nil {
-				return err
-			}
-			run.Config = c.Whose
-			verdict.Decide(verdict.Evidence{Run: &run, SLO: j.scenario.SLO, OtherEnd: &check}).Record(&run)
-			j.result.Runs = append(j.result.Runs, run)
+			c.result.Runs = append(c.result.Runs, run)
 		}
 	}
 	return nil
+}
+
+// simulateLoad gives the likely figures. Its verdict also rests on the end of the profile that could overturn it.
+func (c *calibration) simulateLoad(ctx context.Context, l spec.Load, config rehearse.Config) (result.Run, error) {
+	run, err := c.twin(twin.Likely).Run(ctx, l, config.Config, c.Seed)
+	if err != nil {
+		return run, err
+	}
+	end := twin.Pessimistic
+	if run.Verdict == result.Failed {
+		end = twin.Optimistic
+	}
+	other, err := c.twin(end).Run(ctx, l, config.Config, c.Seed)
+	if err != nil {
+		return run, err
+	}
+	run.Config = config.Whose
+	verdict.Decide(verdict.Evidence{Run: &run, SLO: c.spec.SLO, OtherEnd: &other}).Record(&run)
+	return run, nil
 }

@@ -7,30 +7,14 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
-	"github.com/setpoint/setpoint/internal/testbed"
-	"github.com/setpoint/setpoint/scenarios"
 )
-
-func TestMain(m *testing.M) {
-	testbed.ServeStubIfAsked()
-	playPartIfAsked()
-	m.Run()
-}
 
 // runner has one replica of the stub, which completes 10 requests a second.
 func runner(t *testing.T, flags, keys string) *live.Runner {
 	t.Helper()
 	t.Parallel()
-	text := fmt.Sprintf(`{slo: {latency: 400ms}, service: {command: ["${STUB}", stub-service, -work=100ms, -workers=1, %s], ready: /ready, %s}}`, flags, keys)
-	s, err := scenarios.Parse("s.yaml", []byte(text), func(string) (string, bool) { return testbed.StubCommand()[0], true })
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := live.Start(t.Context(), s, live.Options{Metrics: live.NewMetrics(), Progress: func(string) {}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = r.Close() })
+	r, _ := start(t, fmt.Sprintf(`slo: {latency: 400ms}
+service: {command: ["${STUB}", stub-service, -work=100ms, -workers=1, %s], ready: /ready, %s}`, flags, keys))
 	if err := r.Resize(t.Context(), 1); err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +35,8 @@ func TestEvict(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, err := runner(t, c.flags, c.keys).Evict(t.Context(), measure.Plan{Rate: 200, Duration: time.Second, InFlight: 20})
-			if err != nil || d.InFlight < 18 || d.Lost < c.least || d.Lost > c.most || d.Killed != c.killed || d.Needed < 1.5 || d.Needed > 3 {
+			lost := d.InFlight >= 18 && c.least <= d.Lost && d.Lost <= c.most
+			if err != nil || !lost || d.Killed != c.killed || d.Needed < 1.5 || d.Needed > 3 {
 				t.Errorf("got %+v, %v", d, err)
 			}
 		})
@@ -61,7 +46,8 @@ func TestEvict(t *testing.T) {
 func TestReadinessBehindTheQueueFailsInOverload(t *testing.T) {
 	for flags, fails := range map[string]bool{"-queued-ready": true, "": false} {
 		t.Run(flags, func(t *testing.T) {
-			trial, err := runner(t, flags, "").Trial(t.Context(), measure.Plan{Rate: 100, Duration: 5 * time.Second / 2, InFlight: 20, Probe: true})
+			plan := measure.Plan{Rate: 100, Duration: 5 * time.Second / 2, InFlight: 20, Probe: true}
+			trial, err := runner(t, flags, "").Trial(t.Context(), plan)
 			if err != nil || (trial.Probes.Failed >= 3) != fails {
 				t.Errorf("got %+v, %v", trial.Probes, err)
 			}

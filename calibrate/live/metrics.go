@@ -30,17 +30,22 @@ type Metrics struct {
 func NewMetrics() *Metrics {
 	registry := prometheus.NewRegistry()
 	metric := promauto.With(registry)
+	gauges := func(label, help string) *prometheus.GaugeVec {
+		return metric.NewGaugeVec(prometheus.GaugeOpts{Name: "setpoint_" + label, Help: help}, []string{label})
+	}
 	m := &Metrics{
 		Handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		requests: map[loadgen.Outcome]prometheus.Counter{},
 		latency: metric.NewHistogram(prometheus.HistogramOpts{
-			Name: "setpoint_request_duration_seconds", Help: "Latency from the scheduled time. A failure counts as the timeout.",
+			Name:    "setpoint_request_duration_seconds",
+			Help:    "Latency from the scheduled time. A failure counts as the timeout.",
 			Buckets: prometheus.ExponentialBuckets(0.001, 1.5, 28),
 		}),
-		signals: metric.NewGaugeVec(prometheus.GaugeOpts{Name: "setpoint_signal", Help: "Mean over the ready replicas, during a load."}, []string{"signal"}),
-		stage:   metric.NewGaugeVec(prometheus.GaugeOpts{Name: "setpoint_stage", Help: "1 for the stage that is running."}, []string{"stage"}),
+		signals: gauges("signal", "Mean over the ready replicas, during a load."),
+		stage:   gauges("stage", "1 for the stage that is running."),
 	}
-	requests := metric.NewCounterVec(prometheus.CounterOpts{Name: "setpoint_requests_total", Help: "Scheduled requests by outcome."}, []string{"outcome"})
+	total := prometheus.CounterOpts{Name: "setpoint_requests_total", Help: "Scheduled requests by outcome."}
+	requests := metric.NewCounterVec(total, []string{"outcome"})
 	for _, o := range []loadgen.Outcome{loadgen.Good, loadgen.Late, loadgen.Failed, loadgen.Unsent} {
 		m.requests[o] = requests.WithLabelValues(string(o))
 	}
@@ -48,7 +53,8 @@ func NewMetrics() *Metrics {
 		"desired": func(targets.Life) bool { return true },
 		"ready":   func(l targets.Life) bool { return !l.Ready.IsZero() },
 	} {
-		opts := prometheus.GaugeOpts{Name: "setpoint_replicas", Help: "Replicas by state.", ConstLabels: prometheus.Labels{"state": state}}
+		opts := prometheus.GaugeOpts{Name: "setpoint_replicas", Help: "Replicas by state."}
+		opts.ConstLabels = prometheus.Labels{"state": state}
 		metric.NewGaugeFunc(opts, func() float64 { return m.replicas(counts) })
 	}
 	return m
@@ -71,18 +77,20 @@ func (m *Metrics) replicas(counts func(targets.Life) bool) (n float64) {
 	return n
 }
 
-func (m *Metrics) request(o loadgen.Outcome, latency time.Duration) {
+// Request counts one as it ends.
+func (m *Metrics) Request(o loadgen.Outcome, latency time.Duration) {
 	m.requests[o].Inc()
 	if o != loadgen.Unsent { // most of those are left out on purpose, at full stretch
 		m.latency.Observe(latency.Seconds())
 	}
 }
 
-// requestsIn counts those that were sent from elsewhere, whose latencies are not seen one by one.
-func (m *Metrics) requestsIn(w loadgen.Window) {
-	for outcome, n := range map[loadgen.Outcome]int{loadgen.Good: w.Good, loadgen.Late: w.Late, loadgen.Failed: w.Failed, loadgen.Unsent: w.Unsent} {
-		m.requests[outcome].Add(float64(n))
-	}
+// RequestsIn counts those that were sent from elsewhere, whose latencies are not seen one by one.
+func (m *Metrics) RequestsIn(w loadgen.Window) {
+	m.requests[loadgen.Good].Add(float64(w.Good))
+	m.requests[loadgen.Late].Add(float64(w.Late))
+	m.requests[loadgen.Failed].Add(float64(w.Failed))
+	m.requests[loadgen.Unsent].Add(float64(w.Unsent))
 }
 
 func (m *Metrics) observe(o controller.Observation) {

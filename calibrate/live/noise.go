@@ -13,31 +13,32 @@ import (
 
 // Disturbance is evidence that a run's machine was not as it should be.
 type Disturbance struct {
-	Evidence *model.Reason
+	// Reason is nil if it was.
+	Reason *model.Reason
 	// Ours is set if the run itself filled the machine, so that fewer real replicas would cure it.
 	Ours bool
 }
 
-// Disturbance has no evidence if there was none.
-func (p *Plant) Disturbance(windows []loadgen.Window) Disturbance {
-	if d := p.starved(windows); d.Evidence != nil {
+func (p *Plant) disturbance(windows []loadgen.Window) Disturbance {
+	if d := p.starved(windows); d.Reason != nil {
 		return d
 	}
-	return Disturbance{Evidence: cmp.Or(p.neighbours(), p.drift())}
+	return Disturbance{Reason: cmp.Or(p.neighbours(), p.drift())}
 }
 
 // starved finds the harness or the host behind most of the bad requests.
 func (p *Plant) starved(windows []loadgen.Window) (d Disturbance) {
-	var bad, spoiled int
+	var bad, invalid int
 	for i, w := range windows[:min(len(windows), len(p.steps))] {
 		step := p.steps[i]
 		bad += w.Bad()
-		if void := cmp.Or(measure.Lagging(w, p.runner.scenario.SLO), step.starved); void != nil && w.Bad() > 0 {
-			spoiled += w.Bad()
-			d = Disturbance{Evidence: void, Ours: step.ours}
+		reason := cmp.Or(measure.Lagging(w, p.runner.spec.SLO), step.starved)
+		if reason != nil && w.Bad() > 0 {
+			invalid += w.Bad()
+			d = Disturbance{Reason: reason, Ours: step.ours}
 		}
 	}
-	if 2*spoiled <= bad {
+	if 2*invalid <= bad {
 		return Disturbance{}
 	}
 	return d

@@ -17,7 +17,7 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// usageSpan is sure to hold two readings of a replica's usage.
+// usageSpan is derived: it is sure to hold two readings of a replica's usage.
 const usageSpan = 2500 * time.Millisecond
 
 // Load is what a plant is to play.
@@ -27,27 +27,39 @@ type Load struct {
 	StandIns loop.StandIns
 	// Simulate makes a plant of no replicas, for those that get no stand-in.
 	Simulate func(loadgen.Shape) loop.Plant
+	// Manifest is the config for an environment's own autoscaler, and OnDecision is told of each change that it makes.
+	Manifest   string
+	OnDecision func(result.Decision)
 }
 
-// Plant is the fleet under one load. It implements loop.Plant.
+// Run is a load that is being played.
+type Run interface {
+	loop.Plant
+	// Evidence is asked for after Finish, with its windows. An error is why the run cannot be trusted.
+	Evidence(windows []loadgen.Window) (Evidence, error)
+}
+
+// Evidence is what a live run shows beside its history.
+type Evidence struct {
+	Disturbance
+	// Untried names the dependencies that felt only the stand-ins.
+	Untried []string
+	// Decisions are those of the environment's own autoscaler, if it had the fleet.
+	Decisions []result.Decision
+}
+
+// Plant is the fleet under one load. It implements Run.
 type Plant struct {
 	ctx      context.Context
 	runner   *Runner
 	load     Load
-	attack   attack
+	attack   Attack
 	end, now time.Duration
 	// tasks change the dependencies' CPU.
 	tasks errgroup.Group
 	steps []observed
-	since tally
+	err   error
 	standIns
-	// Err is why a run that has finished cannot be trusted.
-	Err error
-
-	// Real has the changes that the cluster's own HPA made, if the fleet was handed over to it.
-	Real       []result.Decision
-	wanted     int
-	onDecision func(result.Decision)
 }
 
 // observed is the evidence of one step.
@@ -63,27 +75,23 @@ type observed struct {
 	cpu, usualCPU float64
 }
 
-// Play starts a load on the fleet as it is. A queue is first filled with the jobs that are to be ahead.
-func (r *Runner) Play(ctx context.Context, l Load) (_ *Plant, err error) {
+// Play starts a load on the fleet as it is.
+func (r *Runner) Play(ctx context.Context, l Load) (Run, error) {
 	p := &Plant{ctx: ctx, runner: r, load: l, end: l.Shape.Duration()}
 	plan := l.Plan
 	plan.Interval = loop.Step
-	if r.queue != nil {
-		if p.since, err = r.queue.tally(ctx); err == nil {
-			plan.Ahead, err = r.fill(ctx, plan.Ahead)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
 	if l.StandIns.Most > 0 {
-		plan.Shape = loadgen.Portion{Shape: l.Shape, Share: p.sentShare}
-		plan.Weight = p.weight
-		p.limited = slices.DeleteFunc(l.Profile.Costs(), func(c model.Cost) bool { return c.CPULimit == 0 || !r.Limits(c.Name) })
-		p.others = l.Simulate(loadgen.Portion{Shape: l.Shape, Share: p.othersShare})
+		plan = p.standIn(plan)
 	}
 	r.CheckHealth(true)
-	p.attack = r.launch(ctx, plan, r.scenario.Balance)
+	attack, err := r.driver.Start(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	p.attack = attack
+	if r.site.Autoscaler != nil {
+		return p.handOver()
+	}
 	return p, nil
 }
 
@@ -93,12 +101,12 @@ func (p *Plant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	const margin = 5 * time.Millisecond
 	p.burdenDependencies()
 	p.now += loop.Step
-	if p.now >= p.end || !sleepUntil(ctx, p.attack.Began.Add(p.now+margin)) {
+	if p.now >= p.end || !SleepUntil(ctx, p.attack.Started().Add(p.now+margin)) {
 		return loop.Snapshot{}, false
 	}
 	now := time.Now()
 	w := p.attack.Peek(p.now-loop.Step, p.now)
-	usage := p.runner.Usage(targets.Span{From: now.Add(-max(usageSpan, 3*p.runner.SampleInterval)), To: now})
+	usage := p.runner.Usage(targets.Span{From: now.Add(-max(usageSpan, 3*p.runner.facts.SampleInterval)), To: now})
 
 	seen := loop.Snapshot{T: p.now}
 	seen.Totals = p.totals(w, usage)
@@ -118,21 +126,17 @@ func (p *Plant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	p.keep(seen.Observation, usage)
 	p.addOthers(ctx, &seen.Observation)
 	p.runner.metrics.observe(seen.Observation)
-	if p.runner.handover != nil {
-		p.follow()
-	}
 	return seen, true
 }
 
 func (p *Plant) totals(w loadgen.Window, usage targets.Usage) controller.Readings {
+	slo := p.runner.spec.SLO
 	totals := controller.Readings{
 		{Signal: model.RPS, Value: float64(w.OfferedRate() + w.RetriedRate())},
-		{Signal: model.Tail, Value: p.attack.Recent().Latency(p.runner.scenario.SLO.Quantile()).Seconds()},
+		{Signal: model.Tail, Value: p.attack.Recent().Latency(slo.Quantile()).Seconds()},
 	}
-	if p.runner.queue == nil {
-		totals = append(totals, controller.Reading{Signal: model.Concurrency, Value: w.Concurrency()})
-	} else if jobs, read := p.attack.Backlog(); read {
-		totals = append(totals, controller.Reading{Signal: model.Backlog, Value: float64(jobs)})
+	if held, read := p.attack.Held(w); read {
+		totals = append(totals, controller.Reading{Signal: slo.Work().Held, Value: held})
 	}
 	for _, d := range usage.Dependencies {
 		if d.Connections != nil { // the replicas that are not running would hold as many each
@@ -165,7 +169,8 @@ func (p *Plant) keep(o controller.Observation, usage targets.Usage) {
 			step.unready += g.Count
 		}
 	}
-	if cpu, complete := o.Each(model.CPU, controller.Settled); complete && p.each() < p.load.Profile.Capacity.Low {
+	cpu, complete := o.Each(model.CPU, controller.Settled)
+	if complete && p.each() < p.load.Profile.Capacity.Low {
 		step.cpu = cpu
 		step.usualCPU, _ = p.load.Profile.SignalAt(model.CPU, p.each())
 	}
@@ -175,7 +180,7 @@ func (p *Plant) keep(o controller.Observation, usage targets.Usage) {
 func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group {
 	g := controller.Group{Count: u.StandsFor, Launched: !u.Launched.IsZero(), Ready: !u.Ready.IsZero()}
 	switch {
-	case g.Ready && u.Ready.Before(p.attack.Began):
+	case g.Ready && u.Ready.Before(p.attack.Started()):
 		g.Age, g.ReadyFor = controller.Settled, controller.Settled
 	case g.Ready:
 		g.Age, g.ReadyFor = now.Sub(u.Launched), now.Sub(u.Ready)
@@ -186,7 +191,7 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 		g.Ready = false
 		g.UnreadyFor = max(1, now.Sub(u.Unready))
 	}
-	if request := p.runner.scenario.CPURequest; u.CPU != nil && request > 0 {
+	if request := p.runner.facts.Service.CPURequest; u.CPU != nil && request > 0 {
 		g.Readings = append(g.Readings, controller.Reading{Signal: model.CPU, Value: 100 * float64(*u.CPU/request)})
 	}
 	for selector, v := range u.Metrics {
@@ -197,9 +202,6 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 
 // Add implements loop.Plant.
 func (p *Plant) Add(o loop.Order) {
-	if p.runner.handover != nil {
-		return
-	}
 	for o.Booted && o.Count > 0 && p.load.StandIns.Whole && p.runner.Promote(o.Delay) {
 		o.Count--
 	}
@@ -210,9 +212,6 @@ func (p *Plant) Add(o loop.Order) {
 
 // Remove implements loop.Plant. The simulated replicas are the newest.
 func (p *Plant) Remove(replicas int) {
-	if p.runner.handover != nil {
-		return
-	}
 	if simulated := min(replicas, p.othersDesired); simulated > 0 {
 		p.others.Remove(simulated)
 		p.othersDesired -= simulated
@@ -224,24 +223,33 @@ func (p *Plant) Remove(replicas int) {
 
 // Finish implements loop.Plant. The last jobs of a queue are left to the fleet as it is, or to one worker.
 func (p *Plant) Finish() loop.History {
-	if _, size := p.runner.Size(); p.runner.queue != nil && size == 0 && sleepUntil(p.ctx, p.attack.Began.Add(p.end)) {
+	_, size := p.runner.Size()
+	if p.runner.site.Fleet.Workers && size == 0 && SleepUntil(p.ctx, p.attack.Started().Add(p.end)) {
 		p.Add(loop.Order{Count: 1})
 	}
 	h := loop.History{Windows: p.attack.Wait(), ByName: p.attack.ByName()}
 	p.runner.CheckHealth(false)
-	p.Err = errors.Join(p.tasks.Wait(), p.relieveDependencies())
-	if p.Err == nil && p.runner.queue != nil {
-		h.Account, p.Err = p.runner.account(p.ctx, p.since)
+	p.err = errors.Join(p.tasks.Wait(), p.relieveDependencies())
+	if p.err == nil {
+		h.Account, p.err = p.attack.Account(p.ctx)
 	}
 	for i, step := range p.steps {
 		h.Windows[i].Usage = step.used
 		h.Windows[i].Unready = step.unready
 	}
+	p.addLives(&h)
+	p.finishOthers(&h)
+	p.runner.metrics.signals.Reset()
+	return h
+}
+
+// addLives has one for each replica that a real one stood for during the load.
+func (p *Plant) addLives(h *loop.History) {
 	since := func(t time.Time) time.Duration {
 		if t.IsZero() {
 			return loop.Never
 		}
-		return t.Sub(p.attack.Began)
+		return t.Sub(p.attack.Started())
 	}
 	for _, l := range p.runner.Lives() {
 		if since(l.Left) <= 0 {
@@ -254,7 +262,9 @@ func (p *Plant) Finish() loop.History {
 		}
 		h.Lives = append(h.Lives, slices.Repeat([]loop.Life{life}, l.StandsFor)...)
 	}
-	p.finishOthers(&h)
-	p.runner.metrics.signals.Reset()
-	return h
+}
+
+// Evidence implements Run.
+func (p *Plant) Evidence(windows []loadgen.Window) (Evidence, error) {
+	return Evidence{Disturbance: p.disturbance(windows), Untried: p.untried()}, p.err
 }

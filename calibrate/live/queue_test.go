@@ -24,7 +24,6 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/process"
 	"github.com/setpoint/setpoint/targets/sample"
@@ -35,11 +34,14 @@ var parts = map[string]func(ctx context.Context, flags *flag.FlagSet) error{
 	"sample-worker": func(ctx context.Context, flags *flag.FlagSet) error {
 		group, abrupt := flags.String("group", "", ""), flags.Bool("abrupt", false, "")
 		_ = flags.Parse(os.Args[2:])
-		return sample.Work(ctx, sample.Queue{URL: os.Getenv("QUEUE"), Key: "jobs", Group: *group}, sample.Config{Database: sample.NoDatabase, Partner: 50 * time.Millisecond, Abrupt: *abrupt})
+		config := sample.Config{Database: sample.NoDatabase, Partner: 50 * time.Millisecond, Abrupt: *abrupt}
+		return sample.Work(ctx, sample.Queue{URL: os.Getenv("QUEUE"), Key: "jobs", Group: *group}, config)
 	},
 	"redis-producer": func(ctx context.Context, _ *flag.FlagSet) error {
 		client := redis.NewClient(&redis.Options{Addr: strings.TrimPrefix(os.Getenv("QUEUE"), "redis://")})
-		http.HandleFunc("POST /jobs", func(http.ResponseWriter, *http.Request) { client.LPush(ctx, "jobs", time.Now().String()) })
+		http.HandleFunc("POST /jobs", func(http.ResponseWriter, *http.Request) {
+			client.LPush(ctx, "jobs", time.Now().String())
+		})
 		http.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = fmt.Fprintf(w, "waiting{queue=\"jobs\"} %d\nwaiting{queue=\"other\"} 7\n", client.LLen(ctx, "jobs").Val())
 		})
@@ -47,15 +49,19 @@ var parts = map[string]func(ctx context.Context, flags *flag.FlagSet) error{
 	},
 	"table-producer": func(ctx context.Context, _ *flag.FlagSet) error {
 		db, _ := pgxpool.New(ctx, os.Getenv("DATABASE"))
-		http.HandleFunc("POST /jobs", func(http.ResponseWriter, *http.Request) { _, _ = db.Exec(ctx, "INSERT INTO jobs DEFAULT VALUES") })
-		if _, err := db.Exec(ctx, "CREATE UNLOGGED TABLE jobs (id serial PRIMARY KEY, state text DEFAULT 'waiting')"); err != nil {
+		http.HandleFunc("POST /jobs", func(http.ResponseWriter, *http.Request) {
+			_, _ = db.Exec(ctx, "INSERT INTO jobs DEFAULT VALUES")
+		})
+		const create = "CREATE UNLOGGED TABLE jobs (id serial PRIMARY KEY, state text DEFAULT 'waiting')"
+		if _, err := db.Exec(ctx, create); err != nil {
 			return err
 		}
 		return http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), nil)
 	},
 	"table-worker": func(ctx context.Context, _ *flag.FlagSet) error {
 		db, _ := pgxpool.New(ctx, os.Getenv("DATABASE"))
-		const take = "UPDATE jobs SET state = 'taken' WHERE id = (SELECT id FROM jobs WHERE state = 'waiting' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id"
+		const take = "UPDATE jobs SET state = 'taken' WHERE id = " +
+			"(SELECT id FROM jobs WHERE state = 'waiting' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED) RETURNING id"
 		for steady := context.WithoutCancel(ctx); ctx.Err() == nil; {
 			var id int
 			_ = db.QueryRow(steady, take).Scan(&id)
@@ -97,16 +103,8 @@ func workers(t *testing.T, text string) (*live.Runner, error) {
 		_, missing = process.New().Prepare(t.Context(), targets.Program{Postgres: new(targets.Postgres)})
 	}
 	testbed.Need(t, missing)
-	s, err := scenarios.Parse("s.yaml", []byte("slo: {wait: 2s}\n"+text), func(string) (string, bool) { return testbed.StubCommand()[0], true })
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := live.Start(t.Context(), s, live.Options{Metrics: live.NewMetrics(), Progress: func(string) {}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = r.Close() })
-	return r, r.Try(t.Context())
+	r, _ := start(t, "slo: {wait: 2s}\n"+text)
+	return r, r.Check(t.Context())
 }
 
 // A worker takes just under 20 a second, whichever way its jobs come and are counted.
@@ -114,7 +112,8 @@ func TestEveryKindOfQueue(t *testing.T) {
 	for name, text := range map[string]string{
 		"a list":   fmt.Sprintf(onRedis, "") + "queue: {list: jobs, " + counted + "}",
 		"a stream": fmt.Sprintf(onRedis, ", -group=g") + "queue: {stream: jobs, group: g, " + counted + "}",
-		"a gauge":  fmt.Sprintf(onRedis, "") + `queue: {producer: api, backlog: {metric: 'waiting{queue="jobs"}'}, ` + counted + "}" + post,
+		"a gauge": fmt.Sprintf(onRedis, "") +
+			`queue: {producer: api, backlog: {metric: 'waiting{queue="jobs"}'}, ` + counted + "}" + post,
 		"a table": `service: {command: ["${SELF}", table-worker], env: {DATABASE: "postgres://app:app@db/app"}}
 dependencies:
   db: {postgres: {}}
@@ -131,7 +130,8 @@ queue:
 			}
 			plan := measure.Plan{Rate: 40, Duration: 2 * time.Second, InFlight: 20}
 			trial, err := r.Trial(t.Context(), plan)
-			if w := loadgen.Merge(trial.Windows); err != nil || w.ServedRate() < 13 || w.ServedRate() > 21 || w.Failed > 0 || w.Longest < 700*time.Millisecond {
+			w := loadgen.Merge(trial.Windows)
+			if err != nil || w.ServedRate() < 13 || w.ServedRate() > 21 || w.Failed > 0 || w.Longest < 700*time.Millisecond {
 				t.Errorf("got %+v, %v", w, err)
 			}
 			if d, err := r.Evict(t.Context(), plan); err != nil || d.InFlight < 1 || d.Lost+d.Repeated > 0 || d.Killed {
@@ -149,7 +149,11 @@ func TestEveryJobIsAccountedForAcrossScaleIns(t *testing.T) {
 	for name, c := range map[string]struct {
 		flags, keys string
 		lost        int
-	}{"it finishes its job": {"", counted, 0}, "it does not": {", -abrupt", counted, 3}, "nobody counts": {", -abrupt", "", -1}} {
+	}{
+		"it finishes its job": {"", counted, 0},
+		"it does not":         {", -abrupt", counted, 3},
+		"nobody counts":       {", -abrupt", "", -1},
+	} {
 		t.Run(name, func(t *testing.T) {
 			r, err := workers(t, fmt.Sprintf(onRedis, c.flags)+"queue: {list: jobs, "+c.keys+"}")
 			if err = errors.Join(err, r.Resize(t.Context(), 4)); err != nil {
@@ -162,10 +166,13 @@ func TestEveryJobIsAccountedForAcrossScaleIns(t *testing.T) {
 			for _, more := plant.Advance(t.Context()); more; _, more = plant.Advance(t.Context()) {
 				plant.Remove(1)
 			}
-			a := plant.Finish().Account
+			h := plant.Finish()
+			a := h.Account
+			_, err = plant.Evidence(h.Windows)
 			// A worker is between jobs for a moment in each fifty.
-			if plant.Err != nil || (a == nil) != (c.lost < 0) || a != nil && (a.Enqueued < 240 || a.Lost > c.lost || a.Lost < c.lost/3 || a.Repeated > 0) {
-				t.Errorf("got %+v, %v", a, plant.Err)
+			wrong := a != nil && (a.Enqueued < 240 || a.Lost > c.lost || a.Lost < c.lost/3 || a.Repeated > 0)
+			if err != nil || (a == nil) != (c.lost < 0) || wrong {
+				t.Errorf("got %+v, %v", a, err)
 			}
 		})
 	}
@@ -189,7 +196,9 @@ func TestAQueueThatIsNotAsTheScenarioSaysIsRefused(t *testing.T) {
 // Two workers serve 30/s with ease, but for a fault in the second and third seconds.
 func TestFaultsStrikeARealFleet(t *testing.T) {
 	for _, f := range []model.Fault{
-		{Kind: model.Pause, Dependency: "redis", At: 1, For: 2}, {Kind: model.Slow, Dependency: "redis", Share: 0.02, At: 1, For: 2}, {Kind: model.Kill, Share: 1, At: 1},
+		{Kind: model.Pause, Dependency: "redis", At: 1, For: 2},
+		{Kind: model.Slow, Dependency: "redis", Share: 0.02, At: 1, For: 2},
+		{Kind: model.Kill, Share: 1, At: 1},
 	} {
 		t.Run(string(f.Kind), func(t *testing.T) {
 			r, err := workers(t, fmt.Sprintf(onRedis, "")+"queue: {list: jobs}")
@@ -202,14 +211,17 @@ func TestFaultsStrikeARealFleet(t *testing.T) {
 			}
 			var last loop.Snapshot
 			for seen, more := plant.Advance(t.Context()); more; seen, more = plant.Advance(t.Context()) {
-				if last = seen; seen.T == time.Second {
+				last = seen
+				if seen.T == time.Second {
 					plant.InjectFault(f, 2*time.Second)
 				}
 			}
 			h := plant.Finish()
+			_, err = plant.Evidence(h.Windows)
 			during, after := h.Windows[2].Served, h.Windows[4].Served+h.Windows[5].Served
-			if plant.Err != nil || during > 24 || after < 45 || last.Warm(0) != 2 || len(r.Crashes()) > 0 {
-				t.Errorf("%d were taken in a second of it and %d in two after, by %d: %v, %v", during, after, last.Warm(0), plant.Err, r.Crashes())
+			if err != nil || during > 24 || after < 45 || last.Warm(0) != 2 || len(r.Crashes()) > 0 {
+				t.Errorf("%d were taken in a second of it and %d in two after, by %d: %v, %v",
+					during, after, last.Warm(0), err, r.Crashes())
 			}
 		})
 	}

@@ -16,12 +16,16 @@ type Settled struct {
 	Replicas, Running, Spares int
 	// Rate is the whole fleet's.
 	Rate units.Rate
-	// Warm brings new replicas to their full speed.
-	Warm func(ctx context.Context, replicas int) error
+	// Warm brings new replicas to their full speed. Where that cannot be done, they are given Warming.
+	Warm    func(ctx context.Context, replicas int) error
+	Warming time.Duration
 }
 
 // Settle starts such a fleet, or keeps what it can of the last, and leaves its meters reading the rate.
 func (r *Runner) Settle(ctx context.Context, s Settled) error {
+	if r.site.Autoscaler != nil {
+		return r.handOver(ctx, s)
+	}
 	r.Reserve(s.Spares)
 	if err := r.Resize(ctx, s.Running); err != nil || s.Running == 0 {
 		return err

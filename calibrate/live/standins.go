@@ -37,6 +37,17 @@ type standIns struct {
 	taken map[string]units.Share
 }
 
+// standIn cuts a plan to the share of the real replicas, and has the rest simulated.
+func (p *Plant) standIn(plan loadgen.Plan) loadgen.Plan {
+	p.others = p.load.Simulate(loadgen.Portion{Shape: plan.Shape, Share: p.othersShare})
+	p.limited = slices.DeleteFunc(p.load.Profile.Costs(), func(c model.Cost) bool {
+		return c.CPULimit == 0 || !p.runner.Limits(c.Name)
+	})
+	plan.Shape = loadgen.Portion{Shape: plan.Shape, Share: p.sentShare}
+	plan.Weight = p.weight
+	return plan
+}
+
 // order gives a group its stand-ins, or has it simulated if there is no room for one.
 func (p *Plant) order(o loop.Order, replacement bool) {
 	running, _ := p.runner.Size()
@@ -167,7 +178,7 @@ func (p *Plant) finishOthers(h *loop.History) {
 // burdenDependencies takes from each the CPU that the rest of the fleet would use. That leaves it
 // as much to spare as it would have, and so its queue as long. Past its limit, it is shared out evenly.
 func (p *Plant) burdenDependencies() {
-	const worthChanging = 0.02
+	const worthChanging = 0.02 // assumed
 	sent, rate := p.sentShare(), p.load.Shape.Rate(p.now+loop.Step/2)
 	for _, cost := range p.limited {
 		taken := (1 - sent) * units.Share(min(1, rate/cost.Limit()))
@@ -189,9 +200,8 @@ func (p *Plant) relieveDependencies() (err error) {
 	return err
 }
 
-// Untried names the dependencies that felt only the stand-ins.
-func (p *Plant) Untried() (names []string) {
-	for _, d := range p.runner.scenario.Fleet.Dependencies {
+func (p *Plant) untried() (names []string) {
+	for _, d := range p.runner.site.Fleet.Dependencies {
 		felt := slices.ContainsFunc(p.limited, func(c model.Cost) bool { return c.Name == d.Name })
 		if p.stoodForMore && !felt {
 			names = append(names, d.Name)

@@ -11,31 +11,22 @@ import (
 	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
-	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // standingIn starts a load on replicas of the stub that complete 50 requests a second, and stand for more.
-func standingIn(t *testing.T, service string, replicas, room int, shape loadgen.Shape) (*live.Runner, *live.Plant) {
+func standingIn(t *testing.T, service string, replicas, room int, shape loadgen.Shape) (*live.Runner, live.Run) {
 	t.Helper()
 	t.Parallel()
 	text := fmt.Sprintf(`slo: {latency: 400ms}
 profile: {capacity: 43/s, saturation: 50/s, ready: 100ms}
 autoscaler: {signal: rps, target: 30, max: 99}
 service: {command: ["${STUB}", stub-service, -work=20ms, -workers=1, -queued-ready], ready: /ready, %s}`, service)
-	s, err := scenarios.Parse("s.yaml", []byte(text), func(string) (string, bool) { return testbed.StubCommand()[0], true })
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := live.Start(t.Context(), s, live.Options{Metrics: live.NewMetrics(), Progress: func(string) {}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = r.Close() })
+	r, s := start(t, text)
 	standIns, p := loop.StandIns{Most: room}, s.Known.Profile
 	warm := func(context.Context, int) error { return nil }
-	if err := r.Settle(t.Context(), live.Settled{Replicas: replicas, Running: standIns.For(replicas, 0), Rate: 1, Warm: warm}); err != nil {
+	settled := live.Settled{Replicas: replicas, Running: standIns.For(replicas, 0), Rate: 1, Warm: warm}
+	if err := r.Settle(t.Context(), settled); err != nil {
 		t.Fatal(err)
 	}
 	plant, err := r.Play(t.Context(), live.Load{
@@ -69,7 +60,8 @@ func TestTwoStandForForty(t *testing.T) {
 		counts = append(counts, desired.At(second*time.Second))
 	}
 	if fmt.Sprint(counts) != "[20 30 40 15]" || h.StandIns != 2 || h.Simulated != 10 || len(r.Lives()) > 3 {
-		t.Errorf("the fleet was %v, with %d stand-ins, %d simulated and %d real lives", counts, h.StandIns, h.Simulated, len(r.Lives()))
+		t.Errorf("the fleet was %v, with %d stand-ins, %d simulated and %d real lives",
+			counts, h.StandIns, h.Simulated, len(r.Lives()))
 	}
 	// About 400 are really sent, so chance is 5%.
 	if math.Abs(float64(all.OfferedRate())/600-1) > 0.2 || all.BadShare() > 0.2 {

@@ -12,6 +12,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -161,11 +162,11 @@ func TestRoomOnTwoCores(t *testing.T) {
 		p := model.Profile{Capacity: &model.Capacity{RPS: 90, Low: 80}, Saturation: 100}
 		// A replica's dependencies and its generator add a fifth.
 		p.Scaling = &model.Scaling{Fleets: []model.Fleet{{Replicas: 1, Saturation: 100, HostCPU: units.Share(1.2 * cores / 2)}}}
-		machine := rehearse.Machine{Cores: 2, FreeMemory: 8 << 30}
-		if got := rehearse.Local(machine, p, model.SLO{}, 0).Busy; got != want {
+		machine := spec.Resources{Cores: 2, FreeMemory: 8 << 30}
+		if got := rehearse.RoomIn(machine, p, model.Requests, 0).Busy; got != want {
 			t.Errorf("%d of %s fit, want %d", got, cores, want)
 		}
-		if got := rehearse.Local(machine, p, model.SLO{}, 1); got.Busy != 1 || got.Replicas != 1 {
+		if got := rehearse.RoomIn(machine, p, model.Requests, 1); got.Busy != 1 || got.Replicas != 1 {
 			t.Errorf("with limits.liveReplicas at 1, there is %+v", got)
 		}
 	}

@@ -2,8 +2,8 @@ package rehearse
 
 import (
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/targets"
 )
 
 // Room is the most that can really be run.
@@ -30,39 +30,38 @@ const (
 	mostReplicas = 48
 )
 
-// OnCluster is what a scenario allows on its cluster.
-func OnCluster(c targets.Cluster, p model.Profile, liveReplicas int) Room {
-	sending := generatorRate * units.Rate(c.Generators.Count) * units.Rate(min(1, c.Generators.CPU))
-	replicas := atMost(c.MaxReplicas, liveReplicas)
+// RoomIn is what some resources can run of a service. liveReplicas, if set, is a further limit.
+func RoomIn(has spec.Resources, p model.Profile, work model.Work, liveReplicas int) Room {
+	if has.Cores > 0 {
+		return onOneMachine(has, p, work, liveReplicas)
+	}
+	// Generators that balance by themselves cannot send a stand-in its share.
+	sending := generatorRate * units.Rate(has.Generators)
+	replicas := atMost(has.Replicas, liveReplicas)
 	return Room{Replicas: replicas, Rate: min(sending, p.BestCapacity(replicas)), Sending: sending}
 }
 
-// Machine is the one that Setpoint runs on.
-type Machine struct {
-	Cores      units.Cores
-	FreeMemory units.Bytes
-}
-
-// Local works from the largest measured fleet, or else from one replica's CPU.
-func Local(m Machine, p model.Profile, slo model.SLO, liveReplicas int) Room {
+// onOneMachine works from the largest measured fleet, or else from one replica's CPU.
+func onOneMachine(has spec.Resources, p model.Profile, work model.Work, liveReplicas int) Room {
 	r := Room{Replicas: mostReplicas, Sending: generatorRate, Booting: mostReplicas}
 	perRequest := float64(p.CPURequest) / float64(p.Capacity.RPS)
 	if at := p.AtCapacity; at != nil {
 		perRequest = float64(at.CPU) / float64(at.Rate)
 		if at.Memory > 0 {
-			r.Replicas = max(1, min(r.Replicas, int(usable*float64(m.FreeMemory)/float64(at.Memory))))
+			r.Replicas = max(1, min(r.Replicas, int(usable*float64(has.FreeMemory)/float64(at.Memory))))
 		}
 	}
-	r.Rate = units.Rate(usable * float64(m.Cores) / (perRequest + sendingCPU))
+	r.Rate = units.Rate(usable * float64(has.Cores) / (perRequest + sendingCPU))
 	if s := p.Scaling; s != nil && s.Largest().HostCPU > 0 {
 		r.Rate = s.Largest().Saturation * units.Rate(usable/s.Largest().HostCPU)
 	}
 	r.Rate = max(r.Rate, p.Capacity.Low)
 	r.Replicas = atMost(r.Replicas, liveReplicas)
 	if w := p.Warmup; w != nil && w.BootCPU > 0 {
-		r.Booting = max(1, int(float64(m.Cores)/2/float64(w.BootCPU/w.Ready)))
+		// Half of the machine is assumed to be free for starting replicas.
+		r.Booting = max(1, int(float64(has.Cores)/2/float64(w.BootCPU/w.Ready)))
 	}
-	if !slo.Queue { // workers share one queue, so none has a share of its own to be sent
+	if !work.SharedQueue { // otherwise no replica has a share of its own to be sent
 		r.Busy = max(1, min(r.Replicas, int(min(r.Rate, r.Sending)/max(p.Saturation, p.Capacity.RPS))))
 	}
 	return r

@@ -1,0 +1,159 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/live/kinds"
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
+	"github.com/setpoint/setpoint/scenarios"
+	"github.com/setpoint/setpoint/targets"
+)
+
+// A result starts from a profile that is already known, where that is of the same service.
+
+func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
+	now := time.Now().UTC().Truncate(time.Second)
+	r := &result.Result{Version: result.Version, Name: s.Name, Created: now, Seed: seed, SLO: s.SLO}
+	if !s.HasService {
+		return r
+	}
+	service := s.Fleet.Service
+	r.Service = result.Service{
+		Fingerprint: s.Fingerprint(),
+		CPULimit:    service.CPULimit,
+		MemoryLimit: service.Memory,
+		Requests:    requestNames(s.Traffic.Mix),
+	}
+	r.Service.Runtime, r.Machine = kinds.Environment(*s.Fleet).Describe()
+	r.Profile.CPURequest = service.CPURequest
+	return r
+}
+
+func requestNames(mix []loadgen.Request) (names []string) {
+	const shown = 20
+	for _, request := range mix {
+		if !slices.Contains(names, request.Name) {
+			names = append(names, request.Name)
+		}
+	}
+	if more := len(names) - shown; more > 0 {
+		return append(names[:shown], text.AndMore(more))
+	}
+	return names
+}
+
+// fromProfile is begin for work that starts nothing.
+func fromProfile(ctx context.Context, s *scenarios.Scenario, o Options, do step) (*result.Result, error) {
+	known, err := knownProfile(s, o)
+	if err != nil {
+		return nil, err
+	}
+	return begin(ctx, s, o, known, func(ctx context.Context, c *calibration) error {
+		if err := c.rescale(); err != nil {
+			return err
+		}
+		return do(ctx, c)
+	})
+}
+
+// knownProfile is the scenario's, or else the one in the output folder.
+func knownProfile(s *scenarios.Scenario, o Options) (*result.Result, error) {
+	known := cmp.Or(s.Known, sameService(s, o.Earlier))
+	if known == nil || known.Profile.Capacity == nil {
+		return nil, errNoProfile
+	}
+	return known, nil
+}
+
+// sameService is the earlier result if it is a whole one of this service on this machine.
+func sameService(s *scenarios.Scenario, earlier *result.Result) *result.Result {
+	if earlier == nil || earlier.Partial || earlier.Service.Fingerprint != s.Fingerprint() {
+		return nil
+	}
+	if !runsOn(s, earlier.Machine) {
+		return nil
+	}
+	return earlier
+}
+
+// runsOn reports whether rates measured on a machine carry to a scenario's replicas. Its memory does not matter.
+func runsOn(s *scenarios.Scenario, m *result.Machine) bool {
+	if m == nil {
+		return false
+	}
+	var fleet targets.Spec
+	if s.HasService {
+		fleet = *s.Fleet
+	}
+	_, here := kinds.Environment(fleet).Describe()
+	here.Memory = m.Memory
+	return *here == *m
+}
+
+// adopt takes over a profile, and says where it does not belong to this service or machine.
+func (c *calibration) adopt(known *result.Result) {
+	r := c.result
+	r.Profile = known.UnscaledProfile().WithRequest(c.spec.CPURequest)
+	r.Recommendation = known.Recommendation
+	r.Runs = slices.Clone(known.Runs)
+	if known.Machine == nil {
+		return // typed in
+	}
+	c.say(text.UsingProfile(known.Created))
+	if r.Service.Fingerprint == "" {
+		r.Service = known.Service
+	}
+	if r.Service.Fingerprint != known.Service.Fingerprint {
+		c.note(text.ProfileOfAnotherService)
+		r.Service.Fingerprint = known.Service.Fingerprint
+	}
+	if c.spec.HasService && !runsOn(c.scenario, known.Machine) {
+		c.note(text.ProfileOfAnotherMachine)
+	}
+	r.Machine = known.Machine
+}
+
+// keepOwn drops the settings and the runs that came with a profile, unless they are the output folder's own.
+func (c *calibration) keepOwn() {
+	known := c.scenario.Known
+	if known != nil && (c.Earlier == nil || !c.Earlier.Created.Equal(known.Created)) {
+		c.result.Recommendation, c.result.Runs = nil, nil
+	}
+}
+
+// judgeCurrent clears the way for new runs of the scenario's own autoscaler.
+func (c *calibration) judgeCurrent() {
+	c.keepOwn()
+	c.result.Judged = result.Current
+	c.result.Runs = slices.DeleteFunc(c.result.Runs, func(r result.Run) bool { return r.Config == result.Current })
+}
+
+// rescale carries the profile to the replica's own limit, and to production.
+func (c *calibration) rescale() error {
+	measured, observed := c.result.Profile, c.scenario.Production
+	if measured.Capacity == nil {
+		return nil
+	}
+	rescaling, err := measured.Rescale(observed, c.result.Service.CPULimit)
+	if err != nil {
+		return model.NewInputError("production cannot rescale the profile: %w", err)
+	}
+	if rescaling == nil {
+		return nil
+	}
+	if measured.Reduced != nil {
+		c.note(text.MeasuredWithLessCPU(*measured.Reduced))
+	}
+	if observed != nil {
+		c.note(text.RescaledToProduction(*rescaling))
+	}
+	c.result.Production = &result.Production{Rescaling: *rescaling, Measured: measured}
+	c.result.Profile = rescaling.Apply(measured)
+	return nil
+}

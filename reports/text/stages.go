@@ -1,0 +1,93 @@
+package text
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// The stages, as progress names them.
+const (
+	StageStarting  = "Starting the fleet"
+	StageCapacity  = "Measuring capacity"
+	StageSearching = "Searching for the highest rate that meets the SLO"
+	StageWarmup    = "Measuring warm-up"
+	StageScaling   = "Measuring throughput against replicas"
+	StageDrain     = "Stopping a replica under load"
+	StageTuning    = "Tuning on the twin"
+	StagePlanning  = "Planning on the twin"
+	StageInTurns   = "Measuring in turns"
+	StageBothTwins = "Playing the loads on each side's twin"
+	StageCleaning  = "Cleaning up"
+)
+
+// StageSize is that of another size of replica.
+func StageSize(cpu units.Cores) string { return fmt.Sprintf("Measuring capacity at %s", cpu) }
+
+// StageRunning is that of a live run.
+func StageRunning(run result.Run) string {
+	return fmt.Sprintf("Running %s with the %s settings", run.Name(), run.Config)
+}
+
+// WaitingForCluster comes before a run that the cluster's own HPA scales.
+const WaitingForCluster = "waiting for the cluster to measure them"
+
+// UsingProfile dates one that is not measured again.
+func UsingProfile(created time.Time) string {
+	return "using the profile of " + created.Format("2 Jan 2006 15:04 MST")
+}
+
+// StartingGenerators says where.
+func StartingGenerators(count int, namespace, context string) string {
+	return fmt.Sprintf("starting %s in %s of %s", units.Count(count, "generator"), namespace, context)
+}
+
+// TryingRequests comes before the first replica.
+func TryingRequests(kinds int, unit string) string {
+	return "starting a replica and trying " + units.Count(kinds, unit)
+}
+
+// TuningFor names a further platform.
+func TuningFor(p model.Platform) string { return fmt.Sprintf("tuning for %s too", p) }
+
+// LoadAhead describes a live run as it starts.
+func LoadAhead(first, peak units.Rate, length units.Seconds, replicas, running int) string {
+	line := fmt.Sprintf("%s to %s for %s, from %s", first, peak, length, units.Count(replicas, "replica"))
+	if running < replicas {
+		line += fmt.Sprintf(", of which %d will really run", running)
+	}
+	return line
+}
+
+// AsARehearsal says what is scaled in a run of some length.
+func AsARehearsal(r result.Rehearsal, length units.Seconds) string {
+	return "as a rehearsal: " + r.Describe(length)
+}
+
+// FaultAhead warns of one.
+func FaultAhead(f model.Fault) string { return fmt.Sprintf("at %s there will be a fault: %s", f.At, f) }
+
+// ControllerDecided tells of a decision, whether or not it changed anything.
+func ControllerDecided(d result.Decision) string {
+	if d.To == d.From {
+		return fmt.Sprintf("at %s, still %d: %s", d.T, d.To, d.Reason)
+	}
+	return fmt.Sprintf("at %s, %d → %d: %s", d.T, d.From, d.To, d.Reason)
+}
+
+// RunDecided ends a live run.
+func RunDecided(run result.Run, unit string) string {
+	return fmt.Sprintf("%s: %s", run.Verdict, liveFigures(run, unit))
+}
+
+// PlayingAgain ends an attempt that did not decide it.
+func PlayingAgain(run result.Run, unit string, why *model.Reason) string {
+	return fmt.Sprintf("%s; playing it again, because %s", liveFigures(run, unit), Why(why))
+}
+
+func liveFigures(run result.Run, unit string) string {
+	return fmt.Sprintf("%s of %s bad, %s in breach", run.Bad, units.Count(run.Requests, unit), run.Breach)
+}
