@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -29,15 +28,19 @@ type Load struct {
 
 // Part is the stretch of a trace from one step to another, with the faults that fall in it.
 func (l Load) Part(first, last int) Load {
-	whole, faults := l.Shape.(loadgen.Recorded), l.Faults
+	whole := l.Shape.(loadgen.Recorded)
 	from := time.Duration(first) * whole.Step
-	l.Shape, l.Start, l.Faults = loadgen.Recorded{Step: whole.Step, Rates: whole.Rates[first:last]}, l.Start.Add(from), nil
-	for _, f := range faults {
-		if f.At -= units.InSeconds(from); f.At > 0 && f.End().Duration() < l.Shape.Duration() {
-			l.Faults = append(l.Faults, f)
+	part := l
+	part.Shape = loadgen.Recorded{Step: whole.Step, Rates: whole.Rates[first:last]}
+	part.Start = l.Start.Add(from)
+	part.Faults = nil
+	for _, f := range l.Faults {
+		f.At -= units.InSeconds(from)
+		if f.At > 0 && f.End().Duration() < part.Shape.Duration() {
+			part.Faults = append(part.Faults, f)
 		}
 	}
-	return l
+	return part
 }
 
 // Last is the end of a trace, and any other load whole.
@@ -56,7 +59,8 @@ func (l Load) Busiest(d time.Duration) Load {
 		return l
 	}
 	steps := min(len(r.Rates), max(1, int(d/r.Step)))
-	first := min(max(0, slices.Index(r.Rates, slices.Max(r.Rates))-steps/2), len(r.Rates)-steps)
+	peak := slices.Index(r.Rates, slices.Max(r.Rates))
+	first := min(max(0, peak-steps/2), len(r.Rates)-steps)
 	return l.Part(first, first+steps)
 }
 
@@ -64,7 +68,8 @@ func (l Load) Busiest(d time.Duration) Load {
 func (l Load) Begin() controller.Start {
 	start := controller.Start{Calendar: controller.Calendar{Epoch: l.Start}}
 	if _, repeats := l.Shape.(loadgen.Diurnal); repeats {
-		start.Past, start.History = func(t time.Duration) float64 { return float64(l.Shape.Rate(t)) }, 7*24*time.Hour
+		start.Past = func(t time.Duration) float64 { return float64(l.Shape.Rate(t)) }
+		start.History = 7 * 24 * time.Hour
 	}
 	return start
 }
@@ -84,23 +89,4 @@ func (s Spec) Loads(capacity units.Rate) (loads []Load) {
 		loads = append(loads, l(capacity))
 	}
 	return loads
-}
-
-// DefaultLoads is a step, a spike and a day that reach peak. The first two last
-// long enough for the autoscaler to scale out and start to scale in, given the
-// time that a replica takes from launch to useful.
-func (s Spec) DefaultLoads(peak units.Rate, startup time.Duration) []Load {
-	a := cmp.Or(s.Autoscaler.Current, s.Autoscaler.Base).Traits()
-	reaction := a.Detection + s.Autoscaler.Supply.Longest(0) + startup
-	lead, rise := 5*a.Period, min(a.Period, 10*time.Second)
-	// A breach is judged in windows of 5 s, so recovery needs a few to show.
-	hold := max(18*a.Period, 3*reaction, 15*time.Second).Round(time.Second)
-	// A queue takes its buffer's time to fill, and longer to drain.
-	hold += 3 * s.SLO.Buffer()
-	duration := lead + hold + max(a.Release, reaction+8*a.Period).Round(time.Second)
-	return []Load{
-		{Name: "step", Shape: loadgen.Step(peak/2, peak, lead, hold, duration), Expect: model.Recover, Start: DefaultStart},
-		{Name: "spike", Shape: loadgen.Spike(peak/3, peak, lead, rise, hold, duration+2*rise), Expect: model.Recover, Start: DefaultStart},
-		{Name: "day", Shape: loadgen.Diurnal{Trough: peak / 5, Crest: peak, Period: 24 * time.Hour}, Expect: model.Hold, Everyday: true, Start: DefaultStart},
-	}
 }

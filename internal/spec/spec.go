@@ -9,7 +9,7 @@ import (
 )
 
 // MostReplicas is the largest fleet that Setpoint plans, and stands in for the max
-// of a config that has none.
+// of a config that has none. It is a stated limit.
 const MostReplicas = 10_000
 
 // Spec is the traffic, the objective and the autoscaler: all of a scenario but the programs to run.
