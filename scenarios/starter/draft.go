@@ -61,6 +61,9 @@ type autoscaler struct {
 	Name text `yaml:"name"`
 }
 
+// readyMargin is added to the time that a source allows for starting. It is assumed.
+const readyMargin = time.Minute
+
 type cpu struct{ Request, Limit string }
 
 // MarshalYAML writes a limit alone as one value.
@@ -101,6 +104,13 @@ func (d *draft) note(format string, args ...any) {
 	if note := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(d.notes, note) {
 		d.notes = append(d.notes, note)
 	}
+}
+
+// omissions list what a source has and its scenario will not.
+type omissions struct{ left []string }
+
+func (o *omissions) leave(format string, args ...any) {
+	o.left = append(o.left, fmt.Sprintf(format, args...))
 }
 
 func (d *draft) leftOut(owner string, what []string) {

@@ -8,8 +8,10 @@ import (
 	"github.com/mattn/go-shellwords"
 )
 
-// composeVariable has a bare name, or a name, an operator and its operand.
-var composeVariable = regexp.MustCompile(`\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::?([-?+])((?:[^{}]|\{[^{}]*\})*))?\})`)
+// composeVariable matches $$ or a variable.
+var composeVariable = regexp.MustCompile(`\$(?:\$` +
+	`|([A-Za-z_]\w*)` + // a bare name
+	`|\{([A-Za-z_]\w*)(?::?([-?+])((?:[^{}]|\{[^{}]*\})*))?\})`) // a name, then any operator and its operand
 
 // interpolated keeps a compose value's variables as variables.
 func (d *draft) interpolated(s string) text {
@@ -31,11 +33,13 @@ func (d *draft) interpolated(s string) text {
 // atDefaults is a compose value when no variable is set.
 func atDefaults(s string) string {
 	return composeVariable.ReplaceAllStringFunc(s, func(written string) string {
-		switch m := composeVariable.FindStringSubmatch(written); {
+		m := composeVariable.FindStringSubmatch(written)
+		operator, operand := m[3], m[4]
+		switch {
 		case written == "$$":
 			return "$"
-		case m[3] == "-":
-			return atDefaults(m[4])
+		case operator == "-":
+			return atDefaults(operand)
 		}
 		return ""
 	})

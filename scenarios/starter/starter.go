@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/distribution/reference"
 
@@ -66,28 +65,41 @@ var (
 func (d *draft) read(ctx context.Context, o Options) error {
 	from := cmp.Or(o.From, ".")
 	info, err := os.Stat(from)
-	if err != nil && fileLike.MatchString(from) {
+	switch {
+	case err != nil && fileLike.MatchString(from):
 		return err
-	} else if err != nil {
-		return cmp.Or(d.image(from), o.onlyOne())
+	case err != nil:
+		return cmp.Or(d.image(from), o.refuseService())
+	case info.IsDir():
+		return d.fromFolder(ctx, from, o)
 	}
-	if info.IsDir() {
-		i := slices.IndexFunc(inFolder, func(name string) bool { return exists(filepath.Join(from, name)) })
-		if i < 0 && o.From == "" {
-			d.sample(o.Self)
-			return o.onlyOne()
-		} else if i < 0 {
-			return fmt.Errorf("the folder %s has no compose file or Dockerfile: name a manifest in it, or an image with its tag", from)
+	return d.fromFile(ctx, from, o)
+}
+
+func (d *draft) fromFolder(ctx context.Context, folder string, o Options) error {
+	for _, name := range inFolder {
+		if file := filepath.Join(folder, name); exists(file) {
+			return d.fromFile(ctx, file, o)
 		}
-		from = filepath.Join(from, inFolder[i])
 	}
+	if o.From != "" {
+		return fmt.Errorf("the folder %s has no compose file or Dockerfile: "+
+			"name a manifest in it, or an image with its tag", folder)
+	}
+	d.sample(o.Self)
+	return o.refuseService()
+}
+
+func (d *draft) fromFile(ctx context.Context, from string, o Options) error {
 	abs, err := filepath.Abs(from)
 	if err != nil {
 		return err
 	}
 	if dockerfile.MatchString(filepath.Base(from)) {
-		d.name, d.subject, d.service.Build = filepath.Base(filepath.Dir(abs)), "the image that "+filepath.Base(abs)+" builds", d.relative(abs)
-		return o.onlyOne()
+		d.name = filepath.Base(filepath.Dir(abs))
+		d.subject = "the image that " + filepath.Base(abs) + " builds"
+		d.service.Build = d.relative(abs)
+		return o.refuseService()
 	}
 	data, err := readFile(from)
 	if err != nil {
@@ -102,10 +114,12 @@ func (d *draft) read(ctx context.Context, o Options) error {
 	case slices.ContainsFunc(f.Objects, func(n manifest.Node) bool { return n.Get("services").Exists() }):
 		return d.compose(ctx, from, abs, data, o.Service)
 	}
-	return fmt.Errorf("%s has neither services nor a kind: want a compose file, a Deployment, or an image with its tag", from)
+	return fmt.Errorf("%s has neither services nor a kind: "+
+		"want a compose file, a Deployment, or an image with its tag", from)
 }
 
-func (o Options) onlyOne() error {
+// refuseService is for a source that has only one service.
+func (o Options) refuseService() error {
 	if o.Service != "" {
 		return errors.New("--service picks from a compose file or a manifest, and this is neither")
 	}
@@ -117,19 +131,25 @@ func (d *draft) image(name string) error {
 	if err != nil {
 		return fmt.Errorf("%q is neither a file nor the name of an image, such as shop:1.4", name)
 	}
-	d.name, d.subject, d.service.Image = path.Base(reference.Path(ref)), "the image "+name, literal(name)
+	d.name = path.Base(reference.Path(ref))
+	d.subject = "the image " + name
+	d.service.Image = literal(name)
 	return nil
 }
 
 func (d *draft) sample(self string) {
-	d.name, d.subject = "sample shop", "the built-in sample"
+	const sampleCPU = "130m" // assumed: small, so that several replicas fit on a laptop
+	d.name = "sample shop"
+	d.subject = "the built-in sample"
 	d.service = program{
-		Command: []text{literal(self), "sample", "serve", "--cpu", "130m"},
-		Ready:   "/healthz", CPU: cpu{Limit: "130m"},
+		Command: []text{literal(self), "sample", "serve", "--cpu", sampleCPU},
+		Ready:   "/healthz",
+		CPU:     cpu{Limit: sampleCPU},
 	}
 	d.setup = []text{literal(self), "sample", "migrate"}
 	d.request = `{path: "/items/{{id}}", ranges: {id: 0..99}}`
-	d.note("This folder has no compose file or Dockerfile, so the service is Setpoint's sample. Replace service, setup and requests with yours.")
+	d.note("This folder has no compose file or Dockerfile, so the service is Setpoint's sample. " +
+		"Replace service, setup and requests with yours.")
 }
 
 func exists(path string) bool {
@@ -138,7 +158,7 @@ func exists(path string) bool {
 }
 
 func readFile(path string) ([]byte, error) {
-	const limit = 8 << 20
+	const limit = 8 << 20 // a stated limit
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -149,29 +169,4 @@ func readFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than the limit of 8 MiB", path)
 	}
 	return data, err
-}
-
-// supporting matches the images that stand beside a service, and are seldom the one to scale.
-var supporting = regexp.MustCompile(`(^|[/-])(postgres(ql)?|postgis|pgvector|timescaledb|pgbouncer|mysql|mariadb|mongo(db)?|redis|valkey|memcached|` +
-	`rabbitmq|kafka|zookeeper|nats|elasticsearch|opensearch|minio|nginx|traefik|haproxy|caddy|adminer|pgadmin4|mailhog|mailpit|prometheus|grafana)([:@]|$)`)
-
-// narrow keeps the names that pass, unless none does.
-func narrow(names []string, passes func(string) bool) []string {
-	if kept := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !passes(name) }); len(kept) > 0 {
-		return kept
-	}
-	return names
-}
-
-// pick is the one that was asked for, or else the only likely one.
-func pick(file, asked string, all, likely []string) (string, error) {
-	switch {
-	case slices.Contains(all, asked):
-		return asked, nil
-	case asked != "":
-		return "", fmt.Errorf("--service is %q, and %s has %s", asked, file, strings.Join(all, ", "))
-	case len(likely) != 1:
-		return "", fmt.Errorf("%s has %s: say which to calibrate with --service", file, strings.Join(all, ", "))
-	}
-	return likely[0], nil
 }

@@ -38,8 +38,10 @@ func TestWholeScenarios(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		dir, want := folder(t, archive.Files...), &archive.Files[len(archive.Files)-1]
-		s, err := starter.New(t.Context(), starter.Options{From: filepath.Join(dir, archive.Files[0].Name), To: filepath.Join(dir, want.Name)})
+		dir := folder(t, archive.Files...)
+		from, want := &archive.Files[0], &archive.Files[len(archive.Files)-1]
+		options := starter.Options{From: filepath.Join(dir, from.Name), To: filepath.Join(dir, want.Name)}
+		s, err := starter.New(t.Context(), options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -75,7 +77,8 @@ func start(t *testing.T, source, service string) (*scenarios.Scenario, error) {
 func TestAValueArrivesAsItsSourceMeantIt(t *testing.T) {
 	const (
 		compose    = "services: {web: {image: shop, command: [@], environment: {V: @}}}"
-		deployment = "{kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{image: shop, args: [@], env: [{name: B, value: '${b}'}, {name: V, value: @}]}]}}}}"
+		deployment = "{kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: " +
+			"[{image: shop, args: [@], env: [{name: B, value: '${b}'}, {name: V, value: @}]}]}}}}"
 	)
 	type meaning struct{ compose, kubernetes string }
 	cases := map[string]meaning{
@@ -87,7 +90,11 @@ func TestAValueArrivesAsItsSourceMeantIt(t *testing.T) {
 		"$$$A":                  {"$<a>", "$$A"},
 		"$(B) $$(B) $(C)":       {"$(B) $(B) $(C)", "${b} $(B) $(C)"},
 	}
-	for _, plain := range []string{"", "null", "~", "1.10", "yes", "a: b # c", "*a", "- [x], {y}", `'"\`, " a\n\tb\n", "a\u2028b", "{{x}}", "<<", "é"} {
+	plainValues := []string{
+		"", "null", "~", "1.10", "yes", "a: b # c", "*a", "- [x], {y}", `'"\`,
+		" a\n\tb\n", "a\u2028b", "{{x}}", "<<", "é",
+	}
+	for _, plain := range plainValues {
 		cases[plain] = meaning{plain, plain}
 	}
 	for written, c := range cases {

@@ -29,10 +29,12 @@ func literal(s string) text { return text(braced.ReplaceAllString(s, "$$$0")) }
 // translate respells a value from a format in which $$ is $. syntax matches that
 // and the format's variables, and resolve gives each one's spelling, if it has one.
 func translate(s string, syntax *regexp.Regexp, resolve func(match []string) (text, bool)) (out text) {
-	plain, from := "", 0
+	var plain string // what has been read since the last variable
+	from := 0
 	for _, at := range syntax.FindAllStringIndex(s, -1) {
 		written := s[at[0]:at[1]]
-		plain, from = plain+s[from:at[0]], at[1]
+		plain += s[from:at[0]]
+		from = at[1]
 		if written == "$$" {
 			plain += "$"
 			continue
@@ -44,9 +46,11 @@ func translate(s string, syntax *regexp.Regexp, resolve func(match []string) (te
 		}
 		// A $ just before a variable would escape it.
 		if before, dollar := strings.CutSuffix(plain, "$"); dollar && strings.HasPrefix(string(value), "$") {
-			plain, value = before, "${SETPOINT_DOLLAR:-$}"+value
+			plain = before
+			value = "${SETPOINT_DOLLAR:-$}" + value
 		}
-		out, plain = out+literal(plain)+value, ""
+		out += literal(plain) + value
+		plain = ""
 	}
 	return out + literal(plain+s[from:])
 }

@@ -20,7 +20,8 @@ func (d *draft) finish() (*Starter, error) {
 	d.assume()
 	data, err := d.checked()
 	if err != nil && d.autoscaler != nil {
-		d.note("The manifest's autoscaler is left out. To try it too, give it as autoscaler.file, which then says what it lacks.")
+		d.note("The manifest's autoscaler is left out. " +
+			"To try it too, give it as autoscaler.file, which then says what it lacks.")
 		d.autoscaler = nil
 		data, err = d.checked()
 	}
@@ -30,20 +31,26 @@ func (d *draft) finish() (*Starter, error) {
 	return &Starter{Text: data, Subject: d.subject, Notes: d.notes}, nil
 }
 
+// assume fills in the CPU, and notes each thing that the user should check.
 func (d *draft) assume() {
-	switch s := &d.service; {
+	const guessedCPU = "500m" // assumed
+	s := &d.service
+	switch {
 	case s.CPU == cpu{}:
-		s.CPU.Limit = "500m"
-		d.note("cpu: 500m is a guess, and capacity depends on it. Set what a replica has in production.")
+		s.CPU.Limit = guessedCPU
+		d.note("cpu: %s is a guess, and capacity depends on it. Set what a replica has in production.", guessedCPU)
 	case s.CPU.Limit == "":
 		s.CPU.Limit = s.CPU.Request
-		d.note("There is no CPU limit, so replicas are held to their request, %s, which is all that they can count on.", s.CPU.Request)
+		d.note("There is no CPU limit, so replicas are held to their request, %s, "+
+			"which is all that they can count on.", s.CPU.Request)
 	}
-	if s := d.service; s.Port == 0 && s.Image+s.Build != "" {
-		d.note("The port is taken to be the lowest that the image exposes, or else 8080. If it is not, set service.port.")
+	if s.Port == 0 && (s.Image != "" || s.Build != "") {
+		d.note("The port is taken to be the lowest that the image exposes, or else 8080. " +
+			"If it is not, set service.port.")
 	}
-	if d.request == "" && d.service.Ready != "" {
-		d.note("The only request is the health check, whose capacity says nothing about your traffic. Put real requests in before you trust a figure.")
+	if d.request == "" && s.Ready != "" {
+		d.note("The only request is the health check, whose capacity says nothing about your traffic. " +
+			"Put real requests in before you trust a figure.")
 	} else if d.request == "" {
 		d.note("The only request is GET /, which must answer 2xx. Put real requests in before you trust a figure.")
 	}
@@ -123,7 +130,9 @@ type writer struct {
 }
 
 func (w *writer) comment(s string) {
-	w.WriteString("# " + strings.ReplaceAll(wordwrap.WrapString(oneLine(s), 96), "\n", "\n#   ") + "\n")
+	const width = 96
+	wrapped := wordwrap.WrapString(oneLine(s), width)
+	w.WriteString("# " + strings.ReplaceAll(wrapped, "\n", "\n#   ") + "\n")
 }
 
 func (w *writer) section(comment string) {
