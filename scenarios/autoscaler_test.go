@@ -1,7 +1,6 @@
 package scenarios_test
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -20,26 +19,31 @@ func TestTheBuiltinExportReadsBackTheSame(t *testing.T) {
   predictive: true
   warmPool: 2
 `, nil).Autoscaler.Current
-	same(t, "schedule", want.Settings().Schedules, []model.Schedule{{From: 1350, To: 360, Days: []time.Weekday{0, 1, 5, 6}, Zone: "Asia/Tokyo", Min: 6}})
+	same(t, "schedule", want.Settings().Schedules, []model.Schedule{
+		{From: 1350, To: 360, Days: []time.Weekday{0, 1, 5, 6}, Zone: "Asia/Tokyo", Min: 6},
+	})
 	got := must(t, minimal+want.Export(controller.Workload{Provisioning: time.Minute})[0].Content, nil).Autoscaler
 	same(t, "settings", got.Current.Settings(), want.Settings())
 	same(t, "provisioning", got.Supply.Provisioning, time.Minute)
 }
 
 var configs = map[string]string{
-	"hpa.yaml": `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, spec: {scaleTargetRef: {name: shop}, minReplicas: 3, maxReplicas: 9, metrics: [
+	"hpa.yaml": `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler,
+ spec: {scaleTargetRef: {name: shop}, minReplicas: 3, maxReplicas: 9, metrics: [
   {type: Resource, resource: {name: cpu, target: {averageUtilization: 60}}},
   {type: Resource, resource: {name: memory, target: {averageUtilization: 60}}},
   {type: Pods, pods: {metric: {name: hits}, target: {averageValue: 3k}}}]}}
 ---
-{kind: Deployment, metadata: {name: shop}, spec: {template: {spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 100m}, limits: {cpu: 1}}}]}}}}`,
+{kind: Deployment, metadata: {name: shop}, spec: {template: {spec: {containers: [
+  {name: a, image: a, resources: {requests: {cpu: 100m}, limits: {cpu: 1}}}]}}}}`,
 }
 
 func TestAConfigFile(t *testing.T) {
 	s := must(t, minimal+"autoscaler: {file: hpa.yaml, metrics: {hits: rpm}, assume: {syncPeriod: 30s}}", configs)
 	a := s.Autoscaler
 	same(t, "settings", a.Current.Settings(), model.Settings{
-		Platform: model.HPA, Signal: "cpu", Target: 60, Also: []model.Target{{Signal: "rps", Value: 50}}, Min: 3, Max: 9, ScaleInWindow: 300,
+		Platform: model.HPA, Signal: "cpu", Target: 60, Also: []model.Target{{Signal: "rps", Value: 50}},
+		Min: 3, Max: 9, ScaleInWindow: 300,
 	})
 	same(t, "period", a.Current.Traits().Period, 30*time.Second)
 	same(t, "notes", a.Notes, []string{"Not modelled from hpa.yaml: the metric memory."})
@@ -63,7 +67,7 @@ func TestAutoscalerMistakes(t *testing.T) {
 		"schedules: [{from: 8am, to: '9:00', min: 2}]":         "want a time of day",
 		"nodes: {pods: 4}":                                     "autoscaler.nodes.delay is missing",
 	} {
-		if _, err := read(t, minimal+"autoscaler: {"+text+"}", configs); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := read(t, minimal+"autoscaler: {"+text+"}", configs); !says(err, want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}

@@ -14,9 +14,12 @@ import (
 func TestAResultIsSimulatedAsItsScenarioWas(t *testing.T) {
 	const files = "file: ../controller/platforms/testdata/"
 	for _, autoscaler := range []string{
-		"signal: rps, target: 60, max: 9, warmup: 9s, period: 5s, steps: [{signal: cpu, above: 70%, add: 2}], nodes: {spare: 1, pods: 2, delay: 1m}",
-		"platform: hpa, signal: cpu, target: 50%, max: 9, assume: {metricPeriod: 60s}", "platform: keda, signal: rps, target: 60, max: 9",
-		"platform: gcp, signal: rps, target: 60, max: 9", files + "app.yaml", files + "ec2.tf", files + "ecs", files + "knative.yaml",
+		"signal: rps, target: 60, max: 9, warmup: 9s, period: 5s, " +
+			"steps: [{signal: cpu, above: 70%, add: 2}], nodes: {spare: 1, pods: 2, delay: 1m}",
+		"platform: hpa, signal: cpu, target: 50%, max: 9, assume: {metricPeriod: 60s}",
+		"platform: keda, signal: rps, target: 60, max: 9",
+		"platform: gcp, signal: rps, target: 60, max: 9",
+		files + "app.yaml", files + "ec2.tf", files + "ecs", files + "knative.yaml",
 	} {
 		s, err := scenarios.Parse("s.yaml", []byte(`slo: {latency: 250ms}
 profile: {capacity: 100/s, cpu: 80%, concurrency: 9, ready: 9s}
@@ -25,7 +28,11 @@ autoscaler: {provisioning: 20s, `+autoscaler+"}"), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := result.Result{SLO: s.SLO, Profile: s.Known.Profile.WithRequest(s.CPURequest), Conditions: s.Conditions(s.Loads(100), s.Autoscaler.Current)}
+		r := result.Result{
+			SLO:        s.SLO,
+			Profile:    s.Known.Profile.WithRequest(s.CPURequest),
+			Conditions: s.Conditions(s.Loads(100), s.Autoscaler.Current),
+		}
 		for _, a := range s.Autoscaler.Base.Assumptions() {
 			r.Assumptions = append(r.Assumptions, result.Assumption{Key: a.Key, Value: a.Value.String()})
 		}

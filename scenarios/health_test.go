@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/setpoint/setpoint/internal/model"
@@ -48,20 +47,25 @@ func TestWhereHealthChecksComeFrom(t *testing.T) {
 		return fmt.Sprintf("%s after %s every %s within %s × %d", c.Path, c.Delay, c.Period, c.Timeout, c.Failures)
 	}
 	const alive = "/alive after 30 s every 10 s within 3 s × 3"
-	for text, want := range map[string][2]string{
-		"service: {image: web}":                                                                   {"none", "none"},
-		"service: {image: web, ready: /ok}":                                                       {"/ok after 0 s every 10 s within 1 s × 3", "none"},
-		"service: {image: web, ready: /ok}\nautoscaler: {platform: aws-ec2}":                      {"/ok after 0 s every 30 s within 5 s × 2", "none"},
-		"service: {image: web}\nautoscaler: {file: app.yaml}":                                     {"/up after 0 s every 5 s within 1 s × 2", alive},
-		"service: {image: web, probes: {readiness: {timeout: 2s}}}\nautoscaler: {file: app.yaml}": {"/up after 0 s every 5 s within 2 s × 2", alive},
+	for _, c := range []struct{ text, readiness, liveness string }{
+		{"service: {image: web}", "none", "none"},
+		{"service: {image: web, ready: /ok}", "/ok after 0 s every 10 s within 1 s × 3", "none"},
+		{
+			"service: {image: web, ready: /ok}\nautoscaler: {platform: aws-ec2}",
+			"/ok after 0 s every 30 s within 5 s × 2", "none",
+		},
+		{"service: {image: web}\nautoscaler: {file: app.yaml}", "/up after 0 s every 5 s within 1 s × 2", alive},
+		{
+			"service: {image: web, probes: {readiness: {timeout: 2s}}}\nautoscaler: {file: app.yaml}",
+			"/up after 0 s every 5 s within 2 s × 2", alive,
+		},
 	} {
-		s, _, err := besideAManifest(t, text)
+		s, _, err := besideAManifest(t, c.text)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := [2]string{show(s.Checks.Readiness), show(s.Checks.Liveness)}; got != want {
-			t.Errorf("%s: got %q, want %q", text, got, want)
-		}
+		same(t, "readiness of "+c.text, show(s.Checks.Readiness), c.readiness)
+		same(t, "liveness of "+c.text, show(s.Checks.Liveness), c.liveness)
 	}
 }
 
@@ -78,7 +82,7 @@ func TestVolumes(t *testing.T) {
 		`{command: sh, volumes: [".:/a"]}`:         "want none for a local process",
 		`{image: web, probes: {liveness: {}}}`:     "service.probes.liveness.path",
 	} {
-		if _, _, err := besideAManifest(t, "service: "+service); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := besideAManifest(t, "service: "+service); !says(err, want) {
 			t.Errorf("%s: got %v, want %q", service, err, want)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/setpoint/setpoint/internal/testbed/schemas"
@@ -19,7 +18,8 @@ func TestTheCommittedSchemaIsCurrent(t *testing.T) {
 
 func TestShippedScenariosFitTheSchema(t *testing.T) {
 	fits := schemas.Check(t, scenarios.Schema())
-	for _, pattern := range []string{"gallery/*.yaml", "../examples/*/scenario.yaml", "../examples/*/testdata/scenario.yaml"} {
+	patterns := []string{"gallery/*.yaml", "../examples/*/scenario.yaml", "../examples/*/testdata/scenario.yaml"}
+	for _, pattern := range patterns {
 		paths, _ := filepath.Glob(pattern)
 		if len(paths) == 0 {
 			t.Errorf("there is no %s", pattern)
@@ -65,7 +65,7 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		if _, err := read(t, text, order); (err == nil) != (at == "") {
 			t.Errorf("%s\nthe reader says: %v", text, err)
 		}
-		if err := fits(text); (err == nil) != (at == "") || err != nil && !strings.Contains(err.Error(), at) {
+		if err := fits(text); (err == nil) != (at == "") || err != nil && !says(err, at) {
 			t.Errorf("%s\nthe schema says: %v\nwant: %s", text, err, at)
 		}
 	}

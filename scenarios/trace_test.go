@@ -20,17 +20,22 @@ var exports = map[string]string{
 func TestTraceLoads(t *testing.T) {
 	s := must(t, minimal+`loads:
   - name: march
-    trace: {file: march.csv, unit: count, column: hits, scale: 2.5x, dates: day-first, decimal: comma, zone: Europe/Berlin, step: 5m, gaps: bridge, time: time}
+    trace: {file: march.csv, unit: count, column: hits, scale: 2.5x, dates: day-first, decimal: comma,
+            zone: Europe/Berlin, step: 5m, gaps: bridge, time: time}
   - {trace: rates.csv, start: 2026-06-01, expect: recover}
 `, exports)
 	same(t, "loads", s.Loads(100), []spec.Load{
 		{
 			Name: "march", Shape: loadgen.Recorded{Step: 5 * time.Minute, Rates: []units.Rate{25, 50}},
-			Expect: model.Hold, Everyday: true, Start: time.Date(2026, time.March, 2, 8, 0, 0, 0, time.UTC), Until: time.Date(2026, time.March, 2, 8, 10, 0, 0, time.UTC),
+			Expect: model.Hold, Everyday: true,
+			Start: time.Date(2026, time.March, 2, 8, 0, 0, 0, time.UTC),
+			Until: time.Date(2026, time.March, 2, 8, 10, 0, 0, time.UTC),
 		},
 		{
 			Name: "trace", Shape: loadgen.Recorded{Step: time.Minute, Rates: []units.Rate{4, 6}},
-			Expect: model.Recover, Everyday: true, Start: time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC), Until: time.Date(2026, time.March, 2, 8, 2, 0, 0, time.UTC),
+			Expect: model.Recover, Everyday: true,
+			Start: time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC),
+			Until: time.Date(2026, time.March, 2, 8, 2, 0, 0, time.UTC),
 		},
 	})
 	if len(s.Notes) != 1 || !strings.HasPrefix(s.Notes[0], "march: Steps of 5 min are too coarse") {
@@ -39,21 +44,24 @@ func TestTraceLoads(t *testing.T) {
 }
 
 func TestTraceMistakes(t *testing.T) {
-	for load, want := range map[string]string{
-		"{unit: count}":                   "s.yaml:3: loads[0].trace.file is missing",
-		"gone.csv":                        `loads[0].trace is "gone.csv": no such file`,
-		"{file: rates.csv, unit: count}":  `loads[0].trace.file is "rates.csv": ` + "`unit` (--unit) says count, but the file shows /s",
-		"{file: rates.csv, unit: weekly}": "want count or /s or /min",
-		"{file: rates.csv, scale: 0}":     "want a number above 0",
-		"{file: rates.csv, zone: Local}":  "want a time zone",
-		"{file: rates.csv, step: 60}":     "want a duration",
-		`{file: "${TOKEN}"}`:              "no such file",
+	for _, c := range []struct{ load, want string }{
+		{"{unit: count}", "s.yaml:3: loads[0].trace.file is missing"},
+		{"gone.csv", `loads[0].trace is "gone.csv": no such file`},
+		{
+			"{file: rates.csv, unit: count}",
+			`loads[0].trace.file is "rates.csv": ` + "`unit` (--unit) says count, but the file shows /s",
+		},
+		{"{file: rates.csv, unit: weekly}", "want count or /s or /min"},
+		{"{file: rates.csv, scale: 0}", "want a number above 0"},
+		{"{file: rates.csv, zone: Local}", "want a time zone"},
+		{"{file: rates.csv, step: 60}", "want a duration"},
+		{`{file: "${TOKEN}"}`, "no such file"},
 
-		`{file: named.csv, column: "${TOKEN}"}`: `the values of "${TOKEN}" are counts or rates`,
+		{`{file: named.csv, column: "${TOKEN}"}`, `the values of "${TOKEN}" are counts or rates`},
 	} {
-		_, err := read(t, minimal+"loads: [{trace: "+load+"}]", exports)
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
-			t.Errorf("%s\ngot %v\nwant %s", load, err, want)
+		_, err := read(t, minimal+"loads: [{trace: "+c.load+"}]", exports)
+		if !says(err, c.want) || says(err, "s3cr3t") {
+			t.Errorf("%s\ngot %v\nwant %s", c.load, err, c.want)
 		}
 	}
 }

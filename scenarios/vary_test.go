@@ -15,18 +15,33 @@ func TestValuesAreWrittenForTheirPlace(t *testing.T) {
 		"v.csv":     "n,full name,unused\n1,first,\n2.5,\"a/b c&d=\"\"é\"\"?\\<\",\n",
 		"body.json": `{"n": {{n}}}`,
 	}
-	for request, want := range map[string]string{
-		`{path: "/é x/{{full name}}/{{ id }}?q={{full name}}&r=a b/{{id}}#{{no}}", csv: v.csv, ranges: {id: -3..7}}`: `/%C3%A9%20x/a%2Fb%20c&d=%22%C3%A9%22%3F%5C%3C/7?q=a%2Fb+c%26d%3D%22%C3%A9%22%3F%5C%3C&r=a%20b/7 map[] `,
-		`{path: "/?{{n}}", headers: {x-user: "u {{full name}}", a: b}, csv: v.csv}`:                                  `/?2.5 map[A:[b] X-User:[u a/b c&d="é"?\<]] `,
-		`{path: /, body: '{"a": "\"{{full name}}\\", "b": {"c":{{n}}}}', csv: v.csv}`:                                `/ map[Content-Type:[application/json]] {"a": "\"a/b c\u0026d=\"é\"?\\\u003c\\", "b": {"c":2.5}}`,
-		`{path: /, bodyFile: body.json, csv: v.csv}`:                                                                 `/ map[Content-Type:[application/json]] {"n": 2.5}`,
-		`{path: /, body: "q={{full name}}", headers: {content-type: application/x-www-form-urlencoded}, csv: v.csv}`: `/ map[Content-Type:[application/x-www-form-urlencoded]] q=a%2Fb+c%26d%3D%22%C3%A9%22%3F%5C%3C`,
-		`{path: /, body: "<a>{{full name}}</a>", headers: {content-type: text/xml}, csv: v.csv}`:                     `/ map[Content-Type:[text/xml]] <a>a/b c&amp;d=&#34;é&#34;?\&lt;</a>`,
-		`{path: /, body: "to {{full name}}", csv: v.csv}`:                                                            `/ map[] to a/b c&d="é"?\<`,
-		`{path: /, body: "a {{template}} of the service's own"}`:                                                     `/ map[] a {{template}} of the service's own`,
+	for _, c := range []struct{ request, want string }{
+		{
+			`{path: "/é x/{{full name}}/{{ id }}?q={{full name}}&r=a b/{{id}}#{{no}}", csv: v.csv, ranges: {id: -3..7}}`,
+			`/%C3%A9%20x/a%2Fb%20c&d=%22%C3%A9%22%3F%5C%3C/7?q=a%2Fb+c%26d%3D%22%C3%A9%22%3F%5C%3C&r=a%20b/7 map[] `,
+		},
+		{
+			`{path: "/?{{n}}", headers: {x-user: "u {{full name}}", a: b}, csv: v.csv}`,
+			`/?2.5 map[A:[b] X-User:[u a/b c&d="é"?\<]] `,
+		},
+		{
+			`{path: /, body: '{"a": "\"{{full name}}\\", "b": {"c":{{n}}}}', csv: v.csv}`,
+			`/ map[Content-Type:[application/json]] {"a": "\"a/b c\u0026d=\"é\"?\\\u003c\\", "b": {"c":2.5}}`,
+		},
+		{`{path: /, bodyFile: body.json, csv: v.csv}`, `/ map[Content-Type:[application/json]] {"n": 2.5}`},
+		{
+			`{path: /, body: "q={{full name}}", headers: {content-type: application/x-www-form-urlencoded}, csv: v.csv}`,
+			`/ map[Content-Type:[application/x-www-form-urlencoded]] q=a%2Fb+c%26d%3D%22%C3%A9%22%3F%5C%3C`,
+		},
+		{
+			`{path: /, body: "<a>{{full name}}</a>", headers: {content-type: text/xml}, csv: v.csv}`,
+			`/ map[Content-Type:[text/xml]] <a>a/b c&amp;d=&#34;é&#34;?\&lt;</a>`,
+		},
+		{`{path: /, body: "to {{full name}}", csv: v.csv}`, `/ map[] to a/b c&d="é"?\<`},
+		{`{path: /, body: "a {{template}} of the service's own"}`, `/ map[] a {{template}} of the service's own`},
 	} {
-		r := must(t, minimal+"requests: "+request, files).Traffic.Mix[0].Draw(lastOf)
-		same(t, request, fmt.Sprintf("%s %v %s", r.Path, r.Header, r.Body), want)
+		r := must(t, minimal+"requests: "+c.request, files).Traffic.Mix[0].Draw(lastOf)
+		same(t, c.request, fmt.Sprintf("%s %v %s", r.Path, r.Header, r.Body), c.want)
 	}
 }
 
@@ -34,7 +49,8 @@ const varying = minimal + `requests: {path: "/{{id}}/{{name}}", csv: v.csv}`
 
 func TestATableAsPeopleSaveIt(t *testing.T) {
 	const plain = "id,name\n1,Zoë\n2,\"b,c\"\n"
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("id\tname\r\n1\tZoë\r\n2\tb,c\r\n")
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	utf16, err := encoder.String("id\tname\r\n1\tZoë\r\n2\tb,c\r\n")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,12 +90,15 @@ func TestBadValues(t *testing.T) {
 		{`{path: "/{{id}}", csv: v.csv}`, "id\n\"1\n2\n", "want quotes around"},
 		{`{path: "/{{id}}", csv: v.csv}`, "id\nZo\xeb", "not UTF-8"},
 		{`{path: "/{{id}}", csv: v.csv}`, "id,a\n1,x\n\n,y", "on line 4, id does not fit: want a value"},
-		{`{path: /, headers: {a: "{{id}}"}, csv: v.csv}`, "id\n\"s3cr3t\nB: c\"", "on line 2, id does not fit: want one line"},
+		{
+			`{path: /, headers: {a: "{{id}}"}, csv: v.csv}`, "id\n\"s3cr3t\nB: c\"",
+			"on line 2, id does not fit: want one line",
+		},
 		{`{path: /, body: '{"a": {{id}}}', csv: v.csv}`, "id\n7\n007", "on line 3, id does not fit: want JSON"},
 		{`{path: "/{{id}}", csv: v.csv}`, "id\n" + strings.Repeat("1\n", 1_000_001), "limit of 1000000 rows"},
 	} {
 		_, err := read(t, minimal+"requests: ["+c.request+"]", map[string]string{"v.csv": c.table})
-		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "s3cr3t") {
+		if !says(err, c.want) || says(err, "s3cr3t") {
 			t.Errorf("%s with %.40q\n got: %v\nwant: %s", c.request, c.table, err, c.want)
 		}
 	}
@@ -90,7 +109,8 @@ func TestFingerprintFollowsTheValues(t *testing.T) {
 	same(t, "with none", must(t, full, order).Fingerprint(), "0151628f0269")
 
 	of := func(table, span string) string {
-		return must(t, minimal+`requests: {path: "/{{a}}/{{b}}", csv: v.csv, ranges: {b: `+span+`}}`, map[string]string{"v.csv": table}).Fingerprint()
+		text := minimal + `requests: {path: "/{{a}}/{{b}}", csv: v.csv, ranges: {b: ` + span + `}}`
+		return must(t, text, map[string]string{"v.csv": table}).Fingerprint()
 	}
 	base := of("a,c\n1,x\n2,x", "1..9")
 	same(t, "with another unused column", of("a,c\n1,y\n2,y", "1..9"), base)
