@@ -48,7 +48,10 @@ type nodesFile struct {
 }
 
 func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) spec.Autoscaler {
-	a := spec.Autoscaler{Base: platforms.Default(f.Platform), Supply: controller.Supply{Provisioning: f.Provisioning, Nodes: d.nodesOf(f.Nodes)}}
+	a := spec.Autoscaler{
+		Base:   platforms.Default(f.Platform),
+		Supply: controller.Supply{Provisioning: f.Provisioning, Nodes: d.nodesOf(f.Nodes)},
+	}
 	d.configFile(f, s, &a)
 	a.Base = d.builtin(f.builtinFile, a.Base)
 	d.assume(f.Assume, a.Base)
@@ -60,35 +63,56 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) spec.Autoscaler {
 	a.Base = a.Base.With(settings)
 	a.OwnWarmup = settings.Platform == model.Builtin && f.Warmup == nil
 
-	var inline []model.Target
-	for path, t := range f.targets {
-		target := d.target(path, t, s.Fleet)
-		if traits := a.Base.Traits(); t.Signal != "" && !traits.ScalesOn(t.Signal) || traits.OneSignal && len(a.Signals) > 0 {
-			d.bad(path+".signal", "want one that this %s config can scale on: one of %s", settings.Platform, traits.Signals)
-		}
-		if a.Signals = append(a.Signals, t.Signal); target.Value > 0 {
-			inline = append(inline, target)
-		}
-	}
-	complete := len(inline) == len(a.Signals) && len(inline)+len(f.Steps) > 0 && settings.Max > 0
-	for _, t := range settings.Targets() {
-		a.Signals = append(a.Signals, t.Signal)
-	}
-	if a.File != nil {
-		a.Signals, complete = append(a.Signals, settings.Signal), true
-	}
-	a.Signals = slices.DeleteFunc(a.Signals, func(s model.Signal) bool { return s == "" })
+	// The targets and the steps go into Current alone.
+	named, inline := d.inlineTargets(f, a.Base, s.Fleet)
+	a.Signals = allSignals(named, settings, a.File != nil)
 	settings.SetTargets(inline)
-	if settings.Steps = d.steps(f.Steps, s.Fleet); len(inline) == 0 && len(f.Steps) > 0 {
+	settings.Steps = d.steps(f.Steps, s.Fleet)
+	if len(inline) == 0 && len(f.Steps) > 0 {
 		settings.Signal = settings.Steps[0].Signal
 	}
 	if s.SLO.Queue && settings.Platform == model.Knative {
-		d.report(d.line("autoscaler"), "Knative sees only requests: for workers, want another platform, such as keda")
+		d.report(d.line("autoscaler"),
+			"Knative sees only requests: for workers, want another platform, such as keda")
 	}
-	if complete && len(d.problems) == 0 {
+	completeInline := len(inline) == len(named) && len(inline)+len(f.Steps) > 0 && settings.Max > 0
+	if (a.File != nil || completeInline) && len(d.problems) == 0 {
 		a.Current = a.Base.With(settings)
 	}
 	return a
+}
+
+// inlineTargets lists the signals that the scenario itself names, and the targets of those that have one.
+func (d *decoder) inlineTargets(
+	f autoscalerFile, base controller.Config, fleet *targets.Spec,
+) (named []model.Signal, inline []model.Target) {
+	traits := base.Traits()
+	for path, t := range f.targets {
+		target := d.target(path, t, fleet)
+		unsupported := t.Signal != "" && !traits.ScalesOn(t.Signal)
+		tooMany := traits.OneSignal && len(named) > 0
+		if unsupported || tooMany {
+			d.bad(path+".signal", "want one that this %s config can scale on: one of %s",
+				base.Settings().Platform, traits.Signals)
+		}
+		named = append(named, t.Signal)
+		if target.Value > 0 {
+			inline = append(inline, target)
+		}
+	}
+	return named, inline
+}
+
+// allSignals are those that the scenario names, and then those of its config.
+func allSignals(named []model.Signal, config model.Settings, fromFile bool) []model.Signal {
+	signals := slices.Clone(named)
+	for _, t := range config.Targets() {
+		signals = append(signals, t.Signal)
+	}
+	if fromFile {
+		signals = append(signals, config.Signal)
+	}
+	return slices.DeleteFunc(signals, func(s model.Signal) bool { return s == "" })
 }
 
 // targets yields each with its path.
@@ -112,35 +136,53 @@ func (d *decoder) bounds(f autoscalerFile, s *Scenario, a spec.Autoscaler, setti
 		}
 	}
 	if a.File != nil && a.File.Unbounded && (f.Min == nil || f.Max == 0) {
-		d.bad("autoscaler.file", "its min and max are in some other file: give the folder, or autoscaler.min and max")
+		d.bad("autoscaler.file",
+			"its min and max are in some other file: give the folder, or autoscaler.min and max")
 	}
-	settings.Min, settings.Max = int(valueOr(f.Min, count(settings.Min))), cmp.Or(int(f.Max), settings.Max)
+	settings.Min = int(valueOr(f.Min, count(settings.Min)))
+	settings.Max = cmp.Or(int(f.Max), settings.Max)
 	switch {
-	case f.Min == nil && settings.Max > 0 && settings.Min > settings.Max:
-		d.bad("autoscaler.max", "want at least the file's min (%d)", settings.Min)
-	case settings.Max > 0 && settings.Min > settings.Max && f.Max > 0:
-		d.bad("autoscaler.min", "want at most autoscaler.max (%s)", d.written("autoscaler.max"))
-	case settings.Max > 0 && settings.Min > settings.Max && a.File == nil:
-		d.bad("autoscaler.min", "want at most limits.maxReplicas (%s)", d.written("limits.maxReplicas"))
 	case settings.Max > 0 && settings.Min > settings.Max:
-		d.bad("autoscaler.min", "want at most the file's max (%d)", settings.Max)
+		d.minAboveMax(f, *settings, a.File != nil)
 	case f.Min != nil && *f.Min == 0 && !a.Base.Traits().Has(controller.Zero):
 		d.bad("autoscaler.min", "want at least 1: only keda and knative start a replica from zero")
 	}
 }
 
+// minAboveMax blames the bound that the scenario sets, and says where the other came from.
+func (d *decoder) minAboveMax(f autoscalerFile, settings model.Settings, fromFile bool) {
+	switch {
+	case f.Min == nil:
+		d.bad("autoscaler.max", "want at least the file's min (%d)", settings.Min)
+	case f.Max > 0:
+		d.bad("autoscaler.min", "want at most autoscaler.max (%s)", d.written("autoscaler.max"))
+	case fromFile:
+		d.bad("autoscaler.min", "want at most the file's max (%d)", settings.Max)
+	default:
+		d.bad("autoscaler.min", "want at most limits.maxReplicas (%s)", d.written("limits.maxReplicas"))
+	}
+}
+
 func (d *decoder) knobs(f autoscalerFile, c controller.Config, s *model.Settings) {
-	for _, k := range []controller.Knob{
-		controller.Warmup, controller.ScaleInWindow, controller.ScaleInStep, controller.Schedules, controller.Predictive, controller.WarmPool,
-	} {
+	knobs := []controller.Knob{
+		controller.Warmup, controller.ScaleInWindow, controller.ScaleInStep,
+		controller.Schedules, controller.Predictive, controller.WarmPool,
+	}
+	for _, k := range knobs {
 		if path := child("autoscaler", string(k)); d.has(path) && !c.Traits().Has(k) {
 			d.bad(path, "this %s config has no such setting", s.Platform)
 		}
 	}
-	s.Warmup = units.InSeconds(valueOr(f.Warmup, s.Warmup.Duration()))
-	s.ScaleInWindow = units.InSeconds(valueOr(f.ScaleInWindow, s.ScaleInWindow.Duration()))
-	s.ScaleInStep, s.WarmPool = cmp.Or(int(f.ScaleInStep), s.ScaleInStep), cmp.Or(int(f.WarmPool), s.WarmPool)
-	s.Predictive, s.Schedules = s.Predictive || f.Predictive, d.schedules(f.Schedules)
+	s.Warmup = secondsOr(f.Warmup, s.Warmup)
+	s.ScaleInWindow = secondsOr(f.ScaleInWindow, s.ScaleInWindow)
+	s.ScaleInStep = cmp.Or(int(f.ScaleInStep), s.ScaleInStep)
+	s.WarmPool = cmp.Or(int(f.WarmPool), s.WarmPool)
+	s.Predictive = s.Predictive || f.Predictive
+	s.Schedules = d.schedules(f.Schedules)
+}
+
+func secondsOr(given *time.Duration, fallback units.Seconds) units.Seconds {
+	return units.InSeconds(valueOr(given, fallback.Duration()))
 }
 
 func (d *decoder) assume(values map[string]string, c controller.Config) {
@@ -155,7 +197,9 @@ func (d *decoder) assume(values map[string]string, c controller.Config) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(keys, key) {
-			d.report(d.line(child("autoscaler.assume", key)), "unknown key %.80q in autoscaler.assume: %s assumes %s", key, c.Settings().Platform, cmp.Or(strings.Join(keys, ", "), "nothing"))
+			known := cmp.Or(strings.Join(keys, ", "), "nothing")
+			d.report(d.line(child("autoscaler.assume", key)),
+				"unknown key %.80q in autoscaler.assume: %s assumes %s", key, c.Settings().Platform, known)
 		}
 	}
 }
@@ -168,54 +212,4 @@ func (d *decoder) nodesOf(f *nodesFile) *controller.Nodes {
 		d.missing("autoscaler.nodes.delay", "the time until a new node takes pods, such as 90s")
 	}
 	return &controller.Nodes{Spare: int(f.Spare), Pods: int(cmp.Or(f.Pods, 1)), Delay: f.Delay}
-}
-
-// watch has the fleet scrape a signal, where it is a metric, and checks that it can be read.
-func (d *decoder) watch(path string, s model.Signal, fleet *targets.Spec) {
-	switch selector, scraped := s.Selector(); {
-	case s == "":
-		d.missing(path, "rps, cpu, concurrency, backlog or metric:NAME")
-	case scraped && d.secrets.Hide(selector) != selector && d.has(path) && strings.Contains(d.nodes[path].Value, "${"):
-		d.bad(path, "want a metric written out, since reports show it")
-	case s == model.Backlog && !d.has("slo.wait"):
-		d.bad(path, "it scales on a queue's backlog, and this scenario sends HTTP requests: for workers, give queue and slo.wait")
-	case s == model.Concurrency && d.has("slo.wait"):
-		d.bad(path, "want backlog, since workers have no requests in flight")
-	case fleet == nil:
-	case scraped && !slices.ContainsFunc(fleet.Selectors, func(s targets.Selector) bool { return s.String() == selector }):
-		parsed, err := targets.ParseSelector(selector)
-		if fleet.Selectors = append(fleet.Selectors, parsed); err != nil {
-			d.bad(path, "%v", err)
-		}
-	case s == model.CPU && fleet.Service.CPURequest == 0 && !fleet.Cluster.Copies():
-		d.bad(path, "want service.cpu too, since a CPU target is a percentage of it")
-	}
-}
-
-func (d *decoder) target(path string, f targetFile, fleet *targets.Spec) model.Target {
-	d.watch(path+".signal", f.Signal, fleet)
-	return model.Target{Signal: f.Signal, Value: d.reading(path+".target", f.Signal, f.Target)}
-}
-
-// reading takes a bare number too, since the signal gives its unit. It is zero if not given.
-func (d *decoder) reading(path string, s model.Signal, text string) float64 {
-	v, ok := positive(text)
-	want := "a number above 0"
-	switch _, _, downstream := s.Downstream(); {
-	case s == model.RPS:
-		if rate, err := units.ParseRate(text); err == nil {
-			v, ok = float64(rate), rate > 0
-		}
-		want = "a rate for each replica, such as 50/s"
-	case s == model.CPU, downstream:
-		v, ok = positive(strings.TrimSuffix(text, "%"))
-		ok = ok && v > 1 // 0.6 could mean 60%
-		if want = "a percentage of the CPU request above 1, such as 60%"; downstream {
-			want = "a percentage of its limit above 1, such as 80%"
-		}
-	}
-	if !ok && d.has(path) {
-		d.bad(path, "want %s", want)
-	}
-	return v
 }

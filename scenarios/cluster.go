@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -38,77 +40,167 @@ const (
 	byCluster scaler = "cluster"
 )
 
-func init() { choice(byModel, byCluster) }
+func init() { registerChoice(byModel, byCluster) }
+
+// site is where a fleet runs: on this machine or on a cluster. Its methods are all that
+// differs between the two in a scenario.
+type site interface {
+	// readyTimeout is the default time that a program has to become ready.
+	readyTimeout() time.Duration
+	// placeService checks that the fleet's service can run here, and records where.
+	placeService(fleet *targets.Spec)
+	// needsContainers reports whether the dependencies of this service must run in containers.
+	needsContainers(service targets.Program) bool
+	// checkVolumes is given a program that has some.
+	checkVolumes(path string, p targets.Program)
+	// knowsCPURequest reports whether there will be a request for a CPU signal to be a percentage of.
+	knowsCPURequest(fleet *targets.Spec) bool
+	// adoptCPURequest sizes the replicas by the request in the user's config, as far as it can.
+	adoptCPURequest(config *spec.ConfigFile, s *Scenario, a *spec.Autoscaler)
+	// finish checks the loads and the autoscaler against what can be done here.
+	finish(f file, s *Scenario)
+}
+
+func (d *decoder) siteOf(f file) site {
+	if f.Service != nil && f.Service.Kubernetes != nil {
+		return clusterSite{decoder: d, given: *f.Service.Kubernetes}
+	}
+	return localSite{decoder: d}
+}
+
+// clusterSite runs a fleet as pods.
+type clusterSite struct {
+	*decoder
+	given clusterFile
+}
 
 const clusterPath = "service.kubernetes"
 
-func (d *decoder) cluster(f clusterFile, service *targets.Program) *targets.Cluster {
-	c := &targets.Cluster{
-		Context: f.Context, Namespace: f.Namespace, Deployment: f.Deployment, Container: f.Container, MaxReplicas: int(cmp.Or(f.MaxReplicas, 10)),
-		Generators: targets.Generators{Count: int(cmp.Or(f.Generators.Count, 2)), Image: f.Generators.Image, CPU: cmp.Or(f.Generators.CPU, 1)},
+// The defaults on a cluster, all assumed.
+const (
+	defaultClusterReplicas = 10
+	defaultGenerators      = 2
+	defaultGeneratorCPU    = 1
+	clusterReadyTimeout    = 5 * time.Minute // a pod may have to wait for a node, and for its image
+)
+
+func (clusterSite) readyTimeout() time.Duration { return clusterReadyTimeout }
+
+func (c clusterSite) placeService(fleet *targets.Spec) {
+	f := c.given
+	fleet.Cluster = &targets.Cluster{
+		Context:     f.Context,
+		Namespace:   f.Namespace,
+		Deployment:  f.Deployment,
+		Container:   f.Container,
+		MaxReplicas: int(cmp.Or(f.MaxReplicas, defaultClusterReplicas)),
+		Generators: targets.Generators{
+			Count: int(cmp.Or(f.Generators.Count, defaultGenerators)),
+			Image: f.Generators.Image,
+			CPU:   cmp.Or(f.Generators.CPU, defaultGeneratorCPU),
+		},
 	}
-	if f.Context == "" {
-		d.missing(clusterPath+".context", "the name of one in your kubeconfig, since the current one is never used")
-	}
-	if f.Namespace == "" {
-		d.missing(clusterPath+".namespace", "the one to run in, since the context's own is never used")
-	} else if len(validation.IsDNS1123Label(f.Namespace)) > 0 {
-		d.bad(clusterPath+".namespace", "want a name of lower-case letters, digits and hyphens")
-	}
-	if f.Deployment != "" && len(validation.IsDNS1123Subdomain(f.Deployment)) > 0 {
-		d.bad(clusterPath+".deployment", "want only its name, such as shop")
-	}
-	if f.Generators.Image == "" {
-		d.missing(clusterPath+".generators.image", "Setpoint's own image, from a registry that the cluster can pull from")
-	}
+	c.checkNames()
 	if f.Manifest != "" {
-		c.Manifest = d.resolve(f.Manifest)
-		if _, err := os.Stat(c.Manifest); err != nil {
-			d.bad(clusterPath+".manifest", "want a file that has a Deployment: %v", cause(err))
+		fleet.Cluster.Manifest = c.resolve(f.Manifest)
+		if _, err := os.Stat(fleet.Cluster.Manifest); err != nil {
+			c.bad(clusterPath+".manifest", "want a file that has a Deployment: %v", cause(err))
 		}
 	}
 	switch {
 	case f.Manifest != "" && f.Deployment != "":
-		d.bad(clusterPath+".manifest", "want deployment or manifest, not both")
-	case service.Build != "":
-		d.bad("service.build", "want an image that the cluster can pull")
-	case c.Copies():
-	case service.Image == "":
-		d.missing("service.image", "an image, or a deployment or a manifest under kubernetes")
-	case service.CPURequest == 0:
-		d.missing("service.cpu", "what a replica requests, since what it gets would otherwise depend on its neighbours")
+		c.bad(clusterPath+".manifest", "want deployment or manifest, not both")
+	case fleet.Service.Build != "":
+		c.bad("service.build", "want an image that the cluster can pull")
+	case fleet.Cluster.Copies():
+	case fleet.Service.Image == "":
+		c.missing("service.image", "an image, or a deployment or a manifest under kubernetes")
+	case fleet.Service.CPURequest == 0:
+		c.missing("service.cpu",
+			"what a replica requests, since what it gets would otherwise depend on its neighbours")
 	}
-	return c
 }
 
-// onCluster checks the rest of a scenario against what a cluster can do.
-func (d *decoder) onCluster(f file, s *Scenario) {
-	a := &s.Autoscaler
+func (c clusterSite) checkNames() {
+	f := c.given
+	if f.Context == "" {
+		c.missing(clusterPath+".context",
+			"the name of one in your kubeconfig, since the current one is never used")
+	}
+	if f.Namespace == "" {
+		c.missing(clusterPath+".namespace", "the one to run in, since the context's own is never used")
+	} else if len(validation.IsDNS1123Label(f.Namespace)) > 0 {
+		c.bad(clusterPath+".namespace", "want a name of lower-case letters, digits and hyphens")
+	}
+	if f.Deployment != "" && len(validation.IsDNS1123Subdomain(f.Deployment)) > 0 {
+		c.bad(clusterPath+".deployment", "want only its name, such as shop")
+	}
+	if f.Generators.Image == "" {
+		c.missing(clusterPath+".generators.image",
+			"Setpoint's own image, from a registry that the cluster can pull from")
+	}
+}
+
+func (clusterSite) needsContainers(targets.Program) bool { return true }
+
+func (c clusterSite) checkVolumes(path string, _ targets.Program) {
+	c.bad(path,
+		"want none on a cluster, which cannot see this machine's files: mount a ConfigMap in the Deployment")
+}
+
+func (clusterSite) knowsCPURequest(fleet *targets.Spec) bool {
+	return fleet.Service.CPURequest != 0 || fleet.Cluster.Copies()
+}
+
+// adoptCPURequest leaves the config's aside, since pods have the requests that they have.
+func (clusterSite) adoptCPURequest(_ *spec.ConfigFile, s *Scenario, _ *spec.Autoscaler) {
+	s.CPURequest = s.Fleet.Service.CPURequest
+}
+
+func (c clusterSite) finish(f file, s *Scenario) {
 	if s.Fleet.Cluster.Copies() {
-		a.Supply.Probe = controller.Probe{} // the probes' delays are in the start-up that is measured
+		// The probes' delays are in the start-up that is measured.
+		s.Autoscaler.Supply.Probe = controller.Probe{}
 	}
 	for _, p := range s.Fleet.Dependencies {
 		if p.Image == "" {
-			d.missing(child("dependencies", p.Name)+".image", "one that the cluster can pull")
+			c.missing(child("dependencies", p.Name)+".image", "one that the cluster can pull")
 		}
 	}
-	a.Real = f.Service.Kubernetes.Controller == byCluster
+	ownHPA := c.given.Controller == byCluster
+	s.Autoscaler.Real = ownHPA
 	for i, l := range f.Loads {
-		for j, fault := range l.Faults {
-			if path := index(index("loads", i)+".faults", j); fault.Slow+fault.Pause != "" {
-				d.bad(path, "want kill or lose, since a pod cannot be slowed or paused")
-			} else if a.Real {
-				d.bad(path, "want none beside controller: cluster")
-			}
+		c.checkFaults(index("loads", i)+".faults", l.Faults, ownHPA)
+	}
+	if ownHPA {
+		c.checkOwnHPA(s)
+	}
+}
+
+func (c clusterSite) checkFaults(path string, faults []faultFile, ownHPA bool) {
+	for i, fault := range faults {
+		switch {
+		case fault.Slow != "" || fault.Pause != "":
+			c.bad(index(path, i), "want kill or lose, since a pod cannot be slowed or paused")
+		case ownHPA:
+			c.bad(index(path, i), "want none beside controller: cluster")
 		}
 	}
-	switch path := clusterPath + ".controller"; {
-	case !a.Real:
+}
+
+// checkOwnHPA checks that the cluster's HPA can stand for the scenario's autoscaler.
+func (c clusterSite) checkOwnHPA(s *Scenario) {
+	const path = clusterPath + ".controller"
+	a := s.Autoscaler
+	beyondCPU := slices.ContainsFunc(a.Signals, func(signal model.Signal) bool { return signal != model.CPU })
+	switch {
 	case a.Base.Settings().Platform != model.HPA:
-		d.bad(path, "want autoscaler.platform: hpa beside it, or an HPA as autoscaler.file")
-	case s.SLO.Queue || slices.ContainsFunc(a.Signals, func(s model.Signal) bool { return s != model.CPU }):
-		d.bad(path, "want model: the cluster's own HPA is used only for requests, and only on cpu, since no metrics adapter knows the copy")
+		c.bad(path, "want autoscaler.platform: hpa beside it, or an HPA as autoscaler.file")
+	case s.SLO.Queue || beyondCPU:
+		c.bad(path, "want model: the cluster's own HPA is used only for requests, and only on cpu, "+
+			"since no metrics adapter knows the copy")
 	case a.Supply.Provisioning > 0 || a.Supply.Nodes != nil:
-		d.bad(path, "want no autoscaler.provisioning or nodes beside it, since the cluster takes the time that it takes")
+		c.bad(path, "want no autoscaler.provisioning or nodes beside it, "+
+			"since the cluster takes the time that it takes")
 	}
 }

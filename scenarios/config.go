@@ -13,6 +13,7 @@ import (
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // ReadConfig opens a manifest, a Terraform file or a Terraform folder.
@@ -51,11 +52,13 @@ func parseMetric(text string) (controller.Metric, error) {
 	return controller.Is(signal), nil
 }
 
+const configPath = "autoscaler.file"
+
+// configFile reads the user's own config, if the scenario names one, as the autoscaler's base.
 func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) {
-	const path = "autoscaler.file"
 	if f.File == "" {
 		if f.Name != "" || len(f.Metrics) > 0 {
-			d.missing(path, "the config that autoscaler.name and metrics speak of")
+			d.missing(configPath, "the config that autoscaler.name and metrics speak of")
 		}
 		return
 	}
@@ -63,60 +66,69 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) 
 	if s.Fleet != nil {
 		q.CPURequest = s.Fleet.Service.CPURequest
 	}
-	file, err := ReadConfig(d.resolve(f.File), q)
+	config, err := ReadConfig(d.resolve(f.File), q)
 	if err != nil {
-		d.bad(path, "%s", d.secrets.Hide(cause(err).Error()))
+		d.unreadable(configPath, err)
 		return
 	}
-	a.File, a.Base, a.Supply.Probe = file, file.Config, file.Probe
-	if platform := file.Config.Settings().Platform; cmp.Or(f.Platform, platform) != platform {
+	a.File = config
+	a.Base = config.Config
+	a.Supply.Probe = config.Probe
+	if platform := config.Config.Settings().Platform; f.Platform != "" && f.Platform != platform {
 		d.bad("autoscaler.platform", "want %s, which the file is for, or none", platform)
 	}
-	d.cpuRequest(file, s, a)
 
-	var names, left []string
-	for _, m := range file.Metrics {
-		switch names = append(names, m.Name); {
-		case m.Signal != "":
-			d.watch(path, m.Signal, s.Fleet)
-		case m.Custom:
-			d.bad(path, "it scales on %q: say what that stands for in autoscaler.metrics, as {%q: rps}, or rpm, concurrency, backlog, metric:NAME or ignore", m.Name, m.Name)
-		default:
-			left = append(left, "the metric "+m.Name)
-		}
-		if m.Signal == model.CPU && file.NoRequest != "" {
-			d.bad(path, "container %s has no CPU request, so Kubernetes cannot scale it on CPU: give it one", file.NoRequest)
-		}
+	// CPU is read as a percentage of production's request.
+	s.CPURequest = cmp.Or(config.CPURequest, s.CPURequest)
+	if s.Fleet != nil && config.CPURequest != 0 {
+		d.site.adoptCPURequest(config, s, a)
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.Metrics)) {
-		if !slices.Contains(names, name) {
-			d.report(d.line(child("autoscaler.metrics", name)), "autoscaler.metrics names %.80q, but the file has %q", name, names)
-		}
+
+	ignored := d.watchMetrics(config, s.Fleet)
+	d.checkMetricNames(f.Metrics, config)
+	unmodelled := slices.Concat(ignored, config.Unmodelled)
+	list := strings.Join(unmodelled, "; ")
+	allIgnored := len(ignored) > 0 && len(ignored) == len(config.Metrics)
+	hasNothing := len(config.Metrics) == 0 && len(config.Rules) == 0
+	if (allIgnored || hasNothing) && f.Target == "" {
+		d.bad(configPath,
+			"it scales on nothing that can be modelled (%s): give autoscaler.platform in its place", list)
 	}
-	if len(left) == len(names) && (len(left) > 0 || len(file.Rules) == 0) && f.Target == "" {
-		d.bad(path, "it scales on nothing that can be modelled (%s): give autoscaler.platform in its place", strings.Join(slices.Concat(left, file.Unmodelled), "; "))
-	}
-	if left = append(left, file.Unmodelled...); len(left) > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf("Not modelled from %s: %s.", filepath.Base(file.Path), strings.Join(left, "; ")))
+	if len(unmodelled) > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf("Not modelled from %s: %s.", filepath.Base(config.Path), list))
 	}
 }
 
-// cpuRequest has CPU read as a percentage of production's request.
-func (d *decoder) cpuRequest(file *spec.ConfigFile, s *Scenario, a *spec.Autoscaler) {
-	request := file.CPURequest
-	if s.CPURequest = cmp.Or(request, s.CPURequest); s.Fleet == nil || request == 0 {
-		return
+// watchMetrics watches the config's metrics that stand for a signal, and lists those that are left out.
+func (d *decoder) watchMetrics(config *spec.ConfigFile, fleet *targets.Spec) (ignored []string) {
+	for _, m := range config.Metrics {
+		switch {
+		case m.Signal != "":
+			d.watch(configPath, m.Signal, fleet)
+		case m.Custom:
+			d.bad(configPath, "it scales on %q: say what that stands for in autoscaler.metrics, as {%q: rps}, "+
+				"or rpm, concurrency, backlog, metric:NAME or ignore", m.Name, m.Name)
+		default:
+			ignored = append(ignored, "the metric "+m.Name)
+		}
+		if m.Signal == model.CPU && config.NoRequest != "" {
+			d.bad(configPath, "container %s has no CPU request, so Kubernetes cannot scale it on CPU: give it one",
+				config.NoRequest)
+		}
 	}
-	service := &s.Fleet.Service
-	if s.Fleet.Cluster != nil { // its pods have the requests that they have
-		s.CPURequest = service.CPURequest
-		return
+	return ignored
+}
+
+// checkMetricNames checks that the config has each metric that the scenario explains.
+func (d *decoder) checkMetricNames(explained map[string]controller.Metric, config *spec.ConfigFile) {
+	var names []string
+	for _, m := range config.Metrics {
+		names = append(names, m.Name)
 	}
-	if !d.has("service.cpu") {
-		service.CPULimit = file.CPULimit
-	} else if service.CPULimit != file.CPULimit || service.CPURequest != request {
-		a.Notes = append(a.Notes, fmt.Sprintf("CPU is a percentage of the request in %s, %s. Its replicas are not sized as service.cpu is, so their capacity may differ from that measured.",
-			filepath.Base(file.Path), request))
+	for _, name := range slices.Sorted(maps.Keys(explained)) {
+		if !slices.Contains(names, name) {
+			d.report(d.line(child("autoscaler.metrics", name)),
+				"autoscaler.metrics names %.80q, but the file has %q", name, names)
+		}
 	}
-	service.CPURequest = request
 }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -21,6 +19,9 @@ import (
 type decoder struct {
 	file, dir string
 	env       Env
+	// site and work hold the rules that depend on where the fleet runs, and on its kind of work.
+	site site
+	work workRules
 
 	nodes    map[string]*yaml.Node
 	problems []problem
@@ -30,17 +31,21 @@ type decoder struct {
 	budget int
 }
 
-const maxValues = 200_000
+const maxValues = 200_000 // a stated limit
 
 func newDecoder(file, dir string, env Env) *decoder {
-	return &decoder{file: file, dir: dir, env: env, nodes: map[string]*yaml.Node{}, secrets: Secrets{}, budget: maxValues}
+	return &decoder{
+		file: file, dir: dir, env: env,
+		nodes: map[string]*yaml.Node{}, secrets: Secrets{}, budget: maxValues,
+	}
 }
 
 func (d *decoder) document(data []byte, into *file) {
 	stream := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var doc yaml.Node
-		switch err := stream.Decode(&doc); {
+		err := stream.Decode(&doc)
+		switch {
 		case errors.Is(err, io.EOF):
 			return
 		case err != nil:
@@ -56,40 +61,12 @@ func (d *decoder) document(data []byte, into *file) {
 	}
 }
 
-var (
-	syntaxError    = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?`)
-	bareVariable   = regexp.MustCompile(`[\[{,][^"'\[\]{}]*\$\{`)
-	tabbedIndent   = regexp.MustCompile(`^ *\t`)
-	syntaxExplains = map[*regexp.Regexp]string{
-		bareVariable: `inside [ ] or { }, put quotes around a value that has a variable, as in "${PORT}"`,
-		tabbedIndent: "indent with spaces, not tabs",
-	}
-)
-
-func (d *decoder) syntax(err error, data []byte) {
-	m := syntaxError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(m[1])
-	text := strings.TrimPrefix(err.Error(), m[0])
-	if strings.Contains(text, "UTF-8") {
-		text += ": save the file as UTF-8"
-	}
-	// The parser can name the line before the one at fault.
-	lines := strings.Split(string(data), "\n")
-	for i := max(line, 1); i <= min(line+1, len(lines)); i++ {
-		for pattern, advice := range syntaxExplains {
-			if pattern.MatchString(lines[i-1]) {
-				d.report(i, "this is not YAML: %s", advice)
-				return
-			}
-		}
-	}
-	d.report(line, "this is not YAML: %s", text)
-}
-
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
+// follow gives the node that an alias stands for, or any other itself, while the budget lasts.
 func (d *decoder) follow(n *yaml.Node) (*yaml.Node, bool) {
-	if d.budget--; d.budget == 0 {
+	d.budget--
+	if d.budget == 0 {
 		d.report(n.Line, "the scenario has more than %d values, with its aliases counted in full", maxValues)
 	}
 	if n.Kind == yaml.AliasNode {
@@ -186,32 +163,42 @@ func (d *decoder) pairs(path string, n *yaml.Node) (pairs []pair) {
 	var merged []*yaml.Node
 	for kv := range slices.Chunk(n.Content, 2) {
 		key, value := kv[0], kv[1]
-		switch first, repeated := seen[key.Value]; {
+		first, repeated := seen[key.Value]
+		switch {
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, value)
 		case repeated:
-			d.report(key.Line, "%s is given twice, here and on line %d: want it once", child(path, key.Value), first)
+			d.report(key.Line, "%s is given twice, here and on line %d: want it once",
+				child(path, key.Value), first)
 		default:
 			seen[key.Value] = key.Line
-			pairs = append(pairs, pair{key, value})
+			pairs = append(pairs, pair{key: key, value: value})
 		}
 	}
 	for _, source := range merged {
-		source, ok := d.follow(source)
-		if ok && source.Kind != yaml.MappingNode {
-			d.report(source.Line, "<< merges a value that is not a mapping")
-		} else if ok {
-			for _, p := range d.pairs(path, source) {
-				if _, have := seen[p.key.Value]; !have {
-					seen[p.key.Value] = p.key.Line
-					pairs = append(pairs, p)
-				}
+		for _, p := range d.mergedPairs(path, source) {
+			if _, have := seen[p.key.Value]; !have {
+				seen[p.key.Value] = p.key.Line
+				pairs = append(pairs, p)
 			}
 		}
 	}
 	return pairs
+}
+
+// mergedPairs lists the entries of what one << points at.
+func (d *decoder) mergedPairs(path string, source *yaml.Node) []pair {
+	source, ok := d.follow(source)
+	if !ok {
+		return nil
+	}
+	if source.Kind != yaml.MappingNode {
+		d.report(source.Line, "<< merges a value that is not a mapping")
+		return nil
+	}
+	return d.pairs(path, source)
 }
 
 func fieldFor(t reflect.Type, key string) (reflect.StructField, bool) {
@@ -233,15 +220,26 @@ func keysOf(t reflect.Type) (keys []string) {
 }
 
 func (d *decoder) unknownKey(path string, key *yaml.Node, allowed []string) {
-	where, hint, best := "", "", 3
+	typed := fmt.Sprintf("%.80s", key.Value)
+	var where, hint string
 	if path != "" {
 		where = " in " + path
 	}
-	typed := fmt.Sprintf("%.80s", key.Value)
-	for _, name := range allowed {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)); distance < best {
-			hint, best = fmt.Sprintf(" (did you mean %q?)", name), distance
-		}
+	if name, ok := closest(typed, allowed); ok {
+		hint = fmt.Sprintf(" (did you mean %q?)", name)
 	}
 	d.report(key.Line, "unknown key %q%s%s: want one of %s", typed, where, hint, strings.Join(allowed, ", "))
+}
+
+// closest is the name that a word is most likely a slip for.
+func closest(typed string, names []string) (best string, ok bool) {
+	const maxEdits = 2 // assumed: any more makes it another word
+	fewest := maxEdits + 1
+	for _, name := range names {
+		edits := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name))
+		if edits < fewest {
+			best, fewest = name, edits
+		}
+	}
+	return best, fewest <= maxEdits
 }

@@ -23,8 +23,16 @@ type Demo struct {
 // Demos lists them: two whole calibrations, and then the ways in which autoscaling hurts.
 func Demos() []Demo {
 	return []Demo{
-		{Name: "shop"}, {Name: "queue"}, {Name: "cpu-not-a-signal"}, {Name: "oscillation"}, {"downstream-bottleneck", true}, {"launch-storm", true},
-		{Name: "max-reached"}, {Name: "scale-in-drops-work"}, {Name: "spike-outruns-scaling"}, {"retry-storm", true},
+		{Name: "shop"},
+		{Name: "queue"},
+		{Name: "cpu-not-a-signal"},
+		{Name: "oscillation"},
+		{Name: "downstream-bottleneck", Postgres: true},
+		{Name: "launch-storm", Postgres: true},
+		{Name: "max-reached"},
+		{Name: "scale-in-drops-work"},
+		{Name: "spike-outruns-scaling"},
+		{Name: "retry-storm", Postgres: true},
 	}
 }
 
@@ -56,7 +64,8 @@ func (d Demo) Cure() (Demo, bool) {
 // InDocker is the scenario for a folder that builds into the sample's image.
 func (d Demo) InDocker(dir string) (*Scenario, error) {
 	return d.parse(dir, "/setpoint", func(f *file) {
-		if f.Service.Build = "."; f.Queue == nil {
+		f.Service.Build = "."
+		if f.Queue == nil {
 			f.Service.Command = append(f.Service.Command, "--listen", ":${PORT}")
 		}
 	})
@@ -69,18 +78,21 @@ func (d Demo) AsProcesses(dir, setpoint string) (*Scenario, error) {
 		return nil, errors.New("this demo needs Docker, to put a limit on PostgreSQL")
 	}
 	return d.parse(dir, setpoint, func(f *file) {
-		const most = 6 // with no database to run out, more would only fill the machine
+		const maxReplicas = 6 // assumed: with no database to run out, more would only fill the machine
 		f.Service.Command = append(f.Service.Command, "--cpu", f.Service.CPU.Limit.String())
 		if _, has := f.Dependencies["db"]; has {
 			delete(f.Dependencies, "db")
-			f.Service.Env["DATABASE"], f.Service.Memory, f.Limits.MaxReplicas = "shop.db", 0, most
+			f.Service.Env["DATABASE"] = "shop.db"
+			f.Service.Memory = 0
+			f.Limits.MaxReplicas = maxReplicas
 		}
 	})
 }
 
 func (d Demo) parse(dir, setpoint string, change func(*file)) (*Scenario, error) {
 	return parseWith(filepath.Join(dir, d.Name+".yaml"), d.Text(), nil, func(f *file) {
-		if f.Service.Command[0] = setpoint; len(f.Setup) > 0 {
+		f.Service.Command[0] = setpoint
+		if len(f.Setup) > 0 {
 			f.Setup[0] = setpoint
 		}
 		change(f)

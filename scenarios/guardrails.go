@@ -33,34 +33,41 @@ func parseDownstream(text string) (downstream, error) {
 		signal, err := parseSignal(text)
 		return downstream(signal), err
 	}
-	return "", errors.New("want a dependency's cpu or connections, such as db.cpu, or metric:NAME for one scraped from the replicas")
+	return "", errors.New("want a dependency's cpu or connections, such as db.cpu, " +
+		"or metric:NAME for one scraped from the replicas")
 }
 
-func (d *decoder) guardrails(f guardrailsFile, most int, fleet *targets.Spec) model.Guardrails {
+func (d *decoder) guardrails(f guardrailsFile, maxReplicas int, fleet *targets.Spec) model.Guardrails {
 	const path = "autoscaler.guardrails"
 	g := model.Guardrails{Latency: units.InSeconds(f.Latency), Starting: int(f.Starting), Floor: int(f.Floor)}
-	if d.has(path+".latency") && f.Latency < time.Millisecond {
+	if d.has(path+".latency") && f.Latency < minLatency {
 		d.bad(path+".latency", "want at least 1ms")
 	}
-	if most > 0 && g.Floor > most {
-		d.bad(path+".floor", "want at most max (%d)", most)
+	if maxReplicas > 0 && g.Floor > maxReplicas {
+		d.bad(path+".floor", "want at most max (%d)", maxReplicas)
 	}
 	for i, l := range f.Downstream {
-		at, signal := index(path+".downstream", i), model.Signal(l.Signal)
-		limit := model.Limit{Signal: signal, Above: d.reading(at+".above", signal, l.Above)}
-		switch name, resource, ok := signal.Downstream(); {
-		case signal == "" || l.Above == "":
-			d.bad(at, "want signal and above, such as {signal: db.cpu, above: 80%%}")
-		case !ok:
-			d.watch(at+".signal", signal, fleet)
-		case limit.Above >= 100:
-			d.bad(at+".above", "want a percentage of its limit under 100%%, which it cannot pass")
-		default:
-			d.limited(at+".signal", d.named(at+".signal", name, fleet), resource)
-		}
-		g.Downstream = append(g.Downstream, limit)
+		g.Downstream = append(g.Downstream, d.downstreamLimit(index(path+".downstream", i), l, fleet))
 	}
 	return g
+}
+
+func (d *decoder) downstreamLimit(path string, f limitFile, fleet *targets.Spec) model.Limit {
+	signal := model.Signal(f.Signal)
+	limit := model.Limit{Signal: signal, Above: d.reading(path+".above", signal, f.Above)}
+	name, resource, ofDependency := signal.Downstream()
+	switch {
+	case signal == "" || f.Above == "":
+		d.bad(path, "want signal and above, such as {signal: db.cpu, above: 80%%}")
+	case !ofDependency:
+		d.watch(path+".signal", signal, fleet)
+	case limit.Above >= 100:
+		d.bad(path+".above", "want a percentage of its limit under 100%%, which it cannot pass")
+	default:
+		dependency := d.dependencyNamed(path+".signal", name, fleet)
+		d.limited(path+".signal", dependency, resource)
+	}
+	return limit
 }
 
 // limited checks that a dependency, if it is known, has a limit on a resource.

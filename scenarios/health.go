@@ -25,10 +25,10 @@ type probeFile struct {
 
 // healthChecks takes each value from the scenario, or else from the user's Deployment, or else from the platform.
 func (d *decoder) healthChecks(f file, s *Scenario) model.HealthChecks {
-	if s.SLO.Queue {
-		if d.has("service.probes") {
-			d.bad("service.probes", "want none for workers, to which nothing is routed")
-		}
+	if d.has("service.probes") {
+		d.require("service.probes", healthProbes)
+	}
+	if !d.supports(healthProbes) {
 		return model.HealthChecks{}
 	}
 	checks := platforms.HealthChecks(s.Autoscaler.Base.Settings().Platform)
@@ -42,7 +42,8 @@ func (d *decoder) healthChecks(f file, s *Scenario) model.HealthChecks {
 	if f.Service == nil {
 		return checks
 	}
-	own, ready := f.Service.Probes, s.Fleet.Service.Ready
+	own := f.Service.Probes
+	ready := s.Fleet.Service.Ready
 	checks.Readiness = d.healthCheck("service.probes.readiness", own.Readiness, checks.Readiness, ready)
 	checks.Liveness = d.healthCheck("service.probes.liveness", own.Liveness, checks.Liveness, ready)
 	return checks

@@ -15,10 +15,22 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-// The limits on a plan.
+// The stated limits on a plan.
 const (
 	MostMonths = 60
 	MostZones  = 20
+
+	minSafety        = 0.05
+	minMonthlyGrowth = -0.5
+	maxMonthlyGrowth = 1
+)
+
+// A plan's defaults, all assumed.
+const (
+	defaultMonths        = 12
+	defaultZones         = 3
+	defaultSafety        = 0.65
+	defaultEventDuration = 4 * time.Hour
 )
 
 type (
@@ -48,10 +60,14 @@ type eventFile struct {
 
 func (d *decoder) plan(f planFile) spec.Plan {
 	p := spec.Plan{
-		Growth: (*units.Share)(f.Growth), Months: int(cmp.Or(f.Months, 12)), Start: time.Time(f.Start), Price: f.Price,
-		Zones: int(cmp.Or(f.Zones, 3)), Safety: units.Share(cmp.Or(f.Safety, 0.65)),
+		Growth: (*units.Share)(f.Growth),
+		Months: int(cmp.Or(f.Months, defaultMonths)),
+		Start:  time.Time(f.Start),
+		Price:  f.Price,
+		Zones:  int(cmp.Or(f.Zones, defaultZones)),
+		Safety: units.Share(cmp.Or(f.Safety, defaultSafety)),
 	}
-	if p.Safety < 0.05 || p.Safety > 1 {
+	if p.Safety < minSafety || p.Safety > 1 {
 		d.bad("plan.safety", "want a factor from 0.05 to 1, such as 0.65")
 	}
 	for i, e := range f.Events {
@@ -66,7 +82,7 @@ func (d *decoder) plan(f planFile) spec.Plan {
 		}
 		p.Events = append(p.Events, spec.Event{
 			Name: string(e.Name), Rate: e.Peak.rate, Times: e.Peak.times,
-			At: e.At, Month: (*int)(e.Month), For: d.span(path+".for", e.For, 4*time.Hour),
+			At: e.At, Month: (*int)(e.Month), For: d.span(path+".for", e.For, defaultEventDuration),
 		})
 	}
 	return p
@@ -74,42 +90,59 @@ func (d *decoder) plan(f planFile) spec.Plan {
 
 var growthText = regexp.MustCompile(`^([+-]?(?:\d+\.?\d*|\.\d+))\s*%\s*(?:/|per |a )\s*([a-z]+)$`)
 
-// ParseGrowth reads 8%/month or 100%/year, as a share each month.
-func ParseGrowth(text string) (units.Share, error) {
-	const week = 7 * 24.0 / result.HoursInAMonth
-	periods := map[string]float64{"week": week, "wk": week, "month": 1, "mo": 1, "quarter": 3, "year": 12, "yr": 12}
-	if text = strings.TrimSpace(text); text == "0" || text == "0%" {
-		return 0, nil
-	}
-	if m := growthText.FindStringSubmatch(strings.ToLower(text)); m != nil && periods[m[2]] > 0 {
-		percent, _ := strconv.ParseFloat(m[1], 64)
-		if monthly := math.Pow(1+percent/100, 1/periods[m[2]]) - 1; monthly >= -0.5 && monthly <= 1 {
-			return units.Share(units.Round(monthly, 12)), nil
-		}
-	}
-	return 0, errors.New("want a percentage for a week, month, quarter or year, such as 8%/month, that comes to -50% to 100% a month")
+const monthsInAWeek = 7 * 24.0 / result.HoursInAMonth
+
+// monthsIn has the length of each period that growth may be given for.
+var monthsIn = map[string]float64{
+	"week": monthsInAWeek, "wk": monthsInAWeek,
+	"month": 1, "mo": 1,
+	"quarter": 3,
+	"year":    12, "yr": 12,
 }
 
-var priceText = regexp.MustCompile(`^([\p{Sc}\pL]{0,5})\s*(\d+\.?\d*|\.\d+)\s*([\p{Sc}\pL]{0,5}?)(?:\s*(?:/|\bper |\ban? )\s*(h|hr|hour|mo|month))?$`)
+// ParseGrowth reads 8%/month or 100%/year, as a share each month.
+func ParseGrowth(text string) (units.Share, error) {
+	text = strings.TrimSpace(text)
+	if text == "0" || text == "0%" {
+		return 0, nil
+	}
+	if m := growthText.FindStringSubmatch(strings.ToLower(text)); m != nil && monthsIn[m[2]] > 0 {
+		percent, _ := strconv.ParseFloat(m[1], 64)
+		monthly := math.Pow(1+percent/100, 1/monthsIn[m[2]]) - 1
+		if monthly >= minMonthlyGrowth && monthly <= maxMonthlyGrowth {
+			return units.Share(units.Round(monthly, 12)), nil // so that 8%/month is exactly 0.08
+		}
+	}
+	return 0, errors.New("want a percentage for a week, month, quarter or year, such as 8%/month, " +
+		"that comes to -50% to 100% a month")
+}
+
+var priceText = regexp.MustCompile(`^([\p{Sc}\pL]{0,5})` + // a currency before
+	`\s*(\d+\.?\d*|\.\d+)` + // the amount
+	`\s*([\p{Sc}\pL]{0,5}?)` + // a currency after
+	`(?:\s*(?:/|\bper |\ban? )\s*(h|hr|hour|mo|month))?$`) // the period
 
 // ParsePrice reads 0.04, $0.04 or 0.04 EUR, for an hour unless it ends in /month.
 func ParsePrice(text string) (model.Money, error) {
-	if m := priceText.FindStringSubmatch(strings.TrimSpace(text)); m != nil && (m[1] == "" || m[3] == "") {
-		if amount, ok := positive(m[2]); ok {
-			if strings.HasPrefix(m[4], "mo") {
-				amount /= result.HoursInAMonth
-			}
-			return model.Money{Amount: amount, Currency: m[1] + m[3]}, nil
+	if m := priceText.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
+		before, number, after, period := m[1], m[2], m[3], m[4]
+		amount, ok := positive(number)
+		if strings.HasPrefix(period, "mo") {
+			amount /= result.HoursInAMonth
+		}
+		if ok && (before == "" || after == "") {
+			return model.Money{Amount: amount, Currency: before + after}, nil
 		}
 	}
-	return model.Money{}, errors.New("want the price of one replica for an hour, with a decimal point, such as $0.04, 0.04 EUR or 30 EUR/month")
+	return model.Money{}, errors.New("want the price of one replica for an hour, with a decimal point, " +
+		"such as $0.04, 0.04 EUR or 30 EUR/month")
 }
 
 // ParseMonth reads 2027-03, or a date in it.
 func ParseMonth(text string) (time.Time, error) {
-	t, err := time.Parse("2006-01", strings.TrimSpace(text))
-	if date, dateErr := parseDate(text); dateErr == nil {
-		t, err = date, nil
+	t, err := parseDate(text)
+	if err != nil {
+		t, err = time.Parse("2006-01", strings.TrimSpace(text))
 	}
 	if err != nil {
 		return t, errors.New("want a year and month, such as 2027-03")

@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/setpoint/setpoint/internal/units"
 )
 
 // problem is one thing wrong in a scenario. It quotes the file as written, so
@@ -24,13 +19,13 @@ type problem struct {
 }
 
 func (d *decoder) report(line int, format string, args ...any) {
-	p := problem{max(line, 1), fmt.Sprintf(format, args...)}
+	p := problem{line: max(line, 1), text: fmt.Sprintf(format, args...)}
 	if len(d.problems) < maxProblems && !slices.Contains(d.problems, p) {
 		d.problems = append(d.problems, p)
 	}
 }
 
-const maxProblems = 20
+const maxProblems = 20 // a stated limit
 
 func (d *decoder) err() error {
 	slices.SortStableFunc(d.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
@@ -71,46 +66,35 @@ func (d *decoder) line(path string) int {
 
 // bad reports a value, and what is allowed instead.
 func (d *decoder) bad(path, format string, args ...any) {
-	d.report(d.line(path), "%s is %s: %s", cmp.Or(path, "the scenario"), d.written(path), fmt.Sprintf(format, args...))
+	want := fmt.Sprintf(format, args...)
+	d.report(d.line(path), "%s is %s: %s", cmp.Or(path, "the scenario"), d.written(path), want)
 }
 
 func (d *decoder) missing(path, want string) {
 	d.report(d.line(path), "%s is missing: want %s", path, want)
 }
 
-// resolve makes a path in the file relative to the file.
-func (d *decoder) resolve(name string) string { return relativeTo(d.dir, name) }
-
-func relativeTo(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
+// unreadable reports what is wrong with the file that a path names, without any secret that the error quotes.
+func (d *decoder) unreadable(path string, err error) {
+	d.bad(path, "%s", d.secrets.Hide(cause(err).Error()))
 }
 
-// cause strips the file's name, which may have come from the environment.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
+// noneOf reports each of these keys that is given under a path.
+func (d *decoder) noneOf(path string, keys []string, why string) {
+	for _, key := range keys {
+		if at := child(path, key); d.has(at) {
+			d.bad(at, "%s", why)
+		}
 	}
-	return err
 }
 
-// The most that is read of a scenario, and of a body or a targets file.
-const (
-	maxFile units.Bytes = 1 << 20
-	maxBody units.Bytes = 16 << 20
-)
-
-func readFile(path string, limit units.Bytes) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// span checks a time that must be at least a second when it is given.
+func (d *decoder) span(path string, given, fallback time.Duration) time.Duration {
+	if !d.has(path) {
+		return fallback
 	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
-	if units.Bytes(len(data)) > limit {
-		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("it is larger than the limit of %s", limit)}
+	if given < time.Second {
+		d.bad(path, "want at least 1s")
 	}
-	return data, err
+	return given
 }

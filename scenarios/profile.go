@@ -44,48 +44,79 @@ func (d *decoder) profile(f profileFile, s *Scenario) *result.Result {
 }
 
 func (d *decoder) typedProfile(f profileFile) model.Profile {
+	d.checkTypedFigures(f)
+	p := model.Profile{
+		Capacity:   &model.Capacity{Source: model.Assumed, RPS: f.Capacity, Low: f.Capacity, High: f.Capacity},
+		Saturation: f.Saturation,
+		Scaling:    d.typedScaling(f.Scaling),
+		Curve:      f.curve(),
+	}
+	if d.has("profile.concurrency") {
+		d.require("profile.concurrency", concurrencyInProfile)
+	}
+	if d.has("profile.ready") || d.has("profile.useful") {
+		useful := units.InSeconds(max(f.Ready, f.Useful))
+		ready := units.InSeconds(cmp.Or(f.Ready, f.Useful))
+		p.Warmup = &model.Warmup{
+			Source: model.Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful,
+		}
+	}
+	if s := p.Scaling; s != nil && s.Stalled() {
+		first, best := s.Knee()
+		s.End = model.EndCeiling
+		p.Ceiling = assumedCeiling(best.Saturation, first.Replicas)
+	}
+	if f.Ceiling > 0 && (p.Ceiling == nil || f.Ceiling < p.Ceiling.RPS) && f.Capacity > 0 {
+		setCeiling(&p, f.Ceiling)
+	}
+	return p
+}
+
+func (d *decoder) checkTypedFigures(f profileFile) {
 	if !d.has("profile.capacity") {
 		d.missing("profile.capacity", "the rate that one replica serves at the SLO, such as 400/s")
 	} else if f.Capacity == 0 {
 		d.bad("profile.capacity", "want a rate above zero")
 	}
-	for key, rate := range map[string]units.Rate{"profile.saturation": f.Saturation, "profile.ceiling": f.Ceiling} {
-		if d.has(key) && rate < f.Capacity {
-			d.bad(key, "want at least profile.capacity (%s)", d.written("profile.capacity"))
+	atLeastCapacity := func(path string, rate units.Rate) {
+		if d.has(path) && rate < f.Capacity {
+			d.bad(path, "want at least profile.capacity (%s)", d.written("profile.capacity"))
 		}
 	}
+	atLeastCapacity("profile.saturation", f.Saturation)
+	atLeastCapacity("profile.ceiling", f.Ceiling)
 	if d.has("profile.useful") && f.Useful < f.Ready {
 		d.bad("profile.useful", "want at least profile.ready (%s)", d.written("profile.ready"))
 	}
-	p := model.Profile{
-		Capacity:   &model.Capacity{Source: model.Assumed, RPS: f.Capacity, Low: f.Capacity, High: f.Capacity},
-		Saturation: f.Saturation,
-		Scaling:    d.typedScaling(f.Scaling),
+}
+
+// curve is one point, with the readings at capacity, if any are given.
+func (p *profileFile) curve() []model.Point {
+	signals := map[model.Signal]float64{}
+	if p.CPU != 0 {
+		signals[model.CPU] = float64(p.CPU) * 100
 	}
-	if d.has("slo.wait") && d.has("profile.concurrency") {
-		d.bad("profile.concurrency", "want none for workers, which have no requests in flight")
+	if p.Concurrency != 0 {
+		signals[model.Concurrency] = float64(p.Concurrency)
 	}
-	signals := map[model.Signal]float64{model.CPU: float64(f.CPU) * 100, model.Concurrency: float64(f.Concurrency)}
-	if maps.DeleteFunc(signals, func(_ model.Signal, v float64) bool { return v == 0 }); len(signals) > 0 {
-		p.Curve = []model.Point{{Rate: f.Capacity, Signals: signals}}
+	if len(signals) == 0 {
+		return nil
 	}
-	if d.has("profile.ready") || d.has("profile.useful") {
-		useful := units.InSeconds(max(f.Ready, f.Useful))
-		ready := units.InSeconds(cmp.Or(f.Ready, f.Useful))
-		p.Warmup = &model.Warmup{Source: model.Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful}
+	return []model.Point{{Rate: p.Capacity, Signals: signals}}
+}
+
+func assumedCeiling(rate units.Rate, replicas int) *model.Ceiling {
+	return &model.Ceiling{Source: model.Assumed, RPS: rate, Replicas: replicas, Cause: model.UnknownCause}
+}
+
+// setCeiling caps a profile at a rate, and finds the fleet that one more replica adds nothing to.
+func setCeiling(p *model.Profile, rate units.Rate) {
+	const leastGain = 1.0001 // assumed: any less is rounding
+	c := assumedCeiling(rate, 1)
+	p.Ceiling = c
+	for c.Replicas < spec.MostReplicas && p.FleetCapacity(c.Replicas+1) > leastGain*p.FleetCapacity(c.Replicas) {
+		c.Replicas++
 	}
-	if s := p.Scaling; s != nil && s.Stalled() {
-		first, best := s.Knee()
-		s.End = model.EndCeiling
-		p.Ceiling = &model.Ceiling{Source: model.Assumed, RPS: best.Saturation, Replicas: first.Replicas, Cause: model.UnknownCause}
-	}
-	if f.Ceiling > 0 && (p.Ceiling == nil || f.Ceiling < p.Ceiling.RPS) && f.Capacity > 0 {
-		p.Ceiling = &model.Ceiling{Source: model.Assumed, RPS: f.Ceiling, Replicas: 1, Cause: model.UnknownCause}
-		for c := p.Ceiling; c.Replicas < spec.MostReplicas && p.FleetCapacity(c.Replicas+1) > 1.0001*p.FleetCapacity(c.Replicas); {
-			c.Replicas++
-		}
-	}
-	return p
 }
 
 func (d *decoder) typedScaling(byCount map[string]units.Rate) *model.Scaling {

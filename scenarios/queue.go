@@ -3,10 +3,8 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
@@ -50,128 +48,163 @@ type counterFile struct {
 	Path   string `yaml:"path"`
 }
 
-// forWorkers refuses what belongs only to the other kind of service.
-func (d *decoder) forWorkers(f file) {
-	switch workers := d.has("slo.wait"); {
-	case f.Queue != nil && !workers && d.has("slo.latency"):
-		d.bad("slo.latency", "want slo.wait in its place beside a queue: the longest that a job may wait to be taken")
-	case workers && f.Queue == nil && f.Service != nil:
-		d.missing("queue", "where the workers take their jobs from, such as {list: jobs}")
-	case workers:
-		for _, key := range []string{"slo.latency", "timeout", "balance"} {
-			if d.has(key) {
-				d.bad(key, "want none beside slo.wait: jobs wait in one queue, for as long as it takes")
-			}
-		}
-		if d.has("requests") && (f.Queue == nil || f.Queue.Producer == "") {
-			d.bad("requests", "want queue.producer to send them to, or queue.jobs in their place")
-		}
-	}
-}
-
+// queue is nil if the file has none.
 func (d *decoder) queue(f file) *spec.Queue {
-	in := *f.Queue
-	q := &spec.Queue{Producer: in.Producer, Field: cmp.Or(in.Field, "job"), Settle: d.span("queue.settle", in.Settle, 0)}
-	switch {
-	case in.List != "" && in.Stream != "":
-		d.bad("queue.stream", "want list or stream, not both")
-	case in.Stream != "" && in.Group == "":
-		d.missing("queue.group", "the consumer group that the workers read the stream as")
-	case in.Stream == "" && in.Group+in.Field != "":
-		d.missing("queue.stream", "the stream that group and field belong to")
-	case in.List+in.Stream != "":
-		q.Into = model.Counter{Dependency: d.source("queue.redis", in.Redis, model.Key, f), Kind: model.Key, Name: in.List, Database: int(in.Database)}
-		if in.Stream != "" {
-			q.Into.Kind, q.Into.Name, q.Into.Group = model.Stream, in.Stream, in.Group
-		}
-	case in.Backlog == nil || in.Producer == "" && f.Service != nil:
-		d.bad("queue", "want a Redis list or stream, or else producer and backlog")
+	in := f.Queue
+	if in == nil {
+		return nil
 	}
+	q := &spec.Queue{Producer: in.Producer, Field: cmp.Or(in.Field, "job")}
+	q.Settle = d.span("queue.settle", in.Settle, 0)
+	q.Into = d.listOrStream(f)
 	if in.Producer != "" {
-		d.source("queue.producer", in.Producer, model.Metric, f)
-		if !d.has("requests") && f.Service != nil {
-			d.missing("requests", "what to send to the producer, each making one job")
-		}
-		if d.has("queue.jobs") {
-			d.bad("queue.jobs", "want requests in their place, since the producer makes the jobs")
-		}
+		d.checkProducer(f)
 	}
-	q.Backlog = *cmp.Or(d.counter("queue.backlog", in.Backlog, f), &q.Into)
-	q.Completed, q.Distinct = d.counter("queue.completed", in.Completed, f), d.counter("queue.distinct", in.Distinct, f)
+	q.Backlog = valueOr(d.counter("queue.backlog", in.Backlog, f), q.Into)
+	q.Completed = d.counter("queue.completed", in.Completed, f)
+	q.Distinct = d.counter("queue.distinct", in.Distinct, f)
 	if q.Distinct != nil && q.Completed == nil {
 		d.missing("queue.completed", "the count of all completions, to set the distinct ones against")
 	}
 	return q
 }
 
+// listOrStream is where in Redis the jobs wait, and is empty if the file does not say.
+func (d *decoder) listOrStream(f file) model.Counter {
+	in := f.Queue
+	switch {
+	case in.List != "" && in.Stream != "":
+		d.bad("queue.stream", "want list or stream, not both")
+	case in.Stream != "" && in.Group == "":
+		d.missing("queue.group", "the consumer group that the workers read the stream as")
+	case in.Stream == "" && (in.Group != "" || in.Field != ""):
+		d.missing("queue.stream", "the stream that group and field belong to")
+	case in.List != "" || in.Stream != "":
+		into := model.Counter{Kind: model.Key, Name: in.List}
+		if in.Stream != "" {
+			into = model.Counter{Kind: model.Stream, Name: in.Stream, Group: in.Group}
+		}
+		into.Dependency = d.server("queue.redis", in.Redis, model.Key, f)
+		into.Database = int(in.Database)
+		return into
+	case in.Backlog == nil || in.Producer == "" && f.Service != nil:
+		d.bad("queue", "want a Redis list or stream, or else producer and backlog")
+	}
+	return model.Counter{}
+}
+
+func (d *decoder) checkProducer(f file) {
+	d.server("queue.producer", f.Queue.Producer, model.Metric, f)
+	if !d.has("requests") && f.Service != nil {
+		d.missing("requests", "what to send to the producer, each making one job")
+	}
+	if d.has("queue.jobs") {
+		d.bad("queue.jobs", "want requests in their place, since the producer makes the jobs")
+	}
+}
+
 func (d *decoder) counter(path string, in *counterFile, f file) *model.Counter {
 	if in == nil {
 		return nil
 	}
-	given := map[model.CounterKind]string{model.Key: in.Key, model.Query: in.Query, model.Metric: in.Metric}
-	if maps.DeleteFunc(given, func(_ model.CounterKind, name string) bool { return name == "" }); len(given) != 1 {
-		d.bad(path, "want one of key for Redis, query for PostgreSQL or metric for Prometheus")
-		return nil
-	}
-	c := &model.Counter{Kind: slices.Collect(maps.Keys(given))[0], Name: in.Key + in.Query + in.Metric}
-	switch c.Kind {
-	case model.Metric:
-		c.Path, in.From = d.urlPath(path+".path", cmp.Or(in.Path, "/metrics")), cmp.Or(in.From, f.Queue.Producer)
+	var c model.Counter
+	from := in.From
+	switch {
+	case in.Key != "" && in.Query == "" && in.Metric == "":
+		c = model.Counter{Kind: model.Key, Name: in.Key, Database: int(f.Queue.Database)}
+		from = cmp.Or(from, f.Queue.Redis)
+	case in.Query != "" && in.Key == "" && in.Metric == "":
+		c = model.Counter{Kind: model.Query, Name: in.Query}
+	case in.Metric != "" && in.Key == "" && in.Query == "":
+		c = model.Counter{Kind: model.Metric, Name: in.Metric}
+		c.Path = d.urlPath(path+".path", cmp.Or(in.Path, defaultMetricsPath))
+		from = cmp.Or(from, f.Queue.Producer)
 		if _, err := targets.ParseSelector(c.Name); err != nil {
 			d.bad(path+".metric", `want a metric's name with any exact labels, such as jobs_waiting{queue="mail"}`)
 		}
-	case model.Key:
-		c.Database, in.From = int(f.Queue.Database), cmp.Or(in.From, f.Queue.Redis)
+	default:
+		d.bad(path, "want one of key for Redis, query for PostgreSQL or metric for Prometheus")
+		return nil
 	}
-	c.Dependency = d.source(path+".from", in.From, c.Kind, f)
-	return c
+	c.Dependency = d.server(path+".from", from, c.Kind, f)
+	return &c
 }
 
-// source is the dependency that is named, or else the only one that could have a kind of counter.
-func (d *decoder) source(path, name string, kind model.CounterKind, f file) string {
+// serverNames has, for each kind of counter, what its server is called and the key that makes a dependency one.
+var serverNames = map[model.CounterKind]struct{ called, key string }{
+	model.Key:    {called: "a Redis", key: "redis"},
+	model.Query:  {called: "a postgres", key: "postgres"},
+	model.Metric: {called: "an HTTP"},
+}
+
+// server is the dependency that is named, or else the only one that could have a kind of counter.
+func (d *decoder) server(path, name string, kind model.CounterKind, f file) string {
 	if f.Service == nil {
 		return name
 	}
 	var able []string
-	for _, candidate := range slices.Sorted(maps.Keys(f.Dependencies)) {
-		is := f.Dependencies[candidate]
-		if kind == model.Query && is.Postgres != nil || kind == model.Key && is.Redis != nil ||
-			kind != model.Query && candidate == name && is.Postgres == nil && is.Redis == nil {
+	for candidate, dependency := range f.Dependencies {
+		if dependency.canServe(kind, candidate == name) {
 			able = append(able, candidate)
 		}
 	}
-	what := map[model.CounterKind]string{model.Key: "a Redis", model.Query: "a postgres", model.Metric: "an HTTP"}[kind]
+	want := serverNames[kind]
 	switch {
 	case name == "" && len(able) == 1:
 		return able[0]
 	case name == "" && len(able) == 0 && kind != model.Metric:
-		d.missing(path, fmt.Sprintf("a dependency that is %s server, such as {%s: {}}", what, strings.ToLower(what[2:])))
+		d.missing(path, fmt.Sprintf("a dependency that is %s server, such as {%s: {}}", want.called, want.key))
 	case name == "":
 		d.missing(path, "the name of the dependency that serves it")
 	case !slices.Contains(able, name):
-		d.bad(path, "want the name of a dependency that is %s server", what)
+		d.bad(path, "want the name of a dependency that is %s server", want.called)
 	}
 	return name
 }
 
-// jobs are requests of which only the body is sent. The default one has an id of its own.
+// canServe reports whether a dependency could have a kind of counter. One that is
+// neither postgres nor redis is taken at the user's word, and so only if it was named.
+func (f dependencyFile) canServe(kind model.CounterKind, named bool) bool {
+	if kind == model.Query {
+		return f.Postgres != nil
+	}
+	if kind == model.Key && f.Redis != nil {
+		return true
+	}
+	return named && f.Postgres == nil && f.Redis == nil
+}
+
+// jobs are requests of which only the body is sent.
 func (d *decoder) jobs(files []jobFile) []loadgen.Request {
 	if len(files) == 0 {
-		return []loadgen.Request{{Name: "job", Method: http.MethodPost, Path: "/", Weight: 1, Vary: &loadgen.Variation{
-			Ranges: []loadgen.Range{{From: 1, To: 1 << 53}}, Path: loadgen.Template{End: "/"},
-			Body: loadgen.Template{Gaps: []loadgen.Gap{{Before: `{"id": `}}, End: "}"},
-		}}}
+		return []loadgen.Request{defaultJob()}
 	}
 	var requests []requestFile
 	for i, j := range files {
-		if j.Body+j.BodyFile == "" {
+		if j.Body == "" && j.BodyFile == "" {
 			d.missing(index("queue.jobs", i)+".body", "what a worker reads, or bodyFile")
 		}
-		requests = append(requests, requestFile{Method: http.MethodPost, Path: "/", Body: j.Body, BodyFile: j.BodyFile, Weight: j.Weight, Ranges: j.Ranges, CSV: j.CSV})
+		requests = append(requests, requestFile{
+			Method: http.MethodPost, Path: "/",
+			Body: j.Body, BodyFile: j.BodyFile, Weight: j.Weight, Ranges: j.Ranges, CSV: j.CSV,
+		})
 	}
 	mix := d.requests("queue.jobs", requests)
 	for i := range mix {
 		mix[i].Name = fmt.Sprint("job ", i+1)
 	}
 	return mix
+}
+
+// defaultJob is {"id": N}, with another N each time.
+func defaultJob() loadgen.Request {
+	const maxID = 1 << 53 // derived: a worker that reads JSON numbers as floats keeps ids up to this apart
+	return loadgen.Request{
+		Name: "job", Method: http.MethodPost, Path: "/", Weight: 1,
+		Vary: &loadgen.Variation{
+			Ranges: []loadgen.Range{{From: 1, To: maxID}},
+			Path:   loadgen.Template{End: "/"},
+			Body:   loadgen.Template{Gaps: []loadgen.Gap{{Before: `{"id": `}}, End: "}"},
+		},
+	}
 }

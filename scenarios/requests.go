@@ -53,24 +53,12 @@ func (d *decoder) requests(key string, files []requestFile) (mix []loadgen.Reque
 			requests = []loadgen.Request{d.request(path, f)}
 		}
 		for _, r := range requests {
-			for name, value := range f.Headers {
-				if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-					d.bad(path+".headers."+name, "want a header's name, and a value on one line")
-				}
-				r.Header.Set(name, value)
-			}
-			// Most frameworks refuse JSON that is not declared.
-			if f.Vegeta == "" && r.Header.Get("Content-Type") == "" && f.isJSON(r.Body) {
-				r.Header.Set("Content-Type", "application/json")
-			}
+			d.setHeaders(path, f, r)
 			d.vary(path, f, &r)
 			for _, s := range f.Expect {
 				r.Expect = append(r.Expect, int(s))
 			}
-			if r.Name = d.secrets.Hide(r.String()); f.Vegeta != "" {
-				r.Name, _, _ = strings.Cut(r.Name, "?")
-				r.Name = idInPath.ReplaceAllString(r.Name, "/{id}")
-			}
+			r.Name = d.requestName(f, r)
 			r.Weight = float64(cmp.Or(f.Weight, 1)) / float64(len(requests))
 			mix = append(mix, r)
 		}
@@ -78,8 +66,40 @@ func (d *decoder) requests(key string, files []requestFile) (mix []loadgen.Reque
 	return mix
 }
 
+func (d *decoder) setHeaders(path string, f requestFile, r loadgen.Request) {
+	for name, value := range f.Headers {
+		value = strings.TrimSpace(value)
+		if !validHeader(name, value) {
+			d.bad(path+".headers."+name, "want a header's name, and a value on one line")
+		}
+		r.Header.Set(name, value)
+	}
+	// Most frameworks refuse JSON that is not declared.
+	if f.Vegeta == "" && r.Header.Get("Content-Type") == "" && f.isJSON(r.Body) {
+		r.Header.Set("Content-Type", "application/json")
+	}
+}
+
+func validHeader(name, value string) bool {
+	return httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value)
+}
+
+// requestName is what reports call a request. Those of a targets file share one for each endpoint.
+func (d *decoder) requestName(f requestFile, r loadgen.Request) string {
+	name := d.secrets.Hide(r.String())
+	if f.Vegeta == "" {
+		return name
+	}
+	endpoint, _, _ := strings.Cut(name, "?")
+	return idInPath.ReplaceAllString(endpoint, "/{id}")
+}
+
 func (d *decoder) request(path string, f requestFile) loadgen.Request {
-	r := loadgen.Request{Method: strings.ToUpper(cmp.Or(f.Method, http.MethodGet)), Header: http.Header{}, Body: []byte(f.Body)}
+	r := loadgen.Request{
+		Method: strings.ToUpper(cmp.Or(f.Method, http.MethodGet)),
+		Header: http.Header{},
+		Body:   []byte(f.Body),
+	}
 	if !httpguts.ValidHeaderFieldName(r.Method) { // both are HTTP tokens
 		d.bad(path+".method", "want an HTTP method, such as GET or POST")
 	}
@@ -93,10 +113,11 @@ func (d *decoder) request(path string, f requestFile) loadgen.Request {
 		r.Path = d.urlPath(at, f.Path)
 	}
 	if f.BodyFile != "" {
-		var err error
-		if r.Body, err = readFile(d.resolve(f.BodyFile), maxBody); err != nil {
+		body, err := readFile(d.resolve(f.BodyFile), maxBody)
+		if err != nil {
 			d.bad(path+".bodyFile", "want a file to send: %v", cause(err))
 		}
+		r.Body = body
 		if f.Body != "" {
 			d.bad(path+".bodyFile", "want body or bodyFile, not both")
 		}

@@ -20,7 +20,6 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/loadgen/trace"
-	"github.com/setpoint/setpoint/targets"
 )
 
 type (
@@ -47,68 +46,75 @@ type (
 // allowed, and never repeats the text.
 var parsers = map[reflect.Type]func(string) (reflect.Value, error){}
 
-func parse[T any](read func(string) (T, error)) {
+// register gives a type its parser.
+func register[T any](read func(string) (T, error)) {
 	parsers[reflect.TypeFor[T]()] = func(text string) (reflect.Value, error) {
 		v, err := read(text)
 		return reflect.ValueOf(v), err
 	}
 }
 
-// whole and choice give a type its parser and its form in the schema, so that they agree.
-func whole[T ~int](least, most T) {
-	parse(between(least, most))
-	forms[reflect.TypeFor[T]()] = []schema{{"type": "integer", "minimum": least, "maximum": most}, matching(`^\d+$`)}
+// registerRange and registerChoice give a type its parser and its form in the schema, so that they agree.
+func registerRange[T ~int](least, most T) {
+	register(between(least, most))
+	forms[reflect.TypeFor[T]()] = []schema{
+		{"type": "integer", "minimum": least, "maximum": most},
+		matching(`^\d+$`),
+	}
 }
 
-func choice[T ~string](allowed ...T) {
-	parse(oneOf(allowed...))
+func registerChoice[T ~string](allowed ...T) {
+	register(oneOf(allowed...))
 	forms[reflect.TypeFor[T]()] = []schema{{"enum": allowed}}
 }
 
 func init() {
-	parse(func(text string) (string, error) { return text, nil })
-	parse(parseLabel)
-	parse(parseArgv)
-	parse(parsePercentile)
-	parse(parseWeight)
-	parse(parseLevel)
-	parse(parseSignal)
-	parse(units.ParseRate)
-	parse(units.ParseShare)
-	parse(units.ParseCores)
-	parse(units.ParseBytes)
-	parse[time.Duration](units.ParseDuration)
-	parse(parseInterval)
-	whole[replicas](1, spec.MostReplicas)
-	whole[port](1, 65535)
-	whole[status](200, 599)
-	whole[connections](5, 10_000)
-	whole[count](0, 10_000)
-	whole[retries](1, model.MostRetries)
-	whole[jobs](1, 10_000_000)
-	whole[months](1, MostMonths)
-	whole[zones](2, MostZones)
-	parse(ParsePrice)
-	parse(func(text string) (growth, error) { g, err := ParseGrowth(text); return growth(g), err })
-	parse(func(text string) (month, error) { t, err := ParseMonth(text); return month(t), err })
-	choice[lost]("metrics")
-	parse(parseDownstream)
-	choice(platforms.All()...)
-	parse(parseBool)
-	parse(parseMetric)
-	parse(parseDays)
-	parse(parseTimeOfDay)
-	parse(parseDate)
-	choice(loadgen.Poisson, loadgen.Even)
-	choice(model.Random, model.RoundRobin, model.LeastRequests)
-	choice(model.Hold, model.Recover)
-	parse(trace.ParseUnit)
-	parse(trace.ParseScale)
-	parse(trace.ParseDateOrder)
-	parse(trace.ParseDecimal)
-	parse(trace.ParseFill)
-	parse(parseTraceStep)
-	parse(parseZone)
+	register(func(text string) (string, error) { return text, nil })
+	register(parseLabel)
+	register(parseArgv)
+	register(parsePercentile)
+	register(parseWeight)
+	register(parseLevel)
+	register(parseSignal)
+	register(units.ParseRate)
+	register(units.ParseShare)
+	register(units.ParseCores)
+	register(units.ParseBytes)
+	register[time.Duration](units.ParseDuration)
+	register(parseInterval)
+
+	// These ranges are stated limits.
+	registerRange[replicas](1, spec.MostReplicas)
+	registerRange[port](1, 65535)
+	registerRange[status](200, 599)
+	registerRange[connections](5, 10_000)
+	registerRange[count](0, 10_000)
+	registerRange[retries](1, model.MostRetries)
+	registerRange[jobs](1, 10_000_000)
+	registerRange[months](1, MostMonths)
+	registerRange[zones](2, MostZones)
+
+	register(ParsePrice)
+	register(parsePlanGrowth)
+	register(parsePlanMonth)
+	registerChoice[lost]("metrics")
+	register(parseDownstream)
+	registerChoice(platforms.All()...)
+	register(parseBool)
+	register(parseMetric)
+	register(parseDays)
+	register(parseTimeOfDay)
+	register(parseDate)
+	registerChoice(loadgen.Poisson, loadgen.Even)
+	registerChoice(model.Random, model.RoundRobin, model.LeastRequests)
+	registerChoice(model.Hold, model.Recover)
+	register(trace.ParseUnit)
+	register(trace.ParseScale)
+	register(trace.ParseDateOrder)
+	register(trace.ParseDecimal)
+	register(trace.ParseFill)
+	register(parseTraceStep)
+	register(parseZone)
 }
 
 func isScalar(t reflect.Type) bool { return parsers[t] != nil }
@@ -121,10 +127,11 @@ func (d *decoder) scalar(path string, n *yaml.Node, v reflect.Value) {
 	// A command is split first, so that a variable's value stays one argument.
 	text := n.Value
 	if t := v.Type(); t != reflect.TypeFor[label]() && t != reflect.TypeFor[argv]() {
-		var ok bool
-		if text, ok = d.expand(path, text); !ok {
+		expanded, ok := d.expand(path, text)
+		if !ok {
 			return
 		}
+		text = expanded
 	}
 	parsed, err := parsers[v.Type()](text)
 	if err != nil {
@@ -140,7 +147,9 @@ func (d *decoder) scalar(path string, n *yaml.Node, v reflect.Value) {
 }
 
 func parseLabel(text string) (label, error) {
-	if text = strings.TrimSpace(text); text == "" || len(text) > 200 || strings.ContainsFunc(text, unicode.IsControl) {
+	const maxLength = 200 // a stated limit
+	text = strings.TrimSpace(text)
+	if text == "" || len(text) > maxLength || strings.ContainsFunc(text, unicode.IsControl) {
 		return "", errors.New("want one line of up to 200 characters")
 	}
 	return label(text), nil
@@ -150,14 +159,21 @@ func parseArgv(text string) (argv, error) {
 	parser := new(shellwords.Parser)
 	words, err := parser.Parse(text)
 	if err != nil || parser.Position >= 0 {
-		return nil, errors.New(`want a list such as [./shop, --port, "${PORT}"]; for pipes, && or redirection, [sh, -c, "..."]`)
+		return nil, errors.New(`want a list such as [./shop, --port, "${PORT}"]; ` +
+			`for pipes, && or redirection, [sh, -c, "..."]`)
 	}
 	return words, nil
 }
 
+// The stated limits on a percentile.
+const (
+	minPercentile = 50
+	maxPercentile = 99.99
+)
+
 func parsePercentile(text string) (percentile, error) {
 	v, err := strconv.ParseFloat(strings.Trim(text, "pP% "), 64)
-	if err != nil || !(v >= 50 && v <= 99.99) {
+	if err != nil || !(v >= minPercentile && v <= maxPercentile) {
 		return 0, errors.New("want 50 to 99.99, such as 95")
 	}
 	return percentile(v), nil
@@ -169,12 +185,23 @@ func parseBool(text string) (bool, error) {
 }
 
 func parseDate(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+	layouts := []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateTime, "2006-01-02 15:04", time.DateOnly}
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}
 	}
 	return time.Time{}, errors.New("want a date and time, such as 2026-03-02 04:00 in UTC, or 2026-03-02T04:00+01:00")
+}
+
+func parsePlanGrowth(text string) (growth, error) {
+	share, err := ParseGrowth(text)
+	return growth(share), err
+}
+
+func parsePlanMonth(text string) (month, error) {
+	t, err := ParseMonth(text)
+	return month(t), err
 }
 
 func parseZone(text string) (zone, error) {
@@ -200,23 +227,6 @@ func positive(text string) (float64, bool) {
 	return v, err == nil && v > 0 && v < math.MaxInt64
 }
 
-func parseSignal(text string) (model.Signal, error) {
-	signal := model.Signal(text)
-	if selector, scraped := signal.Selector(); scraped {
-		selector = strings.TrimSpace(selector)
-		_, err := targets.ParseSelector(selector)
-		return model.Scraped(selector), err
-	}
-	signal, err := oneOf(model.RPS, model.CPU, model.Concurrency, model.Backlog)(text)
-	if model.Signal(text) == model.Tail {
-		return "", errors.New("want a signal that falls as replicas are added, such as rps: latency can only be a backstop, as autoscaler.guardrails.latency")
-	}
-	if err != nil {
-		return "", fmt.Errorf("%w, or metric:NAME for one scraped from the replicas", err)
-	}
-	return signal, nil
-}
-
 func between[T ~int](least, most T) func(string) (T, error) {
 	return func(text string) (T, error) {
 		v, err := strconv.Atoi(strings.TrimSpace(text))
@@ -228,10 +238,14 @@ func between[T ~int](least, most T) func(string) (T, error) {
 }
 
 func oneOf[T ~string](allowed ...T) func(string) (T, error) {
+	words := make([]string, len(allowed))
+	for i, word := range allowed {
+		words[i] = string(word)
+	}
 	return func(text string) (T, error) {
 		v := T(strings.ToLower(strings.TrimSpace(text)))
 		if !slices.Contains(allowed, v) {
-			return "", fmt.Errorf("want %s", strings.ReplaceAll(strings.Trim(fmt.Sprint(allowed), "[]"), " ", " or "))
+			return "", fmt.Errorf("want %s", strings.Join(words, " or "))
 		}
 		return v, nil
 	}

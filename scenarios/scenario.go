@@ -3,11 +3,7 @@
 package scenarios
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"path/filepath"
 	"strings"
 	"time"
@@ -59,26 +55,6 @@ type file struct {
 	Plan         planFile                  `yaml:"plan"`
 }
 
-type expectFile struct {
-	Capacity  units.Rate    `yaml:"capacity"`
-	Reaction  time.Duration `yaml:"reaction"`
-	Reversals *count        `yaml:"reversals"`
-}
-
-type sloFile struct {
-	Latency    time.Duration  `yaml:"latency"`
-	Wait       time.Duration  `yaml:"wait"`
-	Percentile percentile     `yaml:"percentile"`
-	Errors     *units.Share   `yaml:"errors"`
-	MaxBreach  *time.Duration `yaml:"maxBreach"`
-}
-
-type limitsFile struct {
-	MinReplicas  *count   `yaml:"minReplicas"`
-	MaxReplicas  replicas `yaml:"maxReplicas"`
-	LiveReplicas replicas `yaml:"liveReplicas"`
-}
-
 // Env looks up a variable, as os.LookupEnv does.
 type Env func(name string) (string, bool)
 
@@ -104,7 +80,8 @@ func parseWith(path string, data []byte, env Env, change func(*file)) (*Scenario
 	}
 	d := newDecoder(path, dir, env)
 	var f file
-	if d.document(data, &f); d.err() != nil {
+	d.document(data, &f)
+	if d.err() != nil {
 		return nil, d.err()
 	}
 	change(&f)
@@ -115,51 +92,50 @@ func parseWith(path string, data []byte, env Env, change func(*file)) (*Scenario
 	return s, nil
 }
 
-func (d *decoder) scenario(f file) *Scenario {
-	s := &Scenario{Secrets: d.secrets, dir: d.dir}
-	s.Spec = spec.Spec{
-		Name:    cmp.Or(string(f.Name), strings.TrimSuffix(filepath.Base(d.file), filepath.Ext(d.file))),
-		SLO:     d.slo(f.SLO),
-		Balance: cmp.Or(f.Balance, model.Random),
-		Surge:   valueOr(f.Surge, 0.3),
-		Limits:  d.limits(f.Limits),
-		Expect:  model.Expected{Capacity: f.Expect.Capacity, Reaction: units.InSeconds(d.span("expect.reaction", f.Expect.Reaction, 0)), Reversals: (*int)(f.Expect.Reversals)},
-		Plan:    d.plan(f.Plan),
+const (
+	defaultSurge = 0.3 // assumed
+	maxSurge     = 10  // a stated limit: 1000%
+	// timeoutLatencies is the default timeout, as a multiple of the SLO's latency. It is assumed.
+	timeoutLatencies = 10
+)
 
-		HasService: f.Service != nil,
-	}
-	latency := s.SLO.Latency.Duration()
-	s.Traffic = loadgen.Traffic{Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson), Latency: latency, Timeout: cmp.Or(f.Timeout, 10*latency)}
-	if d.forWorkers(f); f.Queue != nil {
-		s.Queue = d.queue(f)
-	}
-	if f.Queue != nil && f.Queue.Producer == "" {
-		s.Traffic.Mix = d.jobs(f.Queue.Jobs)
-	} else {
-		s.Traffic.Mix = d.requests("requests", f.Requests)
-	}
-	if d.has("timeout") && f.Timeout <= f.SLO.Latency {
-		d.bad("timeout", "want more than slo.latency (%s)", d.written("slo.latency"))
-	}
-	if s.Surge > 10 {
+// scenario checks each section in turn. Problems on one line are shown in this order.
+func (d *decoder) scenario(f file) *Scenario {
+	d.site = d.siteOf(f)
+	s := &Scenario{Secrets: d.secrets, dir: d.dir}
+	s.Name = cmp.Or(string(f.Name), strings.TrimSuffix(filepath.Base(d.file), filepath.Ext(d.file)))
+	s.SLO = d.slo(f.SLO)
+	d.work = rulesFor(s.SLO)
+	s.Limits = d.limits(f.Limits)
+	s.Expect = d.expect(f.Expect)
+	s.Plan = d.plan(f.Plan)
+
+	d.oneKindOfWork(f)
+	s.Queue = d.queue(f)
+	s.Traffic = d.traffic(f, s.SLO.Latency.Duration())
+	s.Balance = cmp.Or(f.Balance, model.Random)
+	s.Surge = valueOr(f.Surge, defaultSurge)
+	if s.Surge > maxSurge {
 		d.bad("surge", "want 0%% to 1000%%")
 	}
-	if f.Service == nil && f.Profile == nil {
-		d.missing("service", "an image, a build or a command to run, unless the scenario has a profile")
-	}
-	if f.Service != nil {
+
+	s.HasService = f.Service != nil
+	if s.HasService {
 		s.Fleet = d.fleet(f)
-		s.Fleet.Drain, s.CPURequest = s.Traffic.Timeout, s.Fleet.Service.CPURequest
+		s.Fleet.Workers = s.SLO.Queue
+		s.Fleet.Drain = s.Traffic.Timeout
+		s.CPURequest = s.Fleet.Service.CPURequest
+	} else if f.Profile == nil {
+		d.missing("service", "an image, a build or a command to run, unless the scenario has a profile")
 	}
 	s.OwnLoads, s.Notes = d.loads(f.Loads, s)
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
 	s.Checks = d.healthChecks(f, s)
-	if s.Fleet != nil {
+	if s.HasService {
 		s.Fleet.Checks = s.Checks
 	}
-	if s.Fleet != nil && s.Fleet.Cluster != nil {
-		d.onCluster(f, s)
-	}
+	d.site.finish(f, s)
+
 	if f.Profile != nil {
 		s.Known = d.profile(*f.Profile, s)
 	}
@@ -167,67 +143,21 @@ func (d *decoder) scenario(f file) *Scenario {
 	return s
 }
 
-func (d *decoder) slo(f sloFile) model.SLO {
-	switch {
-	case d.has("slo.wait"):
-		if f.Wait < time.Second || f.Wait > 6*time.Hour {
-			d.bad("slo.wait", "want 1s to 6h")
-		}
-	case !d.has("slo.latency") && d.has("queue"):
-		d.missing("slo.wait", "the longest that a job may wait to be taken, such as 30s")
-	case !d.has("slo.latency"):
-		d.missing("slo.latency", "the slowest good answer, such as 250ms")
-	case f.Latency < time.Millisecond || f.Latency > 5*time.Minute:
-		d.bad("slo.latency", "want 1ms to 5m")
+func (d *decoder) traffic(f file, latency time.Duration) loadgen.Traffic {
+	t := loadgen.Traffic{
+		Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson),
+		Latency:  latency,
+		Timeout:  cmp.Or(f.Timeout, timeoutLatencies*latency),
 	}
-	slo := model.SLO{
-		Latency:    units.InSeconds(cmp.Or(f.Wait, f.Latency)),
-		Queue:      d.has("slo.wait"),
-		Percentile: float64(cmp.Or(f.Percentile, 95)),
-		Errors:     valueOr(f.Errors, 0.01),
-		MaxBreach:  units.InSeconds(valueOr(f.MaxBreach, 30*time.Second)),
+	if f.Queue != nil && f.Queue.Producer == "" {
+		t.Mix = d.jobs(f.Queue.Jobs)
+	} else {
+		t.Mix = d.requests("requests", f.Requests)
 	}
-	if slo.Errors > 0.5 {
-		d.bad("slo.errors", "want 0%% to 50%%")
+	if d.has("timeout") && f.Timeout <= f.SLO.Latency {
+		d.bad("timeout", "want more than slo.latency (%s)", d.written("slo.latency"))
 	}
-	return slo
-}
-
-func (d *decoder) limits(f limitsFile) spec.Limits {
-	l := spec.Limits{MinReplicas: int(valueOr(f.MinReplicas, 2)), MaxReplicas: int(f.MaxReplicas), LiveReplicas: int(f.LiveReplicas)}
-	if d.has("slo.wait") { // the queue covers for a worker that is missing
-		l.MinReplicas = int(valueOr(f.MinReplicas, 0))
-	} else if l.MinReplicas == 0 {
-		d.bad("limits.minReplicas", "want at least 1, unless the service is workers behind a queue")
-	}
-	if l.MaxReplicas > 0 && l.MinReplicas > l.MaxReplicas {
-		if d.has("limits.minReplicas") {
-			d.bad("limits.minReplicas", "want at most limits.maxReplicas (%s)", d.written("limits.maxReplicas"))
-		}
-		l.MinReplicas = l.MaxReplicas
-	}
-	return l
-}
-
-// Fingerprint changes with anything that a measured profile depends on, and not
-// with the folder that the scenario is in.
-func (s *Scenario) Fingerprint() string {
-	if s.Fleet == nil {
-		return ""
-	}
-	service := s.Fleet.Service
-	service.CPURequest = 0 // it changes nothing here
-	parts := []any{service, s.Fleet.Dependencies, s.Fleet.Setup, s.Traffic, s.SLO.Percentile, s.SLO.Errors}
-	if s.Queue != nil {
-		parts = append(parts, s.Queue)
-	}
-	if s.Fleet.Cluster != nil {
-		parts = append(parts, s.Fleet.Cluster)
-	}
-	data, _ := json.Marshal(parts) // plain data always encodes
-	dir, _ := json.Marshal(s.dir)
-	hash := sha256.Sum256(bytes.ReplaceAll(data, bytes.TrimSuffix(dir, []byte(`"`)), []byte(`"`)))
-	return hex.EncodeToString(hash[:6])
+	return t
 }
 
 func valueOr[T any](v *T, fallback T) T {

@@ -14,6 +14,8 @@ type schema map[string]any
 
 func matching(pattern string) schema { return schema{"type": "string", "pattern": pattern} }
 
+func requiring(key string) schema { return schema{"required": []string{key}} }
+
 // forms narrows the types that are written as one value. It catches a missing
 // unit, and leaves the finer points to the parser.
 var forms = map[reflect.Type][]schema{
@@ -21,10 +23,16 @@ var forms = map[reflect.Type][]schema{
 	reflect.TypeFor[units.Rate]():    {matching(`^[\d.].*(/|[rR][pP])`)},
 	reflect.TypeFor[level]():         {matching(`^[\d.].*(/|[rR][pP]|[xX×])`)},
 	reflect.TypeFor[units.Share]():   {matching(`^[\d.].*%$`), {"const": 0}},
-	reflect.TypeFor[units.Cores]():   {matching(`^[\d.]+\s*m?$`), {"type": "number", "minimum": 0.01, "maximum": 96}},
-	reflect.TypeFor[percentile]():    {matching(`^[pP]?[\d.]+\s*%?$`), {"type": "number", "minimum": 50, "maximum": 99.99}},
 	reflect.TypeFor[weight]():        {matching(`^[\d.]+$`), {"type": "number", "exclusiveMinimum": 0}},
 	reflect.TypeFor[interval]():      {matching(intervalText.String())},
+	reflect.TypeFor[units.Cores](): {
+		matching(`^[\d.]+\s*m?$`),
+		{"type": "number", "minimum": 0.01, "maximum": 96}, // the limits of units.ParseCores
+	},
+	reflect.TypeFor[percentile](): {
+		matching(`^[pP]?[\d.]+\s*%?$`),
+		{"type": "number", "minimum": minPercentile, "maximum": maxPercentile},
+	},
 }
 
 // Schema is the JSON Schema of a scenario file. It knows the keys and the form of
@@ -32,16 +40,20 @@ var forms = map[reflect.Type][]schema{
 func Schema() []byte {
 	defs := definitions{}
 	root := defs.object(reflect.TypeFor[file]())
-	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "Setpoint scenario"
-	root["type"], root["patternProperties"], root["definitions"] = "object", schema{"^x-": true}, defs
+	root["$schema"] = "http://json-schema.org/draft-07/schema#"
+	root["title"] = "Setpoint scenario"
+	root["type"] = "object"
+	root["patternProperties"] = schema{"^x-": true}
+	root["definitions"] = defs
 	root["required"] = []string{"slo"}
-	root["anyOf"] = []schema{{"required": []string{"service"}}, {"required": []string{"profile"}}}
-	defs["slo"]["type"], defs["slo"]["oneOf"] = "object", []schema{{"required": []string{"latency"}}, {"required": []string{"wait"}}}
+	root["anyOf"] = []schema{requiring("service"), requiring("profile")}
+	defs["slo"]["type"] = "object"
+	defs["slo"]["oneOf"] = []schema{requiring("latency"), requiring("wait")}
 	data, _ := json.MarshalIndent(root, "", "  ") // plain data always encodes
 	return append(data, '\n')
 }
 
-// definitions holds each named type's schema.
+// definitions holds each type's schema under its Go name, so renaming a type changes the published schema.
 type definitions map[string]schema
 
 // of follows decoder.value.
@@ -80,7 +92,8 @@ func (defs definitions) object(t reflect.Type) schema {
 func scalarSchema(t reflect.Type) schema {
 	s := schema{"type": []string{"string", "number", "boolean", "null"}}
 	if narrow := forms[t]; narrow != nil {
-		s = schema{"anyOf": slices.Concat(narrow, []schema{{"type": []string{"string", "null"}, "pattern": `\$\{`}})}
+		withVariable := schema{"type": []string{"string", "null"}, "pattern": `\$\{`}
+		s = schema{"anyOf": slices.Concat(narrow, []schema{withVariable})}
 	}
 	// A parser's refusal says what is allowed.
 	if _, err := parsers[t]("\x00"); err != nil {

@@ -9,12 +9,9 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const maxTableRows = 1_000_000
+const maxTableRows = 1_000_000 // a stated limit
 
 // table is the columns of a CSV file that a request uses. Errors about it never
 // show a cell, which may be a user's token.
@@ -29,41 +26,47 @@ func readTable(file string, names []string) (table, error) {
 	if err != nil {
 		return table{}, err
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) {
+	data, err = decodeText(data)
+	if err != nil || !utf8.Valid(data) {
 		return table{}, errors.New("it is not UTF-8: save it as CSV in UTF-8")
 	}
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	// The separator is the one that makes a header of the names. A header of one
 	// cell shows none, and is left to the comma.
 	var best *csv.Reader
 	var header []string
 	for _, separator := range ",;\t" {
 		in := csv.NewReader(bytes.NewReader(data))
-		in.Comma, in.FieldsPerRecord, in.TrimLeadingSpace = separator, -1, separator != '\t'
+		in.Comma = separator
+		in.FieldsPerRecord = -1 // a title may have any number
+		in.TrimLeadingSpace = separator != '\t'
 		if found := findHeader(in, names); len(found) > len(header) {
 			best, header = in, found
 		}
 	}
 	if best == nil {
-		return table{}, fmt.Errorf("want a first row that names the columns %.80q, separated by commas, semicolons or tabs", names)
+		return table{}, fmt.Errorf("want a first row that names the columns %.80q, "+
+			"separated by commas, semicolons or tabs", names)
 	}
 	return readColumns(best, header, names)
 }
 
 // findHeader reads up to the row that has all the names, past any title.
 func findHeader(in *csv.Reader, names []string) []string {
-	const mostTitleRows = 20
+	const mostTitleRows = 20 // assumed
 	for range mostTitleRows {
 		row, err := readRow(in)
-		if err == nil && !slices.ContainsFunc(names, func(name string) bool { return len(named(row, name)) == 0 }) {
+		lacks := func(name string) bool { return len(columnsNamed(row, name)) == 0 }
+		if err == nil && !slices.ContainsFunc(names, lacks) {
 			return row
 		}
 	}
 	return nil
 }
 
-// named lists the columns that have a name, in any case.
-func named(header []string, name string) (columns []int) {
+// columnsNamed lists the columns that have a name, in any case.
+func columnsNamed(header []string, name string) (columns []int) {
 	for i, cell := range header {
 		if strings.EqualFold(cell, name) {
 			columns = append(columns, i)
@@ -80,12 +83,16 @@ func readRow(in *csv.Reader) ([]string, error) {
 	return row, err
 }
 
+func blank(cells []string) bool { return strings.Join(cells, "") == "" }
+
 func readColumns(in *csv.Reader, header, names []string) (table, error) {
 	var wanted []int
 	for _, name := range names {
-		if wanted = append(wanted, named(header, name)...); len(named(header, name)) > 1 {
+		columns := columnsNamed(header, name)
+		if len(columns) > 1 {
 			return table{}, fmt.Errorf("two columns are named %.80q: want one", name)
 		}
+		wanted = append(wanted, columns...)
 	}
 	t := table{columns: make([][]string, len(names))}
 	for {
@@ -97,14 +104,17 @@ func readColumns(in *csv.Reader, header, names []string) (table, error) {
 			return t, nil
 		case err != nil:
 			return table{}, fmt.Errorf(`%w: want quotes around such a value, and "" for a quote in it`, err)
-		case strings.Join(row, "") == "" || slices.Equal(row, header): // joined exports repeat it
+		case blank(row) || slices.Equal(row, header): // joined exports repeat it
 			continue
 		case len(t.lines) == maxTableRows:
 			return table{}, fmt.Errorf("it has more than the limit of %d rows", maxTableRows)
 		}
 		line, _ := in.FieldPos(0)
-		if len(row) <= slices.Max(wanted) || len(row) > len(header) && strings.Join(row[len(header):], "") != "" {
-			return table{}, fmt.Errorf("line %d has %d values and the header %d: want one for each column, in quotes if it has a %q", line, len(row), len(header), in.Comma)
+		tooFew := len(row) <= slices.Max(wanted)
+		tooMany := len(row) > len(header) && !blank(row[len(header):])
+		if tooFew || tooMany {
+			return table{}, fmt.Errorf("line %d has %d values and the header %d: "+
+				"want one for each column, in quotes if it has a %q", line, len(row), len(header), in.Comma)
 		}
 		for i, column := range wanted {
 			t.columns[i] = append(t.columns[i], row[column])

@@ -29,7 +29,8 @@ func (d *decoder) trace(path string, f traceFile) trace.Trace {
 	if f.File == "" {
 		d.missing(at, "an export of your traffic, such as march.csv")
 		return trace.Trace{}
-	} else if !d.has(at) {
+	}
+	if !d.has(at) {
 		at = path
 	}
 	t, err := trace.Read(d.resolve(f.File), trace.Options{
@@ -37,7 +38,7 @@ func (d *decoder) trace(path string, f traceFile) trace.Trace {
 		Dates: f.Dates, Decimal: f.Decimal, Zone: f.Zone.Location, Step: time.Duration(f.Step), Fill: f.Gaps,
 	})
 	if err != nil {
-		d.bad(at, "%s", d.secrets.Hide(cause(err).Error()))
+		d.unreadable(at, err)
 		return trace.Trace{}
 	}
 	return *t

@@ -25,7 +25,8 @@ type interval loadgen.Range
 func parseInterval(text string) (interval, error) {
 	if m := intervalText.FindStringSubmatch(text); m != nil {
 		from, _ := strconv.ParseInt(m[1], 10, 64)
-		if to, _ := strconv.ParseInt(m[2], 10, 64); from <= to {
+		to, _ := strconv.ParseInt(m[2], 10, 64)
+		if from <= to {
 			return interval{From: from, To: to}, nil
 		}
 	}
@@ -41,9 +42,21 @@ type place struct {
 }
 
 var (
-	inPath   = place{loadgen.InPath, func(v string) bool { return v != "" }, "a value, since it goes into the path"}
-	inHeader = place{loadgen.Verbatim, httpguts.ValidHeaderFieldValue, "one line, since it goes into a header"}
-	bareJSON = place{loadgen.Verbatim, func(v string) bool { return json.Valid([]byte(v)) }, "JSON such as a number, or quotes around its place in the body"}
+	inPath = place{
+		escape: loadgen.InPath,
+		fits:   func(v string) bool { return v != "" },
+		want:   "a value, since it goes into the path",
+	}
+	inHeader = place{
+		escape: loadgen.Verbatim,
+		fits:   httpguts.ValidHeaderFieldValue,
+		want:   "one line, since it goes into a header",
+	}
+	bareJSON = place{
+		escape: loadgen.Verbatim,
+		fits:   func(v string) bool { return json.Valid([]byte(v)) },
+		want:   "JSON such as a number, or quotes around its place in the body",
+	}
 )
 
 // vary turns the placeholders of a request into gaps for its values.
@@ -51,7 +64,8 @@ func (d *decoder) vary(path string, f requestFile, r *loadgen.Request) {
 	target, _, _ := strings.Cut(f.Path, "#")
 	switch {
 	case !f.varies() && placeholder.MatchString(target):
-		d.missing(path+".ranges", "values for the {{ }} in the path, such as {id: 1..5000}, or csv with a file of them")
+		d.missing(path+".ranges",
+			"values for the {{ }} in the path, such as {id: 1..5000}, or csv with a file of them")
 		return
 	case !f.varies():
 		return
@@ -67,11 +81,17 @@ func (d *decoder) vary(path string, f requestFile, r *loadgen.Request) {
 	if !ok {
 		return
 	}
-	r.Path, r.Vary = target, &loadgen.Variation{Columns: v.table.columns, Ranges: v.ranges, Header: map[string]loadgen.Template{}}
-	r.Vary.Path = v.pathTemplate(target)
-	r.Vary.Body = v.template(string(r.Body), bodyPlaces(r.Header.Get("Content-Type")))
+	r.Path = target
+	r.Vary = &loadgen.Variation{
+		Columns: v.table.columns,
+		Ranges:  v.ranges,
+		Path:    v.pathTemplate(target),
+		Body:    v.template(string(r.Body), bodyPlaces(r.Header.Get("Content-Type"))),
+		Header:  map[string]loadgen.Template{},
+	}
 	for name := range r.Header {
-		if t := v.template(r.Header.Get(name), func(string) place { return inHeader }); len(t.Gaps) > 0 {
+		t := v.template(r.Header.Get(name), func(string) place { return inHeader })
+		if len(t.Gaps) > 0 {
 			r.Vary.Header[name] = t
 		}
 	}
@@ -87,8 +107,10 @@ type values struct {
 	ranges []loadgen.Range
 }
 
+// values finds those that the texts have placeholders for. It is not ok if that meets a problem.
 func (d *decoder) values(path string, f requestFile, texts []string) (v values, ok bool) {
-	v, before := values{decoder: d, path: path}, len(d.problems)
+	v = values{decoder: d, path: path}
+	problemsBefore := len(d.problems)
 	used := map[string]bool{}
 	for _, text := range texts {
 		for _, m := range placeholder.FindAllStringSubmatch(text, -1) {
@@ -108,17 +130,19 @@ func (d *decoder) values(path string, f requestFile, texts []string) (v values, 
 	columns := slices.Sorted(maps.Keys(used))
 	switch {
 	case f.CSV == "" && len(columns) > 0:
-		d.report(d.line(path), "%s has no values for {{%.80s}}: want it in ranges, or csv with such a column", path, columns[0])
+		d.report(d.line(path),
+			"%s has no values for {{%.80s}}: want it in ranges, or csv with such a column", path, columns[0])
 	case f.CSV != "" && len(columns) == 0:
 		d.bad(path+".csv", "want one of its columns, as {{name}}, in the path, a header or the body")
 	case f.CSV != "":
-		var err error
-		if v.table, err = readTable(d.resolve(f.CSV), columns); err != nil {
+		t, err := readTable(d.resolve(f.CSV), columns)
+		if err != nil {
 			d.bad(path+".csv", "%v", cause(err))
 		}
+		v.table = t
 	}
 	v.names = slices.Concat(columns, ranged)
-	return v, len(d.problems) == before
+	return v, len(d.problems) == problemsBefore
 }
 
 // template cuts a text at its placeholders. after is given each piece in turn,
@@ -126,32 +150,50 @@ func (d *decoder) values(path string, f requestFile, texts []string) (v values, 
 func (v values) template(text string, after func(piece string) place) (t loadgen.Template) {
 	from := 0
 	for _, m := range placeholder.FindAllStringSubmatchIndex(text, -1) {
-		piece, value := text[from:m[0]], slices.Index(v.names, text[m[2]:m[3]])
+		piece := text[from:m[0]]
+		value := slices.Index(v.names, text[m[2]:m[3]])
 		p := after(piece)
-		if value < len(v.table.columns) && p.fits != nil {
-			if row := slices.IndexFunc(v.table.columns[value], func(cell string) bool { return !p.fits(cell) }); row >= 0 {
-				v.bad(v.path+".csv", "on line %d, %s does not fit: want %s", v.table.lines[row], v.names[value], p.want)
-			}
+		if value < len(v.table.columns) {
+			v.checkColumn(value, p)
 		}
-		t.Gaps, from = append(t.Gaps, loadgen.Gap{Before: piece, Value: value, Escape: p.escape}), m[1]
+		t.Gaps = append(t.Gaps, loadgen.Gap{Before: piece, Value: value, Escape: p.escape})
+		from = m[1]
 	}
 	t.End = text[from:]
 	return t
+}
+
+// checkColumn reports the first cell of a column that does not fit a place.
+func (v values) checkColumn(column int, p place) {
+	if p.fits == nil {
+		return
+	}
+	for row, cell := range v.table.columns[column] {
+		if !p.fits(cell) {
+			v.bad(v.path+".csv", "on line %d, %s does not fit: want %s", v.table.lines[row], v.names[column], p.want)
+			return
+		}
+	}
 }
 
 // pathTemplate also puts the text between the gaps as it goes on the wire.
 func (v values) pathTemplate(target string) loadgen.Template {
 	query := false
 	t := v.template(target, func(piece string) place {
-		if query = query || strings.Contains(piece, "?"); query {
+		query = query || strings.Contains(piece, "?")
+		if query {
 			return place{escape: loadgen.InQuery}
 		}
 		return inPath
 	})
+	// Each piece is encoded behind a lead that puts it in the path or in the query, as it is in the whole.
 	lead := "/"
-	encoded := func(piece string) string { return strings.TrimPrefix(v.urlPath(v.path+".path", lead+piece), lead) }
+	encoded := func(piece string) string {
+		return strings.TrimPrefix(v.urlPath(v.path+".path", lead+piece), lead)
+	}
 	for i, gap := range t.Gaps {
-		if t.Gaps[i].Before = encoded(gap.Before); gap.Escape == loadgen.InQuery {
+		t.Gaps[i].Before = encoded(gap.Before)
+		if gap.Escape == loadgen.InQuery {
 			lead = "/?"
 		}
 	}
@@ -162,7 +204,8 @@ func (v values) pathTemplate(target string) loadgen.Template {
 var jsonEscape = regexp.MustCompile(`\\.`)
 
 func bodyPlaces(contentType string) func(piece string) place {
-	kind, quotes := strings.ToLower(contentType), 0
+	kind := strings.ToLower(contentType)
+	quotes := 0 // odd inside a JSON string
 	return func(piece string) place {
 		quotes += strings.Count(jsonEscape.ReplaceAllString(piece, ""), `"`)
 		switch {

@@ -11,24 +11,18 @@ import (
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/setpoint/setpoint/loadgen"
 )
 
-// maxTargets is bounded because each is tried once before measuring.
+// maxTargets is a stated limit, because each is tried once before measuring.
 const maxTargets = 10_000
 
 func (d *decoder) vegeta(path string, f requestFile) []loadgen.Request {
-	for _, key := range []string{"method", "path", "body", "bodyFile"} {
-		if d.has(child(path, key)) {
-			d.bad(child(path, key), "want none beside vegeta, whose file gives it")
-		}
-	}
+	d.noneOf(path, []string{"method", "path", "body", "bodyFile"}, "want none beside vegeta, whose file gives it")
 	requests, err := readTargets(d.resolve(f.Vegeta))
 	if err != nil {
-		d.bad(path+".vegeta", "%s", d.secrets.Hide(cause(err).Error()))
+		d.unreadable(path+".vegeta", err)
 	}
 	return requests
 }
@@ -68,7 +62,8 @@ func readTargets(file string) (requests []loadgen.Request, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+	data, err = decodeText(data)
+	if err != nil {
 		return nil, err
 	}
 	all := blocks(string(data))
@@ -83,7 +78,8 @@ func readTargets(file string) (requests []loadgen.Request, err error) {
 			firstHost = host
 		}
 		if err == nil && host != firstHost {
-			err = fmt.Errorf("host %q is not the first target's %q: want one, since all requests go to the replicas", host, firstHost)
+			err = fmt.Errorf("host %q is not the first target's %q: "+
+				"want one, since all requests go to the replicas", host, firstHost)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("in the target on line %d, %w", b.line, err)
@@ -110,7 +106,7 @@ func (b block) request(bodies *bodyFiles) (r loadgen.Request, host string, err e
 	r = loadgen.Request{Method: t.Method, Path: requestURI(u), Header: http.Header{}, Body: t.Body}
 	for name, values := range t.Header {
 		for _, value := range values {
-			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			if !validHeader(name, value) {
 				return r, "", fmt.Errorf("%.40q is not a header: want a body in a file, named as @file", name)
 			}
 			r.Header.Add(name, value)
@@ -128,11 +124,12 @@ type bodyFiles struct {
 	read map[string][]byte
 }
 
-func (f *bodyFiles) get(name string) (body []byte, err error) {
+func (f *bodyFiles) get(name string) ([]byte, error) {
 	if body, ok := f.read[name]; ok {
 		return body, nil
 	}
-	if body, err = readFile(relativeTo(f.dir, name), maxBody); err != nil {
+	body, err := readFile(relativeTo(f.dir, name), maxBody)
+	if err != nil {
 		return nil, fmt.Errorf("@%s: %w", name, cause(err))
 	}
 	f.read[name] = body

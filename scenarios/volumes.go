@@ -9,20 +9,15 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// volumes reads compose's short form.
 func (d *decoder) volumes(key string, texts []string) (all []targets.Volume) {
 	for i, text := range texts {
 		at := index(key, i)
-		parts := strings.Split(text, ":")
-		mode := "rw"
-		if len(parts) == 3 {
-			mode, parts = parts[2], parts[:2]
-		}
-		if len(parts) != 2 || parts[0] == "" || !path.IsAbs(parts[1]) || mode != "ro" && mode != "rw" {
+		v, ok := parseVolume(text)
+		if !ok {
 			d.bad(at, "want a file or folder and its absolute path in the container, such as ./conf:/etc/shop:ro")
 			continue
 		}
-		v := targets.Volume{Source: d.resolve(parts[0]), Target: path.Clean(parts[1]), ReadOnly: mode == "ro"}
+		v.Source = d.resolve(v.Source)
 		if _, err := os.Stat(v.Source); err != nil {
 			d.bad(at, "want a file or folder, relative to the scenario: %v", cause(err))
 		}
@@ -34,13 +29,19 @@ func (d *decoder) volumes(key string, texts []string) (all []targets.Volume) {
 	return all
 }
 
+// parseVolume reads compose's short form, source:target or source:target:mode.
+func parseVolume(text string) (targets.Volume, bool) {
+	source, rest, _ := strings.Cut(text, ":")
+	target, mode, hasMode := strings.Cut(rest, ":")
+	if source == "" || !path.IsAbs(target) || hasMode && mode != "ro" && mode != "rw" {
+		return targets.Volume{}, false
+	}
+	return targets.Volume{Source: source, Target: path.Clean(target), ReadOnly: mode == "ro"}, true
+}
+
 // mountable checks that a program with volumes runs where they can be mounted.
 func (d *decoder) mountable(key string, p targets.Program) {
-	switch {
-	case len(p.Volumes) == 0:
-	case d.has(clusterPath):
-		d.bad(key+".volumes", "want none on a cluster, which cannot see this machine's files: mount a ConfigMap in the Deployment")
-	case !p.InContainer():
-		d.bad(key+".volumes", "want none for a local process, which reads this machine's files as they are")
+	if len(p.Volumes) > 0 {
+		d.site.checkVolumes(key+".volumes", p)
 	}
 }
