@@ -7,6 +7,9 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 )
 
+// requestsASecond is what one request in flight stands for, derived from the 100 ms that each takes.
+const requestsASecond = 10
+
 // Fleet obeys a controller a second at a time. A replica reads 1% of CPU for each
 // request a second, up to 100%, and a request takes 100 ms.
 type Fleet struct {
@@ -40,7 +43,8 @@ func (f *Fleet) Run(rate float64, d time.Duration) int {
 	for end := f.Now + d; f.Now < end; {
 		f.Now += time.Second
 		if decision, decided := f.Step(f.Now, f.observe(rate)); decided {
-			for f.Last = decision; len(f.ordered) < decision.Replicas; {
+			f.Last = decision
+			for len(f.ordered) < decision.Replicas {
 				f.ordered = append(f.ordered, f.Now)
 			}
 			f.ordered = f.ordered[:decision.Replicas]
@@ -51,8 +55,10 @@ func (f *Fleet) Run(rate float64, d time.Duration) int {
 
 // Until offers a rate until the count changes, and returns how long that took and the new count.
 func (f *Fleet) Until(rate float64) (time.Duration, int) {
-	began, before := f.Now, len(f.ordered)
-	for f.Run(rate, time.Second) == before && f.Now < began+48*time.Hour {
+	const longest = 48 * time.Hour // a limit
+	began := f.Now
+	before := len(f.ordered)
+	for f.Run(rate, time.Second) == before && f.Now < began+longest {
 		continue
 	}
 	return f.Now - began, len(f.ordered)
@@ -65,15 +71,28 @@ func (f *Fleet) observe(rate float64) (o controller.Observation) {
 			continue
 		}
 		age := f.Now - at
-		o.Groups = append(o.Groups, controller.Group{Count: 1, Launched: true, Ready: age > f.Boot, Age: age, ReadyFor: age - f.Boot})
+		o.Groups = append(o.Groups, controller.Group{
+			Count:    1,
+			Launched: true,
+			Ready:    age > f.Boot,
+			Age:      age,
+			ReadyFor: age - f.Boot,
+		})
 	}
 	if rate == Unread {
 		return o
 	}
-	o.Totals = controller.Readings{{Signal: model.RPS, Value: rate}, {Signal: model.Concurrency, Value: rate / 10}}
+	o.Totals = controller.Readings{
+		{Signal: model.RPS, Value: rate},
+		{Signal: model.Concurrency, Value: rate / requestsASecond},
+	}
 	each := rate / float64(max(1, o.Warm(0)))
 	for i := range o.Groups {
-		o.Groups[i].Readings = controller.Readings{{Signal: model.CPU, Value: min(100, each)}, {Signal: model.RPS, Value: each}, {Signal: model.Concurrency, Value: each / 10}}
+		o.Groups[i].Readings = controller.Readings{
+			{Signal: model.CPU, Value: min(100, each)},
+			{Signal: model.RPS, Value: each},
+			{Signal: model.Concurrency, Value: each / requestsASecond},
+		}
 	}
 	return o
 }

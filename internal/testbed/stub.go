@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/setpoint/setpoint/internal/cputime"
 )
 
 // stubArg as a test binary's first argument makes it the stub service.
@@ -33,81 +35,118 @@ func ServeStubIfAsked() {
 	if len(os.Args) < 2 || os.Args[1] != stubArg {
 		return
 	}
-	flags := flag.NewFlagSet(stubArg, flag.ExitOnError)
-	host := flags.String("host", "127.0.0.1", "the address to listen on")
-	boot := flags.Duration("boot", 0, "time until /ready answers 200; before it, so does nothing else")
-	work := flags.Duration("work", 0, "time for which a request holds a worker")
-	cpu := flags.Duration("cpu", 0, "CPU that a request costs in all, however fast the machine is; it needs -workers=1")
-	workers := flags.Int("workers", 1000, "requests served at once")
-	deaf := flags.Bool("deaf", false, "ignore SIGTERM; otherwise it drops its requests and ends")
-	queued := flags.Bool("queued-ready", false, "answer /ready from the workers' queue")
-	_ = flags.Parse(os.Args[2:]) // exits on an error
-	if *deaf {
+	s := parseStub(os.Args[2:])
+	if s.deaf {
 		signal.Ignore(syscall.SIGTERM)
 	}
 	log.Printf("the stub is starting with SECRET=%s", os.Getenv("SECRET"))
 
-	began, free := time.Now(), make(chan struct{}, *workers)
-	var served atomic.Int64
-	spend := spender()
-	say := func(w http.ResponseWriter, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
-	mux := http.NewServeMux()
-	mux.HandleFunc("/ready", func(http.ResponseWriter, *http.Request) {
-		if *queued {
-			free <- struct{}{}
-			<-free
-		}
-	})
-	mux.HandleFunc("/{$}", func(http.ResponseWriter, *http.Request) {
-		free <- struct{}{}
-		done := time.Now().Add(*work)
-		spend(*cpu)
-		time.Sleep(time.Until(done))
-		<-free
-		served.Add(1)
-	})
-	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) { say(w, "stub_served_total %d\n", served.Load()) })
-	mux.HandleFunc("/env/{name}", func(w http.ResponseWriter, r *http.Request) { say(w, "%s", os.Getenv(r.PathValue("name"))) })
-	mux.HandleFunc("/private", func(w http.ResponseWriter, r *http.Request) {
-		http.Error(w, "refused "+r.Header.Get("Authorization"), http.StatusUnauthorized)
-	})
-	mux.HandleFunc("/crash", func(http.ResponseWriter, *http.Request) { os.Exit(7) })
-	mux.HandleFunc("/hog", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bytes.Repeat([]byte{1}, 512<<20)) })
-	mux.HandleFunc("/spin", func(_ http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
-		defer cancel()
-		for ctx.Err() == nil {
-			served.Load()
-		}
-	})
+	s.began = time.Now()
+	s.busy = make(chan struct{}, s.workers)
+	s.cpuDue = cputime.Used()
 	server := &http.Server{
-		Addr: net.JoinHostPort(*host, os.Getenv("PORT")), ReadHeaderTimeout: time.Minute,
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if time.Since(began) < *boot {
-				http.Error(w, "booting", http.StatusServiceUnavailable)
-				return
-			}
-			mux.ServeHTTP(w, r)
-		}),
+		Addr:              net.JoinHostPort(s.host, os.Getenv("PORT")),
+		Handler:           s.afterBoot(s.routes()),
+		ReadHeaderTimeout: time.Minute,
 	}
 	log.Fatal(server.ListenAndServe())
 }
 
-// spender returns a function that spins until the process has used so much more CPU than at its last return.
-func spender() func(time.Duration) {
-	used := func() time.Duration {
-		var usage syscall.Rusage
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	owed := used()
-	return func(cpu time.Duration) {
-		if cpu == 0 {
+// stub is the service that StubCommand starts.
+type stub struct {
+	// Its flags, which parseStub describes.
+	host              string
+	boot, work, cpu   time.Duration
+	workers           int
+	deaf, queuedReady bool
+
+	began time.Time
+	// busy holds a token for each worker in use.
+	busy   chan struct{}
+	served atomic.Int64
+	// cpuDue is all the CPU that the process should have used by the end of the latest request.
+	cpuDue time.Duration
+}
+
+func parseStub(args []string) *stub {
+	s := new(stub)
+	flags := flag.NewFlagSet(stubArg, flag.ExitOnError)
+	flags.StringVar(&s.host, "host", "127.0.0.1", "the address to listen on")
+	flags.DurationVar(&s.boot, "boot", 0, "time until /ready answers 200; before it, so does nothing else")
+	flags.DurationVar(&s.work, "work", 0, "time for which a request holds a worker")
+	flags.DurationVar(&s.cpu, "cpu", 0,
+		"CPU that a request costs in all, however fast the machine is; it needs -workers=1")
+	flags.IntVar(&s.workers, "workers", 1000, "requests served at once")
+	flags.BoolVar(&s.deaf, "deaf", false, "ignore SIGTERM; otherwise it drops its requests and ends")
+	flags.BoolVar(&s.queuedReady, "queued-ready", false, "answer /ready from the workers' queue")
+	_ = flags.Parse(args) // exits on an error
+	return s
+}
+
+// afterBoot refuses every request until the boot time has passed.
+func (s *stub) afterBoot(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if time.Since(s.began) < s.boot {
+			http.Error(w, "booting", http.StatusServiceUnavailable)
 			return
 		}
-		owed += cpu
-		for used() < owed {
-			continue
-		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (s *stub) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/{$}", s.serve)
+	mux.HandleFunc("/ready", s.ready)
+	mux.HandleFunc("/spin", s.spin)
+	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, "stub_served_total %d\n", s.served.Load())
+	})
+	mux.HandleFunc("/env/{name}", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = fmt.Fprint(w, os.Getenv(r.PathValue("name")))
+	})
+	mux.HandleFunc("/private", func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "refused "+r.Header.Get("Authorization"), http.StatusUnauthorized)
+	})
+	mux.HandleFunc("/crash", func(http.ResponseWriter, *http.Request) { os.Exit(7) })
+	mux.HandleFunc("/hog", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(bytes.Repeat([]byte{1}, 512<<20))
+	})
+	return mux
+}
+
+func (s *stub) serve(http.ResponseWriter, *http.Request) {
+	s.busy <- struct{}{}
+	done := time.Now().Add(s.work)
+	s.spendCPU()
+	time.Sleep(time.Until(done))
+	<-s.busy
+	s.served.Add(1)
+}
+
+// spendCPU spins until the process has used one request's CPU more than at its last return.
+func (s *stub) spendCPU() {
+	if s.cpu == 0 {
+		return
+	}
+	s.cpuDue += s.cpu
+	for cputime.Used() < s.cpuDue {
+		continue
+	}
+}
+
+func (s *stub) ready(http.ResponseWriter, *http.Request) {
+	if s.queuedReady {
+		s.busy <- struct{}{}
+		<-s.busy
+	}
+}
+
+// spin uses one core for three seconds.
+func (s *stub) spin(_ http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	for ctx.Err() == nil {
+		s.served.Load()
 	}
 }

@@ -56,9 +56,11 @@ func Property(t *testing.T, property func(*rapid.T)) {
 // Eventually waits for a condition, for far longer than it should take.
 func Eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -42,8 +42,9 @@ func Vectors[In, Out any](t *testing.T, kind string, answer func(In) Out) {
 		if json.Unmarshal(c.Input, &in) != nil || json.Unmarshal(c.Expected, &want) != nil {
 			t.Fatalf("%s cannot be read", c.Name)
 		}
-		if ran++; !reflect.DeepEqual(answer(in), want) {
-			t.Errorf("%s: got %v, want %v", c.Name, answer(in), want)
+		ran++
+		if got := answer(in); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, want %v", c.Name, got, want)
 		}
 	}
 	if ran == 0 {

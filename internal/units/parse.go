@@ -11,6 +11,16 @@ import (
 // The errors here say what is allowed and leave out the text itself, which may
 // have come from the environment.
 
+// Limits on what is read.
+const (
+	maxNumber     = 1e15
+	minMillicores = 10 // the smallest quota that Docker takes
+	maxMillicores = 96_000
+	minBytes      = 6 << 20 // the smallest memory limit that Docker takes
+	maxBytes      = 1 << 42
+	maxDuration   = 366 * 24 * time.Hour
+)
+
 var quantity = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)[\s\x{a0}]*(.*)$`)
 
 // scaled reads a number that is not negative, times the unit that follows it.
@@ -21,7 +31,7 @@ func scaled(text string, scales map[string]float64) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(m[1], 64)
 	scale, known := scales[strings.ReplaceAll(m[2], " ", "")]
-	return v * scale, known && err == nil && v < 1e15
+	return v * scale, known && err == nil && v < maxNumber
 }
 
 var rateUnits = map[string]float64{
@@ -57,7 +67,7 @@ func ParseShare(text string) (Share, error) {
 // ParseCores reads 500m or 0.5.
 func ParseCores(text string) (Cores, error) {
 	v, ok := scaled(text, map[string]float64{"": 1000, "m": 1})
-	if !ok || v < 10 || v > 96_000 {
+	if !ok || v < minMillicores || v > maxMillicores {
 		return 0, errors.New("want CPU from 10m to 96 cores, such as 500m or 2")
 	}
 	return Cores(v / 1000), nil
@@ -72,7 +82,7 @@ var byteUnits = map[string]float64{
 // ParseBytes reads 256Mi or 1G.
 func ParseBytes(text string) (Bytes, error) {
 	v, ok := scaled(text, byteUnits)
-	if !ok || v < 6<<20 || v > 1<<42 {
+	if !ok || v < minBytes || v > maxBytes {
 		return 0, errors.New("want memory of at least 6Mi, such as 256Mi or 1Gi")
 	}
 	return Bytes(v), nil
@@ -80,15 +90,13 @@ func ParseBytes(text string) (Bytes, error) {
 
 var durationUnits = map[string]float64{"min": 60, "sec": 1, "d": 86400}
 
-const longest = 366 * 24 * time.Hour
-
 // ParseDuration reads 250ms, 2 min, 1h30m or 7d.
 func ParseDuration(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(strings.Join(strings.Fields(text), ""))
-	if v, ok := scaled(text, durationUnits); ok && v <= longest.Seconds() {
+	if v, ok := scaled(text, durationUnits); ok && v <= maxDuration.Seconds() {
 		d, err = Seconds(v).Duration(), nil
 	}
-	if err != nil || d < 0 || d > longest {
+	if err != nil || d < 0 || d > maxDuration {
 		return 0, errors.New("want a duration of up to a year with its unit, such as 250ms, 30s, 15m or 24h")
 	}
 	return d, nil

@@ -56,9 +56,12 @@ func Times(d time.Duration, factor float64) time.Duration {
 	return time.Duration(math.Round(float64(d) * factor))
 }
 
+// floatError is assumed to be more than any error of arithmetic here, and less than any real difference.
+const floatError = 1e-9
+
 // Ceil rounds a replica count up, except for an excess that is only
 // floating-point error: 0.3/0.1 needs three replicas, not four.
-func Ceil(replicas float64) int { return int(math.Ceil(min(replicas, math.MaxInt32) - 1e-9)) }
+func Ceil(replicas float64) int { return int(math.Ceil(min(replicas, math.MaxInt32) - floatError)) }
 
 // Number shows three significant digits, or all of a longer whole part.
 func Number(v float64) string {
@@ -129,7 +132,7 @@ func Exact(v float64) string { return strconv.FormatFloat(Round(v, 12), 'f', -1,
 // RoundDown keeps some significant digits of a positive number, for a person to type.
 func RoundDown(v float64, digits int) float64 {
 	scale := math.Pow(10, float64(digits)-1-math.Floor(math.Log10(v)))
-	return Round(math.Floor(v*scale+1e-9)/scale, digits)
+	return Round(math.Floor(v*scale+floatError)/scale, digits)
 }
 
 // Round keeps some significant digits.

@@ -20,9 +20,11 @@ func (p partner) call(ctx context.Context, db *sql.DB, b *breaker) error {
 	if db != nil {
 		var conn *sql.Conn
 		err := b.call(func() (err error) {
-			if conn, err = db.Conn(ctx); err == nil {
-				_, err = conn.ExecContext(ctx, "SELECT 1")
+			conn, err = db.Conn(ctx)
+			if err != nil {
+				return err
 			}
+			_, err = conn.ExecContext(ctx, "SELECT 1")
 			return err
 		})
 		if conn != nil {
@@ -41,18 +43,21 @@ const pageQuery = `SELECT count(*) FROM generate_series(1, 30000)`
 
 // preload reads pages one after another, as filling a cache would.
 func preload(ctx context.Context, db *sql.DB, pages int) error {
+	const pause = 25 * time.Millisecond // assumed
 	for range pages {
 		if _, err := db.ExecContext(ctx, pageQuery); err != nil {
 			return err
 		}
-		time.Sleep(25 * time.Millisecond)
+		time.Sleep(pause)
 	}
 	return nil
 }
 
 // refresh reads some pages every second until ctx ends, as polling for changes would.
 func refresh(ctx context.Context, db *sql.DB, pages int) {
-	for ticks := time.Tick(time.Second / time.Duration(pages)); ctx.Err() == nil; <-ticks {
+	ticks := time.Tick(time.Second / time.Duration(pages))
+	for ctx.Err() == nil {
 		_, _ = db.ExecContext(ctx, pageQuery) // it polls again soon
+		<-ticks
 	}
 }

@@ -55,7 +55,10 @@ func (b *breaker) call(do func() error) error {
 }
 
 func (b *breaker) admit() bool {
-	const tolerated, rest = 3, time.Second
+	const (
+		tolerated = 3           // failures in a row; assumed
+		rest      = time.Second // between calls while it is open; assumed
+	)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.failures >= tolerated && time.Since(b.tried) < rest {
@@ -68,7 +71,9 @@ func (b *breaker) admit() bool {
 func (b *breaker) count(answered bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.failures++; answered {
+	if answered {
 		b.failures = 0
+	} else {
+		b.failures++
 	}
 }

@@ -26,7 +26,8 @@ func TestALimitShedsWhatIsBeyondIt(t *testing.T) {
 					answers[w.Code]++
 				})
 			}
-			if requests.Wait(); answers[http.StatusOK] != 3 || answers[http.StatusServiceUnavailable] != 7 {
+			requests.Wait()
+			if answers[http.StatusOK] != 3 || answers[http.StatusServiceUnavailable] != 7 {
 				t.Errorf("the answers are %v", answers)
 			}
 		}
@@ -36,16 +37,24 @@ func TestALimitShedsWhatIsBeyondIt(t *testing.T) {
 func TestABreakerOpensOnCallsThatHangAndClosesAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := breaker{slow: 200 * time.Millisecond}
+		hang := func() error {
+			time.Sleep(time.Minute)
+			return nil
+		}
 		var hung sync.WaitGroup
 		for range 3 {
-			hung.Go(func() { _ = b.call(func() error { time.Sleep(time.Minute); return nil }) })
+			hung.Go(func() { _ = b.call(hang) })
 		}
 		failure := errors.New("refused")
 		for i, step := range []struct {
 			after        time.Duration
 			answer, want error
 		}{
-			{300 * time.Millisecond, nil, errOpen}, {time.Second, failure, failure}, {0, nil, errOpen}, {time.Second, nil, nil}, {0, nil, nil},
+			{after: 300 * time.Millisecond, want: errOpen},
+			{after: time.Second, answer: failure, want: failure},
+			{after: 0, want: errOpen},
+			{after: time.Second, want: nil},
+			{after: 0, want: nil},
 		} {
 			time.Sleep(step.after)
 			if got := b.call(func() error { return step.answer }); !errors.Is(got, step.want) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/setpoint/setpoint/internal/cputime"
 )
 
 func TestShop(t *testing.T) {
@@ -63,11 +65,13 @@ func TestShop(t *testing.T) {
 
 // A slow machine only makes the share smaller, so noise cannot fail this.
 func TestBudgetBoundsCPU(t *testing.T) {
-	b, began, before := newBudget(0.2), time.Now(), processCPU()
-	for id := 0; processCPU()-before < 150*time.Millisecond; {
+	b := newBudget(0.2)
+	began := time.Now()
+	before := cputime.Used()
+	for id := 0; cputime.Used()-before < 150*time.Millisecond; {
 		b.spend(func() { id = int(price(id)) })
 	}
-	if share := float64(processCPU()-before) / float64(time.Since(began)); share > 0.25 {
+	if share := float64(cputime.Used()-before) / float64(time.Since(began)); share > 0.25 {
 		t.Errorf("a budget of 0.2 cores let it use %.2f", share)
 	}
 }

@@ -12,8 +12,9 @@ import (
 )
 
 const (
+	// items is the size of the catalogue. Assumed.
 	items = 100
-	// lots is how many rows the stock query adds up for one item.
+	// lots is how many rows the stock query adds up for one item. Assumed.
 	lots = 1500
 
 	stockQuery = `SELECT coalesce(sum(quantity), 0) FROM stock WHERE item = $1`
@@ -26,7 +27,8 @@ func connect(database string) (*sql.DB, error) {
 	}
 	// Replicas share the file, and only with a write-ahead log do readers not wait for writers.
 	const pragmas = "_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)"
-	return sql.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: database, RawQuery: pragmas}).String())
+	file := url.URL{Scheme: "file", OmitHost: true, Path: database, RawQuery: pragmas}
+	return sql.Open("sqlite", file.String())
 }
 
 // Migrate creates and fills the shop's tables, unless they exist.

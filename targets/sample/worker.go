@@ -11,6 +11,13 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+const (
+	// jobWait is how long one request for a job waits, and so how soon an idle worker sees that it must end. Assumed.
+	jobWait = time.Second
+	// retryDelay is the wait before a job that failed is tried again. Assumed.
+	retryDelay = 100 * time.Millisecond
+)
+
 // Queue is where a worker finds its jobs: a Redis list, or with a Group a stream.
 type Queue struct{ URL, Key, Group string }
 
@@ -31,20 +38,19 @@ func Work(ctx context.Context, q Queue, c Config) error {
 	defer s.close()
 	// Giving up on a request for a job could lose the answer, so none is cancelled.
 	steady := context.WithoutCancel(ctx)
-	if q.Group != "" {
-		if err := client.XGroupCreateMkStream(steady, q.Key, q.Group, "0").Err(); err != nil && !strings.HasPrefix(err.Error(), "BUSYGROUP") {
-			return err
-		}
+	if err := q.createGroup(steady, client); err != nil {
+		return err
 	}
 	for ctx.Err() == nil {
 		id, job, err := q.next(steady, client)
 		if errors.Is(err, redis.Nil) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		for s.job(steady, job) != nil {
-			time.Sleep(100 * time.Millisecond) // the job is this worker's until it is done
+			time.Sleep(retryDelay) // the job is this worker's until it is done
 		}
 		if c.Abrupt && ctx.Err() != nil {
 			return nil
@@ -56,16 +62,34 @@ func Work(ctx context.Context, q Queue, c Config) error {
 	return nil
 }
 
-// next waits a second for a job. Only one from a stream has an id.
+// createGroup makes a stream's consumer group, unless another worker has.
+func (q Queue) createGroup(ctx context.Context, client *redis.Client) error {
+	if q.Group == "" {
+		return nil
+	}
+	err := client.XGroupCreateMkStream(ctx, q.Key, q.Group, "0").Err()
+	if err != nil && strings.HasPrefix(err.Error(), "BUSYGROUP") {
+		return nil
+	}
+	return err
+}
+
+// next waits a while for a job. Only one from a stream has an id.
 func (q Queue) next(ctx context.Context, client *redis.Client) (id, job string, err error) {
 	if q.Group == "" {
-		popped, err := client.BRPop(ctx, time.Second, q.Key).Result()
+		popped, err := client.BRPop(ctx, jobWait, q.Key).Result()
 		if err != nil {
 			return "", "", err
 		}
 		return "", popped[1], nil
 	}
-	read, err := client.XReadGroup(ctx, &redis.XReadGroupArgs{Group: q.Group, Consumer: "sample", Streams: []string{q.Key, ">"}, Count: 1, Block: time.Second}).Result()
+	read, err := client.XReadGroup(ctx, &redis.XReadGroupArgs{
+		Group:    q.Group,
+		Consumer: "sample",
+		Streams:  []string{q.Key, ">"},
+		Count:    1,
+		Block:    jobWait,
+	}).Result()
 	if err != nil {
 		return "", "", err
 	}
@@ -76,7 +100,8 @@ func (q Queue) next(ctx context.Context, client *redis.Client) (id, job string, 
 func (q Queue) finish(ctx context.Context, client *redis.Client, id, job string) error {
 	_, err := client.TxPipelined(ctx, func(tx redis.Pipeliner) error {
 		tx.Incr(ctx, q.Key+":done")
-		if tx.SAdd(ctx, q.Key+":seen", job); id != "" {
+		tx.SAdd(ctx, q.Key+":seen", job)
+		if id != "" {
 			tx.XAck(ctx, q.Key, q.Group, id)
 		}
 		return nil
@@ -86,13 +111,14 @@ func (q Queue) finish(ctx context.Context, client *redis.Client, id, job string)
 
 // job waits for the partner if there is one, and otherwise prices a basket and checks its stock.
 func (s *shop) job(ctx context.Context, job string) error {
-	const basket = 4
+	const basket = 4 // items; assumed
 	if s.partner.takes > 0 {
 		return s.partner.call(ctx, s.db, &s.breaker)
 	}
 	var order struct{ ID uint64 }
 	_ = json.Unmarshal([]byte(job), &order) // any other job is for the first items
-	for id, left := int(order.ID%items), basket; left > 0; left-- {
+	id := int(order.ID % items)
+	for range basket {
 		s.budget.spend(func() { id = int(price(id) % items) })
 		if _, err := s.inStock(ctx, id); err != nil {
 			return err

@@ -3,7 +3,6 @@ package schemas
 
 import (
 	"bytes"
-	"errors"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -15,7 +14,10 @@ func Check(t *testing.T, schema []byte) func(text string) error {
 	t.Helper()
 	compiler := jsonschema.NewCompiler()
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
-	if err = errors.Join(err, compiler.AddResource("schema.json", doc)); err != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := compiler.AddResource("schema.json", doc); err != nil {
 		t.Fatal(err)
 	}
 	compiled, err := compiler.Compile("schema.json")
