@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -45,30 +44,50 @@ type api struct {
 	namespace string
 }
 
+// A limit on requests a second, assumed never to be reached: waiting for it would count as start-up time.
+const (
+	clientRate  = 200
+	clientBurst = 400
+)
+
 func connect(context, namespace string) (*api, error) {
 	if context == "" || namespace == "" {
 		return nil, model.NewInputError("want both a context and a namespace: the current ones are never used")
 	}
 	klog.SetLogger(logr.Discard())
+	config, err := readKubeconfig(context)
+	if err != nil {
+		return nil, err
+	}
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(
+		core.AddToScheme, apps.AddToScheme, batch.AddToScheme, autoscaling.AddToScheme, authorization.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	config.GroupVersion = &core.SchemeGroupVersion
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.UserAgent = "setpoint"
+	config.WarningHandler = rest.NoWarnings{}
+	config.QPS, config.Burst = clientRate, clientBurst
+	client, err := rest.RESTClientFor(config)
+	return &api{config: config, client: client, namespace: namespace}, err
+}
+
+func readKubeconfig(context string) (*rest.Config, error) {
 	file, err := clientcmd.NewDefaultClientConfigLoadingRules().Load()
 	if err != nil {
 		return nil, model.NewInputError("the kubeconfig cannot be read: %w", err)
-	} else if file.Contexts[context] == nil {
+	}
+	if file.Contexts[context] == nil {
 		return nil, model.NewInputError("the kubeconfig has no context named %q", context)
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	chosen := clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil)
+	config, err := chosen.ClientConfig()
 	if err != nil {
 		return nil, model.NewInputError("the context %q cannot be used: %w", context, err)
 	}
-	scheme := runtime.NewScheme()
-	if err := errors.Join(core.AddToScheme(scheme), apps.AddToScheme(scheme), batch.AddToScheme(scheme), autoscaling.AddToScheme(scheme), authorization.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	config.GroupVersion, config.NegotiatedSerializer = &core.SchemeGroupVersion, serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.UserAgent, config.WarningHandler = "setpoint", rest.NoWarnings{}
-	config.QPS, config.Burst = 200, 400 // waiting here would count as start-up time
-	client, err := rest.RESTClientFor(config)
-	return &api{config, client, namespace}, err
+	return config, nil
 }
 
 func (a *api) request(verb string, r resource, path ...string) *rest.Request {
@@ -76,14 +95,15 @@ func (a *api) request(verb string, r resource, path ...string) *rest.Request {
 	if r.group != "" {
 		root = "/apis/" + r.group + "/" + r.version
 	}
-	return a.client.Verb(verb).AbsPath(append([]string{root, "namespaces", a.namespace, r.name}, path...)...)
+	segments := append([]string{root, "namespaces", a.namespace, r.name}, path...)
+	return a.client.Verb(verb).AbsPath(segments...)
 }
 
-// patience is the longest that the API server is waited for.
-const patience = 30 * time.Second
+// apiTimeout is a limit on the wait for the API server.
+const apiTimeout = 30 * time.Second
 
 func read[T any](ctx context.Context, r *rest.Request) (*T, error) {
-	answer := r.Timeout(patience).Do(ctx)
+	answer := r.Timeout(apiTimeout).Do(ctx)
 	if err := answer.Error(); err != nil {
 		return nil, err
 	}
@@ -99,9 +119,19 @@ func post[T any](ctx context.Context, r *rest.Request, object *T) (*T, error) {
 
 // remove takes what an object owns with it. A grace period of nil is the object's own.
 func (a *api) remove(ctx context.Context, r resource, name string, grace *int64) error {
-	_, err := post(ctx, a.request("DELETE", r, name), &meta.DeleteOptions{PropagationPolicy: new(meta.DeletePropagationBackground), GracePeriodSeconds: grace})
+	options := &meta.DeleteOptions{PropagationPolicy: new(meta.DeletePropagationBackground), GracePeriodSeconds: grace}
+	_, err := post(ctx, a.request("DELETE", r, name), options)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
+}
+
+// listEvents returns the events that a field selector picks. They only add detail, so it returns none on a failure.
+func (a *api) listEvents(ctx context.Context, fields string) []core.Event {
+	list, err := read[core.EventList](ctx, a.request("GET", events).Param("fieldSelector", fields))
+	if err != nil {
+		return nil
+	}
+	return list.Items
 }

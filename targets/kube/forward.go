@@ -40,7 +40,8 @@ func (p *pod) relay(local net.Conn) {
 	if err != nil {
 		return
 	}
-	defer context.AfterFunc(p.open, func() { _ = remote.Close() })()
+	stop := context.AfterFunc(p.open, func() { _ = remote.Close() })
+	defer stop()
 	go func() {
 		_, _ = io.Copy(remote, local)
 		_ = remote.Close()
@@ -55,6 +56,28 @@ type tunnel struct {
 }
 
 func (p *pod) dial() (io.ReadWriteCloser, error) {
+	connection, err := p.upgrade()
+	if err != nil {
+		return nil, err
+	}
+	failures, err := p.openStream(connection, core.StreamTypeError)
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		if said, _ := io.ReadAll(failures); len(said) > 0 {
+			_ = connection.Close()
+		}
+	}()
+	data, err := p.openStream(connection, core.StreamTypeData)
+	if err != nil {
+		return nil, err
+	}
+	return tunnel{ReadWriter: data, Closer: connection}, nil
+}
+
+// upgrade connects for port forwarding: over a WebSocket, or if the API server has none, by plain SPDY.
+func (p *pod) upgrade() (httpstream.Connection, error) {
 	url := p.b.request("POST", pods, p.name, "portforward").URL()
 	transport, upgrader, err := spdy.RoundTripperFor(p.b.config)
 	if err != nil {
@@ -65,27 +88,21 @@ func (p *pod) dial() (io.ReadWriteCloser, error) {
 		return nil, err
 	}
 	plain := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url)
-	connection, _, err := portforward.NewFallbackDialerForStreaming(websocket, plain, httpstream.IsUpgradeFailure).Dial(portforward.PortForwardProtocolV1Name)
+	dialer := portforward.NewFallbackDialerForStreaming(websocket, plain, httpstream.IsUpgradeFailure)
+	connection, _, err := dialer.Dial(portforward.PortForwardProtocolV1Name)
+	return connection, err
+}
+
+// openStream closes the connection if it fails.
+func (p *pod) openStream(connection httpstream.Connection, kind string) (httpstream.Stream, error) {
+	header := http.Header{}
+	header.Set(core.StreamType, kind)
+	header.Set(core.PortHeader, strconv.Itoa(p.port))
+	header.Set(core.PortForwardRequestIDHeader, "0")
+	stream, err := connection.CreateStream(header)
 	if err != nil {
+		_ = connection.Close()
 		return nil, err
 	}
-	var stream httpstream.Stream
-	for _, kind := range []string{core.StreamTypeError, core.StreamTypeData} {
-		header := http.Header{}
-		header.Set(core.StreamType, kind)
-		header.Set(core.PortHeader, strconv.Itoa(p.port))
-		header.Set(core.PortForwardRequestIDHeader, "0")
-		if stream, err = connection.CreateStream(header); err != nil {
-			_ = connection.Close()
-			return nil, err
-		}
-		if kind == core.StreamTypeError {
-			go func(failure io.Reader) {
-				if said, _ := io.ReadAll(failure); len(said) > 0 {
-					_ = connection.Close()
-				}
-			}(stream)
-		}
-	}
-	return tunnel{stream, connection}, nil
+	return stream, nil
 }

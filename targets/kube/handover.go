@@ -27,29 +27,42 @@ func (b *Backend) HandOver(ctx context.Context, fleet *targets.Fleet, replicas i
 	b.mu.Lock()
 	b.appeared = func(p *pod) {
 		p.port = spec.Service.Port
-		context.AfterFunc(p.wanted, fleet.Adopt(p))
+		leave := fleet.Adopt(p)
+		context.AfterFunc(p.wanted, leave)
 	}
 	b.mu.Unlock()
 
-	h := &Handover{b, b.owned("service", scaledRole)}
-	t := b.template.running(spec.Service, h.meta.Labels)
-	t.Spec.TerminationGracePeriodSeconds = new(int64((spec.PreStop + spec.Grace) / time.Second))
-	if spec.PreStop > 0 {
-		t.Spec.Containers[b.template.main].Lifecycle = &core.Lifecycle{PreStop: &core.LifecycleHandler{Sleep: &core.SleepAction{Seconds: int64((spec.PreStop + time.Second - 1) / time.Second)}}}
-	}
-	if _, err := post(ctx, b.request("POST", deployments), &apps.Deployment{
-		ObjectMeta: h.meta, Spec: apps.DeploymentSpec{Replicas: new(int32(replicas)), Selector: &meta.LabelSelector{MatchLabels: h.meta.Labels}, Template: t},
-	}); err != nil {
+	h := &Handover{b: b, meta: b.owned("service", scaledRole)}
+	if _, err := post(ctx, b.request("POST", deployments), h.deployment(spec, replicas)); err != nil {
 		return nil, err
 	}
 	_, err := b.awaitReady(ctx, scaledRole, replicas, spec.Service.ReadyTimeout)
 	return h, err
 }
 
+// deployment has pods that stop as the spec says that production's do.
+func (h *Handover) deployment(spec targets.Spec, replicas int) *apps.Deployment {
+	t := h.b.template.withProgram(spec.Service, h.meta.Labels)
+	t.Spec.TerminationGracePeriodSeconds = new(int64((spec.PreStop + spec.Grace) / time.Second))
+	if spec.PreStop > 0 {
+		roundedUp := int64((spec.PreStop + time.Second - 1) / time.Second)
+		sleep := &core.LifecycleHandler{Sleep: &core.SleepAction{Seconds: roundedUp}}
+		t.Spec.Containers[h.b.template.main].Lifecycle = &core.Lifecycle{PreStop: sleep}
+	}
+	return &apps.Deployment{
+		ObjectMeta: h.meta,
+		Spec: apps.DeploymentSpec{
+			Replicas: new(int32(replicas)),
+			Selector: &meta.LabelSelector{MatchLabels: h.meta.Labels},
+			Template: t,
+		},
+	}
+}
+
 // Measured is the window of the metrics API's oldest reading of a replica, and zero if one has none.
 func (h *Handover) Measured(ctx context.Context) (oldest targets.Span) {
 	all, _ := h.b.fromMetricsAPI(ctx)
-	for i, p := range h.b.having(scaledRole) {
+	for i, p := range h.b.podsOf(scaledRole) {
 		if r := all[p.name][p.container]; i == 0 || r.at.Before(oldest.To) {
 			oldest = targets.Span{From: r.at.Add(-r.window), To: r.at}
 		}
@@ -63,7 +76,12 @@ func (h *Handover) Apply(ctx context.Context, manifest string) error {
 	if err := yaml.Unmarshal([]byte(manifest), &hpa); err != nil {
 		return err
 	}
-	hpa.ObjectMeta, hpa.Spec.ScaleTargetRef = h.meta, autoscaling.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: h.meta.Name}
+	hpa.ObjectMeta = h.meta
+	hpa.Spec.ScaleTargetRef = autoscaling.CrossVersionObjectReference{
+		APIVersion: "apps/v1",
+		Kind:       "Deployment",
+		Name:       h.meta.Name,
+	}
 	if _, err := post(ctx, h.b.request("POST", autoscalers), &hpa); err != nil {
 		return fmt.Errorf("applying the HPA: %w", err)
 	}
@@ -83,7 +101,9 @@ func (h *Handover) Wanted(ctx context.Context) (replicas int, reason string, err
 		}
 	}
 	for _, c := range hpa.Status.Conditions {
-		if c.Type == autoscaling.ScalingLimited && c.Status == core.ConditionTrue || c.Type == autoscaling.ScalingActive && c.Status == core.ConditionFalse {
+		limited := c.Type == autoscaling.ScalingLimited && c.Status == core.ConditionTrue
+		inactive := c.Type == autoscaling.ScalingActive && c.Status == core.ConditionFalse
+		if limited || inactive {
 			reason += ": " + c.Message
 		}
 	}
@@ -93,7 +113,9 @@ func (h *Handover) Wanted(ctx context.Context) (replicas int, reason string, err
 // Close returns once the replicas are gone.
 func (h *Handover) Close() error {
 	b := h.b
-	if err := errors.Join(b.remove(b.ctx, autoscalers, h.meta.Name, nil), b.remove(b.ctx, deployments, h.meta.Name, nil)); err != nil {
+	hpaErr := b.remove(b.ctx, autoscalers, h.meta.Name, nil)
+	deploymentErr := b.remove(b.ctx, deployments, h.meta.Name, nil)
+	if err := errors.Join(hpaErr, deploymentErr); err != nil {
 		return err
 	}
 	return b.awaitNone(scaledRole)

@@ -37,7 +37,8 @@ contexts: [{name: live, context: {cluster: live, namespace: shop}}]`))
 			t.Errorf("%q gave %v", place, err)
 		}
 	}
-	if a, err := connect("live", "preprod"); err != nil || a.request("GET", pods).URL().Path != "/api/v1/namespaces/preprod/pods" {
+	a, err := connect("live", "preprod")
+	if err != nil || a.request("GET", pods).URL().Path != "/api/v1/namespaces/preprod/pods" {
 		t.Errorf("a named one gave %v", err)
 	}
 }
@@ -45,7 +46,10 @@ contexts: [{name: live, context: {cluster: live, namespace: shop}}]`))
 func TestTheRoleGrantsWhatIsCheckedAndNoMore(t *testing.T) {
 	var role rbac.Role
 	text, err := os.ReadFile("../../deploy/role.yaml")
-	if err = errors.Join(err, yaml.UnmarshalStrict(text, &role)); err != nil {
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := yaml.UnmarshalStrict(text, &role); err != nil {
 		t.Fatal(err)
 	}
 	granted, checked := map[string]bool{}, map[string]bool{}
@@ -73,7 +77,9 @@ spec:
     metadata: {labels: {app: shop}}
     spec:
       terminationGracePeriodSeconds: 45
-      topologySpreadConstraints: [{labelSelector: {matchLabels: {app: shop}}}, {labelSelector: {matchLabels: {app: cache}}}]
+      topologySpreadConstraints:
+        - {labelSelector: {matchLabels: {app: shop}}}
+        - {labelSelector: {matchLabels: {app: cache}}}
       containers:
         - {name: proxy, image: proxy, resources: {limits: {cpu: 100m}}}
         - name: shop
@@ -95,35 +101,51 @@ func copied(t *testing.T, text string, spec *targets.Spec) (template, error) {
 
 func TestACopyIsTheSamePodWithItsOwnLabels(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(shop)
-	for name, text := range map[string]string{"as typed": shop, "as PowerShell redirects it": wide, "as Windows saves it": "\ufeff" + strings.ReplaceAll(shop, "\n", "\r\n")} {
-		spec := &targets.Spec{Grace: targets.UsualGrace, Service: targets.Program{Env: map[string]string{"MODE": "$(HOME)$$"}}}
-		original, err := copied(t, text, spec)
-		if s := spec.Service; err != nil || s.Port != 8000 || s.CPURequest != 0.5 || s.CPULimit != 1.1 || s.Memory != 1<<30 || spec.Grace != 45*time.Second {
-			t.Fatalf("%s: it read %+v (%v)", name, spec, err)
-		}
-		own := map[string]string{runLabel: "x"}
-		got := original.running(spec.Service, own)
-		c, spread := got.Spec.Containers[1], got.Spec.TopologySpreadConstraints
-		for what, holds := range map[string]bool{
-			"only its own labels":           cmp.Equal(got.Labels, own),
-			"spreads among its own":         cmp.Equal(spread[0].LabelSelector.MatchLabels, own) && spread[1].LabelSelector.MatchLabels["app"] == "cache",
-			"takes no port of a node":       c.Ports[1].HostPort == 0,
-			"keeps its size":                c.Resources.Requests.Cpu().MilliValue() == 400,
-			"the scenario's text, as it is": cmp.Equal(c.Env, []core.EnvVar{{Name: "MODE", Value: "$$(HOME)$$$$"}}),
-			"leaves the original alone":     original.Labels["app"] == "shop" && original.Spec.Containers[1].Ports[1].HostPort == 80,
-		} {
-			if !holds {
-				t.Errorf("%s: want %s, got %+v", name, what, got)
-			}
+	for name, text := range map[string]string{
+		"as typed":                   shop,
+		"as PowerShell redirects it": wide,
+		"as Windows saves it":        "\ufeff" + strings.ReplaceAll(shop, "\n", "\r\n"),
+		"with a comment in Latin-1":  "# caf\xe9\n" + shop,
+	} {
+		t.Run(name, func(t *testing.T) { checkCopyOfShop(t, text) })
+	}
+}
+
+func checkCopyOfShop(t *testing.T, text string) {
+	env := map[string]string{"MODE": "$(HOME)$$"}
+	spec := &targets.Spec{Grace: targets.UsualGrace, Service: targets.Program{Env: env}}
+	original, err := copied(t, text, spec)
+	s := spec.Service
+	sized := s.CPURequest == 0.5 && s.CPULimit == 1.1 && s.Memory == 1<<30
+	if err != nil || s.Port != 8000 || !sized || spec.Grace != 45*time.Second {
+		t.Fatalf("it read %+v (%v)", spec, err)
+	}
+	own := map[string]string{runLabel: "x"}
+	got := original.withProgram(spec.Service, own)
+	c := got.Spec.Containers[1]
+	spread := got.Spec.TopologySpreadConstraints
+	for what, holds := range map[string]bool{
+		"only its own labels":            cmp.Equal(got.Labels, own),
+		"spreads among its own":          cmp.Equal(spread[0].LabelSelector.MatchLabels, own),
+		"spreads among others as before": spread[1].LabelSelector.MatchLabels["app"] == "cache",
+		"takes no port of a node":        c.Ports[1].HostPort == 0,
+		"keeps its size":                 c.Resources.Requests.Cpu().MilliValue() == 400,
+		"the scenario's text, as it is":  cmp.Equal(c.Env, []core.EnvVar{{Name: "MODE", Value: "$$(HOME)$$$$"}}),
+		"leaves the original's labels":   original.Labels["app"] == "shop",
+		"leaves the original's ports":    original.Spec.Containers[1].Ports[1].HostPort == 80,
+	} {
+		if !holds {
+			t.Errorf("want %s, got %+v", what, got)
 		}
 	}
 }
 
 func TestWhatCannotBeCopied(t *testing.T) {
+	const claim = "      volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"
 	for want, text := range map[string]string{
 		"has 2 Deployments":                 shop + "---\n" + shop,
 		"has 0 Deployments":                 "",
-		"would write to its claim data":     shop + "      volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]",
+		"would write to its claim data":     shop + claim,
 		"hostNetwork":                       shop + "      hostNetwork: true",
 		"want service.kubernetes.container": strings.Replace(shop, "{name: shop}", "{name: web}", 1),
 		"want service.port":                 strings.Replace(shop, "name: http", "name: web", 1),
@@ -143,16 +165,27 @@ func TestCPUIsCountedByEachReadingsOwnTime(t *testing.T) {
 		want  []targets.Sample
 	}{
 		"a kubelet's reading is served until the next": {
-			[]map[string]reading{{"app": {at: at(0), spent: s}}, {"app": {at: at(0), spent: s}}, {"app": {at: at(12), spent: 7 * s}}},
-			[]targets.Sample{{At: at(0), CPU: s}, {At: at(12), CPU: 7 * s}},
+			polls: []map[string]reading{
+				{"app": {at: at(0), spent: s}},
+				{"app": {at: at(0), spent: s}},
+				{"app": {at: at(12), spent: 7 * s}},
+			},
+			want: []targets.Sample{{At: at(0), CPU: s}, {At: at(12), CPU: 7 * s}},
 		},
 		"a sidecar is read at other times": {
-			[]map[string]reading{{"app": {at: at(0)}, "proxy": {at: at(3)}}, {"app": {at: at(10), spent: 5 * s}, "proxy": {at: at(7), spent: s}}},
-			[]targets.Sample{{At: at(0)}, {At: at(10), CPU: 7500 * time.Millisecond}},
+			polls: []map[string]reading{
+				{"app": {at: at(0)}, "proxy": {at: at(3)}},
+				{"app": {at: at(10), spent: 5 * s}, "proxy": {at: at(7), spent: s}},
+			},
+			want: []targets.Sample{{At: at(0)}, {At: at(10), CPU: 7500 * time.Millisecond}},
 		},
 		"the metrics API gives a rate over a window": {
-			[]map[string]reading{nil, {"app": {at: at(20), window: 16 * s, rate: 0.25}}, {"app": {at: at(34), window: 14 * s, rate: 0.5}}},
-			[]targets.Sample{{At: at(4)}, {At: at(20), CPU: 4 * s}, {At: at(34), CPU: 11 * s}},
+			polls: []map[string]reading{
+				nil,
+				{"app": {at: at(20), window: 16 * s, rate: 0.25}},
+				{"app": {at: at(34), window: 14 * s, rate: 0.5}},
+			},
+			want: []targets.Sample{{At: at(4)}, {At: at(20), CPU: 4 * s}, {At: at(34), CPU: 11 * s}},
 		},
 	} {
 		var u usage
@@ -167,11 +200,12 @@ func TestCPUIsCountedByEachReadingsOwnTime(t *testing.T) {
 }
 
 func TestPullTimeIsTheKubelets(t *testing.T) {
-	if got := pullTime([]core.Event{
+	got := pullTime([]core.Event{
 		{Message: `Successfully pulled image "shop:1" in 2.1s (1m3.5s including waiting). Image size: 72195292 bytes.`},
 		{Message: `Successfully pulled image "proxy" in 480ms (500ms including waiting)`},
 		{Message: `Container image "init:1" already present on machine`},
-	}); got != 64*time.Second {
+	})
+	if got != 64*time.Second {
 		t.Errorf("it took %s", got)
 	}
 }

@@ -19,6 +19,12 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
+// Limits on what is kept of a pod.
+const (
+	maxUnreadSamples = 4
+	maxLogBytes      = 8192
+)
+
 // pod is one start of a pod's main container. It implements targets.Instance and targets.Managed.
 type pod struct {
 	b                     *Backend
@@ -29,11 +35,16 @@ type pod struct {
 	restarts int32
 	samples  chan targets.Sample
 
-	// Each context ends with what it is named for.
-	running, wanted, open  context.Context
-	end                    context.CancelCauseFunc
-	dismiss, stopListening context.CancelFunc
-	listen                 func() string
+	// running ends with the container, and has its exit as the cause.
+	running context.Context
+	end     context.CancelCauseFunc
+	// wanted ends once the pod is being deleted.
+	wanted  context.Context
+	dismiss context.CancelFunc
+	// open ends at Stop, and with it the listener that forwards to the pod.
+	open          context.Context
+	stopListening context.CancelFunc
+	listen        func() string
 
 	mu     sync.Mutex
 	object *core.Pod
@@ -43,8 +54,12 @@ type pod struct {
 
 func (b *Backend) newPod(object *core.Pod) *pod {
 	p := &pod{
-		b: b, name: object.Name, role: object.Labels[roleLabel], container: object.Annotations[mainAnnotation],
-		object: object, samples: make(chan targets.Sample, 4),
+		b:         b,
+		name:      object.Name,
+		role:      object.Labels[roleLabel],
+		container: object.Annotations[mainAnnotation],
+		object:    object,
+		samples:   make(chan targets.Sample, maxUnreadSamples),
 	}
 	p.restarts = p.status(object).RestartCount
 	p.running, p.end = context.WithCancelCause(context.Background())
@@ -69,14 +84,21 @@ func (p *pod) restartedIn(object *core.Pod) bool {
 
 var errSucceeded = errors.New("exit status 0")
 
-// hopeless are the reasons for waiting that more of it will not cure.
-var hopeless = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError"}
+// permanentWaits are the reasons for waiting that more of it will not cure.
+var permanentWaits = []string{
+	"ImagePullBackOff",
+	"ErrImageNeverPull",
+	"InvalidImageName",
+	"CreateContainerConfigError",
+	"CreateContainerError",
+}
 
 func (p *pod) update(object *core.Pod, gone bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.object = object
 	s := p.status(object)
-	if p.object = object; object.Spec.NodeName != "" && p.steps.Scheduled.IsZero() {
+	if object.Spec.NodeName != "" && p.steps.Scheduled.IsZero() {
 		p.steps.Scheduled = time.Now()
 	}
 	if s.State.Running != nil && p.steps.Started.IsZero() {
@@ -86,25 +108,36 @@ func (p *pod) update(object *core.Pod, gone bool) {
 		p.dismiss()
 	}
 	ended := s.State.Terminated
-	if s.RestartCount > p.restarts || s.State.Waiting != nil && !p.steps.Started.IsZero() {
+	restarting := s.State.Waiting != nil && !p.steps.Started.IsZero()
+	if s.RestartCount > p.restarts || restarting {
 		ended = cmp.Or(ended, s.LastTerminationState.Terminated)
 	}
+	if cause := exitCause(object, ended, gone); cause != nil {
+		p.end(cause)
+	}
+}
+
+// exitCause says why a pod's main container has ended or will never start. It is nil if neither is so.
+func exitCause(object *core.Pod, ended *core.ContainerStateTerminated, gone bool) error {
+	w := waiting(object)
 	switch {
 	case object.Status.Phase == core.PodFailed && object.Status.Reason != "":
-		p.end(fmt.Errorf("%s: %s", object.Status.Reason, object.Status.Message))
+		return fmt.Errorf("%s: %s", object.Status.Reason, object.Status.Message)
 	case ended != nil && ended.Reason == "OOMKilled":
-		p.end(errors.New("killed for exceeding its memory limit"))
+		return errors.New("killed for exceeding its memory limit")
 	case ended != nil && ended.ExitCode == 0:
-		p.end(errSucceeded)
+		return errSucceeded
 	case ended != nil:
-		p.end(errors.New(strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", ended.ExitCode, ended.Message), ": ")))
+		text := fmt.Sprintf("exit status %d: %s", ended.ExitCode, ended.Message)
+		return errors.New(strings.TrimSuffix(text, ": "))
 	case object.Status.Phase == core.PodFailed:
-		p.end(errors.New("an init container failed"))
+		return errors.New("an init container failed")
 	case gone:
-		p.end(errors.New("its pod was deleted"))
-	case waiting(object) != nil && slices.Contains(hopeless, waiting(object).Reason):
-		p.end(fmt.Errorf("%s: %s", waiting(object).Reason, waiting(object).Message))
+		return errors.New("its pod was deleted")
+	case w != nil && slices.Contains(permanentWaits, w.Reason):
+		return fmt.Errorf("%s: %s", w.Reason, w.Message)
 	}
+	return nil
 }
 
 func waiting(object *core.Pod) *core.ContainerStateWaiting {
@@ -135,12 +168,15 @@ func (p *pod) latest() *core.Pod {
 
 func (p *pod) Ready() error {
 	object := p.latest()
-	switch w := waiting(object); {
-	case slices.ContainsFunc(object.Status.Conditions, func(c core.PodCondition) bool { return c.Type == core.PodReady && c.Status == core.ConditionTrue }):
-		return nil
-	case unplaced(object) != "":
-		return errors.New("its pod is Pending: " + unplaced(object))
-	case w != nil:
+	for _, c := range object.Status.Conditions {
+		if c.Type == core.PodReady && c.Status == core.ConditionTrue {
+			return nil
+		}
+	}
+	if reason := unplaced(object); reason != "" {
+		return errors.New("its pod is Pending: " + reason)
+	}
+	if w := waiting(object); w != nil {
 		return fmt.Errorf("its pod is waiting: %s: %s", w.Reason, w.Message)
 	}
 	return fmt.Errorf("its pod %s is %s, and not Ready", p.name, cmp.Or(object.Status.Phase, core.PodPending))
@@ -153,9 +189,7 @@ func (p *pod) Steps(ctx context.Context) targets.Steps {
 	p.mu.Lock()
 	steps := p.steps
 	p.mu.Unlock()
-	if list, err := read[core.EventList](ctx, p.b.request("GET", events).Param("fieldSelector", "reason=Pulled,involvedObject.name="+p.name)); err == nil {
-		steps.Pull = pullTime(list.Items)
-	}
+	steps.Pull = pullTime(p.b.listEvents(ctx, "reason=Pulled,involvedObject.name="+p.name))
 	return steps
 }
 
@@ -193,7 +227,12 @@ func (p *pod) Exit() error {
 }
 
 func (p *pod) Logs() string {
-	text, err := p.b.request("GET", pods, p.name, "log").Param("container", p.container).Param("tailLines", "20").Param("limitBytes", "8192").Timeout(patience).DoRaw(p.b.ctx)
+	text, err := p.b.request("GET", pods, p.name, "log").
+		Param("container", p.container).
+		Param("tailLines", strconv.Itoa(targets.LogLines)).
+		Param("limitBytes", strconv.Itoa(maxLogBytes)).
+		Timeout(apiTimeout).
+		DoRaw(p.b.ctx)
 	if err != nil {
 		return ""
 	}
@@ -206,13 +245,14 @@ func (p *pod) Stop(grace time.Duration) error {
 		return nil
 	}
 	// With no grace at all, the pod would be forgotten while it still ran.
-	if err := p.b.remove(p.b.ctx, pods, p.name, new(max(1, int64(grace/time.Second)))); err != nil {
+	seconds := max(1, int64(grace/time.Second))
+	if err := p.b.remove(p.b.ctx, pods, p.name, &seconds); err != nil {
 		return err
 	}
 	select {
 	case <-p.Exited():
 		return nil
-	case <-time.After(grace + patience):
+	case <-time.After(grace + apiTimeout):
 		return fmt.Errorf("pod %s has not ended", p.name)
 	}
 }

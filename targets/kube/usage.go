@@ -27,6 +27,14 @@ type reading struct {
 	memory units.Bytes
 }
 
+// rateSince is the rate from an earlier reading of the kubelet's. If this one is no newer, the last rate holds.
+func (r reading) rateSince(before reading) units.Cores {
+	if !r.at.After(before.at) {
+		return before.rate
+	}
+	return units.Cores(max(0, r.spent-before.spent).Seconds() / r.at.Sub(before.at).Seconds())
+}
+
 // readings are by pod, and then by container.
 type readings map[string]map[string]reading
 
@@ -51,23 +59,25 @@ func (u *usage) add(now map[string]reading, main string) (samples []targets.Samp
 	if !read || !own.at.After(u.sample.At) {
 		return nil
 	}
-	var rate units.Cores
-	var memory units.Bytes
-	var spent time.Duration
+	var total reading
 	for name, r := range now {
 		if before, known := u.last[name]; r.window == 0 && known {
-			if r.rate = before.rate; r.at.After(before.at) {
-				r.rate = units.Cores(max(0, r.spent-before.spent).Seconds() / r.at.Sub(before.at).Seconds())
-			}
+			r.rate = r.rateSince(before)
+			now[name] = r
 		}
-		now[name], rate, memory, spent = r, rate+r.rate, memory+r.memory, spent+r.spent
+		total.rate += r.rate
+		total.memory += r.memory
+		total.spent += r.spent
 	}
 	if u.last == nil {
-		if u.sample = (targets.Sample{At: own.at.Add(-own.window), CPU: spent, Memory: memory}); own.window > 0 {
+		u.sample = targets.Sample{At: own.at.Add(-own.window), CPU: total.spent, Memory: total.memory}
+		if own.window > 0 {
 			samples = append(samples, u.sample)
 		}
 	}
-	u.last, u.sample = now, targets.Sample{At: own.at, CPU: u.sample.CPU + units.Times(own.at.Sub(u.sample.At), float64(rate)), Memory: memory}
+	used := units.Times(own.at.Sub(u.sample.At), float64(total.rate))
+	u.sample = targets.Sample{At: own.at, CPU: u.sample.CPU + used, Memory: total.memory}
+	u.last = now
 	return append(samples, u.sample)
 }
 
@@ -84,40 +94,52 @@ func (p *pod) Sample(ctx context.Context) (targets.Sample, error) {
 
 // followUsage asks once a second. A reading that fails is missing, which readers allow for.
 func (b *Backend) followUsage() {
-	for ticker := time.NewTicker(time.Second); ; {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
 		select {
 		case <-b.ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		all, from := b.having(""), b.fromMetricsAPI
+		all := b.podsOf(anyRole)
+		var latest readings
 		if b.kubelet {
-			from = func(ctx context.Context) (readings, error) { return b.fromKubelets(ctx, all), nil }
+			latest = b.fromKubelets(b.ctx, all)
+		} else {
+			latest, _ = b.fromMetricsAPI(b.ctx)
 		}
-		read, _ := from(b.ctx)
 		for _, p := range all {
-			for _, s := range p.usage.add(read[p.name], p.container) {
-				select {
-				case p.samples <- s:
-				default: // nobody is following it
-				}
-			}
+			p.record(latest[p.name])
+		}
+	}
+}
+
+// record hands Sample what follows from the readings of the pod's containers.
+func (p *pod) record(containers map[string]reading) {
+	for _, s := range p.usage.add(containers, p.container) {
+		select {
+		case p.samples <- s:
+		default: // nobody is following it
+		}
+	}
+}
+
+// podMetricsList is the metrics API's answer.
+type podMetricsList struct {
+	Items []struct {
+		Metadata   meta.ObjectMeta
+		Timestamp  time.Time
+		Window     meta.Duration
+		Containers []struct {
+			Name  string
+			Usage core.ResourceList
 		}
 	}
 }
 
 func (b *Backend) fromMetricsAPI(ctx context.Context) (readings, error) {
-	list, err := read[struct {
-		Items []struct {
-			Metadata   meta.ObjectMeta
-			Timestamp  time.Time
-			Window     meta.Duration
-			Containers []struct {
-				Name  string
-				Usage core.ResourceList
-			}
-		}
-	}](ctx, b.request("GET", podMetrics).Param("labelSelector", b.selector()))
+	list, err := read[podMetricsList](ctx, b.request("GET", podMetrics).Param("labelSelector", b.selector()))
 	if err != nil {
 		return nil, err
 	}
@@ -125,34 +147,44 @@ func (b *Backend) fromMetricsAPI(ctx context.Context) (readings, error) {
 	for _, p := range list.Items {
 		for _, c := range p.Containers {
 			all.change(p.Metadata.Name, c.Name, func(r *reading) {
-				*r = reading{at: p.Timestamp, window: p.Window.Duration, rate: units.Cores(c.Usage.Cpu().AsApproximateFloat64()), memory: units.Bytes(c.Usage.Memory().Value())}
+				r.at = p.Timestamp
+				r.window = p.Window.Duration
+				r.rate = units.Cores(c.Usage.Cpu().AsApproximateFloat64())
+				r.memory = units.Bytes(c.Usage.Memory().Value())
 			})
 		}
 	}
 	return all, nil
 }
 
+// fromKubelets asks each node that has one of these pods, other than a generator.
 func (b *Backend) fromKubelets(ctx context.Context, of []*pod) readings {
+	const timeout = 5 * time.Second // a limit
 	var mu sync.Mutex
 	var asking sync.WaitGroup
-	all, asked := readings{}, map[string]bool{"": true}
+	all := readings{}
+	asked := map[string]bool{}
 	for _, p := range of {
-		if node := p.latest().Spec.NodeName; !asked[node] && p.role != generatorRole {
-			asked[node] = true
-			asking.Go(func() {
-				text, _ := b.client.Get().AbsPath("/api/v1/nodes", node, "proxy/metrics/resource").Timeout(5 * time.Second).DoRaw(ctx)
-				mu.Lock()
-				defer mu.Unlock()
-				maps.Copy(all, parseResources(text, b.namespace))
-			})
+		node := p.latest().Spec.NodeName
+		if node == "" || asked[node] || p.role == generatorRole {
+			continue
 		}
+		asked[node] = true
+		asking.Go(func() {
+			request := b.client.Get().AbsPath("/api/v1/nodes", node, "proxy/metrics/resource")
+			text, _ := request.Timeout(timeout).DoRaw(ctx)
+			mu.Lock()
+			defer mu.Unlock()
+			maps.Copy(all, parseResources(text, b.namespace))
+		})
 	}
 	asking.Wait()
 	return all
 }
 
 func parseResources(text []byte, namespace string) readings {
-	parser, all := expfmt.NewTextParser(prometheus.UTF8Validation), readings{}
+	all := readings{}
+	parser := expfmt.NewTextParser(prometheus.UTF8Validation)
 	families, _ := parser.TextToMetricFamilies(bytes.NewReader(text))
 	for _, name := range []string{"container_cpu_usage_seconds_total", "container_memory_working_set_bytes"} {
 		for _, m := range families[name].GetMetric() {
@@ -165,7 +197,8 @@ func parseResources(text []byte, namespace string) readings {
 			}
 			all.change(labels["pod"], labels["container"], func(r *reading) {
 				if m.Counter != nil {
-					r.at, r.spent = time.UnixMilli(m.GetTimestampMs()), units.Seconds(m.GetCounter().GetValue()).Duration()
+					r.at = time.UnixMilli(m.GetTimestampMs())
+					r.spent = units.Seconds(m.GetCounter().GetValue()).Duration()
 				} else {
 					r.memory = units.Bytes(m.GetGauge().GetValue())
 				}
