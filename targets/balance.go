@@ -19,9 +19,10 @@ func (f *Fleet) Picker(balance model.Balance) func() (addr string, done func(rej
 			return "", nil, false
 		}
 		turn++
-		r := among[balance.Choose(len(among), turn, f.rng, func(i int) int64 { return among[i].inFlight.Load() })]
+		inFlight := func(i int) int64 { return among[i].inFlight.Load() }
+		r := among[balance.Choose(len(among), turn, f.rng, inFlight)]
 		r.inFlight.Add(1)
-		return r.addr, func(rejected bool) { f.ended(r, rejected) }, true
+		return r.addr, func(rejected bool) { f.requestDone(r, rejected) }, true
 	}
 }
 
@@ -46,8 +47,9 @@ func (f *Fleet) Serving() (all []Endpoint) {
 	return all
 }
 
-func (f *Fleet) ended(r *replica, rejected bool) {
-	if r.inFlight.Add(-1); !rejected {
+func (f *Fleet) requestDone(r *replica, rejected bool) {
+	r.inFlight.Add(-1)
+	if !rejected {
 		return
 	}
 	f.mu.Lock()
@@ -77,4 +79,35 @@ func (f *Fleet) withdraw(r *replica) {
 	f.serving = slices.DeleteFunc(f.serving, same)
 	f.unready = slices.DeleteFunc(f.unready, same)
 	r.unready = time.Time{}
+}
+
+// route tells a balancer elsewhere which replicas are serving, and returns once it knows.
+func (f *Fleet) route() {
+	if f.options.Route == nil {
+		return
+	}
+	f.routing.Lock()
+	defer f.routing.Unlock()
+	var peers []string
+	for _, e := range f.Serving() {
+		peers = append(peers, e.Peer)
+	}
+	if !slices.Equal(peers, f.routed) {
+		f.options.Route(peers)
+		f.routed = peers
+	}
+}
+
+// routeOnChange calls route at each change, until the fleet is closed.
+func (f *Fleet) routeOnChange() {
+	for f.ctx.Err() == nil {
+		f.mu.Lock()
+		changed := f.changed
+		f.mu.Unlock()
+		f.route()
+		select {
+		case <-changed:
+		case <-f.ctx.Done():
+		}
+	}
 }

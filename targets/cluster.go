@@ -56,9 +56,10 @@ func (f *Fleet) Adopt(in Instance) (leave func()) {
 		})
 	}
 	f.change(func() {
-		r = f.enlist(false, func(ctx context.Context, r *replica) {
+		r = f.startReplica(false, func(ctx context.Context, r *replica) {
 			f.change(func() { r.life.Launched = r.life.Ordered })
-			if err := f.serve(ctx, r, in); ctx.Err() == nil {
+			err := f.serve(ctx, r, in)
+			if ctx.Err() == nil {
 				f.change(func() { f.crashes = append(f.crashes, err) })
 				leave()
 			}
@@ -66,42 +67,4 @@ func (f *Fleet) Adopt(in Instance) (leave func()) {
 		f.desired = append(f.desired, r)
 	})
 	return leave
-}
-
-// route tells a balancer elsewhere which replicas are serving, and returns once it knows.
-func (f *Fleet) route() {
-	if f.options.Route == nil {
-		return
-	}
-	f.routing.Lock()
-	defer f.routing.Unlock()
-	var peers []string
-	for _, e := range f.Serving() {
-		peers = append(peers, e.Peer)
-	}
-	if !slices.Equal(peers, f.routed) {
-		f.options.Route(peers)
-		f.routed = peers
-	}
-}
-
-// Stale is the SampleInterval beyond which a reading of CPU is old news.
-const Stale = 5 * time.Second
-
-// SampleInterval waits for some readings of the first replica's CPU, and returns the longest time between two.
-func (f *Fleet) SampleInterval(ctx context.Context) (grain time.Duration, read bool) {
-	const readings, patience = 4, 5 * time.Minute
-	f.mu.Lock()
-	r := f.desired[0]
-	f.mu.Unlock()
-	for began := time.Now(); ctx.Err() == nil && time.Since(began) < patience; time.Sleep(100 * time.Millisecond) {
-		all := r.meter.cpu.within(Span{To: time.Now()})
-		for i := 1; i < len(all); i++ {
-			grain = max(grain, all[i].at.Sub(all[i-1].at))
-		}
-		if len(all) >= readings || len(all) >= 2 && grain > Stale {
-			return grain, true
-		}
-	}
-	return 0, false
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 )
 
+// countTimeout is a limit on one reading of a counter.
+const countTimeout = 2 * time.Second
+
 // Count reads a number of jobs.
 type Count func(context.Context) (int, error)
 
@@ -18,7 +21,8 @@ type Count func(context.Context) (int, error)
 func (f *Fleet) Counter(c model.Counter) (Count, error) {
 	var read Count
 	var err error
-	switch d := f.dependency(c.Dependency); c.Kind {
+	d := f.dependency(c.Dependency)
+	switch c.Kind {
 	case model.Query:
 		read, err = f.query(d.database, c.Name)
 	case model.Metric:
@@ -27,7 +31,7 @@ func (f *Fleet) Counter(c model.Counter) (Count, error) {
 		read = redisCount(f.Redis(c), c)
 	}
 	return func(ctx context.Context) (int, error) {
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		ctx, cancel := context.WithTimeout(ctx, countTimeout)
 		defer cancel()
 		return read(ctx)
 	}, err

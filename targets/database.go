@@ -24,7 +24,10 @@ type database struct {
 
 func (d *database) url(name string) string {
 	dsn := url.URL{
-		Scheme: "postgres", User: url.UserPassword(d.config.User, d.config.Password), Host: d.addr, Path: "/" + name,
+		Scheme:   "postgres",
+		User:     url.UserPassword(d.config.User, d.config.Password),
+		Host:     d.addr,
+		Path:     "/" + name,
 		RawQuery: "sslmode=disable&application_name=setpoint",
 	}
 	return dsn.String()
@@ -35,7 +38,8 @@ func (d *database) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	const limit = `SELECT current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int`
+	const limit = `SELECT current_setting('max_connections')::int
+		- current_setting('superuser_reserved_connections')::int`
 	if err := conn.QueryRow(ctx, limit).Scan(&d.limit); err != nil {
 		_ = conn.Close(ctx)
 		return err
@@ -46,7 +50,8 @@ func (d *database) connect(ctx context.Context) error {
 
 func (d *database) follow(ctx context.Context) {
 	defer func() { _ = d.conn.Close(ctx) }()
-	const count = `SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend' AND application_name <> 'setpoint'`
+	const count = `SELECT count(*) FROM pg_stat_activity
+		WHERE backend_type = 'client backend' AND application_name <> 'setpoint'`
 	every(ctx, func() {
 		var n int
 		if d.conn.QueryRow(ctx, count).Scan(&n) == nil {
@@ -66,8 +71,10 @@ func (d *database) refusing(ctx context.Context, during func() error) error {
 	if _, err := conn.Exec(ctx, allow+"false"); err != nil {
 		return errors.ErrUnsupported
 	}
-	const end = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1 AND application_name <> 'setpoint'`
-	if _, err = conn.Exec(ctx, end, d.config.Database); err == nil {
+	const end = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE datname = $1 AND application_name <> 'setpoint'`
+	_, err = conn.Exec(ctx, end, d.config.Database)
+	if err == nil {
 		err = during()
 	}
 	_, restoreErr := conn.Exec(ctx, allow+"true")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
@@ -29,7 +28,8 @@ func (f *Fleet) startDependency(ctx context.Context, p Program) error {
 	if err != nil {
 		return err
 	}
-	if p, err = backend.Prepare(ctx, f.wired(p)); err != nil {
+	p, err = backend.Prepare(ctx, f.withDependencies(p))
+	if err != nil {
 		return fmt.Errorf("%s: %w", p.Name, err)
 	}
 	p.LimitLater = true
@@ -38,28 +38,11 @@ func (f *Fleet) startDependency(ctx context.Context, p Program) error {
 		return err
 	}
 	d := &dependency{program: p, instance: in}
-	f.dependencies = append(f.dependencies, d)
-
-	check := portProbe(in.Addr())
-	managed, isManaged := in.(Managed)
-	switch {
-	case p.Postgres != nil:
+	if p.Postgres != nil {
 		d.database = &database{addr: in.Addr(), config: *p.Postgres}
-		check = d.database.connect
-	case isManaged:
-		check = func(context.Context) error { return nil }
-	case p.Ready != "":
-		check = httpProbe(in.Addr(), p.Ready)
 	}
-	if own := check; isManaged {
-		check = func(ctx context.Context) error {
-			if err := managed.Ready(); err != nil {
-				return err
-			}
-			return own(ctx)
-		}
-	}
-	if err := awaitReady(ctx, p, in, check); err != nil {
+	f.dependencies = append(f.dependencies, d)
+	if err := awaitReady(ctx, p, in, d.probe()); err != nil {
 		return err
 	}
 	f.tasks.Go(func() { d.meter.follow(f.ctx, in) })
@@ -70,17 +53,35 @@ func (f *Fleet) startDependency(ctx context.Context, p Program) error {
 		select {
 		case <-f.ctx.Done():
 		case <-in.Exited():
-			f.options.Abort(ended("dependency "+p.Name, "ended", in))
+			f.options.Abort(exitError("dependency "+p.Name, "ended", in))
 		}
 	})
 	return nil
+}
+
+// probe chooses how to tell that the dependency is ready.
+func (d *dependency) probe() probe {
+	addr := d.instance.Addr()
+	managed, isManaged := d.instance.(Managed)
+	switch {
+	case isManaged && d.database != nil:
+		return managedProbe(managed, d.database.connect)
+	case isManaged:
+		return managedProbe(managed, alwaysReady)
+	case d.database != nil:
+		return d.database.connect
+	case d.program.Ready != "":
+		return httpProbe(addr, d.program.Ready)
+	}
+	return portProbe(addr)
 }
 
 func (d *dependency) limit(ctx context.Context) error {
 	if d.program.CPULimit == 0 {
 		return nil
 	}
-	switch err := d.instance.LimitCPU(ctx, d.program.CPULimit); {
+	err := d.instance.LimitCPU(ctx, d.program.CPULimit)
+	switch {
 	case err == nil:
 		d.cpuLimit = d.program.CPULimit
 	case !errors.Is(err, errors.ErrUnsupported):
@@ -91,48 +92,23 @@ func (d *dependency) limit(ctx context.Context) error {
 
 // dependency is one that the spec has.
 func (f *Fleet) dependency(name string) *dependency {
-	return f.dependencies[slices.IndexFunc(f.dependencies, func(d *dependency) bool { return d.program.Name == name })]
+	i := slices.IndexFunc(f.dependencies, func(d *dependency) bool { return d.program.Name == name })
+	return f.dependencies[i]
 }
 
 // Addr is where the harness reaches a dependency.
 func (f *Fleet) Addr(dependency string) string { return f.dependency(dependency).instance.Addr() }
 
-// wired points a program at the dependencies that have started.
-func (f *Fleet) wired(p Program) Program {
+// withDependencies points a program at the dependencies that have started.
+func (f *Fleet) withDependencies(p Program) Program {
 	for _, d := range f.dependencies {
 		addr := d.instance.Addr()
 		if p.InContainer() {
 			addr = d.instance.Peer()
 		}
-		p = p.reaching(d.program.Name, addr)
+		p = p.pointedAt(d.program.Name, addr)
 	}
 	return p
-}
-
-func (f *Fleet) runSetup(ctx context.Context) error {
-	const patience = 30 * time.Minute
-	p := f.service
-	p.Name, p.Command, p.Args, p.CPULimit, p.Memory = Setup, f.spec.Setup, nil, 0, 0
-	p, err := f.backend.Prepare(ctx, f.wired(p))
-	if err != nil {
-		return fmt.Errorf("setup: %w", err)
-	}
-	in, err := launch(ctx, f.backend, p)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = in.Stop(0) }() // the back end's Close tries again
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(patience):
-		return &StartError{Program: "setup", Problem: "had not ended after " + units.InSeconds(patience).String(), Logs: in.Logs()}
-	case <-in.Exited():
-	}
-	if in.Exit() != nil {
-		return ended("setup", "failed", in)
-	}
-	return nil
 }
 
 func (d *dependency) usage(span Span) model.Dependency {

@@ -24,7 +24,8 @@ func (f *Fleet) Evict(ctx context.Context) (Life, error) {
 	var life Life
 	err := f.await(ctx, func() (bool, error) {
 		life = *r.life
-		return !life.Ended.IsZero() || f.running == len(f.desired) && life.Signalled.IsZero(), nil
+		goneUnsignalled := f.running == len(f.desired) && life.Signalled.IsZero()
+		return !life.Ended.IsZero() || goneUnsignalled, nil
 	})
 	return life, err
 }
@@ -32,7 +33,7 @@ func (f *Fleet) Evict(ctx context.Context) (Life, error) {
 // Throttle leaves a dependency a share of its CPU, until it is called with 1. Zero freezes it.
 func (f *Fleet) Throttle(ctx context.Context, dependency string, share units.Share) error {
 	d := f.dependency(dependency)
-	return d.squeeze(ctx, func(q *quota) { q.cut = 1 - share })
+	return d.changeQuota(ctx, func(q *quota) { q.cut = 1 - share })
 }
 
 // WithoutDatabase has PostgreSQL refuse the service during a function, whose
@@ -40,10 +41,15 @@ func (f *Fleet) Throttle(ctx context.Context, dependency string, share units.Sha
 // or another dependency that could die of it.
 func (f *Fleet) WithoutDatabase(ctx context.Context, during func() error) error {
 	i := slices.IndexFunc(f.dependencies, func(d *dependency) bool { return d.database != nil })
-	if i < 0 || slices.ContainsFunc(f.spec.Dependencies, func(p Program) bool { return p.Postgres == nil && p.mentions(f.dependencies[i].program.Name) }) {
+	if i < 0 {
+		return errors.ErrUnsupported
+	}
+	postgres := f.dependencies[i]
+	usesIt := func(p Program) bool { return p.Postgres == nil && p.mentions(postgres.program.Name) }
+	if slices.ContainsFunc(f.spec.Dependencies, usesIt) {
 		return errors.ErrUnsupported
 	}
 	before := len(f.Crashes())
 	defer f.change(func() { f.crashes = f.crashes[:before] })
-	return f.dependencies[i].database.refusing(ctx, during)
+	return postgres.database.refusing(ctx, during)
 }

@@ -13,8 +13,11 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-// defaultPort is for a service whose scenario and image name none.
+// defaultPort is assumed for a service whose scenario and image name none.
 const defaultPort = 8080
+
+// IdleGrace is how long a program with no work in hand has to end before it is killed. Assumed.
+const IdleGrace = time.Second
 
 // Fleet is a service's replicas and the dependencies that they share.
 type Fleet struct {
@@ -69,18 +72,7 @@ func Start(ctx context.Context, spec Spec, o Options) (*Fleet, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	f.tasks.Go(func() { every(f.ctx, f.host.read) })
-	f.tasks.Go(func() {
-		for f.ctx.Err() == nil {
-			f.mu.Lock()
-			changed := f.changed
-			f.mu.Unlock()
-			f.route()
-			select {
-			case <-changed:
-			case <-f.ctx.Done():
-			}
-		}
-	})
+	f.tasks.Go(f.routeOnChange)
 	return f, nil
 }
 
@@ -101,7 +93,7 @@ func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
 			return err
 		}
 	}
-	f.service = f.wired(f.service)
+	f.service = f.withDependencies(f.service)
 	if len(f.spec.Setup) > 0 {
 		progress("running setup")
 		if err := f.runSetup(ctx); err != nil {
@@ -142,96 +134,6 @@ func (f *Fleet) CPULimit() units.Cores { return cmp.Or(f.reduced, f.service.CPUL
 // Cores is how much CPU the fleet has to share.
 func (f *Fleet) Cores() units.Cores { return f.backend.Cores() }
 
-// Scale sets the number of replicas and returns at once. New ones launch after
-// the delay. Those not yet ready go first, then the newest, each once it is idle.
-func (f *Fleet) Scale(n int, delay time.Duration) {
-	f.change(func() {
-		f.startFailure = nil
-		for len(f.desired) < n {
-			f.desired = append(f.desired, f.order(delay, false))
-		}
-		for len(f.desired) > n {
-			f.remove(f.nextOut())
-		}
-	})
-}
-
-// nextOut is the replica to remove. The caller holds the lock.
-func (f *Fleet) nextOut() *replica {
-	for _, r := range slices.Backward(f.desired) {
-		if r.life.Ready.IsZero() || !r.unready.IsZero() {
-			return r
-		}
-	}
-	return f.desired[len(f.desired)-1]
-}
-
-func (f *Fleet) evict(r *replica) {
-	r.evicted.Store(true)
-	f.remove(r)
-}
-
-// order starts a replica on its way in. The caller holds the lock.
-func (f *Fleet) order(delay time.Duration, spare bool) *replica {
-	return f.enlist(spare, func(ctx context.Context, r *replica) { f.keep(ctx, r, delay) })
-}
-
-// enlist runs a new replica, whose context ends when it is retired. The caller holds the lock.
-func (f *Fleet) enlist(spare bool, run func(context.Context, *replica)) *replica {
-	ctx, retire := context.WithCancel(f.ctx)
-	r := &replica{retire: retire, spare: spare, kill: make(chan time.Duration, 1), scraped: map[string]*scraped{}}
-	f.newLife(r)
-	for _, s := range f.spec.Selectors {
-		r.scraped[s.text] = new(scraped)
-	}
-	f.running++
-	f.tasks.Go(func() {
-		defer f.change(func() { f.running-- })
-		run(ctx, r)
-	})
-	return r
-}
-
-// remove starts a replica on its way out. The caller holds the lock.
-func (f *Fleet) remove(r *replica) {
-	f.desired = slices.DeleteFunc(f.desired, func(other *replica) bool { return other == r })
-	f.withdraw(r)
-	r.life.Left = time.Now()
-	r.retire()
-}
-
-// Await waits until every desired replica is ready and all others are gone. It
-// fails as soon as one fails to start.
-func (f *Fleet) Await(ctx context.Context) error {
-	defer f.route()
-	return f.await(ctx, func() (bool, error) {
-		booting := slices.ContainsFunc(f.spares, func(r *replica) bool { return r.life.Ready.IsZero() })
-		return len(f.serving) == len(f.desired) && f.running == len(f.desired)+len(f.spares) && !booting, f.startFailure
-	})
-}
-
-// await calls state under the lock at each change.
-func (f *Fleet) await(ctx context.Context, state func() (settled bool, failure error)) error {
-	for {
-		f.mu.Lock()
-		settled, failure := state()
-		changed := f.changed
-		f.mu.Unlock()
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case settled:
-			return nil
-		case failure != nil:
-			return failure
-		}
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		}
-	}
-}
-
 // Lives lists every start of a replica so far, in the order they were ordered.
 func (f *Fleet) Lives() []Life {
 	f.mu.Lock()
@@ -257,28 +159,16 @@ func (f *Fleet) Close() error {
 	f.tasks.Wait()
 	var errs []error
 	for _, d := range slices.Backward(f.dependencies) {
-		errs = append(errs, d.instance.Stop(time.Second))
+		errs = append(errs, d.instance.Stop(IdleGrace))
 	}
 	return errors.Join(errs...)
 }
 
+// change runs a function under the lock, and wakes those who wait for a change.
 func (f *Fleet) change(do func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	do()
 	close(f.changed)
 	f.changed = make(chan struct{})
-}
-
-// newLife stands for as many as the replica's last did.
-func (f *Fleet) newLife(r *replica) *Life {
-	life := &Life{Ordered: time.Now(), StandsFor: 1}
-	if r.life != nil {
-		life.StandsFor = r.life.StandsFor
-	}
-	r.life = life
-	if !r.spare {
-		f.lives = append(f.lives, life)
-	}
-	return life
 }

@@ -26,7 +26,8 @@ func TestMain(m *testing.M) {
 }
 
 func stub(name string, flags ...string) targets.Program {
-	return targets.Program{Name: name, Command: testbed.StubCommand(flags...), Ready: "/ready", ReadyTimeout: time.Minute}
+	command := testbed.StubCommand(flags...)
+	return targets.Program{Name: name, Command: command, Ready: "/ready", ReadyTimeout: time.Minute}
 }
 
 // start returns a fleet of local processes, and a context that ends if a dependency dies.
@@ -37,7 +38,8 @@ func start(t *testing.T, spec targets.Spec) (context.Context, *targets.Fleet, er
 	spec.Drain = time.Minute
 	f, err := targets.Start(ctx, spec, targets.Options{
 		Backends: func(context.Context, targets.Program) (targets.Backend, error) { return backend, nil },
-		Abort:    abort, Progress: func(string) {},
+		Abort:    abort,
+		Progress: func(string) {},
 	})
 	t.Cleanup(func() {
 		var closeErr error
@@ -91,13 +93,19 @@ func TestNoTrafficBeforeReady(t *testing.T) {
 	f.Scale(1, 200*time.Millisecond)
 	var addr string
 	var done func(bool)
-	testbed.Eventually(t, "a replica is picked", func() (ok bool) { addr, done, ok = f.Picker(model.Random)(); return ok })
+	testbed.Eventually(t, "a replica is picked", func() (ok bool) {
+		addr, done, ok = f.Picker(model.Random)()
+		return ok
+	})
 	defer done(false)
 	if _, err := get(addr, "/"); err != nil {
 		t.Errorf("the first request got %v", err)
 	}
-	if l := f.Lives()[0]; l.Launched.Sub(l.Ordered) < 200*time.Millisecond || l.Ready.Sub(l.Launched) < 300*time.Millisecond {
-		t.Errorf("launched after %v and ready after %v more", l.Launched.Sub(l.Ordered), l.Ready.Sub(l.Launched))
+	life := f.Lives()[0]
+	delay := life.Launched.Sub(life.Ordered)
+	boot := life.Ready.Sub(life.Launched)
+	if delay < 200*time.Millisecond || boot < 300*time.Millisecond {
+		t.Errorf("launched after %v and ready after %v more", delay, boot)
 	}
 }
 
@@ -126,15 +134,21 @@ func TestBalancing(t *testing.T) {
 	_, f := running(t, targets.Spec{Service: stub("replica")}, 3)
 	busy, done, _ := f.Picker(model.Random)()
 	defer done(false)
-	for balance, want := range map[model.Balance][2]int{model.RoundRobin: {300, 300}, model.Random: {240, 360}, model.LeastRequests: {0, 0}} {
-		pick, toBusy := f.Picker(balance), 0
+	for balance, want := range map[model.Balance]struct{ least, most int }{
+		model.RoundRobin:    {300, 300},
+		model.Random:        {240, 360},
+		model.LeastRequests: {0, 0},
+	} {
+		pick := f.Picker(balance)
+		toBusy := 0
 		for range 900 {
 			addr, done, _ := pick()
-			if done(false); addr == busy {
+			done(false)
+			if addr == busy {
 				toBusy++
 			}
 		}
-		if toBusy < want[0] || toBusy > want[1] {
+		if toBusy < want.least || toBusy > want.most {
 			t.Errorf("%s sent %d of 900 to the busy replica, want %v", balance, toBusy, want)
 		}
 	}
@@ -147,7 +161,8 @@ func TestACrashIsRecordedAndReplaced(t *testing.T) {
 	if err := f.Await(ctx); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := get(anyReplica(f), "/"); err != nil || !strings.Contains(f.Crashes()[0].Error(), "exit status 7") || !f.Lives()[1].Replacement {
+	_, err := get(anyReplica(f), "/")
+	if err != nil || !strings.Contains(f.Crashes()[0].Error(), "exit status 7") || !f.Lives()[1].Replacement {
 		t.Errorf("after %v, the replacement gave %v", f.Crashes(), err)
 	}
 }
@@ -198,11 +213,13 @@ func TestUsageCountsChildrenAndScrapedMetrics(t *testing.T) {
 	}
 	service := stub("replica")
 	service.Command = append([]string{"sh", "-c", `"$@" & wait`, "sh"}, service.Command...)
-	ctx, f := running(t, targets.Spec{Service: service, MetricsPath: "/metrics", Selectors: []targets.Selector{served}}, 1)
+	spec := targets.Spec{Service: service, MetricsPath: "/metrics", Selectors: []targets.Selector{served}}
+	ctx, f := running(t, spec, 1)
 	if err := f.CheckMetrics(ctx); err != nil {
 		t.Fatal(err)
 	}
-	began, addr := time.Now(), anyReplica(f)
+	began := time.Now()
+	addr := anyReplica(f)
 	go func() {
 		for time.Since(began) < 3*time.Second {
 			_, _ = get(addr, "/")
@@ -214,7 +231,8 @@ func TestUsageCountsChildrenAndScrapedMetrics(t *testing.T) {
 	if u.CPU == nil {
 		t.Fatal("CPU was not read")
 	}
-	if rate := u.Metrics["stub_served_total"]; *u.CPU < 0.25 || *u.CPU > 1.25 || u.Memory < 1<<20 || rate < 5 || rate > 22 {
+	rate := u.Metrics["stub_served_total"]
+	if *u.CPU < 0.25 || *u.CPU > 1.25 || u.Memory < 1<<20 || rate < 5 || rate > 22 {
 		t.Errorf("%v, %v and %v requests a second; want up to a core, some memory and up to 20", *u.CPU, u.Memory, rate)
 	}
 }
@@ -224,7 +242,8 @@ func TestLocalPostgres(t *testing.T) {
 	if err := os.WriteFile(schema, []byte("CREATE TABLE t AS SELECT 42 AS n;"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	db := targets.Program{Name: "db", ReadyTimeout: time.Minute, Postgres: &targets.Postgres{User: "u", Password: "p", Database: "my-db", MaxConnections: 20, Init: []string{schema}}}
+	config := targets.Postgres{User: "u", Password: "p", Database: "my-db", MaxConnections: 20, Init: []string{schema}}
+	db := targets.Program{Name: "db", ReadyTimeout: time.Minute, Postgres: &config}
 	_, missing := process.New().Prepare(t.Context(), db)
 	testbed.Need(t, missing)
 
@@ -281,7 +300,9 @@ func TestASpareGetsTrafficOnlyOncePromotedAndNeedsNoBoot(t *testing.T) {
 	if err := f.Await(ctx); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := get(anyReplica(f), "/"); err != nil || len(f.Lives()) != 1 || f.Lives()[0].Ready.Sub(f.Lives()[0].Ordered) > 400*time.Millisecond {
-		t.Errorf("got %v from %+v", err, f.Lives())
+	_, err := get(anyReplica(f), "/")
+	lives := f.Lives()
+	if err != nil || len(lives) != 1 || lives[0].Ready.Sub(lives[0].Ordered) > 400*time.Millisecond {
+		t.Errorf("got %v from %+v", err, lives)
 	}
 }

@@ -21,7 +21,7 @@ func TestReachingADependency(t *testing.T) {
 		"db":                              {},
 	} {
 		for i, addr := range []string{"db:5432", "127.0.0.1:40001"} {
-			p := Program{Command: []string{written}, Env: map[string]string{"A": written}}.reaching("db", addr)
+			p := Program{Command: []string{written}, Env: map[string]string{"A": written}}.pointedAt("db", addr)
 			if want := cmp.Or(want[i], written); p.Command[0] != want || p.Env["A"] != want {
 				t.Errorf("%q at %s became %q and %q, want %q", written, addr, p.Command[0], p.Env["A"], want)
 			}
@@ -48,9 +48,17 @@ took_count 6
 		t.Fatal(err)
 	}
 	for text, want := range map[string]string{ // the sum, whether it is a counter, and whether it was found
-		"jobs": "15 false true", `jobs{queue="a"}`: "5 false true", `jobs{queue="c"}`: "0 false false",
-		"done": "7 true true", "bare_total": "4 true true", "bare": "5 false true",
-		"took_count": "6 true true", "took_sum": "1.5 true true", "took": "0 false false", "absent": "0 false false", "jobs_count": "0 false false",
+		"jobs":            "15 false true",
+		`jobs{queue="a"}`: "5 false true",
+		`jobs{queue="c"}`: "0 false false",
+		"done":            "7 true true",
+		"bare_total":      "4 true true",
+		"bare":            "5 false true",
+		"took_count":      "6 true true",
+		"took_sum":        "1.5 true true",
+		"took":            "0 false false",
+		"absent":          "0 false false",
+		"jobs_count":      "0 false false",
 	} {
 		s, err := ParseSelector(text)
 		if got := fmt.Sprint(s.read(all)); err != nil || got != want {
@@ -102,7 +110,8 @@ func TestTailKeepsWholeLastLines(t *testing.T) {
 	for i := range 10_000 {
 		_, _ = fmt.Fprintf(&tail, "line %d\n", i)
 	}
-	if got := tail.String(); !strings.HasPrefix(got, "line 9980\n") || !strings.HasSuffix(got, "line 9999") || len(tail.data) > 32<<10 {
+	got := tail.String()
+	if !strings.HasPrefix(got, "line 9980\n") || !strings.HasSuffix(got, "line 9999") || len(tail.data) > 32<<10 {
 		t.Errorf("kept %d bytes, showing %q", len(tail.data), got)
 	}
 }

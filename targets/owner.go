@@ -36,8 +36,11 @@ func thisMachine() string {
 // machine nothing is certain.
 func (o Owner) Gone() bool {
 	rest, here := strings.CutPrefix(string(o), thisMachine())
+	if !here {
+		return false
+	}
 	var pid int
-	if _, err := fmt.Sscanf(rest, "%d", &pid); !here || err != nil {
+	if _, err := fmt.Sscanf(rest, "%d", &pid); err != nil {
 		return false
 	}
 	return ownerOf(pid) != o

@@ -22,7 +22,8 @@ func (q *quota) read() (cut, taken units.Share) {
 	return q.cut, q.taken
 }
 
-func (d *dependency) squeeze(ctx context.Context, change func(*quota)) error {
+// changeQuota changes the quota, and throttles the instance to what is then left.
+func (d *dependency) changeQuota(ctx context.Context, change func(*quota)) error {
 	q := &d.quota
 	q.applying.Lock()
 	defer q.applying.Unlock()
@@ -44,10 +45,12 @@ func (d *dependency) squeeze(ctx context.Context, change func(*quota)) error {
 
 // Take keeps a share of a dependency's CPU limit from it, as replicas that are not really running would use it.
 func (f *Fleet) Take(ctx context.Context, dependency string, share units.Share) error {
-	return f.dependency(dependency).squeeze(ctx, func(q *quota) { q.taken = share })
+	return f.dependency(dependency).changeQuota(ctx, func(q *quota) { q.taken = share })
 }
 
 // Limits reports whether there is a dependency of this name whose CPU is limited.
 func (f *Fleet) Limits(name string) bool {
-	return slices.ContainsFunc(f.dependencies, func(d *dependency) bool { return d.program.Name == name && d.cpuLimit > 0 })
+	return slices.ContainsFunc(f.dependencies, func(d *dependency) bool {
+		return d.program.Name == name && d.cpuLimit > 0
+	})
 }

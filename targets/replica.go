@@ -8,6 +8,15 @@ import (
 	"time"
 )
 
+const (
+	// crashDelay is the wait before a crashed replica is launched again. Assumed.
+	crashDelay = time.Second
+	// launchTimeout is a limit on the time that a back end takes to start a program.
+	launchTimeout = 2 * time.Minute
+	// drainPoll is how often a leaving replica's requests are counted. Assumed.
+	drainPoll = 10 * time.Millisecond
+)
+
 // Life holds the moments of one start of a replica. Those not reached are zero.
 type Life struct {
 	Ordered, Launched, Started, Ready time.Time
@@ -47,8 +56,11 @@ type replica struct {
 	restarts int
 }
 
-// keep runs a replica until ctx ends.
-func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
+// starting reports whether its present instance has yet to turn ready. The caller holds the lock.
+func (r *replica) starting() bool { return r.life.Ready.IsZero() }
+
+// supervise launches a replica after a delay, and again whenever it dies, until ctx ends.
+func (f *Fleet) supervise(ctx context.Context, r *replica, delay time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -64,25 +76,31 @@ func (f *Fleet) keep(ctx context.Context, r *replica, delay time.Duration) {
 			f.options.Abort(err)
 			return
 		}
-		delay = time.Second
-		wait, onPurpose := errors.AsType[killed](err)
+		delay = crashDelay
 		f.change(func() {
-			if ctx.Err() != nil {
-				return
+			if ctx.Err() == nil {
+				delay = f.recordDeath(r, err)
 			}
-			f.withdraw(r)
-			if r.life.Ready.IsZero() {
-				f.startFailure = err
-			}
-			if onPurpose {
-				delay = time.Duration(wait)
-			} else {
-				f.crashes = append(f.crashes, err)
-			}
-			r.life.Left = time.Now()
-			f.newLife(r).Replacement = true
 		})
 	}
+}
+
+// recordDeath ends a replica's life, starts the next, and returns how long that waits to launch.
+// The caller holds the lock.
+func (f *Fleet) recordDeath(r *replica, cause error) (delay time.Duration) {
+	f.withdraw(r)
+	if r.starting() {
+		f.startFailure = cause
+	}
+	if wait, onPurpose := errors.AsType[killed](cause); onPurpose {
+		delay = time.Duration(wait)
+	} else {
+		delay = crashDelay
+		f.crashes = append(f.crashes, cause)
+	}
+	r.life.Left = time.Now()
+	f.newLife(r).Replacement = true
+	return delay
 }
 
 // killed is the end of an instance that a fault or a liveness check took, and how long its replacement waits.
@@ -99,33 +117,8 @@ func (f *Fleet) serve(ctx context.Context, r *replica, in Instance) error {
 	f.change(func() { r.life.Started = time.Now() })
 	f.tasks.Go(func() { r.meter.follow(watching, in) })
 
-	check := httpProbe(in.Addr(), f.service.Ready)
-	managed, isManaged := in.(Managed)
-	if isManaged {
-		check = func(context.Context) error { return managed.Ready() }
-	} else if f.spec.Workers && f.service.Ready == "" {
-		check = func(context.Context) error { return nil }
-	}
-	// A worker that is not ready may still have taken a job.
-	if err := awaitReady(ctx, f.service, in, check); err != nil && (!f.spec.Workers || ctx.Err() == nil) {
+	if err := f.bringIntoService(ctx, r, in); err != nil {
 		return err
-	}
-	if f.reduced > 0 {
-		if err := in.LimitCPU(ctx, f.reduced); err != nil {
-			return fmt.Errorf("reducing a replica's CPU: %w", err)
-		}
-	}
-	f.change(func() {
-		if ctx.Err() != nil {
-			return
-		}
-		if r.addr, r.life.Peer, r.life.Ready = in.Addr(), in.Peer(), time.Now(); !r.spare {
-			f.serving = append(f.serving, r)
-		}
-	})
-	if isManaged {
-		steps := managed.Steps(ctx)
-		f.change(func() { r.life.Scheduled, r.life.Started, r.life.Pull = steps.Scheduled, steps.Started, steps.Pull })
 	}
 	f.checkHealth(watching, r, in)
 	if len(f.spec.Selectors) > 0 {
@@ -135,7 +128,7 @@ func (f *Fleet) serve(ctx context.Context, r *replica, in Instance) error {
 	select {
 	case <-in.Exited():
 		f.change(func() { f.withdraw(r) })
-		return ended("a replica", "crashed", in)
+		return exitError("a replica", "crashed", in)
 	case delay := <-r.kill:
 		return killed(delay)
 	case <-ctx.Done():
@@ -152,6 +145,53 @@ func (f *Fleet) serve(ctx context.Context, r *replica, in Instance) error {
 	return nil
 }
 
+// bringIntoService waits until an instance is ready, and then gives it traffic unless it is a spare.
+func (f *Fleet) bringIntoService(ctx context.Context, r *replica, in Instance) error {
+	err := awaitReady(ctx, f.service, in, f.replicaProbe(in))
+	// A worker that is retired before it is ready may still have taken a job.
+	retiredWorker := f.spec.Workers && ctx.Err() != nil
+	if err != nil && !retiredWorker {
+		return err
+	}
+	if f.reduced > 0 {
+		if err := in.LimitCPU(ctx, f.reduced); err != nil {
+			return fmt.Errorf("reducing a replica's CPU: %w", err)
+		}
+	}
+	f.change(func() {
+		if ctx.Err() != nil {
+			return
+		}
+		r.addr = in.Addr()
+		r.life.Peer = in.Peer()
+		r.life.Ready = time.Now()
+		if !r.spare {
+			f.serving = append(f.serving, r)
+		}
+	})
+	if managed, ok := in.(Managed); ok {
+		steps := managed.Steps(ctx)
+		f.change(func() {
+			r.life.Scheduled = steps.Scheduled
+			r.life.Started = steps.Started
+			r.life.Pull = steps.Pull
+		})
+	}
+	return nil
+}
+
+// replicaProbe chooses how to tell that an instance of the service is ready.
+func (f *Fleet) replicaProbe(in Instance) probe {
+	addr := in.Addr() // on a cluster this opens a listener, which is better done here than under the lock
+	if managed, ok := in.(Managed); ok {
+		return managedProbe(managed, alwaysReady)
+	}
+	if f.spec.Workers && f.service.Ready == "" {
+		return alwaysReady
+	}
+	return httpProbe(addr, f.service.Ready)
+}
+
 // leave waits until a replica that is out of the balancer may be stopped, and
 // returns how long it then has to end.
 func (f *Fleet) leave(r *replica) (grace time.Duration) {
@@ -164,27 +204,15 @@ func (f *Fleet) leave(r *replica) (grace time.Duration) {
 		}
 	}
 	for began := time.Now(); r.inFlight.Load() > 0 && time.Since(began) < f.spec.Drain; {
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(drainPoll)
 	}
-	return time.Second // it has nothing left to lose
-}
-
-func (f *Fleet) scrapeInto(ctx context.Context, r *replica, addr string) {
-	all, err := scrape(ctx, addr, f.spec.MetricsPath)
-	if err != nil {
-		return // a missing reading, which readers allow for
-	}
-	for _, s := range f.spec.Selectors {
-		if v, counter, found := s.read(all); found {
-			r.scraped[s.text].record(time.Now(), v, counter)
-		}
-	}
+	return IdleGrace // it has nothing left to lose
 }
 
 // launch is never interrupted, because an engine goes on creating a container
 // after its client has gone, and nobody would then remove it.
 func launch(ctx context.Context, b Backend, p Program) (Instance, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), launchTimeout)
 	defer cancel()
 	in, err := b.Launch(ctx, p)
 	if err != nil {

@@ -18,13 +18,14 @@ type reading struct {
 	value float64
 }
 
-// An hour of readings outlasts any trial.
+// seriesLength is a limit: an hour of readings outlasts any trial.
 const seriesLength = 3600
 
 func (s *series) add(at time.Time, value float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.readings = append(s.readings[max(0, len(s.readings)-seriesLength):], reading{at, value})
+	expired := max(0, len(s.readings)-seriesLength)
+	s.readings = append(s.readings[expired:], reading{at, value})
 }
 
 func (s *series) within(span Span) []reading {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,7 +41,7 @@ type Spec struct {
 // Setup is the name of the program that runs Spec.Setup.
 const Setup = "setup"
 
-// UsualGrace is Kubernetes's.
+// UsualGrace is Kubernetes's documented default.
 const UsualGrace = 30 * time.Second
 
 // Program is a service or a dependency. With an Image or a Build it runs in a
@@ -110,15 +111,17 @@ func (p Program) WithPort(port int) Program {
 func (p Program) WithPostgres() Program {
 	if pg := p.Postgres; pg != nil {
 		p.Env = maps.Collect(maps.All(p.Env))
-		p.Env["POSTGRES_USER"], p.Env["POSTGRES_PASSWORD"], p.Env["POSTGRES_DB"] = pg.User, pg.Password, pg.Database
+		p.Env["POSTGRES_USER"] = pg.User
+		p.Env["POSTGRES_PASSWORD"] = pg.Password
+		p.Env["POSTGRES_DB"] = pg.Database
 		p.Args = append([]string{"postgres", "-c", "max_connections=" + strconv.Itoa(pg.MaxConnections)}, p.Args...)
 	}
 	return p
 }
 
-// reaching points the program at a dependency. Local processes have no names
+// pointedAt points the program at a dependency. Local processes have no names
 // to resolve, so for them the name is also replaced where it is a URL's host.
-func (p Program) reaching(name, addr string) Program {
+func (p Program) pointedAt(name, addr string) Program {
 	host, port, _ := net.SplitHostPort(addr)
 	p = p.rewritten(strings.NewReplacer("${"+name+".host}", host, "${"+name+".port}", port).Replace)
 	if host == name {
@@ -134,12 +137,13 @@ func (p Program) reaching(name, addr string) Program {
 }
 
 // mentions reports whether a dependency's name is in the program's settings.
-func (p Program) mentions(name string) (found bool) {
+func (p Program) mentions(name string) bool {
 	word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
-	p.rewritten(func(s string) string { found = found || word.MatchString(s); return s })
-	return found
+	settings := slices.Concat(p.Command, p.Args, slices.Collect(maps.Values(p.Env)))
+	return slices.ContainsFunc(settings, word.MatchString)
 }
 
+// rewritten is a copy with a change made to each word of its command and each value in its environment.
 func (p Program) rewritten(change func(string) string) Program {
 	all := func(in []string) (out []string) {
 		for _, s := range in {
@@ -151,6 +155,8 @@ func (p Program) rewritten(change func(string) string) Program {
 	for k, v := range p.Env {
 		env[k] = change(v)
 	}
-	p.Command, p.Args, p.Env = all(p.Command), all(p.Args), env
+	p.Command = all(p.Command)
+	p.Args = all(p.Args)
+	p.Env = env
 	return p
 }

@@ -45,6 +45,7 @@ func (f *Fleet) StandFor(replicas int) {
 	f.change(func() { shareOut(replicas, f.desired) })
 }
 
+// shareOut divides a number of replicas evenly, and gives any left over to the first.
 func shareOut(replicas int, among []*replica) {
 	for i, r := range among {
 		r.life.StandsFor = (replicas + len(among) - 1 - i) / len(among)

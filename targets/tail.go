@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// LogLines is how much of a program's output goes into an error.
+// LogLines is a limit on how much of a program's output goes into an error.
 const LogLines = 20
 
 // Tail is a writer that keeps the last lines written to it.
@@ -16,7 +16,7 @@ type Tail struct {
 }
 
 func (t *Tail) Write(p []byte) (int, error) {
-	const keep = 16 << 10
+	const keep = 16 << 10 // bytes, assumed to hold LogLines lines
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = append(t.data, p...)

@@ -3,10 +3,7 @@ package targets
 import (
 	"context"
 	"runtime"
-	"syscall"
 	"time"
-
-	"github.com/shirou/gopsutil/v4/cpu"
 
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
@@ -29,6 +26,7 @@ type Usage struct {
 }
 
 // MostlyOurs reports whether the fleet and the harness were most of the machine's load.
+// That most is two thirds is assumed.
 func (u Usage) MostlyOurs() bool { return u.HostOurs > u.HostBusy*2/3 }
 
 // ReplicaUsage is one replica's state now, and its usage during a span.
@@ -44,55 +42,6 @@ type ReplicaUsage struct {
 	Memory  units.Bytes
 	// Metrics is keyed by selector, and lacks those that were not read.
 	Metrics map[string]float64
-}
-
-// meter follows one instance's usage.
-type meter struct{ cpu, memory, throttled series }
-
-func (m *meter) follow(ctx context.Context, in Instance) {
-	for {
-		s, err := in.Sample(ctx)
-		if err != nil {
-			return // its readings are missing from now on, which readers allow for
-		}
-		m.cpu.add(s.At, s.CPU.Seconds())
-		m.memory.add(s.At, float64(s.Memory))
-		m.throttled.add(s.At, float64(s.Throttled))
-	}
-}
-
-// every calls f now and once a second until ctx ends.
-func every(ctx context.Context, f func()) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		f()
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-	}
-}
-
-// hostMeter follows the CPU seconds of the machine, a core, and of this process.
-type hostMeter struct{ busy, stolen, own series }
-
-func (h *hostMeter) read() {
-	now := time.Now()
-	if cores, err := cpu.Times(true); err == nil && len(cores) > 0 {
-		var busy, stolen float64
-		for _, t := range cores {
-			busy += t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal
-			stolen += t.Steal
-		}
-		h.busy.add(now, busy/float64(len(cores)))
-		h.stolen.add(now, stolen/float64(len(cores)))
-	}
-	var own syscall.Rusage
-	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) == nil {
-		h.own.add(now, time.Duration(own.Utime.Nano()+own.Stime.Nano()).Seconds())
-	}
 }
 
 // Usage reads the meters.
@@ -121,7 +70,9 @@ func (f *Fleet) Usage(span Span) Usage {
 	// the harness may have fewer than the host shows, under a quota.
 	own, _ := f.host.own.rate(span)
 	allowed := units.Cores(runtime.GOMAXPROCS(0))
-	u.HostOurs = units.Share(max(fleet/f.backend.Cores(), (fleet+units.Cores(own))/max(allowed, f.backend.Cores())))
+	ofEngine := fleet / f.backend.Cores()
+	ofHost := (fleet + units.Cores(own)) / max(allowed, f.backend.Cores())
+	u.HostOurs = units.Share(max(ofEngine, ofHost))
 	u.HostBusy = u.HostOurs
 	if busy, ok := f.host.busy.rate(span); ok {
 		u.HostBusy = max(u.HostBusy, units.Share(min(1, busy)))
@@ -135,9 +86,10 @@ func (r *replica) usage(span Span) ReplicaUsage {
 	u := ReplicaUsage{Life: *r.life, Unready: r.unready, Metrics: map[string]float64{}}
 	if v, ok := r.meter.cpu.rate(span); ok {
 		in := r.meter.cpu.within(span)
-		u.CPU, u.CPUSpan = new(units.Cores(v)), Span{in[0].at, in[len(in)-1].at}
+		u.CPU = new(units.Cores(v))
+		u.CPUSpan = Span{From: in[0].at, To: in[len(in)-1].at}
 	}
-	const periodsASecond = 10
+	const periodsASecond = 10 // derived from Linux's default quota period of 100 ms
 	throttled, _ := r.meter.throttled.rate(span)
 	u.Throttled = units.Share(min(1, throttled/periodsASecond))
 	memory, _ := r.meter.memory.peak(span)
@@ -153,15 +105,19 @@ func (r *replica) usage(span Span) ReplicaUsage {
 // SpentCPU waits for the next reading of the first replica, and returns all the
 // CPU that it has used. It is zero if no reading comes.
 func (f *Fleet) SpentCPU(ctx context.Context) time.Duration {
+	return f.firstReplica().meter.spent(ctx, time.Now())
+}
+
+func (f *Fleet) firstReplica() *replica {
 	f.mu.Lock()
-	r := f.desired[0]
-	f.mu.Unlock()
-	return r.meter.spent(ctx, time.Now())
+	defer f.mu.Unlock()
+	return f.desired[0]
 }
 
 // SharedCPU does the same for each dependency that has a limit.
 func (f *Fleet) SharedCPU(ctx context.Context) map[string]time.Duration {
-	spent, since := map[string]time.Duration{}, time.Now()
+	spent := map[string]time.Duration{}
+	since := time.Now()
 	for _, d := range f.dependencies {
 		if d.cpuLimit > 0 {
 			spent[d.program.Name] = d.meter.spent(ctx, since)
@@ -170,11 +126,27 @@ func (f *Fleet) SharedCPU(ctx context.Context) map[string]time.Duration {
 	return spent
 }
 
-func (m *meter) spent(ctx context.Context, since time.Time) time.Duration {
-	for ; ctx.Err() == nil && time.Since(since) < 3*time.Second; time.Sleep(20 * time.Millisecond) {
-		if spent, ok := m.cpu.peak(Span{since, time.Now()}); ok {
-			return units.Seconds(spent).Duration()
+// Stale is the SampleInterval beyond which a reading of CPU is old news. Assumed.
+const Stale = 5 * time.Second
+
+// SampleInterval waits for some readings of the first replica's CPU, and returns the longest time between two.
+func (f *Fleet) SampleInterval(ctx context.Context) (longest time.Duration, read bool) {
+	const (
+		enough  = 4                      // readings, assumed to show the longest gap
+		timeout = 5 * time.Minute        // a limit
+		poll    = 100 * time.Millisecond // assumed
+	)
+	r := f.firstReplica()
+	began := time.Now()
+	for ctx.Err() == nil && time.Since(began) < timeout {
+		all := r.meter.cpu.within(Span{To: time.Now()})
+		for i := 1; i < len(all); i++ {
+			longest = max(longest, all[i].at.Sub(all[i-1].at))
 		}
+		if len(all) >= enough || len(all) >= 2 && longest > Stale {
+			return longest, true
+		}
+		time.Sleep(poll)
 	}
-	return 0
+	return 0, false
 }

@@ -15,10 +15,12 @@ type Removed struct{ Containers, Networks, Images int }
 
 // Clean removes what runs that have ended left behind, and nothing else.
 func (e *Engine) Clean(ctx context.Context) (Removed, error) {
-	return e.remove(ctx, func(labels map[string]string) bool { return targets.Owner(labels[ownerLabel]).Gone() })
+	ownerGone := func(labels map[string]string) bool { return targets.Owner(labels[ownerLabel]).Gone() }
+	return e.remove(ctx, ownerGone)
 }
 
-func (e *Engine) remove(ctx context.Context, doomed func(labels map[string]string) bool) (Removed, error) {
+// remove takes those of Setpoint's containers, networks and images that are selected by their labels.
+func (e *Engine) remove(ctx context.Context, selected func(labels map[string]string) bool) (Removed, error) {
 	var removed Removed
 	var errs []error
 	note := func(count *int, err error) {
@@ -36,15 +38,16 @@ func (e *Engine) remove(ctx context.Context, doomed func(labels map[string]strin
 		return removed, err
 	}
 	for _, c := range containers.Items {
-		if doomed(c.Labels) {
-			_, err := e.client.ContainerRemove(ctx, c.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		if selected(c.Labels) {
+			options := client.ContainerRemoveOptions{Force: true, RemoveVolumes: true}
+			_, err := e.client.ContainerRemove(ctx, c.ID, options)
 			note(&removed.Containers, err)
 		}
 	}
 
 	networks, networksErr := e.client.NetworkList(ctx, client.NetworkListOptions{Filters: ours})
 	for _, n := range networks.Items {
-		if doomed(n.Labels) {
+		if selected(n.Labels) {
 			_, err := e.client.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{})
 			note(&removed.Networks, err)
 		}
@@ -52,10 +55,11 @@ func (e *Engine) remove(ctx context.Context, doomed func(labels map[string]strin
 
 	images, imagesErr := e.client.ImageList(ctx, client.ImageListOptions{Filters: ours})
 	for _, image := range images.Items {
-		if doomed(image.Labels) {
+		if selected(image.Labels) {
 			_, err := e.client.ImageRemove(ctx, image.ID, client.ImageRemoveOptions{PruneChildren: true})
 			note(&removed.Images, err)
 		}
 	}
-	return removed, errors.Join(append(errs, networksErr, imagesErr)...)
+	errs = append(errs, networksErr, imagesErr)
+	return removed, errors.Join(errs...)
 }

@@ -31,6 +31,14 @@ const (
 	runLabel   = "setpoint.run"
 )
 
+// Limits on the wait for the engine.
+const (
+	connectTimeout = 10 * time.Second
+	logsTimeout    = 5 * time.Second
+	removeTimeout  = time.Minute
+	buildTimeout   = time.Hour
+)
+
 // PublishedEnv names the variable that, set to 1, sends traffic through published
 // ports even where containers can be reached directly.
 const PublishedEnv = "SETPOINT_PUBLISHED_PORTS"
@@ -59,7 +67,7 @@ func Connect(ctx context.Context) (e *Engine, err error) {
 			e, err = nil, fmt.Errorf("%w: %v", ErrNoEngine, cause)
 		}
 	}()
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if err := checkDockerHost(ctx); err != nil {
 		return nil, fmt.Errorf("%w at DOCKER_HOST: %w", ErrNoEngine, err)
@@ -72,7 +80,7 @@ func Connect(ctx context.Context) (e *Engine, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoEngine, err)
 	}
-	return &Engine{provider, provider.Client(), units.Cores(info.Info.NCPU)}, nil
+	return &Engine{provider: provider, client: provider.Client(), cores: units.Cores(info.Info.NCPU)}, nil
 }
 
 // checkDockerHost keeps Testcontainers from quietly using another engine than
@@ -82,8 +90,7 @@ func checkDockerHost(ctx context.Context) error {
 	if host == "" {
 		return nil
 	}
-	u, err := url.Parse(host)
-	if err != nil || u.Scheme != "unix" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+	if !isLocal(host) {
 		return errors.New("the engine must be on this machine, because ports are published on its loopback only")
 	}
 	c, err := client.New(client.FromEnv)
@@ -95,6 +102,14 @@ func checkDockerHost(ctx context.Context) error {
 		return errors.New("it cannot be reached") // the client's text would show the variable's value
 	}
 	return nil
+}
+
+func isLocal(dockerHost string) bool {
+	u, err := url.Parse(dockerHost)
+	if err != nil {
+		return false
+	}
+	return u.Scheme == "unix" || u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 }
 
 // Backend implements targets.Backend.
@@ -109,16 +124,18 @@ type Backend struct {
 
 // Open removes what killed runs left, and makes this run's network.
 func (e *Engine) Open(ctx context.Context) (*Backend, error) {
+	const shortID = 12 // the characters of a network's id after which Docker names its bridge
+
 	_, _ = e.Clean(ctx) // another run may be cleaning too, and neither depends on it
-	b := &Backend{Engine: e, labels: map[string]string{ownerLabel: string(targets.Self()), runLabel: strings.ToLower(rand.Text())}}
-	var err error
-	if b.network, err = network.New(context.WithoutCancel(ctx), network.WithLabels(b.labels)); err != nil {
+	labels := map[string]string{ownerLabel: string(targets.Self()), runLabel: strings.ToLower(rand.Text())}
+	made, err := network.New(context.WithoutCancel(ctx), network.WithLabels(labels))
+	if err != nil {
 		return nil, fmt.Errorf("creating a Docker network: %w", err)
 	}
 	// Trying an address instead could reach some other host that has it.
-	_, err = net.InterfaceByName("br-" + b.network.ID[:12])
-	b.direct = err == nil && os.Getenv(PublishedEnv) != "1"
-	return b, nil
+	_, err = net.InterfaceByName("br-" + made.ID[:shortID])
+	direct := err == nil && os.Getenv(PublishedEnv) != "1"
+	return &Backend{Engine: e, labels: labels, network: made, direct: direct}, nil
 }
 
 // Cores implements targets.Backend.
@@ -126,7 +143,7 @@ func (b *Backend) Cores() units.Cores { return b.cores }
 
 // Close implements targets.Backend.
 func (b *Backend) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
 	_, err := b.remove(ctx, func(labels map[string]string) bool { return labels[runLabel] == b.labels[runLabel] })
 	return err

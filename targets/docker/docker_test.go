@@ -64,7 +64,8 @@ func stubImage(t *testing.T) targets.Program {
 	t.Helper()
 	dir := t.TempDir()
 	testbed.Need(t, sample.WriteImageContext(dir))
-	check(t, os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte("FROM scratch\nCOPY root /\nEXPOSE 7000 7001\nENTRYPOINT [\"/absent\"]\n"), 0o644))
+	const dockerfile = "FROM scratch\nCOPY root /\nEXPOSE 7000 7001\nENTRYPOINT [\"/absent\"]\n"
+	check(t, os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte(dockerfile), 0o644))
 	command := testbed.StubCommand("-host=")
 	command[0] = "/setpoint"
 	return targets.Program{Name: "replica", Build: dir, Command: command, Ready: "/ready", ReadyTimeout: time.Minute}
@@ -74,11 +75,37 @@ func start(t *testing.T, b *Backend, spec targets.Spec) *targets.Fleet {
 	t.Helper()
 	f, err := targets.Start(t.Context(), spec, targets.Options{
 		Backends: func(context.Context, targets.Program) (targets.Backend, error) { return b, nil },
-		Abort:    func(err error) { t.Error(err) }, Progress: func(string) {},
+		Abort:    func(err error) { t.Error(err) },
+		Progress: func(string) {},
 	})
 	check(t, err)
 	t.Cleanup(func() { check(t, f.Close()) })
 	return f
+}
+
+// checkContainers holds each to one image, to a memory limit, and to publishing only one port, on loopback.
+// It returns how many ports are published in all.
+func checkContainers(t *testing.T, b *Backend, port uint16, memory int64) (published int) {
+	t.Helper()
+	containers, err := b.client.ContainerList(t.Context(), client.ContainerListOptions{Filters: b.ours()})
+	check(t, err)
+	for _, c := range containers.Items {
+		for _, p := range c.Ports {
+			if p.PublicPort == 0 {
+				continue
+			}
+			published++
+			if !p.IP.IsLoopback() || p.PrivatePort != port {
+				t.Errorf("port %d is published on %s", p.PrivatePort, p.IP)
+			}
+		}
+		details, err := b.client.ContainerInspect(t.Context(), c.ID, client.ContainerInspectOptions{})
+		check(t, err)
+		if details.Container.HostConfig.Memory != memory || c.ImageID != containers.Items[0].ImageID {
+			t.Errorf("a replica has %d bytes, or an image of its own", details.Container.HostConfig.Memory)
+		}
+	}
+	return published
 }
 
 // This is Docker Desktop's case, where containers' own addresses cannot be reached.
@@ -86,28 +113,13 @@ func TestLimitsHoldThroughPortsPublishedOnLoopbackOnly(t *testing.T) {
 	t.Setenv(PublishedEnv, "1")
 	b := open(t)
 	service := stubImage(t)
-	service.CPULimit, service.Memory = 0.3, 256<<20
+	service.CPULimit = 0.3
+	service.Memory = 256 << 20
 	f := start(t, b, targets.Spec{Service: service})
 	f.Scale(2, 0)
 	check(t, f.Await(t.Context()))
 
-	containers, err := b.client.ContainerList(t.Context(), client.ContainerListOptions{Filters: b.ours()})
-	check(t, err)
-	var published int
-	for _, c := range containers.Items {
-		for _, p := range c.Ports {
-			if p.PublicPort == 0 {
-				continue
-			}
-			if published++; !p.IP.IsLoopback() || p.PrivatePort != 7000 {
-				t.Errorf("port %d is published on %s", p.PrivatePort, p.IP)
-			}
-		}
-		details, err := b.client.ContainerInspect(t.Context(), c.ID, client.ContainerInspectOptions{})
-		if check(t, err); details.Container.HostConfig.Memory != 256<<20 || c.ImageID != containers.Items[0].ImageID {
-			t.Errorf("a replica has %d bytes, or an image of its own", details.Container.HostConfig.Memory)
-		}
-	}
+	published := checkContainers(t, b, 7000, 256<<20)
 	addr, done, _ := f.Picker(model.Random)()
 	defer done(false)
 	if published != 2 || !strings.HasPrefix(addr, "127.0.0.1:") {
@@ -132,7 +144,8 @@ func TestLimitsHoldThroughPortsPublishedOnLoopbackOnly(t *testing.T) {
 		check(t, resp.Body.Close())
 	}
 	testbed.Eventually(t, "a replica over its memory is killed", func() bool { return len(f.Crashes()) > 0 })
-	if check(t, f.Await(t.Context())); !strings.Contains(f.Crashes()[0].Error(), "memory limit") {
+	check(t, f.Await(t.Context()))
+	if !strings.Contains(f.Crashes()[0].Error(), "memory limit") {
 		t.Errorf("it was replaced, but recorded as %v", f.Crashes())
 	}
 }
@@ -143,13 +156,14 @@ func TestPostgresIsReachedByNameWithItsInitFilesRun(t *testing.T) {
 	testbed.Need(t, missing)
 	schema := filepath.Join(t.TempDir(), "schema.txt")
 	check(t, os.WriteFile(schema, []byte("CREATE TABLE t AS SELECT 42 AS n;"), 0o600))
+	config := targets.Postgres{User: "u", Password: "p", Database: "shop", MaxConnections: 20, Init: []string{schema}}
 	f := start(t, b, targets.Spec{
 		// Start fails unless this query works.
 		Setup:   []string{"psql", "postgres://u:p@db/shop", "-c", "SELECT n FROM t"},
 		Service: targets.Program{Name: "replica", Image: image},
 		Dependencies: []targets.Program{{
 			Name: "db", Image: targets.PostgresImage, Port: 5432, CPULimit: 0.25, ReadyTimeout: time.Minute,
-			Postgres: &targets.Postgres{User: "u", Password: "p", Database: "shop", MaxConnections: 20, Init: []string{schema}},
+			Postgres: &config,
 		}},
 	})
 	if d := f.Usage(targets.Span{}).Dependencies[0]; d.ConnectionLimit != 17 || d.CPULimit != 0.25 {
@@ -163,7 +177,11 @@ func TestAContainerThatEndsAtOnceShowsItsLogs(t *testing.T) {
 	service.Args = []string{"-mistyped"}
 	f := start(t, b, targets.Spec{Service: service})
 	f.Scale(1, 0)
-	if err := f.Await(t.Context()); err == nil || !strings.Contains(err.Error(), "exit status 2") || !strings.Contains(err.Error(), "not defined: -mistyped") {
+	err := f.Await(t.Context())
+	if err == nil {
+		t.Fatal("it turned ready")
+	}
+	if !strings.Contains(err.Error(), "exit status 2") || !strings.Contains(err.Error(), "not defined: -mistyped") {
 		t.Errorf("got %v", err)
 	}
 }

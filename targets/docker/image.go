@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/moby/moby/api/pkg/authconfig"
 	"github.com/moby/moby/client"
@@ -97,13 +96,19 @@ func lowestTCP(exposed []string) (lowest int) {
 func (b *Backend) build(ctx context.Context, path string) (string, error) {
 	var output targets.Tail
 	from := testcontainers.FromDockerfile{
-		Context: path, Repo: "setpoint-build", Tag: strings.ToLower(rand.Text()), BuildLogWriter: &output,
-		BuildOptionsModifier: func(o *client.ImageBuildOptions) { o.Labels, o.ForceRemove = maps.Clone(b.labels), true },
+		Context:        path,
+		Repo:           "setpoint-build",
+		Tag:            strings.ToLower(rand.Text()),
+		BuildLogWriter: &output,
+		BuildOptionsModifier: func(o *client.ImageBuildOptions) {
+			o.Labels = maps.Clone(b.labels)
+			o.ForceRemove = true
+		},
 	}
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		from.Context, from.Dockerfile = filepath.Split(path)
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Hour)
+	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
 	defer cancel()
 	tag, err := b.provider.BuildImage(ctx, &testcontainers.ContainerRequest{FromDockerfile: from})
 	if err != nil {

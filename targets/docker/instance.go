@@ -36,24 +36,31 @@ type instance struct {
 }
 
 func watch(e *Engine, c testcontainers.Container) *instance {
-	api := e.client
-	in := &instance{client: api, cores: e.cores, container: c, id: c.GetContainerID(), exited: make(chan struct{})}
+	in := &instance{client: e.client, cores: e.cores, container: c, id: c.GetContainerID(), exited: make(chan struct{})}
 	go func() {
 		defer close(in.exited)
-		ctx := context.Background() // the wait ends with the container
-		wait := api.ContainerWait(ctx, in.id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
-		select {
-		case err := <-wait.Error:
-			in.exit = fmt.Errorf("%w: %w", targets.ErrBackendLost, err)
-		case result := <-wait.Result:
-			if state, err := c.State(ctx); err == nil && state.OOMKilled {
-				in.exit = errors.New("killed for exceeding its memory limit")
-			} else if result.StatusCode != 0 {
-				in.exit = fmt.Errorf("exit status %d", result.StatusCode)
-			}
-		}
+		in.exit = in.wait()
 	}()
 	return in
+}
+
+// wait returns when the container has ended, with nil only for status 0.
+func (in *instance) wait() error {
+	ctx := context.Background() // the wait ends with the container
+	options := client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning}
+	wait := in.client.ContainerWait(ctx, in.id, options)
+	select {
+	case err := <-wait.Error:
+		return fmt.Errorf("%w: %w", targets.ErrBackendLost, err)
+	case result := <-wait.Result:
+		if state, err := in.container.State(ctx); err == nil && state.OOMKilled {
+			return errors.New("killed for exceeding its memory limit")
+		}
+		if result.StatusCode != 0 {
+			return fmt.Errorf("exit status %d", result.StatusCode)
+		}
+		return nil
+	}
 }
 
 func (in *instance) Peer() string            { return in.peer }
@@ -99,7 +106,7 @@ func (in *instance) LimitCPU(ctx context.Context, limit units.Cores) error {
 }
 
 func (in *instance) Throttle(ctx context.Context, share units.Share) (err error) {
-	const least = 0.01 // that the engine takes
+	const least = 0.01 // cores: the smallest quota that Docker takes
 	switch {
 	case share == 0:
 		_, err = in.client.ContainerPause(ctx, in.id, client.ContainerPauseOptions{})
@@ -119,9 +126,10 @@ func (in *instance) quota(ctx context.Context, limit units.Cores) error {
 }
 
 func (in *instance) Logs() string {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), logsTimeout)
 	defer cancel()
-	logs, err := in.client.ContainerLogs(ctx, in.id, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(targets.LogLines)})
+	options := client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(targets.LogLines)}
+	logs, err := in.client.ContainerLogs(ctx, in.id, options)
 	if err != nil {
 		return "(its logs could not be read)"
 	}
@@ -132,7 +140,7 @@ func (in *instance) Logs() string {
 }
 
 func (in *instance) Stop(grace time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.Background(), grace+time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), grace+removeTimeout)
 	defer cancel()
 	return in.container.Terminate(ctx, testcontainers.StopTimeout(grace))
 }

@@ -13,7 +13,12 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-const terminate = syscall.SIGTERM
+const (
+	// pipeWait is a limit on the wait for an ended process's output, since a child may outlive it and hold the pipe.
+	pipeWait = 200 * time.Millisecond
+	// sampleInterval is assumed. All instances wake on the same multiples of it and share one reading of the table.
+	sampleInterval = 500 * time.Millisecond
+)
 
 // instance is a process and its children, in a group of their own so that
 // Ctrl-C reaches only the harness.
@@ -30,18 +35,24 @@ type instance struct {
 }
 
 func (b *Backend) start(cmd *exec.Cmd, port int, stop syscall.Signal) (targets.Instance, error) {
-	in := &instance{addr: loopback(port), signal: stop, table: &b.table, exited: make(chan struct{}), release: func() {}}
+	in := &instance{
+		addr:    loopback(port),
+		signal:  stop,
+		table:   &b.table,
+		exited:  make(chan struct{}),
+		release: func() {},
+	}
 	cmd.Stdout, cmd.Stderr = &in.logs, &in.logs
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = new(syscall.SysProcAttr)
 	}
 	cmd.SysProcAttr.Setpgid = true
-	cmd.WaitDelay = 200 * time.Millisecond // a child may outlive it and hold the pipe
+	cmd.WaitDelay = pipeWait
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
 	in.pid = cmd.Process.Pid
-	guard, leash, err := startGuard(in.pid)
+	guard, input, err := startGuard(in.pid)
 	if err != nil {
 		_ = syscall.Kill(-in.pid, syscall.SIGKILL)
 		_ = cmd.Wait()
@@ -52,7 +63,7 @@ func (b *Backend) start(cmd *exec.Cmd, port int, stop syscall.Signal) (targets.I
 		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 			in.exit = err
 		}
-		_ = leash.Close()
+		_ = input.Close()
 		_ = guard.Wait() // it fails when the group is empty already
 	}()
 	return in, nil
@@ -63,11 +74,11 @@ func (b *Backend) start(cmd *exec.Cmd, port int, stop syscall.Signal) (targets.I
 func startGuard(group int) (*exec.Cmd, io.Closer, error) {
 	guard := exec.Command("/bin/sh", "-c", `read line; kill -s KILL -- "-$1"`, "setpoint-guard", strconv.Itoa(group))
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	leash, err := guard.StdinPipe()
+	input, err := guard.StdinPipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	return guard, leash, guard.Start()
+	return guard, input, guard.Start()
 }
 
 func (in *instance) Peer() string            { return in.addr }
@@ -79,9 +90,7 @@ func (in *instance) Logs() string            { return in.logs.String() }
 func (*instance) LimitCPU(context.Context, units.Cores) error { return errors.ErrUnsupported }
 
 func (in *instance) Sample(ctx context.Context) (targets.Sample, error) {
-	// All instances wake on the same beat and share one reading of the table.
-	const beat = 500 * time.Millisecond
-	next := time.Now().Truncate(beat).Add(beat)
+	next := time.Now().Truncate(sampleInterval).Add(sampleInterval)
 	select {
 	case <-ctx.Done():
 		return targets.Sample{}, ctx.Err()

@@ -5,7 +5,6 @@ package process
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -15,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
@@ -74,14 +74,15 @@ func (b *Backend) Launch(ctx context.Context, p targets.Program) (targets.Instan
 	for k, v := range p.Env {
 		cmd.Env = append(cmd.Env, k+"="+v)
 	}
-	return b.start(cmd, port, terminate)
+	return b.start(cmd, port, syscall.SIGTERM)
 }
 
 // freePort never repeats itself, because a program may be slow to take its port.
 func (b *Backend) freePort() (int, error) {
+	const attempts = 100 // a limit
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for range 100 {
+	for range attempts {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return 0, err
@@ -107,25 +108,4 @@ func (b *Backend) Close() error {
 		errs = append(errs, os.RemoveAll(dir))
 	}
 	return errors.Join(errs...)
-}
-
-const dirPrefix = "setpoint-run-"
-
-// TempDir makes a folder that Clean removes if this run is killed.
-func TempDir() (string, error) {
-	return os.MkdirTemp("", fmt.Sprintf("%s%s-", dirPrefix, targets.Self()))
-}
-
-// Clean removes the folders of killed runs, and counts them. Their processes
-// ended with them.
-func Clean() (removed int, err error) {
-	entries, err := os.ReadDir(os.TempDir())
-	for _, e := range entries {
-		rest, ours := strings.CutPrefix(e.Name(), dirPrefix)
-		owner, _, _ := strings.Cut(rest, "-")
-		if ours && targets.Owner(owner).Gone() && os.RemoveAll(filepath.Join(os.TempDir(), e.Name())) == nil {
-			removed++
-		}
-	}
-	return removed, err
 }

@@ -43,7 +43,9 @@ func (t *table) family(root int, fresh time.Time) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.at, t.rows, t.children = time.Now(), rows, map[int][]int{}
+		t.at = time.Now()
+		t.rows = rows
+		t.children = map[int][]int{}
 		for pid, r := range rows {
 			t.children[r.parent] = append(t.children[r.parent], pid)
 		}

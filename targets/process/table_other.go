@@ -16,7 +16,8 @@ func readRows() (map[int]row, error) {
 		times, timesErr := p.Times()
 		memory, memoryErr := p.MemoryInfo()
 		if parentErr == nil && timesErr == nil && memoryErr == nil {
-			rows[int(p.Pid)] = row{int(parent), units.Seconds(times.User + times.System).Duration(), units.Bytes(memory.RSS)}
+			cpu := units.Seconds(times.User + times.System).Duration()
+			rows[int(p.Pid)] = row{parent: int(parent), cpu: cpu, memory: units.Bytes(memory.RSS)}
 		}
 	}
 	return rows, err
