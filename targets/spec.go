@@ -119,7 +119,7 @@ func (p Program) WithPostgres() Program {
 	return p
 }
 
-// pointedAt points the program at a dependency. Local processes have no names
+// pointedAt is the program with a dependency's address in it. Local processes have no names
 // to resolve, so for them the name is also replaced where it is a URL's host.
 func (p Program) pointedAt(name, addr string) Program {
 	host, port, _ := net.SplitHostPort(addr)
