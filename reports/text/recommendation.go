@@ -1,0 +1,75 @@
+package text
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// FixedFleetWillDo is the remark on loads that hardly vary.
+func FixedFleetWillDo(lowest, peak units.Rate, fixed int, costsMore units.Share) string {
+	return fmt.Sprintf("The load stays between %s and %s, so a fixed fleet of %d will do, for %s more replica-hours. "+
+		"Autoscale only as a guard against what these loads leave out.", lowest, peak, fixed, costsMore)
+}
+
+// MinNearPeak is the remark on a min that leaves little to scale.
+func MinNearPeak(least, needed int, fixedCostsMore units.Share, reaction time.Duration) string {
+	return fmt.Sprintf("Min (%d) is near the %d that the peak needs, so a fixed fleet costs only %s more. "+
+		"Added replicas take up to %s to be useful, and only running ones hold a sharp rise: "+
+		"schedule it, start faster, or expect it to recover.", least, needed, fixedCostsMore, units.InSeconds(reaction))
+}
+
+// TargetFlaw says why a signal of a profile cannot be given a target.
+func TargetFlaw(flaw *model.Reason, p model.Profile) string {
+	switch flaw.Code {
+	case model.TargetHasNoReadings:
+		return "the profile has no readings of it above zero"
+	case model.TargetOnPlateau:
+		return fmt.Sprintf("it hardly moves around %s, where its target would be", flaw.Seen.Rate)
+	}
+	return p.Flaw(flaw.Signal)
+}
+
+// The caveats on a recommendation that have no number to give.
+const (
+	CaveatStartupUnknown = "Start-up time is unknown and was assumed to be zero, so the target may be too high: " +
+		"give profile.useful, or measure it."
+	CaveatDefaultLoads = "The loads are defaults, sized to ten replicas at capacity or to the ceiling: " +
+		"give your own for a min and max that fit them."
+)
+
+// CaveatFlawedSignal is for a signal that the scenario names and that has a flaw.
+func CaveatFlawedSignal(flaw *model.Reason, p model.Profile) string {
+	return fmt.Sprintf("The scenario's signal %s is not recommended: %s.", flaw.Signal, TargetFlaw(flaw, p))
+}
+
+// CaveatShrinksInOutage is for a recommended signal that failed a check.
+func CaveatShrinksInOutage(s model.Signal, failed model.Check) string {
+	return fmt.Sprintf("On %s alone the fleet would shrink during an outage: %s. Add request rate as a second signal.",
+		s, failed.Evidence)
+}
+
+// CaveatScheduledMax is for the values that scheduled actions give max.
+func CaveatScheduledMax(caps []int) string {
+	return fmt.Sprintf("Your scheduled actions set max to %v, and are left as they are: "+
+		"check that each covers its hours and is safe for the dependencies.", caps)
+}
+
+// CaveatUnreadSignal is for a signal of the config that the twin cannot read.
+func CaveatUnreadSignal(s model.Signal) string {
+	return fmt.Sprintf("Your config also scales on %s, which is left as it is and was simulated as idle.", s)
+}
+
+// CaveatMaxExtrapolated is for a max above the largest fleet known.
+func CaveatMaxExtrapolated(known, most int) string {
+	return fmt.Sprintf("Max is extrapolated: the largest fleet known is %d, and a ceiling may lie between that and %d.",
+		known, most)
+}
+
+// CaveatUnlimitedDependency is for a dependency whose CPU at the peak has no limit to be checked against.
+func CaveatUnlimitedDependency(name string, atPeak units.Cores) string {
+	return fmt.Sprintf("At the peak, %s would use about %.2g cores. Give it production's limit "+
+		"(dependencies.%[1]s.cpu) to have that checked.", name, float64(atPeak))
+}

@@ -1,0 +1,90 @@
+package text
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// SearchStarts is the line of progress at the start of a search on one signal.
+func SearchStarts(from model.Settings) string {
+	return fmt.Sprintf("searching on %s, from %s", from.Signal, targetAndMin(from))
+}
+
+// SearchEnded is the one after the last.
+func SearchEnded(settings, runs int) string {
+	return fmt.Sprintf("tried %s in %s", units.Count(settings, "setting"), units.Count(runs, "run"))
+}
+
+// SearchIsPricing is the one for what follows a search that found a winner.
+const SearchIsPricing = "pricing headroom, and what else would help"
+
+func targetAndMin(s model.Settings) string {
+	return fmt.Sprintf("target %s and min %d", s.Signal.Format(s.Target), s.Min)
+}
+
+// searchFailure says how settings failed a trial. It is empty for no reason.
+func searchFailure(r *model.Reason) string {
+	if r == nil {
+		return ""
+	}
+	switch r.Code {
+	case model.SearchEndsInBreach:
+		return fmt.Sprintf("%s is still in breach at %s", r.Name, r.Seen.Time)
+	case model.SearchBreachTooLong:
+		return fmt.Sprintf("%s has a breach of over %s", r.Name, r.Limit.Time)
+	case model.SearchTooManyBad:
+		return fmt.Sprintf("%s of %s is bad", r.Seen.Share, r.Name)
+	case model.SearchTooManyFailed:
+		return fmt.Sprintf("%s of %s fails", r.Seen.Share, r.Name)
+	case model.SearchSurgeBreach:
+		return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
+			r.Seen.Share, r.Name, r.Seen.Rate, units.Count(r.Seen.Count, "replica"), r.Limit.Time)
+	case model.SearchOscillates:
+		return fmt.Sprintf("the fleet reverses %d times on %s%s", r.Seen.Count, r.Name, searchFailure(r.Cause))
+	case model.SearchSwings:
+		return fmt.Sprintf(", %d of them by over a third", r.Seen.Count)
+	}
+	return ""
+}
+
+// FailedSearch is one in which nothing passed. Each of its methods words one cause of that.
+type FailedSearch struct {
+	// Safest are the settings most likely to pass, and Failure how even they did not.
+	Safest  model.Settings
+	Failure *model.Reason
+}
+
+func (f FailedSearch) evidence() string {
+	return fmt.Sprintf("No setting passes with half of the SLO's allowance to spare. Even with %s, %s.",
+		targetAndMin(f.Safest), searchFailure(f.Failure))
+}
+
+// ByFaults is for settings that pass the loads without faults.
+func (f FailedSearch) ByFaults(work model.Work) string {
+	advice := "shed load, bound the retries"
+	if work.SharedQueue {
+		advice = "allow a longer wait"
+	}
+	return fmt.Sprintf("%s Replicas cannot make up for that load's faults: %s, or expect it only to recover.",
+		f.evidence(), advice)
+}
+
+// ByOscillation is for settings that keep the SLO and do not settle.
+func (f FailedSearch) ByOscillation() string {
+	return f.evidence() + " Look for a schedule or a step policy that works against the target."
+}
+
+// ByBound is for a min that can go no higher.
+func (f FailedSearch) ByBound(b model.ReplicaBound) string {
+	return fmt.Sprintf("%s No more are allowed by %s (%s). %s.",
+		f.evidence(), BoundName(b), boundWorking(b), boundAdvice(b))
+}
+
+// BySlowReaction is for replicas that come too late.
+func (f FailedSearch) BySlowReaction(reaction time.Duration) string {
+	return fmt.Sprintf("%s Added replicas take %s to be useful: start them faster, "+
+		"and check that nothing in the config lowers min.", f.evidence(), units.InSeconds(reaction))
+}
