@@ -1,7 +1,6 @@
 package tune
 
 import (
-	"math"
 	"slices"
 	"sort"
 	"time"
@@ -15,44 +14,58 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-// rival is a config to set beside the winner.
-type rival struct {
-	kind result.Kind
-	controller.Config
+// frontierShares are the targets that the frontier shows, as shares of the winner's. Assumed.
+var frontierShares = []units.Rate{1.3, 1.15, 1, 0.85, 0.7, 0.55, 0.42, 0.3}
+
+// namedConfig is one to set beside the winner.
+type namedConfig struct {
+	kind   result.Kind
+	config controller.Config
 }
 
-// alternatives sets the winner beside what else a team might run.
-func (b *bench) alternatives(winner, current controller.Config) []result.Alternative {
-	rivals := []rival{{result.Winner, winner}}
+// alternatives sets the winner, which comes first, beside what else a team might run.
+func (s *searcher) alternatives(winner, current controller.Config) []result.Alternative {
+	configs := []namedConfig{{kind: result.Winner, config: winner}}
 	if current != nil {
-		rivals = append(rivals, rival{result.Own, current})
+		configs = append(configs, namedConfig{kind: result.Own, config: current})
 	}
-	rivals = append(rivals, rival{result.Rule, b.configAt(b.origin)}, rival{result.Defaults, b.defaults(winner.Settings())}, rival{result.Fixed, b.fixed()})
+	configs = append(configs,
+		namedConfig{kind: result.Rule, config: s.configAt(s.origin)},
+		namedConfig{kind: result.Defaults, config: s.defaults(winner.Settings())},
+		namedConfig{kind: result.Fixed, config: s.fixedFleet()},
+	)
 	ideal := result.Alternative{Kind: result.Ideal}
-	for _, l := range b.loads {
+	for _, l := range s.loads {
 		if l.Everyday {
-			ideal.ReplicaHours += hours(b.twin.Scorer(l).Ideal())
+			ideal.ReplicaHours += hours(s.twin.Scorer(l).Ideal())
 		}
 	}
-	return append(inParallel(rivals, b.assess), ideal)
+	return append(inParallel(configs, s.assess), ideal)
 }
 
 func hours(s units.Seconds) float64 { return units.Round(float64(s)/3600, 5) }
 
 // assess plays the whole of each load as `simulate` does, on a seed that the search did not use.
-func (b *bench) assess(r rival) result.Alternative {
-	likely := twin.New(*b.Spec, b.profile, twin.Likely)
-	a := result.Alternative{Kind: r.kind, Settings: new(b.shown(r.Config)), Verdict: result.Passed, Spike: b.largestSpike(r.Config)}
-	if r.kind == result.OnFrontier && a.Spike == 0 {
+func (s *searcher) assess(c namedConfig) result.Alternative {
+	a := result.Alternative{
+		Kind:     c.kind,
+		Settings: new(s.shown(c.config)),
+		Verdict:  result.Passed,
+		Spike:    s.largestSpike(c.config),
+	}
+	if c.kind == result.OnFrontier && a.Spike == 0 {
 		return a // it is left out
 	}
-	for _, l := range b.loads {
-		record, err := likely.Play(b.ctx, likely.Trial(l, l.Begin(), r.Config, b.seed))
+	likely := twin.New(*s.Spec, s.profile, twin.Likely)
+	for _, l := range s.loads {
+		record, err := likely.Play(s.ctx, likely.Trial(l, l.Begin(), c.config, s.seed))
 		if err != nil {
 			break
 		}
 		run := likely.Scorer(l).Run(record)
-		a.Verdict, a.Breach, a.Reversals = a.Verdict.Worse(run.Verdict), a.Breach+run.Breach, a.Reversals+run.Reversals
+		a.Verdict = a.Verdict.Worse(run.Verdict)
+		a.Breach += run.Breach
+		a.Reversals += run.Reversals
 		if l.Everyday {
 			a.ReplicaHours += hours(run.ReplicaSeconds + run.Standby)
 		}
@@ -62,64 +75,54 @@ func (b *bench) assess(r rival) result.Alternative {
 
 // defaults are the platform's, with the winner's max, and its target where the
 // platform has none that the profile has readings for.
-func (b *bench) defaults(winner model.Settings) controller.Config {
+func (s *searcher) defaults(winner model.Settings) controller.Config {
 	stock := platforms.Default(winner.Platform)
 	if winner.Pacing != nil {
 		stock = builtin.Default(winner.Period.Duration())
 	}
-	with := func(targets ...result.Target) controller.Config {
-		s := stock.Settings()
-		s.SetTargets(targets)
-		s.Min, s.Max = max(1, s.Min), winner.Max
-		return stock.With(s)
+	with := func(targets ...model.Target) controller.Config {
+		settings := stock.Settings()
+		settings.SetTargets(targets)
+		settings.Min = max(1, settings.Min)
+		settings.Max = winner.Max
+		return stock.With(settings)
 	}
-	if target, has := platforms.Target(winner.Platform); has && len(b.twin.Unread(with(target))) == 0 {
+	if target, has := platforms.Target(winner.Platform); has && len(s.twin.Unread(with(target))) == 0 {
 		return with(target)
 	}
-	return with(slices.DeleteFunc(winner.Targets(), func(t model.Target) bool { return t.Signal != b.signal })...)
+	tuned := slices.DeleteFunc(winner.Targets(), func(t model.Target) bool { return !s.onSignal(t) })
+	return with(tuned...)
 }
 
-// fixed is the smallest fixed fleet that passes what the winner must, or else the one for the peak.
-func (b *bench) fixed() controller.Config {
-	of := func(n int) controller.Config {
-		c := builtin.Default(time.Minute)
-		s := c.Settings()
-		s.Min, s.Max = n, n
-		return c.With(s)
-	}
-	least := min(b.most, max(b.least, b.size.need))
-	more := sort.Search(b.most-least+1, func(more int) bool {
-		return b.judgeCandidate(&candidate{Config: of(least + more)}, math.Inf(1)).passed()
+// fixedFleet is the smallest that passes what the winner must, or else the one for the peak.
+func (s *searcher) fixedFleet() controller.Config {
+	forPeak := min(s.highestMin, max(s.lowestMin, s.size.need))
+	sizes := s.highestMin - forPeak + 1
+	more := sort.Search(sizes, func(more int) bool {
+		return s.judgeCandidate(&candidate{Config: fixedAt(forPeak + more)}, anyCost).passed()
 	})
-	return of(least + more%(b.most-least+1))
+	if more == sizes {
+		return fixedAt(forPeak)
+	}
+	return fixedAt(forPeak + more)
+}
+
+func fixedAt(replicas int) controller.Config {
+	c := builtin.Default(time.Minute)
+	settings := c.Settings()
+	settings.Min, settings.Max = replicas, replicas
+	return c.With(settings)
 }
 
 // frontier is what lower and higher targets cost, and the spike that each holds.
-func (b *bench) frontier(winner point) []result.Alternative {
+func (s *searcher) frontier(winner point) []result.Alternative {
 	var targets []int
-	for _, share := range []units.Rate{1.3, 1.15, 1, 0.85, 0.7, 0.55, 0.42, 0.3} {
-		target, _ := slices.BinarySearch(b.tops, share*b.tops[winner.target])
-		targets = append(targets, min(target, len(b.tops)-1))
+	for _, share := range frontierShares {
+		target, _ := slices.BinarySearch(s.tops, share*s.tops[winner.target])
+		targets = append(targets, min(target, len(s.tops)-1))
 	}
 	all := inParallel(slices.Compact(targets), func(target int) result.Alternative {
-		return b.assess(rival{result.OnFrontier, b.configAt(point{target, winner.min, winner.knobs})})
+		return s.assess(namedConfig{kind: result.OnFrontier, config: s.configAt(winner.withTarget(target))})
 	})
 	return slices.DeleteFunc(all, func(a result.Alternative) bool { return a.Spike == 0 })
-}
-
-// leastBad is the rule's settings, unless a higher min has clearly fewer bad requests.
-func (b *bench) leastBad() point {
-	most := max(b.origin.min, min(b.most, b.size.need))
-	mins := slices.Compact([]int{b.origin.min, (b.origin.min + most) / 2, most})
-	bad := inParallel(mins, func(n int) (share units.Share) {
-		for _, t := range b.trials {
-			if t.screening && t.surging == nil {
-				run, _ := b.run(b.twin.Trial(t.Load, t.start, b.configAt(point{target: b.origin.target, min: n}), t.seed), t.scorer)
-				share += run.Bad
-			}
-		}
-		return share
-	})
-	least := slices.IndexFunc(bad, func(share units.Share) bool { return share <= 1.1*slices.Min(bad)+b.SLO.AllowedBad()/2 })
-	return point{target: b.origin.target, min: mins[least]}
 }

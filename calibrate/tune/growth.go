@@ -2,13 +2,16 @@ package tune
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 )
+
+// worthRetuning is the factor by which last month's settings must cost more than the best
+// before they are changed, since a smaller saving may be chance. Assumed.
+const worthRetuning = 1.05
 
 // Sized is the search's answer without its report.
 type Sized struct {
@@ -22,52 +25,61 @@ type Sized struct {
 
 // Cheapest is Recommend's search alone.
 func Cheapest(ctx context.Context, t Task) (Sized, error) {
-	b, winner, err := search(ctx, t)
+	s, winner, err := search(ctx, t)
 	if err != nil {
 		return Sized{}, err
 	}
-	return b.result(winner), context.Cause(ctx)
+	return s.answer(winner), context.Cause(ctx)
 }
 
 // Regrown is Cheapest for loads that have grown since an earlier answer. It keeps that
 // one's signal and pacing, and moves only target, min and max, if that will do.
 func Regrown(ctx context.Context, t Task, earlier Sized) (Sized, error) {
-	s := t.Spec
-	s.Autoscaler.Base, s.Autoscaler.Signals = earlier.Config, []model.Signal{earlier.Signal}
-	all, err := rules(s, t.Profile, t.Loads)
+	inputs := t.Spec
+	inputs.Autoscaler.Base = earlier.Config
+	inputs.Autoscaler.Signals = []model.Signal{earlier.Signal}
+	all, err := rules(inputs, t.Profile, t.Loads)
 	if err != nil {
 		return Sized{}, model.NewInputError("%w", err)
 	}
-	b := newBench(ctx, newSpace(all[0]), t.Seed, new(counts))
-	if len(b.obstacles()) > 0 {
-		return b.result(unjudged(b.origin)), context.Cause(ctx)
+	s := newSearcher(ctx, newSpace(all[0]), t.Seed, new(counts))
+	if len(s.obstacles()) > 0 {
+		return s.answer(notPassed(s.origin)), context.Cause(ctx)
 	}
-	// The earlier target is the likeliest place for this one.
-	start, targets := b.origin, earlier.Config.Settings().Targets()
-	if i := slices.IndexFunc(targets, func(t model.Target) bool { return t.Signal == b.signal }); i >= 0 {
-		for j, top := range b.tops {
-			if b.target(b.signal, plan{top: top}) <= targets[i].Value {
-				start.target = j
-			}
-		}
+	// The earlier settings are the likeliest place for these.
+	start := s.nearest(earlier.Config.Settings())
+	winner := s.solve(start, anyCost, targetAndMin)
+	if !winner.passed() {
+		return Cheapest(ctx, t)
 	}
-	start.min = min(max(earlier.Config.Settings().Min, b.least), b.most)
-	if winner := b.solve(start, math.Inf(1), false); winner.passed() {
-		// Settings are not changed from one month to the next for a saving that may be chance.
-		const worthChanging = 1.05
-		if same := b.judge(start, math.Inf(1)); same.passed() && same.fleet <= worthChanging*winner.fleet && b.confirms(b.candidate(start)) {
-			winner = same
-		}
-		return b.result(winner), context.Cause(ctx)
+	same := s.judge(start, anyCost)
+	if same.passed() && same.cost <= worthRetuning*winner.cost && s.confirm(start) {
+		winner = same
 	}
-	return Cheapest(ctx, t)
+	return s.answer(winner), context.Cause(ctx)
 }
 
-func (b *bench) result(winner judged) Sized {
-	s := Sized{Signal: b.signal, Obstacles: b.against(winner), Fixed: b.fixed().Settings().Min}
-	if len(s.Obstacles) > 0 {
-		winner.point = b.leastBad()
+// nearest is the point with the min of some settings, and the highest target that is not above theirs.
+func (s *space) nearest(settings model.Settings) point {
+	p := s.origin.withMin(min(max(settings.Min, s.lowestMin), s.highestMin))
+	targets := settings.Targets()
+	own := slices.IndexFunc(targets, s.onSignal)
+	if own < 0 {
+		return p
 	}
-	s.Config = b.configAt(winner.point)
-	return s
+	for i, top := range s.tops {
+		if s.target(s.signal, plan{top: top}) <= targets[own].Value {
+			p.target = i
+		}
+	}
+	return p
+}
+
+func (s *searcher) answer(winner judged) Sized {
+	sized := Sized{Signal: s.signal, Obstacles: s.obstaclesTo(winner), Fixed: s.fixedFleet().Settings().Min}
+	if len(sized.Obstacles) > 0 {
+		winner.point = s.leastBad()
+	}
+	sized.Config = s.configAt(winner.point)
+	return sized
 }

@@ -1,128 +1,183 @@
 package tune
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 )
 
 // A lower target or a higher min is safer and costs more, so for each min the cheapest
-// target is found by halving. The other knobs are turned one at a time.
+// target is found by halving. The knobs are changed one at a time.
 
-// worthTurning is the saving for which a knob leaves the rule's value.
-const worthTurning = 0.005
+// All of these are assumed.
+const (
+	// worthAChange is the saving for which a knob leaves the rule's value, or a lever counts.
+	worthAChange = 0.005
+	// sameCost is the factor within which two costs count as equal.
+	sameCost = 1.001
+	// knobPasses is the most times that all the knobs are gone through.
+	knobPasses = 3
+	// minDivisions is the number of parts into which a range of mins is first divided.
+	minDivisions = 10
+	// belowOscillation is how many lower targets are tried after one that oscillates.
+	belowOscillation = 6
+)
 
-// solve finds the cheapest point, from a start, that passes every trial. Unless all
-// is set, it moves only target and min.
-func (b *bench) solve(start point, bound float64, all bool) judged {
+// scope is what a search may change.
+type scope int
+
+const (
+	targetAndMin scope = iota
+	allSettings
+)
+
+// solve finds the cheapest point, from a start, that passes every trial.
+func (s *searcher) solve(start point, maxCost float64, moves scope) judged {
 	for {
-		best := b.better(b.judge(start, bound), b.judge(b.origin, bound))
-		if !best.passed() {
-			best.point = start
-		}
-		best = b.sweep(best, bound)
-		for pass := 0; all && pass < 3; pass++ {
-			turned := b.turn(best, bound)
-			if turned.point == best.point {
-				break
-			}
-			best = b.sweep(turned, bound)
-		}
-		// A knob that was turned on the way goes back if it no longer pays.
-		for i := range b.knobs {
-			if back := b.judge(best.turned(i, 0), bound); all && back.passed() && back.fleet <= 1.001*best.fleet {
-				best = back
-			}
-		}
-		if !best.passed() || b.confirms(b.candidate(best.point)) {
+		best := s.solveActive(start, maxCost, moves)
+		if !best.passed() || s.confirm(best.point) {
 			return best
 		}
 		start = best.point
 	}
 }
 
+// solveActive finds the cheapest that passes the active trials.
+func (s *searcher) solveActive(start point, maxCost float64, moves scope) judged {
+	best := s.better(s.judge(start, maxCost), s.judge(s.origin, maxCost))
+	if !best.passed() {
+		best.point = start
+	}
+	best = s.searchMin(best, maxCost)
+	if moves == allSettings {
+		best = s.searchKnobs(best, maxCost)
+	}
+	// A knob that was changed on the way goes back if it no longer pays.
+	for i := range s.knobs {
+		back := s.judge(best.withKnob(i, ruleValue), maxCost)
+		if moves == allSettings && back.passed() && back.cost <= sameCost*best.cost {
+			best = back
+		}
+	}
+	return best
+}
+
 // better prefers the cheaper, and of two that cost the same the nearer to the rule.
-func (b *bench) better(one, other judged) judged {
-	const same = 1.001
-	if other.fleet*same < one.fleet || other.passed() && other.fleet <= one.fleet && b.distance(other.point) < b.distance(one.point) {
+func (s *searcher) better(one, other judged) judged {
+	cheaper := other.cost*sameCost < one.cost
+	noDearer := other.passed() && other.cost <= one.cost
+	if cheaper || noDearer && s.distance(other.point) < s.distance(one.point) {
 		return other
 	}
 	return one
 }
 
-// sweep tries mins across their range, and then ever nearer to the best.
-func (b *bench) sweep(best judged, bound float64) judged {
-	try := func(mins ...int) {
-		var points []point
-		for _, n := range slices.Compact(slices.Sorted(slices.Values(mins))) {
-			if b.least <= n && n <= b.most {
-				points = append(points, point{best.target, n, best.knobs})
-			}
-		}
-		under := min(bound, best.fleet)
-		for _, found := range inParallel(points, func(p point) judged { return b.climb(p, under) }) {
-			best = b.better(best, found)
-		}
-	}
-	try(best.min, b.least)
-	gap := max(1, (b.most-b.least+9)/10)
-	across := []int{b.most, b.origin.min}
-	for n := b.least + gap; n < b.most; n += gap {
+// searchMin tries mins across their range, and then ever nearer to the best.
+func (s *searcher) searchMin(best judged, maxCost float64) judged {
+	best = s.tryMins(best, maxCost, best.min, s.lowestMin)
+
+	gap := max(1, (s.highestMin-s.lowestMin+minDivisions-1)/minDivisions)
+	across := []int{s.highestMin, s.origin.min}
+	for n := s.lowestMin + gap; n < s.highestMin; n += gap {
 		across = append(across, n)
 	}
-	for try(across...); gap > 1; {
+	best = s.tryMins(best, maxCost, across...)
+
+	for gap > 1 {
 		gap = (gap + 1) / 2
-		try(best.min-gap, best.min+gap)
+		best = s.tryMins(best, maxCost, best.min-gap, best.min+gap)
 	}
 	return best
 }
 
-// turn tries each knob's other values, with the lower mins that they might allow.
-func (b *bench) turn(best judged, bound float64) judged {
-	for i, k := range b.knobs {
-		var points []point
-		for value := range k.values {
-			mins := []int{b.least, max(b.least, best.min-max(1, best.min/10)), best.min, b.origin.min}
-			for _, n := range slices.Compact(slices.Sorted(slices.Values(mins))) {
-				if value != int(best.knobs[i]) {
-					points = append(points, point{best.target, n, best.knobs}.turned(i, value))
-				}
-			}
+func (s *searcher) tryMins(best judged, maxCost float64, mins ...int) judged {
+	var points []point
+	for _, n := range sortedDistinct(mins) {
+		if s.lowestMin <= n && n <= s.highestMin {
+			points = append(points, best.withMin(n))
 		}
-		under := min(bound, best.fleet*(1-worthTurning))
-		for _, found := range inParallel(points, func(p point) judged { return b.climb(p, under) }) {
-			if found.fleet < best.fleet*(1-worthTurning) {
-				best = found
-			}
+	}
+	for _, found := range s.searchTargets(points, min(maxCost, best.cost)) {
+		best = s.better(best, found)
+	}
+	return best
+}
+
+// searchKnobs goes through the knobs, and then the mins again, until that changes nothing.
+func (s *searcher) searchKnobs(best judged, maxCost float64) judged {
+	for range knobPasses {
+		changed := best
+		for i := range s.knobs {
+			changed = s.tryKnob(changed, i, maxCost)
+		}
+		if changed.point == best.point {
+			break
+		}
+		best = s.searchMin(changed, maxCost)
+	}
+	return best
+}
+
+// tryKnob tries a knob's other values, with the lower mins that they might allow.
+func (s *searcher) tryKnob(best judged, knob int, maxCost float64) judged {
+	littleLower := max(s.lowestMin, best.min-max(1, best.min/minDivisions))
+	mins := sortedDistinct([]int{s.lowestMin, littleLower, best.min, s.origin.min})
+	var points []point
+	for value := range s.knobs[knob].values {
+		if value == int(best.knobs[knob]) {
+			continue
+		}
+		for _, n := range mins {
+			points = append(points, best.withMin(n).withKnob(knob, value))
+		}
+	}
+	for _, found := range s.searchTargets(points, min(maxCost, best.cost*(1-worthAChange))) {
+		if found.cost < best.cost*(1-worthAChange) {
+			best = found
 		}
 	}
 	return best
 }
 
-// climb finds the cheapest target under a bound for a point's min and knobs, starting from its own.
-func (b *bench) climb(p point, bound float64) judged {
-	at := func(target int) point { return point{target, p.min, p.knobs} }
-	best := unjudged(p)
-	holds := func(target int) bool {
-		j := b.judge(at(target), bound)
-		best = b.better(best, j)
-		return j.miss == ""
+func (s *searcher) searchTargets(points []point, maxCost float64) []judged {
+	return inParallel(points, func(p point) judged { return s.searchTarget(p, maxCost) })
+}
+
+// searchTarget finds the cheapest target for a point's min and knobs. It goes from the point's own in
+// strides that double, until it has one target that holds and one that does not, and then halves.
+func (s *searcher) searchTarget(p point, maxCost float64) judged {
+	best := notPassed(p)
+	try := func(target int) judged {
+		j := s.judge(p.withTarget(target), maxCost)
+		best = s.better(best, j)
+		return j
 	}
-	lowest := sort.Search(len(b.tops), func(target int) bool { return b.floor(at(target)) <= bound })
-	good, bad := lowest-1, len(b.tops)
-	for next, stride := p.target, 1; good+1 < bad; stride *= 2 {
-		if next = min(max(next, good+1), bad-1); holds(next) {
-			good, next = next, next+stride
+	lowest := sort.Search(len(s.tops), func(target int) bool { return s.leastCost(p.withTarget(target)) <= maxCost })
+	good, bad := lowest-1, len(s.tops)
+	next := p.target
+	for stride := 1; good+1 < bad; stride *= 2 {
+		next = min(max(next, good+1), bad-1)
+		if try(next).miss == nil {
+			good = next
+			next += stride
 		} else {
-			bad, next = next, next-stride
+			bad = next
+			next -= stride
 		}
-		if good >= lowest && bad < len(b.tops) {
+		if good >= lowest && bad < len(s.tops) {
 			next = (good + bad) / 2
 		}
 	}
 	// Whether a fleet oscillates depends on where its steps fall, so a lower target may not.
-	const further = 6
-	for target := good; target > max(lowest, good-further) && b.judge(at(target), bound).oscillation != ""; target-- {
-		holds(target - 1)
+	for target := good; target > max(lowest, good-belowOscillation); target-- {
+		if s.judge(p.withTarget(target), maxCost).oscillation == nil {
+			break
+		}
+		try(target - 1)
 	}
 	return best
+}
+
+func sortedDistinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }

@@ -1,65 +1,46 @@
 package tune
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
 
-	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
-// bound is a limit on the number of replicas.
-type bound struct {
-	replicas int
-	code     result.Code
-	// name and working say what the limit is, and advice how to lift it.
-	name, working, advice string
-}
+// rounding is a difference that is only floating-point error.
+const rounding = 1e-9
 
 // bounds lists the limits that apply. The last always does.
-func bounds(p model.Profile, limits spec.Limits) (all []bound) {
-	if c := p.Ceiling; c != nil {
-		b := bound{
-			max(c.Replicas, limits.MinReplicas), result.DownstreamBottleneck, "the ceiling",
-			fmt.Sprintf("throughput stops at %s with %s: %s", c.RPS, units.Count(c.Replicas, "replica"), c.Explain()),
-			"More replicas will not help: give the dependency more, or ask less of it",
-		}
-		if c.Cause == model.DatabaseConnections {
-			b.code, b.advice = result.ConnectionLimit, connectionAdvice
-		}
-		all = append(all, b)
+func bounds(p model.Profile, limits spec.Limits) (all []model.ReplicaBound) {
+	if p.Ceiling != nil {
+		all = append(all, ceilingBound(p.Ceiling, limits))
 	}
 	if c := p.Connections; c != nil {
-		all = append(all, bound{
-			c.Room(), result.ConnectionLimit, "the connection limit",
-			fmt.Sprintf("%d connections on %s hold %d pools of the %d seen, and a rolling deploy runs a quarter more replicas",
-				c.Limit, c.Dependency, c.Limit/c.PerReplica, c.PerReplica),
-			connectionAdvice,
-		})
+		all = append(all, model.ReplicaBound{Kind: model.BoundByConnections, Replicas: c.Room(), Connections: c})
 	}
 	if limits.MaxReplicas > 0 {
-		return append(all, bound{limits.MaxReplicas, result.MaxReached, "limits.maxReplicas", "as the scenario says", "Raise it, or make each replica serve more"})
+		return append(all, model.ReplicaBound{Kind: model.BoundByMaxReplicas, Replicas: limits.MaxReplicas})
 	}
-	return append(all, bound{spec.MostReplicas, result.MaxReached, "the largest fleet that Setpoint plans", "", "Make each replica serve more"})
+	return append(all, model.ReplicaBound{Kind: model.BoundByLargestFleet, Replicas: spec.MostReplicas})
 }
 
-const connectionAdvice = "Shrink each replica's pool, raise max_connections, or add a pooler"
+func ceilingBound(c *model.Ceiling, limits spec.Limits) model.ReplicaBound {
+	return model.ReplicaBound{Kind: model.BoundByCeiling, Replicas: max(c.Replicas, limits.MinReplicas), Ceiling: c}
+}
 
-func tightest(all []bound) bound {
-	least := all[0]
-	for _, b := range all {
-		if b.replicas < least.replicas {
-			least = b
-		}
-	}
-	return least
+func tightestBound(p model.Profile, limits spec.Limits) model.ReplicaBound {
+	return slices.MinFunc(bounds(p, limits), func(a, b model.ReplicaBound) int {
+		return cmp.Compare(a.Replicas, b.Replicas)
+	})
 }
 
 // MostReplicas is the largest fleet that the dependencies and the limits allow.
 func MostReplicas(p model.Profile, limits spec.Limits) int {
-	return max(1, tightest(bounds(p, limits)).replicas)
+	return max(1, tightestBound(p, limits).Replicas)
 }
 
 // size is how large the fleet must be, and may be.
@@ -67,15 +48,17 @@ type size struct {
 	// peak is the highest rate to serve, with the surge where peakLoad must hold one.
 	peak     units.Rate
 	peakLoad spec.Load
-	bound    bound
+	// bound is the tightest, and served as much of the peak as it allows.
+	bound  model.ReplicaBound
+	served units.Rate
 	// need is the fewest replicas that serve the peak, or else the most that help.
 	need int
 	// each is what one replica serves at the SLO in a fleet of up to that size.
-	each      units.Rate
-	obstacles []result.Finding
+	each units.Rate
 }
 
-func (pr problem) sized() (s size) {
+func (pr problem) sized() size {
+	s := size{bound: tightestBound(pr.profile, pr.Limits), need: 1}
 	for _, l := range pr.loads {
 		peak := loadgen.Peak(pr.demand(l))
 		if l.Everyday {
@@ -85,35 +68,19 @@ func (pr problem) sized() (s size) {
 			s.peak, s.peakLoad = peak, l
 		}
 	}
-	s.bound = tightest(bounds(pr.profile, pr.Limits))
 	most := MostReplicas(pr.profile, pr.Limits)
-	served := min(s.peak, pr.profile.BestCapacity(most))
-	s.each = pr.profile.Capacity.Low
-	for s.need = 1; s.need < most && pr.profile.FleetCapacity(s.need) < served*(1-1e-9); {
+	s.served = min(s.peak, pr.profile.BestCapacity(most))
+	for s.need < most && pr.profile.FleetCapacity(s.need) < s.served*(1-rounding) {
 		s.need++
 	}
-	s.each = min(s.each, pr.profile.FleetCapacity(s.need)/units.Rate(s.need))
-
-	// A fleet that the ceiling holds back is not cured by lifting another bound.
-	b := s.bound
-	if c := pr.profile.Ceiling; c != nil && pr.profile.BestCapacity(c.Replicas) < s.peak {
-		b = bounds(pr.profile, pr.Limits)[0]
-	}
-	switch {
-	case served < s.peak*(1-1e-9):
-		s.obstacles = append(s.obstacles, result.Finding{Code: b.code, Message: fmt.Sprintf(
-			"%s needs %s, but %s allows %s, which serve %s at the SLO (%s). %s.", s.peakLoad.Name, pr.peakText(s), b.name,
-			units.Count(b.replicas, "replica"), pr.profile.BestCapacity(max(1, b.replicas)), b.working, b.advice)})
-	case s.bound.replicas < pr.Limits.MinReplicas:
-		s.obstacles = append(s.obstacles, result.Finding{Code: b.code, Message: fmt.Sprintf(
-			"limits.minReplicas is %d, but %s allows %d (%s). %s.", pr.Limits.MinReplicas, b.name, b.replicas, b.working, b.advice)})
-	}
+	s.each = min(pr.profile.Capacity.Low, pr.profile.FleetCapacity(s.need)/units.Rate(s.need))
 	return s
 }
 
-func (pr problem) peakText(s size) string {
-	if s.peakLoad.Everyday && pr.Surge > 0 {
-		return fmt.Sprintf("%s (%s and a %s surge)", s.peak, s.peak/units.Rate(1+pr.Surge), pr.Surge)
+func (pr problem) peakDemand() text.PeakDemand {
+	peak := text.PeakDemand{Load: pr.size.peakLoad.Name, Rate: pr.size.peak}
+	if pr.size.peakLoad.Everyday {
+		peak.Surge = pr.Surge
 	}
-	return s.peak.String()
+	return peak
 }

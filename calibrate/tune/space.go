@@ -1,27 +1,47 @@
 package tune
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
+)
+
+// The extent and the grain of a space. All are assumed.
+const (
+	// highestMinPercent is of the replicas that the peak needs. A peak that lasts is
+	// held with a margin only by more than the fewest that serve it.
+	highestMinPercent = 150
+
+	// targetsApart is the least ratio of one target to the last, and rateStep that of the rates scanned for them.
+	targetsApart = 1.015
+	rateStep     = 1.002
+	// The lowest target is at the lower of the rule's rate and capacity, each divided by its number here.
+	// One on the backlog, which stands for a wait, is divided again.
+	belowRule       = 3
+	belowCapacity   = 8
+	belowForBacklog = 3
+
+	// costSamples is how many moments of each everyday load an estimate of cost looks at.
+	costSamples = 500
+	// leastCostSlack keeps leastCost under the true cost of a fleet that runs a little over its dead band.
+	leastCostSlack = 0.97
+	// leastCostLag is how many reaction times a fleet may be behind a rising load.
+	leastCostLag = 2
 )
 
 // space is the settings that a platform has on one signal, in values that a person would type.
 type space struct {
 	rule
 	// tops has, for each target in rising order, the rate at the top of its dead band.
-	tops        []units.Rate
-	least, most int // of min
-	knobs       []knob
+	tops                  []units.Rate
+	lowestMin, highestMin int
+	knobs                 []knob
 	// origin is the rule's point.
 	origin point
-	// everyday samples those loads, for a floor under the cost.
+	// everyday samples those loads, for leastCost.
 	everyday []sample
 }
 
@@ -30,103 +50,71 @@ type sample struct {
 	seconds float64
 }
 
-// point is one set of settings. Target and knobs are indexes, and a knob's first value is the rule's.
+// point is one set of settings. Target is an index into the space's tops, and each of knobs into that knob's values.
 type point struct {
 	target, min int
-	knobs       [8]uint8
+	knobs       [mostKnobs]uint8
 }
 
-func (p point) turned(knob, value int) point {
+func (p point) withTarget(target int) point {
+	p.target = target
+	return p
+}
+
+func (p point) withMin(n int) point {
+	p.min = n
+	return p
+}
+
+func (p point) withKnob(knob, value int) point {
 	p.knobs[knob] = uint8(value)
 	return p
 }
 
-// knob is a setting besides target and min.
-type knob struct {
-	name   string
-	values []float64
-	set    func(*model.Settings, float64)
-	show   func(model.Settings) string
-}
-
-// The knobs that a report has a place for.
-const (
-	maxKnob     = "Max"
-	warmupKnob  = "Warm-up"
-	scaleInKnob = "Scale-in"
-)
-
 func newSpace(r rule) *space {
-	s := &space{rule: r, least: min(r.fewest, MostReplicas(r.profile, r.Limits))}
-	// A peak that lasts is held with a margin only by more than the fewest that serve it.
-	s.most = max(s.least, min(MostReplicas(r.profile, r.Limits), r.size.need*3/2+1))
-	s.ladder()
-	s.turnable(r.settings(r.plan))
+	most := MostReplicas(r.profile, r.Limits)
+	s := &space{rule: r, lowestMin: min(r.fewest, most), tops: r.targetTops(), knobs: r.knobsToTry()}
+	s.highestMin = max(s.lowestMin, min(most, r.size.need*highestMinPercent/100+1))
+	s.origin = point{target: slices.Index(s.tops, r.plan.top), min: r.plan.min}
 	for _, l := range r.loads {
-		const points = 500
-		step, demand := l.Shape.Duration()/points, r.demand(l)
-		for t := step / 2; l.Everyday && t < l.Shape.Duration(); t += step {
-			s.everyday = append(s.everyday, sample{min(demand.Rate(t), demand.Rate(t-2*r.reaction)), step.Seconds()})
+		if l.Everyday {
+			s.everyday = append(s.everyday, r.lagging(l)...)
 		}
 	}
 	return s
 }
 
-// ladder lists the targets at least 1.5% apart, from capacity down to far under the rule's.
-func (s *space) ladder() {
-	const apart = 1.015
-	own, last := s.target(s.signal, s.plan), 0.0
-	s.tops = []units.Rate{s.plan.top}
-	lowest := min(s.plan.top/3, s.profile.Capacity.Low/8)
-	if s.onBacklog() {
-		lowest /= 3
+// targetTops lists the rule's target and others, from far under it up to capacity.
+func (r rule) targetTops() []units.Rate {
+	capacity := r.profile.Capacity.Low
+	lowest := min(r.plan.top/belowRule, capacity/belowCapacity)
+	if r.onBacklog() {
+		lowest /= belowForBacklog
 	}
-	for top := lowest; top < s.profile.Capacity.Low*1.002; top *= 1.002 {
-		pl := plan{top: min(top, s.profile.Capacity.Low)}
-		if target := s.target(s.signal, pl); target >= last*apart && target != own && s.flaw(s.signal, pl) == "" {
-			s.tops, last = append(s.tops, pl.top), target
+	tops := []units.Rate{r.plan.top}
+	own := r.target(r.signal, r.plan)
+	var last float64
+	for top := lowest; top < capacity*rateStep; top *= rateStep {
+		pl := plan{top: min(top, capacity)}
+		target := r.target(r.signal, pl)
+		if target >= last*targetsApart && target != own && r.flaw(r.signal, pl) == nil {
+			tops = append(tops, pl.top)
+			last = target
 		}
 	}
-	slices.Sort(s.tops)
-	s.origin = point{target: slices.Index(s.tops, s.plan.top), min: s.plan.min}
+	slices.Sort(tops)
+	return tops
 }
 
-func (s *space) turnable(own model.Settings) {
-	add := func(has bool, name string, values []float64, set func(*model.Settings, float64), show func(model.Settings) string) {
-		rest := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(values[1:]))), func(v float64) bool { return v == values[0] })
-		if has && len(rest) > 0 {
-			s.knobs = append(s.knobs, knob{name, append(values[:1:1], rest...), set, show})
-		}
+// lagging samples the rate that even a fleet that is slow to follow a load is sized for.
+func (pr problem) lagging(l spec.Load) (all []sample) {
+	demand := pr.demand(l)
+	step := l.Shape.Duration() / costSamples
+	for t := step / 2; t < l.Shape.Duration(); t += step {
+		rate := min(demand.Rate(t), demand.Rate(t-leastCostLag*pr.reaction))
+		all = append(all, sample{rate: rate, seconds: step.Seconds()})
 	}
-	has, shrinks := s.traits.Has, !s.traits.NoScaleIn
-	// A replica is not given up for less time than it takes to get one back.
-	windows := []float64{float64(own.ScaleInWindow)}
-	for _, w := range []time.Duration{10, 30, 60, 120, 180, 300, 600, 900, 1800, 3600} {
-		if w*time.Second >= s.reaction {
-			windows = append(windows, float64(w))
-		}
-	}
-	add(has(controller.ScaleInWindow) && shrinks, scaleInKnob, windows,
-		func(c *model.Settings, v float64) { c.ScaleInWindow = units.Seconds(v) }, func(c model.Settings) string { return c.ScaleInWindow.String() })
-	add(has(controller.ScaleInStep) && shrinks, "Scale-in step", []float64{float64(own.ScaleInStep), 1, 2, float64(max(2, own.Max/2))},
-		func(c *model.Settings, v float64) { c.ScaleInStep = int(v) }, func(c model.Settings) string { return strings.TrimLeft(strconv.Itoa(c.ScaleInStep), "0") })
-	out := float64(own.ScaleOutStep)
-	add(has(controller.ScaleOutStep), "Scale-out step", []float64{out, 2 * out, 4 * out, 10 * out, max(out, units.Round(float64(own.Max), 1))},
-		func(c *model.Settings, v float64) { c.ScaleOutStep = int(v) }, func(c model.Settings) string { return strconv.Itoa(c.ScaleOutStep) })
-	add(has(controller.Warmup), warmupKnob, []float64{float64(own.Warmup), float64(wholeSeconds(s.profile.Startup())), 2 * float64(own.Warmup)},
-		func(c *model.Settings, v float64) { c.Warmup = units.Seconds(v) }, func(c model.Settings) string { return c.Warmup.String() })
-	// Max is never lowered to save money: a fleet that sits at it every day has no answer to growth.
-	add(true, maxKnob, []float64{1, 1.5, 2},
-		func(c *model.Settings, v float64) {
-			c.Max = max(c.Max, min(units.Ceil(v*float64(c.Max)), s.size.bound.replicas))
-		},
-		func(c model.Settings) string { return strconv.Itoa(c.Max) })
-	if p := own.Pacing; p != nil {
-		add(true, "Window", []float64{float64(p.Window), float64(p.Period), 3 * float64(p.Window)},
-			func(c *model.Settings, v float64) { c.Window = units.Seconds(v) }, func(c model.Settings) string { return c.Window.String() })
-		add(true, "Sustain", []float64{float64(p.Sustain), 0},
-			func(c *model.Settings, v float64) { c.Sustain = units.Seconds(v) }, func(c model.Settings) string { return c.Sustain.String() })
-	}
+	return all
 }
 
 func (s *space) planAt(p point) plan { return plan{min: p.min, top: s.tops[p.target]} }
@@ -137,29 +125,27 @@ func (s *space) settingsAt(p point) model.Settings {
 		settings.Pacing = new(*settings.Pacing)
 	}
 	for i, k := range s.knobs {
-		k.set(&settings, k.values[p.knobs[i]])
+		s.set(&settings, k.setting, k.values[p.knobs[i]])
 	}
 	return settings
 }
 
 func (s *space) configAt(p point) controller.Config { return s.Autoscaler.Base.With(s.settingsAt(p)) }
 
-// floor is under the mean fleet at a point: that of one that is always at the top of its dead band.
-func (s *space) floor(p point) float64 {
+// leastCost is under the cost of a point: that of a fleet that is always at the top of its dead band.
+func (s *space) leastCost(p point) float64 {
 	var replicaSeconds, seconds float64
 	for _, sample := range s.everyday {
-		needed := min(units.Ceil(0.97*float64(sample.rate/s.tops[p.target])), s.size.bound.replicas)
+		needed := units.Ceil(leastCostSlack * float64(sample.rate/s.tops[p.target]))
 		if s.onBacklog() {
-			needed = min(int(sample.rate/max(s.profile.Saturation, s.profile.Capacity.High)), s.size.bound.replicas)
+			needed = int(sample.rate / max(s.profile.Saturation, s.profile.Capacity.High))
 		}
-		replicaSeconds, seconds = replicaSeconds+float64(max(p.min, needed))*sample.seconds, seconds+sample.seconds
+		replicas := max(p.min, min(needed, s.size.bound.Replicas))
+		replicaSeconds += float64(replicas) * sample.seconds
+		seconds += sample.seconds
 	}
 	return replicaSeconds / seconds
 }
 
+// distance counts the targets from the rule's to a point's.
 func (s *space) distance(p point) int { return max(p.target-s.origin.target, s.origin.target-p.target) }
-
-func (s *space) describe(p point) string {
-	c := s.settingsAt(p)
-	return fmt.Sprintf("target %s and min %d", s.signal.Format(c.Target), c.Min)
-}

@@ -2,21 +2,38 @@ package tune
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
 
-// surgeTime is how quickly a surge arrives.
-const surgeTime = 10 * time.Second
+// The shape of a surge and of the run that tests it. All are assumed.
+const (
+	// surgeTime is how quickly a surge arrives.
+	surgeTime = 10 * time.Second
+	// surgeLevels is how many levels of a load are each given one. Each is √2 under the last.
+	surgeLevels = 8
+	// surgeSeedsApart is room for a seed for each of a trial's surges. It is more than surgeLevels and the peak.
+	surgeSeedsApart = 16
+	// longestLead is the most that is played before a surge or a burst.
+	longestLead = time.Hour
+
+	// A surge lasts surgeMargin times as long as it takes the fleet to react, up to longestForReaction, or to
+	// see enough requests for a verdict, up to longestForRequests. Those come at slowestRate or more.
+	surgeMargin                   = 3
+	longestForReaction            = 2 * time.Hour
+	longestForRequests            = time.Hour
+	slowestRate        units.Rate = 0.1
+)
 
 // moment is where a load is given a surge, and the fleet that it had then.
 type moment struct {
@@ -24,32 +41,39 @@ type moment struct {
 	replicas int
 }
 
-// weakest stands for "at any hour". At each level of the load, it is the moment when
-// what is about to arrive is greatest beside the fleet, and the peak tries max. Where the load is taken as
-// steady, the fleet is the smallest that the dead band allows.
-func (b *bench) weakest(c controller.Config, p *piece, fleet score.Counts) (all []moment) {
-	if !p.grows() {
-		for _, at := range []time.Duration{0, p.peak} {
-			rate := p.demand.Rate(at)
-			if !b.onBacklog() {
-				rate /= units.Rate(1 + b.traits.Tolerance)
-			}
-			all = append(all, moment{at, b.twin.Settled(c, p.start.Later(at), rate)})
-		}
-		return all
+// weakest stands for "at any hour". At each level of the load, it is the moment of a run when what
+// is about to arrive is greatest beside the fleet. The peak is added, since it tries max.
+func (s *searcher) weakest(c controller.Config, seg *segment, record loop.Record) []moment {
+	if !seg.grows() {
+		return []moment{s.steadyMoment(c, seg, 0), s.steadyMoment(c, seg, seg.peakAt)}
 	}
-	const levels = 8 // each √2 under the last
-	var exposures [levels]float64
-	all, peak := make([]moment, levels), slices.Max(p.ahead)
-	for i, ahead := range p.ahead {
-		m := moment{at: time.Duration(i) * p.every}
-		m.replicas = fleet.At(m.at)
-		level := int(min(levels-1, 2*math.Log2(float64(max(1, peak/max(ahead, 1e-9))))))
-		if exposure := float64(ahead / b.serves[max(1, m.replicas)]); exposure > exposures[level] {
-			exposures[level], all[level] = exposure, m
+	fleet := score.Desired(record.Lives)
+	capacities := s.fleetCapacities()
+	peak := slices.Max(seg.ahead)
+	var exposures [surgeLevels]float64
+	all := make([]moment, surgeLevels)
+	for i, ahead := range seg.ahead {
+		at := time.Duration(i) * seg.aheadStep
+		replicas := fleet.At(at)
+		timesUnderPeak := float64(max(1, peak/max(ahead, rounding)))
+		level := int(min(surgeLevels-1, 2*math.Log2(timesUnderPeak)))
+		exposure := float64(ahead / capacities[max(1, replicas)])
+		if exposure > exposures[level] {
+			exposures[level] = exposure
+			all[level] = moment{at: at, replicas: replicas}
 		}
 	}
-	return append(slices.DeleteFunc(all, func(m moment) bool { return m == moment{} }), moment{p.peak, fleet.At(p.peak)})
+	all = slices.DeleteFunc(all, func(m moment) bool { return m == moment{} })
+	return append(all, moment{at: seg.peakAt, replicas: fleet.At(seg.peakAt)})
+}
+
+// steadyMoment takes the load as steady, and the fleet as the smallest that the dead band allows.
+func (s *searcher) steadyMoment(c controller.Config, seg *segment, at time.Duration) moment {
+	rate := seg.demand.Rate(at)
+	if !s.onBacklog() {
+		rate /= units.Rate(1 + s.traits.Tolerance)
+	}
+	return moment{at: at, replicas: s.twin.Settled(c, seg.start.Later(at), rate)}
 }
 
 // Surge is a lasting rise on top of a load, after a lead that fills the controller's windows.
@@ -59,103 +83,89 @@ type Surge struct {
 	At time.Duration
 }
 
-// surging is the load of one.
-type surging struct {
+// surgeShape is the load of one.
+type surgeShape struct {
 	loadgen.Recorded
 	lead time.Duration
 }
 
-func (s surging) Rise() (time.Duration, bool) { return s.lead, true }
+func (s surgeShape) Rise() (time.Duration, bool) { return s.lead, true }
+
+// surgeTest is the size of a surge, and the longest breach that it may cause.
+type surgeTest struct {
+	factor    float64
+	maxBreach units.Seconds
+}
 
 // Surges are those that the search would put a config to on an everyday load. Each is at one of
 // the load's weakest moments, and on one of several seeds.
 func Surges(ctx context.Context, t Task, l spec.Load, c controller.Config) (all []Surge) {
+	// With no loads and no settings to try, the searcher is only a twin to play on.
 	pr := problem{Spec: &t.Spec, profile: t.Profile, signal: c.Settings().Signal, traits: c.Traits()}
 	pr.reaction = pr.worstReaction()
-	b := newBench(ctx, &space{rule: rule{problem: pr}}, t.Seed, new(counts))
-	for _, trial := range b.seeded(b.newPiece(l, l.Begin()), true) {
-		if trial.surging == nil {
+	s := newSearcher(ctx, &space{rule: rule{problem: pr}}, t.Seed, new(counts))
+
+	test := surgeTest{factor: float64(1 + s.Surge), maxBreach: s.SLO.MaxBreach}
+	for _, trial := range s.onEachSeed(s.newSegment(l, l.Begin()), true) {
+		if !trial.isSurge() {
 			continue
 		}
-		_, record := b.run(b.twin.Trial(l, trial.start, c, trial.seed), trial.scorer)
-		for i, m := range b.weakest(c, trial.piece, score.Desired(record.Lives)) {
-			all = append(all, Surge{b.surgeAt(c, trial, m, i, float64(1+b.Surge), b.SLO.MaxBreach), m.at})
+		_, record := s.run(s.twinTrial(c, trial), trial.scorer)
+		for i, m := range s.weakest(c, trial.segment, record) {
+			all = append(all, Surge{Trial: s.surgeAt(c, trial, m, i, test), At: m.at})
 		}
 	}
 	return all
 }
 
-// surge gives a load a lasting rise by a factor at each moment, and says how the first
-// breach of over a length came about.
-func (b *bench) surge(c controller.Config, t *trial, moments []moment, factor float64, longest units.Seconds) (miss string) {
+// surgeMiss gives a load a surge at each moment, and has the first breach that was too long.
+func (s *searcher) surgeMiss(c controller.Config, t *trial, moments []moment, test surgeTest) *model.Reason {
 	for i, m := range moments {
-		trial := b.surgeAt(c, t, m, i, factor, longest)
-		trial.Patience = longest.Duration() + time.Second
-		l := spec.Load{Shape: trial.Shape, Expect: t.Expect}
-		if run, _ := b.run(trial, b.twin.Scorer(l)); run.Longest > longest {
-			return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
-				units.Share(factor-1), t.Name, t.demand.Rate(m.at), units.Count(m.replicas, "replica"), longest)
-		}
-	}
-	return ""
-}
-
-// surgeAt lasts long enough to show a breach of a length.
-func (b *bench) surgeAt(c controller.Config, t *trial, m moment, index int, factor float64, longest units.Seconds) twin.Trial {
-	lead := min(b.traits.Detection, time.Hour)
-	enough := min(max(t.demand.Rate(m.at), 0.1).Time(3*score.MinRequests), time.Hour)
-	if b.SLO.Queue {
-		enough = max(enough, 3*(b.SLO.Latency.Duration()+b.reaction))
-	}
-	length := lead + surgeTime + max(min(3*b.reaction, 2*time.Hour), enough) + 2*longest.Duration()
-	rates := make([]units.Rate, length/time.Second)
-	for second := range rates {
-		since := time.Duration(second)*time.Second - lead
-		rates[second] = t.demand.Rate(m.at)
-		if t.grows() {
-			rates[second] = t.Shape.Rate(m.at + since)
-		}
-		rates[second] *= units.Rate(1 + (factor-1)*min(1, max(0, float64(since)/float64(surgeTime))))
-	}
-	l := t.Load
-	l.Shape = surging{loadgen.Recorded{Step: time.Second, Rates: rates}, lead}
-	l.Faults = nil
-	trial := b.twin.Trial(l, t.start.Later(m.at-lead), c, t.seed*16+uint64(index))
-	trial.Replicas = m.replicas
-	return trial
-}
-
-// largestSpike is the most, in steps of 5% and up to ten times, by which the everyday
-// loads can rise at any hour and be held. It is zero if they are not held at all.
-func (b *bench) largestSpike(c controller.Config) float64 {
-	const grain, most = 0.05, 180
-	held := most
-	for _, t := range b.trials {
-		if !t.Everyday || t.seed != b.seed+1 || t.surging != nil {
-			continue
-		}
-		trial := b.twin.Trial(t.Load, t.start, c, t.seed)
-		if t.grows() {
-			trial.Patience = b.SLO.MaxBreach.Duration() + time.Second
-		}
-		run, record := b.run(trial, t.scorer)
-		if t.grows() && !run.Held {
-			return 0
-		}
-		moments := b.weakest(c, t.piece, score.Desired(record.Lives))
-		low, high := -1, held+1
-		// The answer so far is tried first. Most are small, so the halving is by ratio.
-		for i := held; low+1 < high; i = int((math.Sqrt((1+grain*float64(low))*(1+grain*float64(high))) - 1) / grain) {
-			i = min(max(i, low+1), high-1)
-			if b.surge(c, t, moments, 1+grain*float64(i), b.SLO.MaxBreach) == "" {
-				low = i
-			} else {
-				high = i
+		surge := s.surgeAt(c, t, m, i, test)
+		surge.Patience = patienceFor(test.maxBreach)
+		run, _ := s.run(surge, s.twin.Scorer(spec.Load{Shape: surge.Shape, Expect: t.Expect}))
+		if run.Longest > test.maxBreach {
+			return &model.Reason{
+				Code:  model.SearchSurgeBreach,
+				Name:  t.Name,
+				Seen:  model.Amounts{Share: units.Share(test.factor - 1), Rate: t.demand.Rate(m.at), Count: m.replicas},
+				Limit: model.Amounts{Time: test.maxBreach},
 			}
 		}
-		if held = low; held < 0 {
-			return 0
-		}
 	}
-	return units.Round(1+grain*float64(held), 3)
+	return nil
+}
+
+// surgeAt is the run of a surge at a moment. Index is the moment's among its trial's.
+func (s *searcher) surgeAt(c controller.Config, t *trial, m moment, index int, test surgeTest) twin.Trial {
+	lead := min(s.traits.Detection, longestLead)
+	steady := t.demand.Rate(m.at)
+	length := lead + surgeTime + s.surgeHold(steady) + 2*test.maxBreach.Duration()
+	rates := make([]units.Rate, length/time.Second)
+	grows := t.grows()
+	for second := range rates {
+		since := time.Duration(second)*time.Second - lead
+		rate := steady
+		if grows {
+			rate = t.Shape.Rate(m.at + since)
+		}
+		arrived := min(1, max(0, float64(since)/float64(surgeTime)))
+		rates[second] = rate * units.Rate(1+(test.factor-1)*arrived)
+	}
+	l := t.Load
+	l.Shape = surgeShape{Recorded: loadgen.Recorded{Step: time.Second, Rates: rates}, lead: lead}
+	l.Faults = nil
+	surge := s.twin.Trial(l, t.start.Later(m.at-lead), c, t.seed*surgeSeedsApart+uint64(index))
+	surge.Replicas = m.replicas
+	return surge
+}
+
+// surgeHold is how long a surge on a rate must last for a breach to show.
+func (s *searcher) surgeHold(rate units.Rate) time.Duration {
+	toReact := min(surgeMargin*s.reaction, longestForReaction)
+	toCount := min(max(rate, slowestRate).Time(surgeMargin*score.MinRequests), longestForRequests)
+	if buffer := s.SLO.Buffer(); buffer > 0 { // a queue must fill first
+		return max(toReact, toCount, surgeMargin*(buffer+s.reaction))
+	}
+	return max(toReact, toCount)
 }

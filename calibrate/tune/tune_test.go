@@ -30,21 +30,22 @@ func recommend(t testing.TB, task Task) *result.Recommendation {
 	return r
 }
 
-func benchFor(t testing.TB, task Task) *bench {
+func searcherFor(t testing.TB, task Task) *searcher {
 	t.Helper()
 	all, err := rules(task.Spec, task.Profile, task.Loads)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newBench(t.Context(), newSpace(all[0]), task.Seed, new(counts))
+	return newSearcher(t.Context(), newSpace(all[0]), task.Seed, new(counts))
 }
 
 func alternative(r *result.Recommendation, kind result.Kind) result.Alternative {
-	return r.Alternatives[slices.IndexFunc(r.Alternatives, func(a result.Alternative) bool { return a.Kind == kind })]
+	i := slices.IndexFunc(r.Alternatives, func(a result.Alternative) bool { return a.Kind == kind })
+	return r.Alternatives[i]
 }
 
 // exhaustive tries every point on every trial.
-func exhaustive(b *bench) judged {
+func exhaustive(s *searcher) judged {
 	points := []point{{}}
 	widen := func(values int, set func(point, int) point) {
 		var wider []point
@@ -55,18 +56,18 @@ func exhaustive(b *bench) judged {
 		}
 		points = wider
 	}
-	widen(len(b.tops), func(p point, v int) point { p.target = v; return p })
-	widen(b.most-b.least+1, func(p point, v int) point { p.min = b.least + v; return p })
-	for i, k := range b.knobs {
-		widen(len(k.values), func(p point, v int) point { return p.turned(i, v) })
+	widen(len(s.tops), point.withTarget)
+	widen(s.highestMin-s.lowestMin+1, func(p point, v int) point { return p.withMin(s.lowestMin + v) })
+	for i, k := range s.knobs {
+		widen(len(k.values), func(p point, v int) point { return p.withKnob(i, v) })
 	}
-	all := b.on(b.trials)
+	all := s.withTrials(s.trials)
 	all.active = all.trials
-	best := unjudged(point{})
+	best := notPassed(point{})
 	for batch := range slices.Chunk(points, 64) {
-		bound := best.fleet
-		for _, j := range inParallel(batch, func(p point) judged { return all.judge(p, bound) }) {
-			if j.fleet < best.fleet {
+		maxCost := best.cost
+		for _, j := range inParallel(batch, func(p point) judged { return all.judge(p, maxCost) }) {
+			if j.cost < best.cost {
 				best = j
 			}
 		}
@@ -76,28 +77,36 @@ func exhaustive(b *bench) judged {
 
 // smallSpaces each have a few knobs and the upper part of the targets.
 var smallSpaces = map[string]string{
-	"a day":                 typed + "loads: [" + shortDay + "]",
-	"a step to hold":        typed + "loads: [" + shortDay + ", {step: {from: 500/s, to: 1400/s, duration: 5m}}]",
-	"an HPA and a spike":    typed + "autoscaler: {platform: hpa, provisioning: 30s}\nloads: [" + shortDay + ", {spike: {base: 500/s, peak: 1800/s, hold: 3m, duration: 8m}, expect: recover}]",
-	"cold replicas":         "profile: {capacity: 400/s, ready: 10s, useful: 40s}\nloads: [" + shortDay + "]",
-	"Knative at a low rate": "profile: {capacity: 8/s, saturation: 12/s, ready: 5s}\nautoscaler: {platform: knative}\nloads: [{diurnal: {trough: 8/s, peak: 30/s, period: 1h}}]",
-	"only a step, on AWS":   typed + "autoscaler: {platform: aws-ecs}\nloads: [{step: {from: 500/s, to: 1500/s, hold: 20m, duration: 1h}, expect: recover}]",
+	"a day":          typed + "loads: [" + shortDay + "]",
+	"a step to hold": typed + "loads: [" + shortDay + ", {step: {from: 500/s, to: 1400/s, duration: 5m}}]",
+	"an HPA and a spike": typed + "autoscaler: {platform: hpa, provisioning: 30s}\n" +
+		"loads: [" + shortDay + ", {spike: {base: 500/s, peak: 1800/s, hold: 3m, duration: 8m}, expect: recover}]",
+	"cold replicas": "profile: {capacity: 400/s, ready: 10s, useful: 40s}\nloads: [" + shortDay + "]",
+	"Knative at a low rate": "profile: {capacity: 8/s, saturation: 12/s, ready: 5s}\nautoscaler: {platform: knative}\n" +
+		"loads: [{diurnal: {trough: 8/s, peak: 30/s, period: 1h}}]",
+	"only a step, on AWS": typed + "autoscaler: {platform: aws-ecs}\n" +
+		"loads: [{step: {from: 500/s, to: 1500/s, hold: 20m, duration: 1h}, expect: recover}]",
 }
 
 // shortOf is how much more the search's winner costs than the best point of a space.
 func shortOf(t testing.TB, name string, targets, knobs int) float64 {
 	t.Helper()
-	b := benchFor(t, task(t, smallSpaces[name], nil))
-	cut := max(0, min(len(b.tops)-targets, b.origin.target))
-	b.tops, b.knobs, b.origin.target = b.tops[cut:], b.knobs[:min(knobs, len(b.knobs))], b.origin.target-cut
-	found, best := b.solve(b.origin, math.Inf(1), true), exhaustive(b)
-	if !best.passed() || found.fleet > 1.02*best.fleet {
-		t.Errorf("%s: the search found %.3f at %+v, and there is %.3f at %+v", name, found.fleet, b.settingsAt(found.point), best.fleet, b.settingsAt(best.point))
+	s := searcherFor(t, task(t, smallSpaces[name], nil))
+	cut := max(0, min(len(s.tops)-targets, s.origin.target))
+	s.tops = s.tops[cut:]
+	s.origin.target -= cut
+	s.knobs = s.knobs[:min(knobs, len(s.knobs))]
+	found := s.solve(s.origin, anyCost, allSettings)
+	best := exhaustive(s)
+	if !best.passed() || found.cost > 1.02*best.cost {
+		t.Errorf("%s: the search found %.3f at %+v, and there is %.3f at %+v",
+			name, found.cost, s.settingsAt(found.point), best.cost, s.settingsAt(best.point))
 	}
-	if rule := b.judge(b.origin, math.Inf(1)); rule.passed() && b.confirms(b.candidate(b.origin)) && found.fleet > 1.001*rule.fleet {
-		t.Errorf("%s: the search found %.3f, and the rule has %.3f", name, found.fleet, rule.fleet)
+	rule := s.judge(s.origin, anyCost)
+	if rule.passed() && s.confirm(s.origin) && found.cost > 1.001*rule.cost {
+		t.Errorf("%s: the search found %.3f, and the rule has %.3f", name, found.cost, rule.cost)
 	}
-	return found.fleet/best.fleet - 1
+	return found.cost/best.cost - 1
 }
 
 func TestTheSearchIsNearExhaustiveAndNoWorseThanTheRule(t *testing.T) {
@@ -108,7 +117,8 @@ func TestTheSearchIsNearExhaustiveAndNoWorseThanTheRule(t *testing.T) {
 
 // The winner is judged on half of the budget, so it must pass on seeds that it never saw.
 func TestTheWinnerIsNotLucky(t *testing.T) {
-	task := task(t, smallSpaces["an HPA and a spike"], func(p *model.Profile) { p.Capacity.Low, p.Capacity.High = 360, 440 })
+	uncertain := func(p *model.Profile) { p.Capacity.Low, p.Capacity.High = 360, 440 }
+	task := task(t, smallSpaces["an HPA and a spike"], uncertain)
 	r, c, err := Recommend(t.Context(), task)
 	if err != nil || !r.Feasible || 1.1*r.Target > 72 || r.Target != units.Round(r.Target, 2) {
 		t.Fatalf("it recommends %+v, %v", r, err)
@@ -123,10 +133,12 @@ func TestTheWinnerIsNotLucky(t *testing.T) {
 	}
 	winner, fixed, ideal := alternative(r, result.Winner), alternative(r, result.Fixed), alternative(r, result.Ideal)
 	// 2,000/s and a surge at 360/s each take 8, and the day's mean is 1,200/s at 400/s each, rounded up.
-	if winner.Spike < 1.3 || fixed.ReplicaHours != 2*8 || math.Abs(ideal.ReplicaHours-2*3.5) > 0.1 || winner.ReplicaHours > fixed.ReplicaHours {
+	asByHand := fixed.ReplicaHours == 2*8 && math.Abs(ideal.ReplicaHours-2*3.5) <= 0.1
+	if winner.Spike < 1.3 || !asByHand || winner.ReplicaHours > fixed.ReplicaHours {
 		t.Errorf("the winner is %+v, beside %+v and %+v", winner, fixed, ideal)
 	}
-	if highest, lowest := r.Frontier[0], r.Frontier[len(r.Frontier)-1]; lowest.Spike <= highest.Spike || lowest.ReplicaHours <= highest.ReplicaHours {
+	highest, lowest := r.Frontier[0], r.Frontier[len(r.Frontier)-1]
+	if lowest.Spike <= highest.Spike || lowest.ReplicaHours <= highest.ReplicaHours {
 		t.Errorf("headroom is free: %+v", r.Frontier)
 	}
 }
@@ -134,39 +146,46 @@ func TestTheWinnerIsNotLucky(t *testing.T) {
 func TestTheNumberOfCoresChangesNothing(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	alone := recommend(t, task(t, smallSpaces["a step to hold"], nil))
-	if runtime.GOMAXPROCS(7); !reflect.DeepEqual(alone, recommend(t, task(t, smallSpaces["a step to hold"], nil))) {
+	runtime.GOMAXPROCS(7)
+	if !reflect.DeepEqual(alone, recommend(t, task(t, smallSpaces["a step to hold"], nil))) {
 		t.Error("the results differ")
 	}
 }
 
 func TestOscillationIsRejected(t *testing.T) {
-	b := benchFor(t, task(t, strings.Replace(smallSpaces["Knative at a low rate"], "1h", "12h", 1), nil))
-	if rule := b.judge(b.origin, math.Inf(1)); rule.oscillation == "" {
+	s := searcherFor(t, task(t, strings.Replace(smallSpaces["Knative at a low rate"], "1h", "12h", 1), nil))
+	if rule := s.judge(s.origin, anyCost); rule.oscillation == nil {
 		t.Fatalf("the rule does not oscillate: %+v", rule)
 	}
-	if found := b.solve(b.origin, math.Inf(1), true); !found.passed() || b.settingsAt(found.point).ScaleInWindow <= b.settingsAt(b.origin).ScaleInWindow {
-		t.Errorf("it found %+v", b.settingsAt(found.point))
+	found := s.solve(s.origin, anyCost, allSettings)
+	if !found.passed() || s.settingsAt(found.point).ScaleInWindow <= s.settingsAt(s.origin).ScaleInWindow {
+		t.Errorf("it found %+v", s.settingsAt(found.point))
 	}
 }
 
 func TestHoldingIsPricedAgainstRecovering(t *testing.T) {
 	r := recommend(t, task(t, typed+"loads: ["+shortDay+", {name: launch, step: {from: 500/s, to: 2700/s}}]", nil))
-	if p := r.Prices[0]; r.Min != 7 || p.Hold.Min != 7 || p.Recover.Min > 3 || p.Hold.MeanReplicas <= p.Recover.MeanReplicas || !strings.Contains(r.SetBy.Min, "at 6, ") {
+	p := r.Prices[0]
+	holdingCostsMore := p.Hold.Min == 7 && p.Recover.Min <= 3 && p.Hold.MeanReplicas > p.Recover.MeanReplicas
+	if r.Min != 7 || !holdingCostsMore || !strings.Contains(r.SetBy.Min, "at 6, ") {
 		t.Errorf("min is %d (%s), and the prices are %+v", r.Min, r.SetBy.Min, r.Prices)
 	}
-	if r.Remarks[0].Code != result.SpikeOutrunsScaling || r.Levers[0].Name != "A schedule for events" || *r.Levers[0].Saving < 0.2 {
+	lever := r.Levers[0]
+	if r.Remarks[0].Code != result.SpikeOutrunsScaling || lever.Name != "A schedule for events" || *lever.Saving < 0.2 {
 		t.Errorf("it remarks %v, and suggests %+v", r.Remarks, r.Levers)
 	}
 }
 
 func TestWhenNothingHoldsItSaysWhy(t *testing.T) {
+	const flat = "loads: [{step: {from: 2000/s, to: 2000/s}}]"
 	for text, want := range map[string]result.Code{
 		"profile: {capacity: 400/s, ceiling: 2000/s}\nloads: [" + shortDay + "]":          result.DownstreamBottleneck,
 		"profile: {capacity: 400/s}\nlimits: {maxReplicas: 6}\nloads: [" + shortDay + "]": result.MaxReached,
 		// Five serve it, but with all of the allowance spent.
-		"profile: {capacity: 400/s}\nsurge: 0%\nlimits: {maxReplicas: 5}\nloads: [{step: {from: 2000/s, to: 2000/s}}]": result.MaxReached,
+		"profile: {capacity: 400/s}\nsurge: 0%\nlimits: {maxReplicas: 5}\n" + flat: result.MaxReached,
 	} {
-		if r := recommend(t, task(t, text, nil)); r.Feasible || r.Obstacles[0].Code != want || r.Target == 0 || r.Max < r.Min {
+		r := recommend(t, task(t, text, nil))
+		if r.Feasible || r.Obstacles[0].Code != want || r.Target == 0 || r.Max < r.Min {
 			t.Errorf("%s: %+v with %v, want %s", text, r.Settings, r.Obstacles, want)
 		}
 	}
@@ -177,7 +196,8 @@ func TestAFlatLoadNeedsNoAutoscaler(t *testing.T) {
 	if len(r.Remarks) != 1 || r.Remarks[0].Code != result.FlatLoad {
 		t.Errorf("it remarks %v", r.Remarks)
 	}
-	if r = recommend(t, task(t, typed+"loads: ["+shortDay+"]", nil)); len(r.Remarks) > 0 {
+	r = recommend(t, task(t, typed+"loads: ["+shortDay+"]", nil))
+	if len(r.Remarks) > 0 {
 		t.Errorf("of a day, it remarks %v", r.Remarks)
 	}
 }
@@ -188,7 +208,8 @@ func trace(days int, rate func(day int, hour float64) float64) spec.Load {
 	for minute := range days * 24 * 60 {
 		shape.Rates = append(shape.Rates, units.Rate(rate(minute/1440, float64(minute%1440)/60)))
 	}
-	return spec.Load{Name: "trace", Shape: shape, Expect: model.Hold, Everyday: true, Start: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
+	monday := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+	return spec.Load{Name: "trace", Shape: shape, Expect: model.Hold, Everyday: true, Start: monday}
 }
 
 // A rush that comes at the same hour can be learnt. One that moves cannot, though
@@ -202,9 +223,9 @@ func TestPredictionIsJudgedOnDaysThatItHasNotSeen(t *testing.T) {
 			}
 			return 500
 		})}
-		b := benchFor(t, task)
-		later, _ := b.heldOut(b.solve(b.origin, math.Inf(1), false))
-		for _, l := range []result.Lever{later.prediction(), later.schedule()} {
+		s := searcherFor(t, task)
+		later, _ := s.holdOut(s.solve(s.origin, anyCost, targetAndMin))
+		for _, l := range []*result.Lever{later.prediction(), later.dailySchedule()} {
 			if *l.Saving > 0.3 != helps || !helps && *l.Saving > 0 {
 				t.Errorf("with a rush that moves by %v h a day, %s saves %v: %s", moves, l.Name, *l.Saving, l.Detail)
 			}
@@ -221,18 +242,21 @@ func TestEveryDayOfALongTraceIsHeld(t *testing.T) {
 		}
 		return 300 + 2400*math.Sin(math.Pi*hour/24)*math.Sin(math.Pi*hour/24)*(1-float64(day)/100)
 	})}
-	b := benchFor(t, task)
-	found := b.solve(b.origin, math.Inf(1), false)
-	if run, _ := b.twin.Run(t.Context(), task.Loads[0], b.configAt(found.point), 99); !found.passed() || !run.Held {
-		t.Errorf("%+v: %s", b.settingsAt(found.point), run.Reason.Code)
+	s := searcherFor(t, task)
+	found := s.solve(s.origin, anyCost, targetAndMin)
+	run, _ := s.twin.Run(t.Context(), task.Loads[0], s.configAt(found.point), 99)
+	if !found.passed() || !run.Held {
+		t.Errorf("%+v: %s", s.settingsAt(found.point), run.Reason.Code)
 	}
 }
 
 func BenchmarkTuneAWeek(b *testing.B) {
+	const profile = "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, ready: 20s, useful: 30s}\n"
 	for _, platform := range []string{"builtin", "hpa", "knative", "aws-ec2"} {
 		b.Run(platform, func(b *testing.B) {
-			task := task(b, "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, ready: 20s, useful: 30s}\nautoscaler: {provisioning: 20s, platform: "+platform+"}", nil)
-			rng, wander := rand.New(rand.NewPCG(1, 2)), 0.0
+			task := task(b, profile+"autoscaler: {provisioning: 20s, platform: "+platform+"}", nil)
+			rng := rand.New(rand.NewPCG(1, 2))
+			var wander float64
 			task.Loads = append(task.Loads, trace(7, func(day int, hour float64) float64 {
 				wander = 0.9*wander + 0.02*rng.NormFloat64()
 				return (2400 - 1700*math.Cos(2*math.Pi*(hour-2)/24)) * (1 - 0.3*float64(day/5)) * math.Exp(wander)
