@@ -69,31 +69,40 @@ func TestPlanNamesTheMonthTheDatabaseRunsOut(t *testing.T) {
 	for name, load := range map[string]func(*testing.T) string{
 		"a day with the same peak": func(*testing.T) string { return "diurnal: {trough: 50/s, peak: 326.6/s}" },
 		"New York's taxi rides": func(t *testing.T) string {
-			return fmt.Sprintf("trace: {file: %q, unit: count, scale: 15x}", testbed.Shared(t, "traces/nab-nyc-taxi-30min.csv"))
+			file := testbed.Shared(t, "traces/nab-nyc-taxi-30min.csv")
+			return fmt.Sprintf("trace: {file: %q, unit: count, scale: 15x}", file)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := planned(t, demoProfile(t)+"plan: {growth: 8%/month, start: 2027-01}\nloads: [{"+load(t)+"}]")
 			db := p.Limits[0]
-			if db.Kind != result.Throughput || math.Abs(float64(db.Allows)-553.1) > 0.1 || month(db.Month) != "7" || month(db.SurgeMonth) != "4" || db.Factor != 1.94 {
+			inTime := month(db.Month) == "7" && month(db.SurgeMonth) == "4"
+			if db.Kind != result.Throughput || math.Abs(float64(db.Allows)-553.1) > 0.1 || !inTime || db.Factor != 1.94 {
 				t.Errorf("it runs out in month %s, and of room for a surge in %s: %+v", month(db.Month), month(db.SurgeMonth), db)
 			}
-			for _, m := range p.Months {
-				want := result.Served
-				if m.Month >= 7 {
-					want = result.Unserved
-				} else if m.Month >= 4 {
-					want = result.NoHeadroom
-				}
-				if m.Outlook != want || m.Max > 7 || (m.Needed == 0) != (want == result.Unserved) {
-					t.Errorf("want %s with at most the 7 replicas that help, got %+v", want, m)
-				}
-			}
+			checkOutlooks(t, p.Months)
 		})
 	}
 }
 
-const typedIn = "slo: {latency: 250ms}\nprofile: {capacity: 100/s, ready: 10s}\nloads: [{diurnal: {trough: 100/s, peak: 1000/s}}]\n"
+// checkOutlooks wants no headroom from month 4, and no service from month 7.
+func checkOutlooks(t *testing.T, months []result.Month) {
+	t.Helper()
+	for _, m := range months {
+		want := result.Served
+		if m.Month >= 7 {
+			want = result.Unserved
+		} else if m.Month >= 4 {
+			want = result.NoHeadroom
+		}
+		if m.Outlook != want || m.Max > 7 || (m.Needed == 0) != (want == result.Unserved) {
+			t.Errorf("want %s with at most the 7 replicas that help, got %+v", want, m)
+		}
+	}
+}
+
+const typedIn = "slo: {latency: 250ms}\nprofile: {capacity: 100/s, ready: 10s}\n" +
+	"loads: [{diurnal: {trough: 100/s, peak: 1000/s}}]\n"
 
 func TestPlanSumsAsByHand(t *testing.T) {
 	p := planned(t, typedIn+`limits: {maxReplicas: 60}
@@ -118,32 +127,46 @@ autoscaler: {signal: rps, target: 70/s, max: 20}`)
 	}
 	var hours, fixed float64
 	for _, m := range p.Months[1:] {
-		hours, fixed = hours+m.ReplicaHours, fixed+730*float64(m.Fixed)
+		hours += m.ReplicaHours
+		fixed += 730 * float64(m.Fixed)
 	}
-	if total := p.Total; total.ReplicaHours != hours || total.FixedHours != fixed || hours >= fixed || math.Abs(total.Cost.Amount-hours/10) > 0.01 {
+	total := p.Total
+	summed := total.ReplicaHours == hours && total.FixedHours == fixed
+	if !summed || hours >= fixed || math.Abs(total.Cost.Amount-hours/10) > 0.01 {
 		t.Errorf("the total is %+v, want %v and %v hours", total, hours, fixed)
 	}
 	// The peaks are 5,063/s in month 4 and 7,594/s in month 5, which with a surge needs 99.
-	if quota := p.Limits[0]; month(quota.Month) != "5" || month(quota.SurgeMonth) != "4" || quota.More != "99 replicas" || p.Months[5].Max != 60 {
+	quota := p.Limits[0]
+	inTime := month(quota.Month) == "5" && month(quota.SurgeMonth) == "4"
+	if !inTime || quota.More != "99 replicas" || p.Months[5].Max != 60 {
 		t.Errorf("the quota is %+v", quota)
 	}
+	checkEvents(t, p)
+}
+
+func checkEvents(t *testing.T, p *result.Plan) {
+	t.Helper()
+	launch, final, small := p.Events[0], p.Events[1], p.Events[2]
 	// 1,500/s × 2 × 1.3 is 39 replicas.
-	if e := p.Events[0]; e.Month != 1 || e.Replicas != 39 || e.Schedule.YAML() != `from: "17:30", to: "21:00", min: 39, days: "fri"` || e.ReplicaHours != 39*3.5 {
-		t.Errorf("the launch is %+v", e)
+	const schedule = `from: "17:30", to: "21:00", min: 39, days: "fri"`
+	if launch.Month != 1 || launch.Replicas != 39 || launch.Schedule.YAML() != schedule || launch.ReplicaHours != 39*3.5 {
+		t.Errorf("the launch is %+v", launch)
 	}
-	if e := p.Events[2]; e.Replicas != p.Months[5].Min || month(p.Own.Month) != "2" {
-		t.Errorf("the small event is %+v, and a max of 20 runs out in month %s", e, month(p.Own.Month))
+	if small.Replicas != p.Months[5].Min || month(p.Own.Month) != "2" {
+		t.Errorf("the small event is %+v, and a max of 20 runs out in month %s", small, month(p.Own.Month))
 	}
-	if e := p.Events[1]; e.Outlook != result.Unserved || e.Replicas != 0 || e.Schedule != nil || !strings.Contains(e.Why, "98 replicas") {
-		t.Errorf("the final is %+v", e)
+	unserved := final.Outlook == result.Unserved && final.Replicas == 0 && final.Schedule == nil
+	if !unserved || !strings.Contains(final.Why, "98 replicas") {
+		t.Errorf("the final is %+v", final)
 	}
 }
 
 func TestPlanRefuses(t *testing.T) {
+	const tooEarly = "plan: {start: 2027-01, events: [{name: x, peak: 2x, at: 2026-12-05T18:00Z}]}"
 	for text, want := range map[string]string{
-		typedIn + "plan: {start: 2027-01, events: [{name: x, peak: 2x, at: 2026-12-05T18:00Z}]}": "not within the plan",
-		"slo: {latency: 1s}\nprofile: {capacity: 1/s}\n" + falling(t):                            "give --start 2020-04",
-		"slo: {latency: 1s}\nprofile: {capacity: 1/s}":                                           "needs your own traffic",
+		typedIn + tooEarly: "not within the plan",
+		"slo: {latency: 1s}\nprofile: {capacity: 1/s}\n" + falling(t): "give --start 2020-04",
+		"slo: {latency: 1s}\nprofile: {capacity: 1/s}":                "needs your own traffic",
 	} {
 		if _, err := makePlan(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
@@ -157,7 +180,9 @@ func falling(t *testing.T) string {
 	const hours = 16 * 168
 	var rows strings.Builder
 	for hour := range hours {
-		fmt.Fprintf(&rows, "%s,%.3f\n", time.Date(2020, 1, 1, hour, 0, 0, 0, time.UTC).Format(time.RFC3339), 200*math.Pow(0.8, float64(hour-hours)/730))
+		at := time.Date(2020, 1, 1, hour, 0, 0, 0, time.UTC)
+		rate := 200 * math.Pow(0.8, float64(hour-hours)/730)
+		fmt.Fprintf(&rows, "%s,%.3f\n", at.Format(time.RFC3339), rate)
 	}
 	path := filepath.Join(t.TempDir(), "trace.csv")
 	if err := os.WriteFile(path, []byte(rows.String()), 0o600); err != nil {
