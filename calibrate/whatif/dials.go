@@ -10,81 +10,118 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/score"
 	"github.com/setpoint/setpoint/controller"
-	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
-// The dials, by their keys in an address.
+// How far the dials go, and by what steps. All are stated limits, and times are in seconds.
 const (
-	target       = "target"
-	least        = "min"
-	most         = "max"
-	window       = "window"
-	scaleIn      = "scaleInWindow"
-	tolerance    = "tolerance"
-	startup      = "startup"
-	spike        = "spike"
-	schedule     = "scheduleMin"
-	scheduleFrom = "scheduleFrom"
-	scheduleTo   = "scheduleTo"
-	warmPool     = "warmPool"
+	// A dial for replicas goes up to the largest of these: a number, and factors on max and on what the peak needs.
+	replicaRange = 20
+	timesMax     = 4
+	timesNeeded  = 6
+
+	timesTarget    = 3
+	longestWindow  = 600
+	widestDeadBand = 50 // percent
+	longestScaleIn = 3600
+	// The start-up time goes up to the larger of these: a time, and a factor on the profile's.
+	startupRange = 600
+	timesStartup = 4
+
+	largestSpike = 10
+	spikeStep    = 0.05
+	scheduleStep = 0.25 // hours
 )
+
+// Where a switch starts out. All are assumed.
+const (
+	hoursBeforePeak = 1
+	hoursAfterPeak  = 2
+	maxPerPooled    = 4
+)
+
+// wholeDials count replicas.
+var wholeDials = []string{model.DialMin, model.DialMax, model.DialScheduleMin, model.DialWarmPool}
 
 // dials are those of one platform, set as a question has them.
 type dials struct {
 	all      []result.Dial
 	asked    map[string]float64
 	platform model.Platform
-	// usual is the start-up that the config's warm-up was set for.
-	usual units.Seconds
+	signal   model.Signal
+	// usualStartup is the one that the config's warm-up was set for.
+	usualStartup units.Seconds
 }
 
-func (s Subject) newDials(c controller.Config, l spec.Load, signal model.Signal, q result.Question) dials {
+func (s Subject) newDials(c controller.Config, l spec.Load, signal model.Signal, q result.Question) *dials {
 	settings, has := c.Settings(), c.Traits().Has
-	d := dials{asked: q.Dials, platform: settings.Platform, usual: startupOf(s.Profile)}
-	add := func(there bool, dial result.Dial) {
-		dial.Least, dial.Most = min(dial.Least, dial.Value), max(dial.Most, dial.Value)
-		if v, given := q.Dials[dial.Key]; given {
-			dial.Value = v
-		}
-		if there {
-			d.all = append(d.all, dial)
-		}
-	}
+	d := &dials{asked: q.Dials, platform: settings.Platform, signal: signal, usualStartup: startupOf(s.Profile)}
 	needed := units.Ceil(float64(loadgen.Peak(score.Demand(l.Shape, s.Spec.SLO)) / s.Profile.Capacity.Low))
-	largest, lowest := float64(min(max(20, 4*settings.Max, 6*needed), spec.MostReplicas)), 1.0
+	largest := float64(min(max(replicaRange, timesMax*settings.Max, timesNeeded*needed), spec.MostReplicas))
+	lowestMin := 1.0
 	if has(controller.Zero) {
-		lowest = 0
+		lowestMin = 0
 	}
-	step := math.Pow(10, math.Floor(math.Log10(settings.Target))-1)
-	if signal == model.Backlog {
-		step = max(1, step)
-	}
-	unit := map[model.Signal]string{model.RPS: "/s", model.CPU: "%", model.Concurrency: "in flight", model.Backlog: "jobs"}[signal]
-	add(true, result.Dial{Key: target, Label: "Target", Unit: unit, Value: settings.Target, Least: step, Most: units.Round(3*settings.Target, 1), Step: step})
-	add(true, result.Dial{Key: least, Label: "Min", Value: float64(settings.Min), Least: lowest, Most: largest, Step: 1})
-	add(true, result.Dial{Key: most, Label: "Max", Value: float64(settings.Max), Least: 1, Most: largest, Step: 1})
-	if p := settings.Pacing; p != nil {
-		add(true, result.Dial{Key: window, Label: "Metric window", Unit: "s", Value: float64(p.Window), Least: 1, Most: 600, Step: 1})
-		add(true, result.Dial{Key: tolerance, Label: "Dead band", Unit: "%", Value: units.Round(100*float64(p.Tolerance), 6), Most: 50, Step: 1})
-	}
-	add(has(controller.ScaleInWindow), result.Dial{Key: scaleIn, Label: "Scale-in window", Unit: "s", Value: float64(settings.ScaleInWindow), Most: 3600, Step: 1})
-	add(true, result.Dial{Key: startup, Label: "Start-up time", Unit: "s", Value: float64(d.usual), Most: max(600, 4*float64(d.usual)), Step: 1})
-	add(true, result.Dial{Key: spike, Label: "Spike size", Unit: "×", Value: 1, Least: 1, Most: 10, Step: 0.05})
 
-	// A schedule starts out around the peak.
-	hour := float64(l.Start.Add(loadgen.PeakTime(l.Shape)).UTC().Hour())
-	add(has(controller.Schedules), result.Dial{Key: schedule, Label: "Schedule", Unit: "at least", Most: largest, Step: 1, On: float64(settings.Max)})
-	add(has(controller.Schedules), result.Dial{Key: scheduleFrom, Label: "From", Unit: "h UTC", Value: math.Mod(hour+23, 24), Most: 24, Step: 0.25, Under: schedule})
-	add(has(controller.Schedules), result.Dial{Key: scheduleTo, Label: "To", Unit: "h UTC", Value: math.Mod(hour+2, 24), Most: 24, Step: 0.25, Under: schedule})
-	add(has(controller.WarmPool), result.Dial{Key: warmPool, Label: "Warm pool", Unit: "replicas", Value: float64(settings.WarmPool), Most: largest, Step: 1, On: float64(max(1, settings.Max/4))})
+	d.addTarget(settings.Target)
+	d.add(result.Dial{Key: model.DialMin, Value: float64(settings.Min), Least: lowestMin, Most: largest, Step: 1})
+	d.add(result.Dial{Key: model.DialMax, Value: float64(settings.Max), Least: 1, Most: largest, Step: 1})
+	if p := settings.Pacing; p != nil {
+		percent := units.Round(100*float64(p.Tolerance), 6)
+		d.add(result.Dial{Key: model.DialWindow, Value: float64(p.Window), Least: 1, Most: longestWindow, Step: 1})
+		d.add(result.Dial{Key: model.DialTolerance, Value: percent, Most: widestDeadBand, Step: 1})
+	}
+	if has(controller.ScaleInWindow) {
+		window := float64(settings.ScaleInWindow)
+		d.add(result.Dial{Key: model.DialScaleInWindow, Value: window, Most: longestScaleIn, Step: 1})
+	}
+	startup := float64(d.usualStartup)
+	d.add(result.Dial{Key: model.DialStartup, Value: startup, Most: max(startupRange, timesStartup*startup), Step: 1})
+	d.add(result.Dial{Key: model.DialSpike, Value: 1, Least: 1, Most: largestSpike, Step: spikeStep})
+	if has(controller.Schedules) {
+		d.add(result.Dial{Key: model.DialScheduleMin, Most: largest, Step: 1, On: float64(settings.Max)})
+		peakHour := l.Start.Add(loadgen.PeakTime(l.Shape)).UTC().Hour()
+		d.addScheduleHour(model.DialScheduleFrom, peakHour-hoursBeforePeak)
+		d.addScheduleHour(model.DialScheduleTo, peakHour+hoursAfterPeak)
+	}
+	if has(controller.WarmPool) {
+		on := float64(max(1, settings.Max/maxPerPooled))
+		d.add(result.Dial{Key: model.DialWarmPool, Value: float64(settings.WarmPool), Most: largest, Step: 1, On: on})
+	}
 	return d
 }
 
-func (d dials) find(key string) (result.Dial, bool) {
+// add widens a dial's range to take in the config's value, and then sets it as asked.
+func (d *dials) add(dial result.Dial) {
+	dial.Label, dial.Unit = text.DialLabel(dial.Key, d.signal)
+	dial.Least = min(dial.Least, dial.Value)
+	dial.Most = max(dial.Most, dial.Value)
+	if v, given := d.asked[dial.Key]; given {
+		dial.Value = v
+	}
+	d.all = append(d.all, dial)
+}
+
+// addTarget has steps of the target's second digit, and of whole jobs.
+func (d *dials) addTarget(target float64) {
+	step := math.Pow(10, math.Floor(math.Log10(target))-1)
+	if d.signal == model.Backlog {
+		step = max(1, step)
+	}
+	most := units.Round(timesTarget*target, 1)
+	d.add(result.Dial{Key: model.DialTarget, Value: target, Least: step, Most: most, Step: step})
+}
+
+func (d *dials) addScheduleHour(key string, hour int) {
+	onTheClock := float64((hour + 24) % 24)
+	d.add(result.Dial{Key: key, Value: onTheClock, Most: 24, Step: scheduleStep, Under: model.DialScheduleMin})
+}
+
+func (d *dials) find(key string) (result.Dial, bool) {
 	i := slices.IndexFunc(d.all, func(dial result.Dial) bool { return dial.Key == key })
 	if i < 0 {
 		return result.Dial{}, false
@@ -93,56 +130,83 @@ func (d dials) find(key string) (result.Dial, bool) {
 }
 
 // get is zero for a dial that the platform lacks.
-func (d dials) get(key string) float64 {
+func (d *dials) get(key string) float64 {
 	dial, _ := d.find(key)
 	return dial.Value
 }
 
-func (d dials) check() error {
+func (d *dials) check() error {
 	for _, key := range slices.Sorted(maps.Keys(d.asked)) {
-		switch dial, there := d.find(key); {
-		case !there:
-			return fmt.Errorf("%s has no setting %.40q", d.platform, key)
-		case !(dial.Value >= dial.Least && dial.Value <= dial.Most):
-			return fmt.Errorf("%s is %v: want %s to %s", dial.Label, dial.Value, units.Exact(dial.Least), units.Exact(dial.Most))
-		case slices.Contains([]string{least, most, schedule, warmPool}, key) && dial.Value != math.Floor(dial.Value):
-			return fmt.Errorf("%s is %v: want a whole number", dial.Label, dial.Value)
+		if err := d.checkDial(key); err != nil {
+			return err
 		}
 	}
-	if d.get(least) > d.get(most) {
-		return fmt.Errorf("min is %v: want at most max, which is %v", d.get(least), d.get(most))
+	if least, most := d.get(model.DialMin), d.get(model.DialMax); least > most {
+		return fmt.Errorf("min is %v: want at most max, which is %v", least, most)
 	}
-	if d.get(schedule) > 0 && timeOfDay(d.get(scheduleFrom)) == timeOfDay(d.get(scheduleTo)) {
-		return fmt.Errorf("the schedule starts and ends at %s: want two times", timeOfDay(d.get(scheduleTo)))
+	if s := d.schedule(); s.Min > 0 && s.From == s.To {
+		return fmt.Errorf("the schedule starts and ends at %s: want two times", s.To)
 	}
 	return nil
+}
+
+func (d *dials) checkDial(key string) error {
+	dial, there := d.find(key)
+	inRange := dial.Value >= dial.Least && dial.Value <= dial.Most // which NaN is not
+	switch {
+	case !there:
+		return fmt.Errorf("%s has no setting %.40q", d.platform, key)
+	case !inRange:
+		return fmt.Errorf("%s is %v: want %s to %s", dial.Label, dial.Value, units.Exact(dial.Least), units.Exact(dial.Most))
+	case slices.Contains(wholeDials, key) && dial.Value != math.Floor(dial.Value):
+		return fmt.Errorf("%s is %v: want a whole number", dial.Label, dial.Value)
+	}
+	return nil
+}
+
+// schedule has a min of zero if it is switched off.
+func (d *dials) schedule() model.Schedule {
+	return model.Schedule{
+		From: timeOfDay(d.get(model.DialScheduleFrom)),
+		To:   timeOfDay(d.get(model.DialScheduleTo)),
+		Min:  int(d.get(model.DialScheduleMin)),
+	}
 }
 
 func timeOfDay(hours float64) model.TimeOfDay {
 	return model.TimeOfDay(math.Round(60*hours)) % (24 * 60)
 }
 
-func (d dials) settings(base controller.Config, signal model.Signal) model.Settings {
+// settings are a config's, as the dials change them.
+func (d *dials) settings(base controller.Config) model.Settings {
 	s := base.Settings()
-	s.SetTargets([]model.Target{{Signal: signal, Value: d.get(target)}})
-	s.Min, s.Max, s.WarmPool = int(d.get(least)), int(d.get(most)), int(d.get(warmPool))
+	s.SetTargets([]model.Target{{Signal: d.signal, Value: d.get(model.DialTarget)}})
+	s.Min = int(d.get(model.DialMin))
+	s.Max = int(d.get(model.DialMax))
+	s.WarmPool = int(d.get(model.DialWarmPool))
 	// Warm-up follows the start-up, as a recommendation's does.
-	s.Warmup = max(0, s.Warmup+units.Seconds(d.get(startup))-d.usual)
-	if _, there := d.find(scaleIn); there {
-		s.ScaleInWindow = units.Seconds(d.get(scaleIn))
+	s.Warmup = max(0, s.Warmup+units.Seconds(d.get(model.DialStartup))-d.usualStartup)
+	if dial, there := d.find(model.DialScaleInWindow); there {
+		s.ScaleInWindow = units.Seconds(dial.Value)
 	}
 	if s.Pacing != nil {
-		pacing := *s.Pacing
-		pacing.Window, pacing.Tolerance, s.Pacing = units.Seconds(d.get(window)), units.Share(d.get(tolerance)/100), &pacing
+		s.Pacing = new(*s.Pacing)
+		s.Window = units.Seconds(d.get(model.DialWindow))
+		s.Tolerance = units.Share(d.get(model.DialTolerance) / 100)
 	}
-	if n := int(d.get(schedule)); n > 0 {
-		s.Schedules = append(slices.Clip(s.Schedules), model.Schedule{From: timeOfDay(d.get(scheduleFrom)), To: timeOfDay(d.get(scheduleTo)), Min: n})
+	if schedule := d.schedule(); schedule.Min > 0 {
+		s.Schedules = append(slices.Clip(s.Schedules), schedule)
 	}
 	return s
 }
 
 // Thrash is the query of a question that has the built-in controller act on noise.
 func (s Subject) Thrash() string {
-	signal := s.signals(platforms.Default(model.Builtin))[0]
-	return url.Values{"platform": {string(model.Builtin)}, "signal": {string(signal)}, window: {"1"}, tolerance: {"0"}, scaleIn: {"0"}}.Encode()
+	return url.Values{
+		"platform":              {string(model.Builtin)},
+		"signal":                {string(s.signals(model.Builtin)[0])},
+		model.DialWindow:        {"1"},
+		model.DialTolerance:     {"0"},
+		model.DialScaleInWindow: {"0"},
+	}.Encode()
 }

@@ -1,0 +1,96 @@
+package whatif
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// For carrying a target over to another signal. All are assumed.
+const (
+	// busyOnBacklog is the share of its capacity that a worker is taken to use, whatever its backlog target.
+	busyOnBacklog = 0.8
+	// leastTarget keeps a signal that reads nothing from getting a target of zero.
+	leastTarget = 0.01
+	// targetDigits is how many a person would type.
+	targetDigits = 2
+)
+
+// choosePlatform takes the one named, or else the recommendation's.
+func (s Subject) choosePlatform(q result.Question, a *result.Answer) error {
+	a.Platforms = platforms.All()
+	if s.Spec.SLO.Queue {
+		a.Platforms = slices.DeleteFunc(a.Platforms, func(p model.Platform) bool { return p == model.Knative })
+	}
+	a.Platform = cmp.Or(q.Platform, s.Recommended.Settings().Platform)
+	if !slices.Contains(a.Platforms, a.Platform) {
+		return fmt.Errorf("there is no platform %.80q here: want one of %s", q.Platform, a.Platforms)
+	}
+	return nil
+}
+
+// chooseSignal takes the one named, or else the recommendation's if the platform has it, or else its first.
+func (s Subject) chooseSignal(q result.Question, a *result.Answer) error {
+	a.Signals = s.signals(a.Platform)
+	a.Signal = cmp.Or(q.Signal, s.Recommended.Settings().Signal)
+	if slices.Contains(a.Signals, a.Signal) {
+		return nil
+	}
+	if q.Signal != "" {
+		return fmt.Errorf("%s cannot be simulated on %.80q with this profile: want one of %s",
+			a.Platform, a.Signal, a.Signals)
+	}
+	a.Signal = a.Signals[0]
+	return nil
+}
+
+// signals are those that a platform can scale on and the twin can read.
+func (s Subject) signals(p model.Platform) []model.Signal {
+	known := s.Profile.Signals()
+	if s.Spec.SLO.Queue {
+		known = slices.Insert(known, 0, model.Backlog)
+	}
+	traits := platforms.Default(p).Traits()
+	return slices.DeleteFunc(known, func(signal model.Signal) bool { return !traits.ScalesOn(signal) })
+}
+
+// baseConfig is what the dials change: the recommendation, or else a platform's defaults with the like of it.
+func (s Subject) baseConfig(p model.Platform, signal model.Signal) controller.Config {
+	recommended := s.Recommended.Settings()
+	if p == recommended.Platform && signal == recommended.Signal {
+		return s.Recommended
+	}
+	defaults := platforms.Default(p)
+	settings := defaults.Settings()
+	if p == recommended.Platform {
+		settings = recommended
+	}
+	settings.Min = max(1, recommended.Min)
+	settings.Max = recommended.Max
+	settings.SetTargets([]model.Target{{Signal: signal, Value: s.equivalentTarget(recommended, signal)}})
+	settings.Warmup = units.Seconds(controller.Whole(s.Profile.Startup() + defaults.Traits().Stale))
+	return defaults.With(settings)
+}
+
+// equivalentTarget is the one on a signal that keeps a replica as busy as the recommendation does.
+func (s Subject) equivalentTarget(recommended model.Settings, signal model.Signal) float64 {
+	if signal == recommended.Signal {
+		return recommended.Target
+	}
+	rate := busyOnBacklog * s.Profile.Capacity.Low
+	if recommended.Signal != model.Backlog {
+		rate = s.Profile.RateAt(recommended.Signal, recommended.Target)
+	}
+	target, _ := s.Profile.SignalAt(signal, rate)
+	if signal == model.Backlog {
+		halfTheWait := s.Spec.SLO.Latency.Duration() / 2
+		target = max(1, rate.Count(halfTheWait))
+	}
+	return units.RoundDown(max(target, leastTarget), targetDigits)
+}
