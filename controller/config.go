@@ -1,10 +1,7 @@
 package controller
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
@@ -82,100 +79,19 @@ func (t Traits) ScalesOn(s model.Signal) bool {
 	return scraped && t.Custom || slices.Contains(t.Signals, s)
 }
 
-// Assumption is something about a platform that its makers do not publish, or that
-// is set outside the config.
-type Assumption struct {
-	Key, What string
-	Value     Value
-}
-
-// Value is an assumption's.
-type Value interface {
-	fmt.Stringer
-	Set(text string) error
-}
-
-// Time is a duration of up to an hour, and at least Least.
-type Time struct {
-	Of    *time.Duration
-	Least time.Duration
-}
-
-func (t Time) String() string { return units.InSeconds(*t.Of).String() }
-
-// Set implements Value.
-func (t Time) Set(text string) (err error) {
-	if *t.Of, err = units.ParseDuration(text); err != nil || *t.Of < t.Least || *t.Of > time.Hour {
-		return fmt.Errorf("want a time from %s to 1h, with its unit", t.Least)
-	}
-	return nil
-}
-
-// Share is a percentage under 100.
-type Share struct{ Of *units.Share }
-
-func (s Share) String() string { return s.Of.String() }
-
-// Set implements Value.
-func (s Share) Set(text string) (err error) {
-	if *s.Of, err = units.ParseShare(text); err != nil || *s.Of >= 1 {
-		return errors.New("want a percentage under 100%, with its sign")
-	}
-	return nil
-}
-
-// Factor is a number above 1.
-type Factor struct{ Of *float64 }
-
-func (f Factor) String() string { return units.Exact(*f.Of) }
-
-// Set implements Value.
-func (f Factor) Set(text string) (err error) {
-	if *f.Of, err = strconv.ParseFloat(text, 64); err != nil || !(*f.Of > 1 && *f.Of <= 1e6) {
-		return errors.New("want a number above 1")
-	}
-	return nil
-}
-
-// Count is a small whole number.
-type Count struct{ Of *int }
-
-func (c Count) String() string { return strconv.Itoa(*c.Of) }
-
-// Set implements Value.
-func (c Count) Set(text string) (err error) {
-	if *c.Of, err = strconv.Atoi(text); err != nil || *c.Of < 1 || *c.Of > 60 {
-		return errors.New("want a whole number from 1 to 60")
-	}
-	return nil
-}
-
-// Workload is what an exported config must know of the service.
-type Workload struct {
-	// Name is safe as a name on every platform. The others come from the user's file,
-	// and may be empty.
-	Name, Namespace, Container, Autoscaler, Kind, APIVersion string
-	// HasStartup and HasReadiness are set for the probes that the container has already.
-	HasStartup, HasReadiness bool
-	Image                    string
-	Port                     int
-	ReadyPath                string
-	// CPURequest is the service's container's.
-	CPURequest units.Cores
-	// Boot is the slowest time to ready, Warming the time from there to useful, and
-	// Drain what requests in flight need.
-	Boot, Warming, Drain time.Duration
-	Provisioning         time.Duration
-	// Queue is set for workers, and is where their backlog is read.
-	Queue *model.Counter
-}
-
 // Metric ties a platform's metric to a signal.
 type Metric struct {
 	Signal model.Signal `json:"signal"`
 	// Scale is the platform's units in one of the signal's: 60 for a count a minute.
 	Scale float64 `json:"scale"`
 }
+
+// Is gives a metric in the signal's own units.
+func Is(s model.Signal) Metric { return Metric{Signal: s, Scale: 1} }
+
+// TargetDigits is the precision of a target that is converted from or to a platform's units.
+// It is assumed to be finer than anyone writes, and coarser than the conversion's error.
+const TargetDigits = 6
 
 // Whole rounds a time up to seconds.
 func Whole(d time.Duration) int { return units.Ceil(d.Seconds()) }
@@ -187,7 +103,10 @@ func RoundUp(s units.Seconds) time.Duration {
 
 // Retarget gives each target to the items that track its signal, and adds an item
 // for one that none does.
-func Retarget[T any](items []T, targets []model.Target, signal func(T) model.Signal, fresh func(model.Signal) T, set func(*T, float64)) []T {
+func Retarget[T any](
+	items []T, targets []model.Target,
+	signal func(T) model.Signal, fresh func(model.Signal) T, set func(*T, float64),
+) []T {
 	items = slices.Clone(items)
 	for _, t := range targets {
 		if !slices.ContainsFunc(items, func(item T) bool { return signal(item) == t.Signal }) {

@@ -8,9 +8,19 @@ import (
 )
 
 // SeasonalNote is for the report on any config that predicts.
-const SeasonalNote = "Prediction uses a plain seasonal forecast: the mean of the same time in the last two weeks, or else on the last seven days. The clouds do not publish theirs."
+const SeasonalNote = "Prediction uses a plain seasonal forecast: the mean of the same time in the last two weeks, " +
+	"or else on the last seven days. The clouds do not publish theirs."
 
-const day = 24 * time.Hour
+const (
+	day        = 24 * time.Hour
+	daysInWeek = 7
+)
+
+// How many earlier weeks a forecast averages, or days if it has not seen a week. Both are assumed.
+const (
+	weeksAveraged = 2
+	daysAveraged  = 7
+)
 
 // Forecast learns the daily and weekly pattern of the offered rate, and how many
 // replicas a rate needs. It knows nothing of a time until it has seen days before it.
@@ -22,6 +32,7 @@ type Forecast struct {
 	rates  []float64
 	before int
 
+	// seen is how far into the load it has learnt, and sum over steps the rate in the bucket under way.
 	seen       time.Duration
 	sum, steps float64
 	// needs over load is the replicas that a request a second needs.
@@ -31,7 +42,8 @@ type Forecast struct {
 // Forecast needs this many days of history, which it keeps as means over buckets.
 func (s Start) Forecast(bucket time.Duration, days int) *Forecast {
 	f := &Forecast{calendar: s.Calendar, bucket: bucket, days: days}
-	for t := -min(s.History, 14*day).Truncate(bucket); t < 0; t += bucket {
+	history := min(s.History, weeksAveraged*daysInWeek*day).Truncate(bucket)
+	for t := -history; t < 0; t += bucket {
 		f.rates = append(f.rates, s.Past(t+bucket/2))
 	}
 	f.before = len(f.rates)
@@ -42,19 +54,24 @@ func (s Start) Forecast(bucket time.Duration, days int) *Forecast {
 func (f *Forecast) Learn(now time.Duration, o Observation, s model.Signal, target float64) {
 	rate, known := o.Totals.Get(model.RPS)
 	if total, complete := o.Total(s, 0); known && complete {
-		f.needs, f.load = f.needs+total/target, f.load+rate
+		f.needs += total / target
+		f.load += rate
 	}
 	if known {
-		f.sum, f.steps = f.sum+rate, f.steps+1
+		f.sum += rate
+		f.steps++
 	}
 	f.seen = f.calendar.Elapsed(now)
-	if ended := f.before + int(f.seen/f.bucket); len(f.rates) < ended {
+	if ended := f.bucketAt(f.seen); len(f.rates) < ended {
 		for len(f.rates) < ended {
 			f.rates = append(f.rates, f.sum/max(1, f.steps))
 		}
 		f.sum, f.steps = 0, 0
 	}
 }
+
+// bucketAt is the index in rates of a time in the load.
+func (f *Forecast) bucketAt(t time.Duration) int { return f.before + int(t/f.bucket) }
 
 // Need is the most replicas that it expects to need from now until a lead has passed.
 func (f *Forecast) Need(lead time.Duration) int {
@@ -63,18 +80,25 @@ func (f *Forecast) Need(lead time.Duration) int {
 		return 0
 	}
 	var most float64
-	for i := len(f.rates); i <= f.before+int((f.seen+f.calendar.Elapsed(lead))/f.bucket); i++ {
-		season, times := 7*daily, 2
-		if i < season {
-			season, times = daily, 7
-		}
-		var sum, n float64
-		for j := i - season; j >= 0 && int(n) < times; j -= season {
-			if j < len(f.rates) {
-				sum, n = sum+f.rates[j], n+1
-			}
-		}
-		most = max(most, sum/max(1, n))
+	last := f.bucketAt(f.seen + f.calendar.Elapsed(lead))
+	for i := len(f.rates); i <= last; i++ {
+		most = max(most, f.expected(i, daily))
 	}
 	return units.Ceil(most * f.needs / f.load)
+}
+
+// expected is the rate in a bucket to come, given how many there are in a day.
+func (f *Forecast) expected(bucket, daily int) float64 {
+	season, times := daysInWeek*daily, weeksAveraged
+	if bucket < season {
+		season, times = daily, daysAveraged
+	}
+	var sum, n float64
+	for i := bucket - season; i >= 0 && int(n) < times; i -= season {
+		if i < len(f.rates) {
+			sum += f.rates[i]
+			n++
+		}
+	}
+	return sum / max(1, n)
 }

@@ -28,9 +28,12 @@ func TestSizingVectors(t *testing.T) {
 }
 
 func TestAPercentageIsCutTowardsZeroButNotToIt(t *testing.T) {
-	for _, c := range [][3]int{{127, 10, 139}, {67, 1, 68}, {58, -1, 57}, {667, -1, 661}, {5, 0, 5}} {
-		if got := (controller.Adjustment{Change: controller.Percent, Amount: c[1]}).Apply(c[0]); got != c[2] {
-			t.Errorf("%d%% on %d gives %d, want %d", c[1], c[0], got, c[2])
+	for _, c := range []struct{ replicas, percent, want int }{
+		{127, 10, 139}, {67, 1, 68}, {58, -1, 57}, {667, -1, 661}, {5, 0, 5},
+	} {
+		adjustment := controller.Adjustment{Change: controller.Percent, Amount: c.percent}
+		if got := adjustment.Apply(c.replicas); got != c.want {
+			t.Errorf("%d%% on %d gives %d, want %d", c.percent, c.replicas, got, c.want)
 		}
 	}
 }
@@ -44,7 +47,13 @@ func TestSeries(t *testing.T) {
 		end, span time.Duration
 		mean      float64
 		complete  bool
-	}{{2000, 2, 1000, true}, {1999, 2, 999.5, true}, {2000, 14, 997, true}, {2000, 15, 996.733333, false}, {1984, 4, 991.5, true}} {
+	}{
+		{2000, 2, 1000, true},
+		{1999, 2, 999.5, true},
+		{2000, 14, 997, true},
+		{2000, 15, 996.733333, false},
+		{1984, 4, 991.5, true},
+	} {
 		if mean, complete := s.Mean(c.end*time.Second, c.span*time.Second); mean != c.mean || complete != c.complete {
 			t.Errorf("%d s up to %d s: %v, %v", c.span, c.end, mean, complete)
 		}
@@ -54,11 +63,20 @@ func TestSeries(t *testing.T) {
 func TestAScheduleAcrossMidnightAndAChangeOfClocks(t *testing.T) {
 	// Berlin is an hour ahead of UTC until 31 March 2024, and then two.
 	calendar := controller.Calendar{Epoch: time.Date(2024, time.March, 23, 0, 0, 0, 0, time.UTC)}
-	floors := calendar.Floors(nil, []model.Schedule{{From: 22 * 60, To: 60, Days: []time.Weekday{time.Friday}, Zone: "Europe/Berlin", Min: 7}})
+	floors := calendar.Floors(nil, []model.Schedule{
+		{From: 22 * 60, To: 60, Days: []time.Weekday{time.Friday}, Zone: "Europe/Berlin", Min: 7},
+	})
 	for _, c := range []struct {
 		at   time.Duration
 		want int
-	}{{-time.Minute, 7}, {0, 0}, {6*day + 20*time.Hour, 0}, {6*day + 21*time.Hour, 7}, {7*day + 21*time.Hour, 0}, {13*day + 20*time.Hour, 7}} {
+	}{
+		{-time.Minute, 7},
+		{0, 0},
+		{6*day + 20*time.Hour, 0},
+		{6*day + 21*time.Hour, 7},
+		{7*day + 21*time.Hour, 0},
+		{13*day + 20*time.Hour, 7},
+	} {
 		if got := floors.At(c.at); got != c.want {
 			t.Errorf("at %v the floor is %d", calendar.Date(c.at), got)
 		}
@@ -74,9 +92,16 @@ func TestTheForecastLearnsDaysAndThenWeeks(t *testing.T) {
 		return 100
 	}
 	f := controller.Start{}.Forecast(time.Hour, 1)
-	want := map[time.Duration]int{8*time.Hour + 50*time.Minute: 0, day + 8*time.Hour: 1, day + 8*time.Hour + 50*time.Minute: 10, 5*day + 12*time.Hour: 10, 12*day + 12*time.Hour: 1}
+	want := map[time.Duration]int{
+		8*time.Hour + 50*time.Minute:       0,
+		day + 8*time.Hour:                  1,
+		day + 8*time.Hour + 50*time.Minute: 10,
+		5*day + 12*time.Hour:               10,
+		12*day + 12*time.Hour:              1,
+	}
 	for now := time.Minute; now < 14*day; now += time.Minute {
-		f.Learn(now, controller.Observation{Totals: controller.Readings{{Signal: model.RPS, Value: rate(now)}}}, model.RPS, 100)
+		o := controller.Observation{Totals: controller.Readings{{Signal: model.RPS, Value: rate(now)}}}
+		f.Learn(now, o, model.RPS, 100)
 		if n, checked := want[now]; checked && f.Need(15*time.Minute) != n {
 			t.Errorf("at %v it expects to need %d, want %d", now, f.Need(15*time.Minute), n)
 		}

@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/textfile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -83,34 +81,53 @@ func (s *Source) List(q Query, name string, known Metric, target float64) (Metri
 	if said {
 		known = mapped
 	}
-	s.Metrics = append(s.Metrics, Listed{Name: name, Metric: known, Target: target, Custom: !said && name != "memory"})
+	custom := !said && name != "memory"
+	s.Metrics = append(s.Metrics, Listed{Name: name, Metric: known, Target: target, Custom: custom})
 	return known, known.Signal != ""
 }
 
-// Is gives a metric in the signal's own units.
-func Is(s model.Signal) Metric { return Metric{s, 1} }
+// mostListed is a limit on the names that an error offers.
+const mostListed = 40
 
 // Choose picks the candidate that a name stands for, or the only one.
 func Choose(all []Candidate, name string) (Candidate, error) {
-	named := func(name string) []Candidate {
-		return slices.DeleteFunc(slices.Clone(all), func(c Candidate) bool { return name != "" && !slices.Contains(c.Names, name) })
-	}
-	if picked := named(name); len(picked) == 1 {
+	picked := named(all, name)
+	if len(picked) == 1 {
 		return picked[0], nil
 	}
-	var names []string
-	for _, c := range all[:min(len(all), 40)] {
-		unique := slices.IndexFunc(c.Names, func(name string) bool { return len(named(name)) == 1 })
-		names = append(names, c.Names[max(0, unique)])
+	var choices []string
+	for _, c := range all[:min(len(all), mostListed)] {
+		choices = append(choices, c.uniqueName(all))
 	}
 	problem := "it has " + units.Count(len(all), "autoscaler")
 	if name != "" {
-		problem = fmt.Sprintf("%d of its autoscalers are named %q", len(named(name)), name)
+		problem = fmt.Sprintf("%d of its autoscalers are named %q", len(picked), name)
 	}
-	return Candidate{}, fmt.Errorf("%s: pick one with --name, or autoscaler.name in a scenario: %s", problem, strings.Join(names, ", "))
+	return Candidate{}, fmt.Errorf("%s: pick one with --name, or autoscaler.name in a scenario: %s",
+		problem, strings.Join(choices, ", "))
 }
 
-// MaxFile is the most that is read of a config.
+// named lists the candidates that go by a name. All go by the empty one.
+func named(all []Candidate, name string) (found []Candidate) {
+	for _, c := range all {
+		if name == "" || slices.Contains(c.Names, name) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// uniqueName is its first name that no other has, or failing that its first.
+func (c Candidate) uniqueName(all []Candidate) string {
+	for _, name := range c.Names {
+		if len(named(all, name)) == 1 {
+			return name
+		}
+	}
+	return c.Names[0]
+}
+
+// MaxFile is a limit on how much is read of a config.
 const MaxFile units.Bytes = 8 << 20
 
 // ReadText reads a config file as UTF-8.
@@ -120,7 +137,7 @@ func ReadText(fsys fs.FS, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), int64(MaxFile)+1))
+	data, err := io.ReadAll(io.LimitReader(textfile.Decode(f), int64(MaxFile)+1))
 	if units.Bytes(len(data)) > MaxFile {
 		return nil, fmt.Errorf("%s is larger than the limit of %s", name, MaxFile)
 	}

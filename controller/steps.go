@@ -1,6 +1,9 @@
 package controller
 
-import "math"
+import (
+	"math"
+	"strconv"
+)
 
 // Change is a kind of adjustment, by its name on AWS.
 type Change string
@@ -30,6 +33,14 @@ func (a Adjustment) Apply(replicas int) int {
 		return replicas + int(math.Copysign(float64(size), float64(a.Amount)))
 	}
 	return replicas + a.Amount
+}
+
+// Amount writes the size of a change, which is in replicas or in percent.
+func Amount(n int, percent bool) string {
+	if percent {
+		return strconv.Itoa(n) + "%"
+	}
+	return strconv.Itoa(n)
 }
 
 // Step is an adjustment for readings in a range of offsets from a threshold.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,96 +39,132 @@ func (e *Editor) Set(at Node, v any) {
 	if e.err != nil {
 		return
 	}
-	y, rest := e.file.docs[at.path[0].index], at.path[1:]
-	for ; len(rest) > 0; rest = rest[1:] {
-		next := child(y, rest[0])
+	node, missing := e.descend(at.path)
+	for _, s := range slices.Backward(missing) {
+		if s.key == "" {
+			v = []any{v}
+		} else {
+			v = Map{s.key, v}
+		}
+	}
+	e.put(at, node, v)
+}
+
+// Rename changes the key of a value.
+func (e *Editor) Rename(at Node, name string) {
+	last := len(at.path) - 1
+	parent, missing := e.descend(at.path[:last])
+	if len(missing) > 0 || e.err != nil {
+		return
+	}
+	for key := range entries(parent) {
+		if key.Value == at.path[last].key {
+			e.put(at, key, name)
+		}
+	}
+}
+
+// descend follows a path as far as the file now has it, and returns the steps that are left.
+func (e *Editor) descend(path []step) (node *yaml.Node, missing []step) {
+	node = e.file.docs[path[0].index]
+	for missing = path[1:]; len(missing) > 0; missing = missing[1:] {
+		next := child(node, missing[0])
 		if next == nil {
 			break
 		}
-		y = next
+		node = next
 	}
-	for i := len(rest) - 1; i >= 0; i-- {
-		if rest[i].key == "" {
-			v = []any{v}
-		} else {
-			v = Map{rest[i].key, v}
-		}
-	}
-
-	e.put(at, y, v)
+	return node, missing
 }
 
-// put replaces a scalar, or adds entries to a mapping or a list.
-func (e *Editor) put(at Node, y *yaml.Node, v any) {
-	lines := strings.SplitAfter(string(e.file.text), "\n")
-	line := []rune(lines[y.Line-1])
-	before, from := string(line[:y.Column-1]), string(line[y.Column-1:])
-	switch {
-	case y.Anchor != "" || y.Kind == yaml.AliasNode:
-		e.err = fmt.Errorf("%s is shared through a YAML anchor", at)
-		return
-	case y.Kind == yaml.ScalarNode:
-		lines[y.Line-1] = before + replaced(y, before, from, v)
-	case y.Style == yaml.FlowStyle:
-		lines = intoFlow(lines, y, v)
-	default:
-		lines = e.intoBlock(lines, y, v)
+func child(node *yaml.Node, s step) *yaml.Node {
+	if node.Kind == yaml.SequenceNode && s.key == "" && s.index < len(node.Content) {
+		return node.Content[s.index]
 	}
-	if e.file = Parse(e.file.Name, []byte(strings.Join(lines, ""))); e.file.err != nil {
-		e.err = fmt.Errorf("%s is written in a way that cannot be edited", at)
-	}
-}
-
-func child(y *yaml.Node, s step) *yaml.Node {
-	if y.Kind == yaml.SequenceNode && s.key == "" && s.index < len(y.Content) {
-		return y.Content[s.index]
-	}
-	for i := 0; y.Kind == yaml.MappingNode && i < len(y.Content); i += 2 {
-		if y.Content[i].Value == s.key {
-			return y.Content[i+1]
+	for key, value := range entries(node) {
+		if key.Value == s.key {
+			return value
 		}
 	}
 	return nil
 }
 
-// replaced is the rest of a line from a scalar, with another in its place and in its quotes.
-func replaced(y *yaml.Node, before, from string, v any) string {
-	old, text := y.Value, flow(v)
+// put replaces a scalar, or adds entries to a mapping or a list.
+func (e *Editor) put(at Node, node *yaml.Node, v any) {
+	lines := strings.SplitAfter(string(e.file.text), "\n")
+	switch {
+	case node.Anchor != "" || node.Kind == yaml.AliasNode:
+		e.err = fmt.Errorf("%s is shared through a YAML anchor", at)
+		return
+	case node.Kind == yaml.ScalarNode:
+		lines[node.Line-1] = replaced(lines[node.Line-1], node, v)
+	case node.Style == yaml.FlowStyle:
+		lines = intoFlow(lines, node, v)
+	default:
+		lines = intoBlock(lines, node, v, e.lineEnd())
+	}
+	e.file = Parse(e.file.Name, []byte(strings.Join(lines, "")))
+	if e.file.err != nil {
+		e.err = fmt.Errorf("%s is written in a way that cannot be edited", at)
+	}
+}
+
+func (e *Editor) lineEnd() string {
+	if bytes.Contains(e.file.text, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// splitAt counts columns in characters, from zero.
+func splitAt(line string, column int) (before, after string) {
+	runes := []rune(line)
+	return string(runes[:column]), string(runes[column:])
+}
+
+// replaced is a scalar's line, with another value in its place and in its quotes.
+func replaced(line string, scalar *yaml.Node, v any) string {
+	before, rest := splitAt(line, scalar.Column-1)
+	old, text := scalar.Value, flow(v)
+	bare := strings.Trim(text, `"`)
 	_, isText := v.(string)
-	switch bare := strings.Trim(text, `"`); {
-	case y.Style == yaml.DoubleQuotedStyle:
+	isWord := isText && strings.Trim(bare, "0123456789.") != ""
+	switch {
+	case scalar.Style == yaml.DoubleQuotedStyle:
 		old, text = `"`+old+`"`, `"`+bare+`"`
-	case y.Style == yaml.SingleQuotedStyle:
+	case scalar.Style == yaml.SingleQuotedStyle:
 		old, text = "'"+old+"'", "'"+bare+"'"
-	case isText && strings.Trim(bare, "0123456789.") != "" && y.ShortTag() == "!!str":
+	case isWord && scalar.ShortTag() == "!!str":
 		text = bare
 	case strings.HasSuffix(before, ":"): // it was left empty
 		text = " " + text
 	}
-	return text + strings.TrimPrefix(from, old)
+	return before + text + strings.TrimPrefix(rest, old)
 }
 
 // intoFlow adds an entry to braces or brackets: first in a mapping, and last in a list.
-func intoFlow(lines []string, y *yaml.Node, v any) []string {
+func intoFlow(lines []string, node *yaml.Node, v any) []string {
 	text := flow(v)
-	text = text[1 : len(text)-1]
-	row, column := y.Line-1, y.Column
-	if len(y.Content) > 0 && y.Kind == yaml.MappingNode {
+	text = text[1 : len(text)-1] // without its own brackets
+	row, column := node.Line-1, node.Column
+	if len(node.Content) > 0 && node.Kind == yaml.MappingNode {
 		text += ", "
-	} else if len(y.Content) > 0 {
+	} else if len(node.Content) > 0 {
 		text = ", " + text
-		row, column = closing(lines, row, column)
+		row, column = endOfLastItem(lines, row, column)
 	}
-	line := []rune(lines[row])
-	lines[row] = string(line[:column]) + text + string(line[column:])
+	before, after := splitAt(lines[row], column)
+	lines[row] = before + text + after
 	return lines
 }
 
-// closing finds the end of the last item of a list whose bracket is just before a place.
-func closing(lines []string, row, column int) (lastRow, lastColumn int) {
+// endOfLastItem reads on through a list whose bracket is just before a place.
+func endOfLastItem(lines []string, row, column int) (lastRow, lastColumn int) {
 	var quote rune
-	for depth := 1; row < len(lines); row, column = row+1, 0 {
-		for line := []rune(lines[row]); column < len(line); column++ {
+	depth := 1
+	for ; row < len(lines); row++ {
+		line := []rune(lines[row])
+		for ; column < len(line); column++ {
 			switch r := line[column]; {
 			case quote == '"' && r == '\\':
 				column++
@@ -139,7 +176,8 @@ func closing(lines []string, row, column int) (lastRow, lastColumn int) {
 			case r == '[' || r == '{':
 				depth++
 			case r == ']' || r == '}':
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					return lastRow, lastColumn
 				}
 			case strings.ContainsRune(", \t\r\n", r):
@@ -147,49 +185,41 @@ func closing(lines []string, row, column int) (lastRow, lastColumn int) {
 			}
 			lastRow, lastColumn = row, column+1
 		}
+		column = 0
 	}
 	return lastRow, lastColumn
 }
 
-// intoBlock adds entries after the last line that belongs to a mapping or a list.
-func (e *Editor) intoBlock(lines []string, y *yaml.Node, v any) []string {
-	indent, last := y.Column-1, y.Line-1
-	for i := y.Line; i < len(lines); i++ {
-		text := strings.TrimSpace(lines[i])
-		depth := len(lines[i]) - len(strings.TrimLeft(lines[i], " "))
-		if text == "" || text[0] == '#' {
-			continue
-		}
-		if depth < indent || strings.HasPrefix(lines[i], "---") || depth == indent && y.Kind == yaml.SequenceNode && text[0] != '-' {
-			break
-		}
-		last = i
-	}
-	end := "\n"
-	if strings.Contains(string(e.file.text), "\r\n") {
-		end = "\r\n"
-	}
+// intoBlock adds entries after the last line of a mapping or a list.
+func intoBlock(lines []string, node *yaml.Node, v any, lineEnd string) []string {
+	last := lastLine(lines, node)
 	if !strings.HasSuffix(lines[last], "\n") {
-		lines[last] += end
+		lines[last] += lineEnd
 	}
+	indent := strings.Repeat(" ", node.Column-1)
 	var added []string
 	for line := range strings.Lines(YAML(v)) {
-		added = append(added, strings.Repeat(" ", indent)+strings.TrimSuffix(line, "\n")+end)
+		added = append(added, indent+strings.TrimSuffix(line, "\n")+lineEnd)
 	}
 	return slices.Insert(lines, last+1, added...)
 }
 
-// Rename changes the key of a value.
-func (e *Editor) Rename(at Node, key string) {
-	y := e.file.docs[at.path[0].index]
-	for _, s := range at.path[1 : len(at.path)-1] {
-		if y = child(y, s); y == nil || e.err != nil {
-			return
+// lastLine is the last that belongs to a mapping or a list, other than blank ones and comments.
+func lastLine(lines []string, node *yaml.Node) int {
+	indent := node.Column - 1
+	last := node.Line - 1
+	for i := node.Line; i < len(lines); i++ {
+		text := strings.TrimSpace(lines[i])
+		if text == "" || text[0] == '#' {
+			continue
 		}
-	}
-	for kv := range slices.Chunk(y.Content, 2) {
-		if kv[0].Value == at.path[len(at.path)-1].key {
-			e.put(at, kv[0], key)
+		depth := len(lines[i]) - len(strings.TrimLeft(lines[i], " "))
+		// A list may be indented no further than the keys around it.
+		keyAfterList := depth == indent && node.Kind == yaml.SequenceNode && text[0] != '-'
+		if depth < indent || keyAfterList || strings.HasPrefix(lines[i], "---") {
+			break
 		}
+		last = i
 	}
+	return last
 }

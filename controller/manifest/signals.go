@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/setpoint/setpoint/controller"
 )
 
@@ -22,7 +20,8 @@ func Signals(metrics map[string]controller.Metric) Map {
 
 // Annotated adds to a query what an object's annotation says.
 func Annotated(object Node, q controller.Query) controller.Query {
-	metrics, at := map[string]controller.Metric{}, object.Get("metadata", "annotations", signalsKey)
+	metrics := map[string]controller.Metric{}
+	at := object.Get("metadata", "annotations", signalsKey)
 	if at.Exists() && json.Unmarshal([]byte(at.Text()), &metrics) != nil {
 		at.Fail("want it as Setpoint wrote it, or removed")
 	}
@@ -30,26 +29,4 @@ func Annotated(object Node, q controller.Query) controller.Query {
 	maps.Copy(metrics, q.Metrics)
 	q.Metrics = metrics
 	return q
-}
-
-// Embedded reads a value that is itself JSON, with its keys begun in lower case.
-func (n Node) Embedded() Node {
-	var doc yaml.Node
-	if yaml.Unmarshal([]byte(n.Text()), &doc) != nil {
-		n.Fail("want JSON")
-	}
-	var adopt func(y *yaml.Node)
-	adopt = func(y *yaml.Node) {
-		y.Line = n.y.Line
-		for i, c := range y.Content {
-			if adopt(c); y.Kind == yaml.MappingNode && i%2 == 0 && c.Value != "" {
-				c.Value = string(c.Value[0]|0x20) + c.Value[1:]
-			}
-		}
-	}
-	if len(doc.Content) > 0 {
-		adopt(&doc)
-		n.y = doc.Content[0]
-	}
-	return n
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/setpoint/setpoint/controller"
 )
 
 // Map is a mapping to write, as its keys and values in turn. It keeps their order,
@@ -14,7 +16,11 @@ type Map []any
 
 func (m Map) pairs(yield func(string, any) bool) {
 	for i := 0; i < len(m); i += 2 {
-		if v := m[i+1]; v != nil && v != "" && !yield(m[i].(string), v) {
+		v := m[i+1]
+		if v == nil || v == "" {
+			continue
+		}
+		if !yield(m[i].(string), v) {
 			return
 		}
 	}
@@ -51,9 +57,7 @@ func flow(v any) string {
 // YAML writes a value under lines of comment.
 func YAML(v any, comments ...string) string {
 	var out bytes.Buffer
-	for _, c := range comments {
-		out.WriteString("# " + strings.Join(strings.Fields(c), " ") + "\n")
-	}
+	out.WriteString(controller.Comments(comments))
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	_ = encoder.Encode(v) // only plain data is written

@@ -19,8 +19,31 @@ type values struct {
 	context hcl.EvalContext
 }
 
-// deepest bounds a chain of locals, which may be a loop.
-const deepest = 8
+// Limits on a chain of locals, which may be a loop: for its value, and for what it mentions.
+const (
+	deepest        = 8
+	deepestMention = 2
+)
+
+// functions are those of Terraform's that can be worked out here.
+var functions = map[string]function.Function{
+	"abs":      stdlib.AbsoluteFunc,
+	"ceil":     stdlib.CeilFunc,
+	"coalesce": stdlib.CoalesceFunc,
+	"contains": stdlib.ContainsFunc,
+	"element":  stdlib.ElementFunc,
+	"floor":    stdlib.FloorFunc,
+	"length":   stdlib.LengthFunc,
+	"lookup":   stdlib.LookupFunc,
+	"lower":    stdlib.LowerFunc,
+	"max":      stdlib.MaxFunc,
+	"merge":    stdlib.MergeFunc,
+	"min":      stdlib.MinFunc,
+	"tonumber": stdlib.MakeToFunc(cty.Number),
+	"tostring": stdlib.MakeToFunc(cty.String),
+	"try":      tryfunc.TryFunc,
+	"upper":    stdlib.UpperFunc,
+}
 
 func (v *values) define(name string, e hclsyntax.Expression) {
 	if v.defined == nil {
@@ -30,12 +53,7 @@ func (v *values) define(name string, e hclsyntax.Expression) {
 }
 
 func (v *values) resolve() {
-	v.context.Functions = map[string]function.Function{
-		"min": stdlib.MinFunc, "max": stdlib.MaxFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "abs": stdlib.AbsoluteFunc,
-		"coalesce": stdlib.CoalesceFunc, "lookup": stdlib.LookupFunc, "merge": stdlib.MergeFunc, "length": stdlib.LengthFunc,
-		"element": stdlib.ElementFunc, "contains": stdlib.ContainsFunc, "lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc,
-		"tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String), "try": tryfunc.TryFunc,
-	}
+	v.context.Functions = functions
 	// What has no value is unknown, not an error, or try would take its fallback.
 	known := map[string]map[string]cty.Value{"var": {}, "local": {}}
 	for range deepest {
@@ -43,7 +61,10 @@ func (v *values) resolve() {
 			kind, key, _ := strings.Cut(name, ".")
 			known[kind][key], _ = v.of(e)
 		}
-		v.context.Variables = map[string]cty.Value{"var": cty.ObjectVal(maps.Clone(known["var"])), "local": cty.ObjectVal(maps.Clone(known["local"]))}
+		v.context.Variables = map[string]cty.Value{
+			"var":   cty.ObjectVal(maps.Clone(known["var"])),
+			"local": cty.ObjectVal(maps.Clone(known["local"])),
+		}
 	}
 }
 
@@ -52,7 +73,8 @@ func (v *values) of(e hclsyntax.Expression) (cty.Value, bool) {
 	context.Variables = map[string]cty.Value{}
 	for _, t := range e.Variables() {
 		root, name := t.RootName(), addressOf(t)
-		if _, key, _ := strings.Cut(name, "."); v.defined[name] == nil || v.context.Variables == nil {
+		if v.defined[name] == nil || v.context.Variables == nil {
+			_, key, _ := strings.Cut(name, ".")
 			context.Variables[root] = withUnknown(context, root, key)
 		}
 	}
@@ -104,7 +126,8 @@ func (v *values) unknown(e hclsyntax.Expression, depth int) string {
 func (v *values) mentions(e hclsyntax.Expression, depth int) (all []string) {
 	for _, t := range e.Variables() {
 		name := addressOf(t)
-		if all = append(all, name); v.defined[name] != nil && depth < 2 {
+		all = append(all, name)
+		if v.defined[name] != nil && depth < deepestMention {
 			all = append(all, v.mentions(v.defined[name], depth+1)...)
 		}
 	}
