@@ -32,7 +32,11 @@ func TestVectors(t *testing.T) {
 	}) int {
 		var steps []controller.Step
 		for _, s := range in.Steps {
-			steps = append(steps, controller.Step{Lower: *cmp.Or(s.Lower, new(-open)), Upper: *cmp.Or(s.Upper, &open), Adjustment: controller.Adjustment{Change: in.Type, Amount: s.Adjustment}})
+			steps = append(steps, controller.Step{
+				Lower:      *cmp.Or(s.Lower, new(-open)),
+				Upper:      *cmp.Or(s.Upper, &open),
+				Adjustment: controller.Adjustment{Change: in.Type, Amount: s.Adjustment},
+			})
 		}
 		if a, ok := controller.Match(steps, in.Metric-in.Threshold, steps[len(steps)-1].Upper > 0); ok {
 			return stepTo(a, in.Warmed, in.Desired, in.Warmed < in.Desired)
@@ -50,7 +54,9 @@ func TestVectors(t *testing.T) {
 		c := Default(model.EC2)
 		c.Min, c.Max = in.Min, in.Max
 		for _, p := range in.Policies {
-			c.Steps = append(c.Steps, StepPolicy{Alarm: always, Steps: []controller.Step{{Upper: open, Adjustment: controller.Adjustment{Change: p.Type, Amount: p.Adjustment, Least: p.Least}}}})
+			adjustment := controller.Adjustment{Change: p.Type, Amount: p.Adjustment, Least: p.Least}
+			steps := []controller.Step{{Upper: open, Adjustment: adjustment}}
+			c.Steps = append(c.Steps, StepPolicy{Alarm: always, Steps: steps})
 		}
 		return testbed.NewFleet(c, in.Capacity).Run(10, time.Minute)
 	})
@@ -71,7 +77,8 @@ func TestVectors(t *testing.T) {
 
 func tracking(platform model.Platform, s model.Signal) *Config {
 	settings := Default(platform).Settings()
-	settings.Signal, settings.Target, settings.Max = s, 50, 100
+	settings.Signal, settings.Target = s, 50
+	settings.Max = 100
 	return Default(platform).With(settings).(*Config)
 }
 
@@ -93,7 +100,8 @@ func TestTargetTrackingWaitsForItsAlarms(t *testing.T) {
 			t.Errorf("%s: 1%% over gave %d after %v; want no dead band, three minutes and the lag", platform, n, took)
 		}
 		// 40 of 50 is under ECS's low alarm, and over EC2's.
-		if f.Run(505, time.Hour); f.Run(c.rate, 15*time.Minute) != 11 || f.Run(c.rate, time.Minute) != c.want {
+		f.Run(505, time.Hour)
+		if f.Run(c.rate, 15*time.Minute) != 11 || f.Run(c.rate, time.Minute) != c.want {
 			t.Errorf("%s: %s", platform, f.Last.Reason)
 		}
 	}
@@ -110,19 +118,28 @@ func TestBasicMonitoringIsSlower(t *testing.T) {
 }
 
 func TestWarmupAndCooldownsPaceSteps(t *testing.T) {
-	add := []controller.Step{{Lower: -open, Upper: open, Adjustment: controller.Adjustment{Change: controller.By, Amount: 2}}}
+	byTwo := controller.Adjustment{Change: controller.By, Amount: 2}
+	add := []controller.Step{{Lower: -open, Upper: open, Adjustment: byTwo}}
 	for name, c := range map[string]struct {
 		platform model.Platform
 		policy   StepPolicy
 		want     time.Duration
 	}{
-		"a step waits for warm-up, not the cooldown": {model.EC2, StepPolicy{Warmup: 3 * time.Minute, Cooldown: time.Hour}, 3 * time.Minute},
-		"a simple policy waits for the cooldown":     {model.EC2, StepPolicy{Simple: true, Cooldown: 7 * time.Minute}, 7 * time.Minute},
-		"on ECS the earlier step is credited":        {model.ECS, StepPolicy{Cooldown: 5 * time.Minute}, 5 * time.Minute},
+		"a step waits for warm-up, not the cooldown": {
+			model.EC2, StepPolicy{Warmup: 3 * time.Minute, Cooldown: time.Hour}, 3 * time.Minute,
+		},
+		"a simple policy waits for the cooldown": {
+			model.EC2, StepPolicy{Simple: true, Cooldown: 7 * time.Minute}, 7 * time.Minute,
+		},
+		"on ECS the earlier step is credited": {
+			model.ECS, StepPolicy{Cooldown: 5 * time.Minute}, 5 * time.Minute,
+		},
 	} {
 		config := Default(c.platform)
-		c.policy.Alarm, c.policy.Steps = always, add
-		config.Max, config.Steps = 100, []StepPolicy{c.policy}
+		c.policy.Alarm = always
+		c.policy.Steps = add
+		config.Max = 100
+		config.Steps = []StepPolicy{c.policy}
 		f := testbed.NewFleet(config, 2)
 		f.Until(100)
 		if took, n := f.Until(100); took != c.want || n != 6 {
@@ -135,10 +152,17 @@ func TestAScheduledActionIsNeverUndone(t *testing.T) {
 	c := tracking(model.EC2, model.RPS)
 	sunday, _ := controller.ParseCron("0 22 * * 7", "")
 	monday, _ := controller.ParseCron("0 2 * * 1", "")
-	c.Actions = []Action{{monday, 9, -1, 12}, {sunday, 4, -1, 30}}
+	c.Actions = []Action{
+		{At: monday, Min: 9, Max: noSize, Desired: 12},
+		{At: sunday, Min: 4, Max: noSize, Desired: 30},
+	}
 	f := testbed.NewFleet(c, 1)
-	if a, b, c := f.Run(10, 119*time.Minute), f.Run(10, time.Minute), f.Run(10, 24*time.Hour); a != 4 || b != 12 || c != 9 {
-		t.Errorf("it had %d, %d and %d; want Sunday's min, then Monday's desired count, then its min", a, b, c)
+	before := f.Run(10, 119*time.Minute)
+	at := f.Run(10, time.Minute)
+	after := f.Run(10, 24*time.Hour)
+	if before != 4 || at != 12 || after != 9 {
+		t.Errorf("it had %d, %d and %d; want Sunday's min, then Monday's desired count, then its min",
+			before, at, after)
 	}
 }
 
@@ -151,8 +175,8 @@ func TestOnlyECSReadsTheCPUOfAStart(t *testing.T) {
 		{Count: 1, Launched: true, Age: time.Second, Readings: reading(100)},
 	}}
 	for platform, want := range map[model.Platform]float64{model.ECS: 55, model.EC2: 40} {
-		m := Default(platform).New(controller.Start{}).(*autoscaler)
-		if got, _ := m.read(fleet, model.CPU, Unset); got != want {
+		a := Default(platform).New(controller.Start{}).(*autoscaler)
+		if got, _ := a.read(fleet, model.CPU, Unset); got != want {
 			t.Errorf("%s reads %v, want %v", platform, got, want)
 		}
 	}

@@ -2,7 +2,6 @@
 package aws
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -57,6 +56,15 @@ type Tracking struct {
 	Warmup, OutCooldown, InCooldown time.Duration
 }
 
+// value is the target in its signal's units.
+func (t *Tracking) value() float64 { return units.Round(t.Target/t.Scale, controller.TargetDigits) }
+
+func (t *Tracking) setValue(v float64) {
+	if v != t.value() {
+		t.Target = units.Round(v*t.Scale, controller.TargetDigits)
+	}
+}
+
 // StepPolicy is a step or a simple policy, with its alarm.
 type StepPolicy struct {
 	Alarm
@@ -76,7 +84,17 @@ type Alarm struct {
 	Points, Breaching int
 }
 
-// Action is a scheduled one. A size of -1 is left as it is.
+func (a *Alarm) breachedBy(v float64) bool {
+	if v == a.Threshold {
+		return a.OrEqual
+	}
+	return (v > a.Threshold) == a.Above
+}
+
+// noSize is AWS's way to give none.
+const noSize = -1
+
+// Action is a scheduled one. Where it has noSize, it leaves the group's as it is.
 type Action struct {
 	At                controller.Cron
 	Min, Max, Desired int
@@ -101,11 +119,14 @@ func (p *Predictive) Most(forecast, most int) int {
 	return max(most, units.Ceil(float64(forecast*(100+p.Buffer))/100))
 }
 
-// Pool is a warm pool. Prepared is -1 where it is the group's max.
+// Pool is a warm pool. Prepared is noSize where it is the group's max.
 type Pool struct {
 	Min, Prepared int
 	State         string
 }
+
+// stopped is the state of a pool whose instances have yet to boot.
+const stopped = "Stopped"
 
 // Size is how many instances the pool holds.
 func (p *Pool) Size(desired, most int) int {
@@ -118,43 +139,84 @@ func (p *Pool) Size(desired, most int) int {
 	return max(p.Min, most-desired)
 }
 
-const defaultCooldown = 5 * time.Minute
+// AWS's documented values.
+const (
+	defaultCooldown = 5 * time.Minute
+	// A predictive policy's lead must be under an hour.
+	defaultLead = 5 * time.Minute
+	longestLead = 59 * time.Minute
+	// The time between an instance's CPU points, by its kind of monitoring.
+	detailedMonitoring = time.Minute
+	basicMonitoring    = 5 * time.Minute
+)
+
+// The defaults of what is assumed. Those of the alarms follow the listings that users have published.
+const (
+	assumedLag         = time.Minute
+	assumedResume      = 30 * time.Second
+	assumedHighMinutes = 3
+	assumedLowMinutes  = 15
+	assumedLowShareEC2 = 0.7
+	assumedLowShareECS = 0.9
+	// releaseMargin is the minutes that a scale-in is assumed to take beyond its alarm.
+	releaseMargin = 2
+)
 
 // Default has no policy yet, and detailed monitoring.
 func Default(platform model.Platform) *Config {
-	c := &Config{Platform: platform, Min: 1, Warmup: Unset, Cooldown: defaultCooldown,
-		Assumed: Assumed{CPUPeriod: time.Minute, Lag: time.Minute, High: 3, Low: 15, LowShare: 0.7, Resume: 30 * time.Second}}
+	c := &Config{Platform: platform, Min: 1, Warmup: Unset, Cooldown: defaultCooldown}
+	c.Assumed = Assumed{
+		CPUPeriod: detailedMonitoring,
+		Lag:       assumedLag,
+		High:      assumedHighMinutes,
+		Low:       assumedLowMinutes,
+		LowShare:  assumedLowShareEC2,
+		Resume:    assumedResume,
+	}
 	if c.ecs() {
-		c.LowShare = 0.9
+		c.LowShare = assumedLowShareECS
 	}
 	return c
 }
 
 func (c *Config) ecs() bool { return c.Platform == model.ECS }
 
+// warmup is a policy's own, or else the group's, or else the group's cooldown.
 func (c *Config) warmup(own time.Duration) time.Duration {
-	for _, d := range []time.Duration{own, c.Warmup} {
-		if d != Unset {
-			return d
-		}
+	switch {
+	case own != Unset:
+		return own
+	case c.Warmup != Unset:
+		return c.Warmup
 	}
 	return c.Cooldown
+}
+
+func (c *Config) tracks(s model.Signal) bool {
+	return slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return t.Signal == s })
 }
 
 // Settings implements controller.Config. On ECS, warm-up stands for the scale-out
 // cooldown and the scale-in window for the scale-in cooldown.
 func (c *Config) Settings() model.Settings {
-	s := model.Settings{Platform: c.Platform, Min: c.Min, Max: c.Max, Schedules: c.added, Predictive: c.predicts() || c.Predictive != nil && len(c.Tracking) == 0}
-	first := append(slices.Clip(c.Tracking), freshTracking(""))[0]
-	if s.Warmup = units.InSeconds(c.warmup(first.Warmup)); c.ecs() {
-		s.Warmup, s.ScaleInWindow = units.InSeconds(first.OutCooldown), units.InSeconds(first.InCooldown)
+	s := model.Settings{Platform: c.Platform, Min: c.Min, Max: c.Max, Schedules: c.added}
+	s.Predictive = c.predicts() || c.Predictive != nil && len(c.Tracking) == 0
+	first := freshTracking("")
+	if len(c.Tracking) > 0 {
+		first = c.Tracking[0]
+	}
+	if c.ecs() {
+		s.Warmup = units.InSeconds(first.OutCooldown)
+		s.ScaleInWindow = units.InSeconds(first.InCooldown)
+	} else {
+		s.Warmup = units.InSeconds(c.warmup(first.Warmup))
 	}
 	if len(c.Steps) > 0 {
 		s.Signal = c.Steps[0].Signal
 	}
 	var targets []model.Target
 	for _, t := range c.Tracking {
-		targets = append(targets, model.Target{Signal: t.Signal, Value: units.Round(t.Target/t.Scale, 6)})
+		targets = append(targets, model.Target{Signal: t.Signal, Value: t.value()})
 	}
 	s.SetTargets(targets)
 	if c.Pool != nil {
@@ -164,59 +226,81 @@ func (c *Config) Settings() model.Settings {
 }
 
 func freshTracking(s model.Signal) Tracking {
-	t := Tracking{Metric: Metric{controller.Is(s), string(s)}, Warmup: Unset, OutCooldown: defaultCooldown, InCooldown: defaultCooldown}
+	t := Tracking{
+		Metric:      Metric{Metric: controller.Is(s), Name: string(s)},
+		Warmup:      Unset,
+		OutCooldown: defaultCooldown,
+		InCooldown:  defaultCooldown,
+	}
 	if s == model.RPS {
-		t.Scale = 60
+		t.Scale = time.Minute.Seconds() // requests are counted by the minute
 	}
 	return t
 }
 
 // With implements controller.Config.
 func (c *Config) With(s model.Settings) controller.Config {
-	out, was := *c, c.Settings()
-	out.Min, out.Max, out.added = s.Min, s.Max, s.Schedules
-	out.Tracking = controller.Retarget(c.Tracking, s.Targets(), func(t Tracking) model.Signal { return t.Signal }, freshTracking,
-		func(t *Tracking, v float64) {
-			if v != units.Round(t.Target/t.Scale, 6) {
-				t.Target = units.Round(v*t.Scale, 6)
-			}
-		})
+	was := c.Settings()
+	out := *c
+	out.Min, out.Max = s.Min, s.Max
+	out.added = s.Schedules
+	signalOf := func(t Tracking) model.Signal { return t.Signal }
+	out.Tracking = controller.Retarget(c.Tracking, s.Targets(), signalOf, freshTracking, (*Tracking).setValue)
+
+	warmup := controller.RoundUp(s.Warmup)
+	newWarmup := s.Warmup != was.Warmup
 	for i := range out.Tracking {
-		t, fresh := &out.Tracking[i], i >= len(c.Tracking)
-		if c.ecs() && (fresh || s.Warmup != was.Warmup) {
-			t.OutCooldown = controller.RoundUp(s.Warmup)
+		t := &out.Tracking[i]
+		fresh := i >= len(c.Tracking)
+		if c.ecs() && (fresh || newWarmup) {
+			t.OutCooldown = warmup
 		}
 		if c.ecs() && (fresh || s.ScaleInWindow != was.ScaleInWindow) {
 			t.InCooldown = controller.RoundUp(s.ScaleInWindow)
 		}
-		if t.Warmup != Unset && s.Warmup != was.Warmup {
-			t.Warmup = controller.RoundUp(s.Warmup)
+		if t.Warmup != Unset && newWarmup {
+			t.Warmup = warmup
 		}
 	}
-	if !c.ecs() && s.Warmup != was.Warmup && (len(c.Tracking) == 0 || slices.ContainsFunc(out.Tracking, func(t Tracking) bool { return t.Warmup == Unset })) {
-		out.Warmup = controller.RoundUp(s.Warmup)
+	if !c.ecs() && newWarmup && (len(c.Tracking) == 0 || out.usesGroupWarmup()) {
+		out.Warmup = warmup
 	}
-	if s.Predictive {
-		out.Predictive = cmp.Or(c.Predictive, &Predictive{Lead: max(5*time.Minute, min(controller.RoundUp(s.Warmup), 59*time.Minute))})
+	if s.Predictive && c.Predictive == nil {
+		out.Predictive = &Predictive{Lead: max(defaultLead, min(warmup, longestLead))}
 	}
 	if !c.ecs() && s.WarmPool > 0 && c.Pool == nil {
-		out.Pool = &Pool{Min: s.WarmPool, Prepared: s.WarmPool, State: "Stopped"}
+		out.Pool = &Pool{Min: s.WarmPool, Prepared: s.WarmPool, State: stopped}
 	}
 	return &out
+}
+
+func (c *Config) usesGroupWarmup() bool {
+	return slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return t.Warmup == Unset })
 }
 
 // Traits implements controller.Config.
 func (c *Config) Traits() controller.Traits {
 	stale := time.Minute + c.Lag
-	if slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return t.Signal == model.CPU }) {
+	if c.tracks(model.CPU) {
 		stale = 2*c.CPUPeriod - time.Minute + c.Lag
 	}
+	ownKnob := controller.WarmPool
+	if c.ecs() {
+		ownKnob = controller.ScaleInWindow
+	}
+	scalesIn := func(t Tracking) bool { return !t.NoScaleIn }
 	t := controller.Traits{
-		Period: time.Minute, Stale: stale, How: "the metric's period and lag, and the minutes in alarm",
-		Detection: stale + time.Duration(c.High)*time.Minute, Release: stale + time.Duration(c.Low+2)*time.Minute,
-		Signals: []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog}, Custom: true,
-		Knobs:  []controller.Knob{controller.Warmup, controller.Schedules, controller.Predictive, controller.WarmPool},
-		Resume: c.Resume, Booted: c.Pool != nil && c.Pool.State != "Stopped",
+		Period:    time.Minute,
+		Stale:     stale,
+		Detection: stale + time.Duration(c.High)*time.Minute,
+		How:       "the metric's period and lag, and the minutes in alarm",
+		Release:   stale + time.Duration(c.Low+releaseMargin)*time.Minute,
+		Signals:   []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog},
+		Custom:    true,
+		Knobs:     []controller.Knob{controller.Warmup, controller.Schedules, controller.Predictive, ownKnob},
+		NoScaleIn: len(c.Steps) == 0 && len(c.Tracking) > 0 && !slices.ContainsFunc(c.Tracking, scalesIn),
+		Resume:    c.Resume,
+		Booted:    c.Pool != nil && c.Pool.State != stopped,
 	}
 	for _, p := range c.Tracking {
 		t.Young = max(t.Young, c.warmup(p.Warmup))
@@ -229,41 +313,57 @@ func (c *Config) Traits() controller.Traits {
 			t.Caps = append(t.Caps, a.Max)
 		}
 	}
-	t.NoScaleIn = len(c.Steps) == 0 && len(c.Tracking) > 0 && !slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return !t.NoScaleIn })
-	if c.ecs() {
-		t.Knobs[len(t.Knobs)-1] = controller.ScaleInWindow
-	}
 	return t
 }
 
 // Assumptions implements controller.Config.
 func (c *Config) Assumptions() []controller.Assumption {
-	all := []controller.Assumption{
-		{Key: "metricLag", What: "CloudWatch's delay in delivering a point", Value: controller.Time{Of: &c.Lag}},
-		{Key: "highMinutes", What: "the minutes above target before a scale-out", Value: controller.Count{Of: &c.High}},
-		{Key: "lowMinutes", What: "the minutes under the low alarm before a scale-in", Value: controller.Count{Of: &c.Low}},
-		{Key: "lowThreshold", What: "the low alarm as a share of the target", Value: controller.Share{Of: &c.LowShare}},
-	}
+	all := []controller.Assumption{{
+		Key: "metricLag", What: "CloudWatch's delay in delivering a point",
+		Value: controller.Time{Of: &c.Lag},
+	}, {
+		Key: "highMinutes", What: "the minutes above target before a scale-out",
+		Value: controller.Count{Of: &c.High},
+	}, {
+		Key: "lowMinutes", What: "the minutes under the low alarm before a scale-in",
+		Value: controller.Count{Of: &c.Low},
+	}, {
+		Key: "lowThreshold", What: "the low alarm as a share of the target",
+		Value: controller.Share{Of: &c.LowShare},
+	}}
 	if c.ecs() {
 		return all
 	}
-	return append(all,
-		controller.Assumption{Key: "metricPeriod", What: "the time between CPU points: 1m with detailed monitoring, 5m without", Value: controller.Time{Of: &c.CPUPeriod, Least: time.Minute}},
-		controller.Assumption{Key: "poolResume", What: "the time for an instance to leave a warm pool", Value: controller.Time{Of: &c.Resume}})
+	return append(all, controller.Assumption{
+		Key: "metricPeriod", What: "the time between CPU points: 1m with detailed monitoring, 5m without",
+		Value: controller.Time{Of: &c.CPUPeriod, Least: detailedMonitoring},
+	}, controller.Assumption{
+		Key: "poolResume", What: "the time for an instance to leave a warm pool",
+		Value: controller.Time{Of: &c.Resume},
+	})
 }
 
 // actions are the config's own, and two for each schedule.
 func (c *Config) actions() []Action {
 	all := slices.Clone(c.Actions)
 	for _, f := range controller.AllFloors(nil, c.added) {
-		all = append(all, Action{f.Start, min(c.Max, max(c.Min, f.Min)), -1, -1}, Action{f.End, c.Min, -1, -1})
+		raised := min(c.Max, max(c.Min, f.Min))
+		all = append(all,
+			Action{At: f.Start, Min: raised, Max: noSize, Desired: noSize},
+			Action{At: f.End, Min: c.Min, Max: noSize, Desired: noSize})
 	}
 	return all
 }
 
+// predefinable reports whether AWS has a metric of its own for the signal.
+func predefinable(m Metric) bool { return m.Signal == model.CPU || m.Signal == model.RPS }
+
 // predicts reports whether there is a predictive policy, and a metric for it.
 func (c *Config) predicts() bool {
-	return c.Predictive != nil && (c.Predictive.Target > 0 || len(c.Tracking) > 0 && predefinable(c.Tracking[0].Metric))
+	if c.Predictive == nil {
+		return false
+	}
+	return c.Predictive.Target > 0 || len(c.Tracking) > 0 && predefinable(c.Tracking[0].Metric)
 }
 
 // predicted is the metric and target that a forecast is sized by.

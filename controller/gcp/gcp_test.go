@@ -22,12 +22,17 @@ func TestVectors(t *testing.T) {
 
 func TestInitializationStabilizationAndControl(t *testing.T) {
 	s := gcp.Default().Settings()
-	s.Signal, s.Target, s.Max, s.Warmup, s.ScaleInStep = model.CPU, 50, 100, 600, 3
+	s.Signal, s.Target = model.CPU, 50
+	s.Max = 100
+	s.Warmup = 600
+	s.ScaleInStep = 3
 	f := testbed.NewFleet(gcp.Default().With(s), 4)
 	f.Run(200, time.Hour)
 	// However much more it needs, it learns of it only from VMs that are initialized.
-	if a, b := f.Run(1000, 10*time.Minute), f.Run(1000, 3*time.Minute); a != 8 || b <= 8 {
-		t.Errorf("it had %d and then %d", a, b)
+	during := f.Run(1000, 10*time.Minute)
+	after := f.Run(1000, 3*time.Minute)
+	if during != 8 || after <= 8 {
+		t.Errorf("it had %d and then %d", during, after)
 	}
 	f.Run(1000, 2*time.Hour)
 	if took, _ := f.Until(50); took < 10*time.Minute || took > 11*time.Minute {

@@ -56,6 +56,9 @@ const (
 	Value        TargetType = "Value"
 )
 
+// Milli is the thousandths in one: the controller counts in whole thousandths.
+const Milli = 1000
+
 // Metric is one of an HPA's.
 type Metric struct {
 	controller.Metric
@@ -78,10 +81,27 @@ func (m Metric) unit() float64 {
 	if m.Type == Utilization {
 		return m.Scale
 	}
-	return 1000 * m.Scale
+	return Milli * m.Scale
 }
 
-func (m Metric) value() float64 { return units.Round(float64(m.Target)/m.unit(), 6) }
+// value is the target in its signal's units.
+func (m Metric) value() float64 {
+	return units.Round(float64(m.Target)/m.unit(), controller.TargetDigits)
+}
+
+// perReplica is the type that a target takes when it is changed. One for the whole fleet cannot say
+// what each replica should have.
+var perReplica = map[TargetType]TargetType{Utilization: Utilization, AverageValue: AverageValue, Value: AverageValue}
+
+// floorSlack is assumed to keep the error of floating point from costing a whole target a unit.
+const floorSlack = 1e-6
+
+func (m *Metric) setValue(v float64) {
+	if v != m.value() {
+		m.Type = perReplica[m.Type]
+		m.Target = max(1, int64(math.Floor(v*m.unit()+floorSlack)))
+	}
+}
 
 // Behavior has the rules for each direction.
 type Behavior struct{ Up, Down Rules }
@@ -111,28 +131,65 @@ type Policy struct {
 	Period  time.Duration
 }
 
+// The documented values of Kubernetes.
+const (
+	defaultCPUPercent = 80
+	defaultSyncPeriod = 15 * time.Second
+	defaultDownscale  = 5 * time.Minute
+	defaultTolerance  = 0.1
+	// defaultResolution is what metrics-server's stock manifest sets.
+	defaultResolution = 15 * time.Second
+
+	// A behavior's default policies allow this percentage in this period, or going up, this many pods.
+	defaultPolicyPercent = 100
+	defaultPolicyPeriod  = 15 * time.Second
+	defaultPolicyPods    = 4
+
+	longestWindowSeconds = 3600
+	longestPolicySeconds = 1800
+)
+
+// The defaults of what is assumed.
+const (
+	assumedLag    = 5 * time.Second
+	assumedWindow = time.Minute
+	// assumedStepPeriod is for the policy that a new scale-in step becomes.
+	assumedStepPeriod = time.Minute
+)
+
 // Default is an HPA with no metric yet, in a stock cluster.
 func Default() *Config {
 	return &Config{Min: 1, Cluster: Cluster{
-		SyncPeriod: 15 * time.Second, Downscale: 5 * time.Minute, Tolerance: 0.1, Resolution: 15 * time.Second, Lag: 5 * time.Second, Window: time.Minute,
+		SyncPeriod: defaultSyncPeriod,
+		Downscale:  defaultDownscale,
+		Tolerance:  defaultTolerance,
+		Resolution: defaultResolution,
+		Lag:        assumedLag,
+		Window:     assumedWindow,
 	}}
 }
 
 // rules fills in the defaults.
 func (c *Config) rules() (up, down Rules) {
-	const period = 15 * time.Second
 	fill := func(r Rules, window time.Duration, policies ...Policy) Rules {
 		if len(r.Policies) > 0 {
 			policies = r.Policies
 		}
-		return Rules{cmp.Or(r.Window, &window), cmp.Or(r.Select, Max), policies, cmp.Or(r.Tolerance, new(float64(c.Tolerance)))}
+		return Rules{
+			Window:    cmp.Or(r.Window, &window),
+			Select:    cmp.Or(r.Select, Max),
+			Policies:  policies,
+			Tolerance: cmp.Or(r.Tolerance, new(float64(c.Tolerance))),
+		}
 	}
 	b := cmp.Or(c.Behavior, new(Behavior))
-	return fill(b.Up, 0, Policy{false, 4, period}, Policy{true, 100, period}), fill(b.Down, c.Downscale, Policy{true, 100, period})
+	pods := Policy{Value: defaultPolicyPods, Period: defaultPolicyPeriod}
+	percent := Policy{Percent: true, Value: defaultPolicyPercent, Period: defaultPolicyPeriod}
+	return fill(b.Up, 0, pods, percent), fill(b.Down, c.Downscale, percent)
 }
 
-// step is the scale-in step, and whether the policies are plain enough to have one.
-func (c *Config) step() (pods int, plain bool) {
+// inStep is the scale-in step, and whether the policies are plain enough to have one.
+func (c *Config) inStep() (pods int, plain bool) {
 	if c.Behavior == nil || len(c.Behavior.Down.Policies) == 0 {
 		return 0, !c.old
 	}
@@ -154,7 +211,7 @@ func (c *Config) outStep() int {
 func (c *Config) Settings() model.Settings {
 	_, down := c.rules()
 	s := model.Settings{Platform: model.HPA, Min: c.Min, Max: c.Max, ScaleInWindow: units.InSeconds(*down.Window)}
-	s.ScaleInStep, _ = c.step()
+	s.ScaleInStep, _ = c.inStep()
 	s.ScaleOutStep = c.outStep()
 	var targets []model.Target
 	for _, m := range c.Metrics {
@@ -170,28 +227,29 @@ func (c *Config) With(s model.Settings) controller.Config { return c.Tuned(s, Pe
 // Tuned is With, given the source for a new metric other than CPU. It adds a
 // behavior only if that is needed, since having one changes how the fleet grows.
 func (c *Config) Tuned(s model.Settings, custom Source) *Config {
-	out, was := *c, c.Settings()
+	was := c.Settings()
+	out := *c
 	out.Min, out.Max = s.Min, s.Max
-	out.Metrics = controller.Retarget(c.Metrics, s.Targets(), func(m Metric) model.Signal { return m.Signal },
-		func(s model.Signal) Metric { return fresh(s, custom) },
-		func(m *Metric, v float64) {
-			if v != m.value() {
-				// A target for the whole fleet cannot say what each replica should have.
-				m.Type = map[TargetType]TargetType{Utilization: Utilization, AverageValue: AverageValue, Value: AverageValue}[m.Type]
-				m.Target = max(1, int64(math.Floor(v*m.unit()+1e-6)))
-			}
-		})
+	signalOf := func(m Metric) model.Signal { return m.Signal }
+	newMetric := func(s model.Signal) Metric { return fresh(s, custom) }
+	out.Metrics = controller.Retarget(c.Metrics, s.Targets(), signalOf, newMetric, (*Metric).setValue)
+
 	b := *cmp.Or(c.Behavior, new(Behavior))
-	if window := min(time.Hour, controller.RoundUp(s.ScaleInWindow)); !c.old && s.ScaleInWindow != was.ScaleInWindow {
-		b.Down.Window, out.Behavior = &window, &b
+	if !c.old && s.ScaleInWindow != was.ScaleInWindow {
+		b.Down.Window = new(min(longestWindowSeconds*time.Second, controller.RoundUp(s.ScaleInWindow)))
+		out.Behavior = &b
 	}
-	if _, plain := c.step(); plain && s.ScaleInStep > 0 && s.ScaleInStep != was.ScaleInStep {
-		policy := append(slices.Clone(b.Down.Policies), Policy{Period: time.Minute})[0]
-		policy.Value = s.ScaleInStep
-		b.Down.Policies, out.Behavior = []Policy{policy}, &b
+	if _, plain := c.inStep(); plain && s.ScaleInStep > 0 && s.ScaleInStep != was.ScaleInStep {
+		period := assumedStepPeriod
+		if len(b.Down.Policies) > 0 {
+			period = b.Down.Policies[0].Period
+		}
+		b.Down.Policies = []Policy{{Value: s.ScaleInStep, Period: period}}
+		out.Behavior = &b
 	}
 	if was.ScaleOutStep > 0 && s.ScaleOutStep > 0 {
-		b.Up.Policies, out.Behavior = []Policy{{Value: s.ScaleOutStep, Period: b.Up.Policies[0].Period}}, &b
+		b.Up.Policies = []Policy{{Value: s.ScaleOutStep, Period: b.Up.Policies[0].Period}}
+		out.Behavior = &b
 	}
 	return &out
 }
@@ -208,7 +266,8 @@ func fresh(s model.Signal, custom Source) Metric {
 	case model.Concurrency:
 		m.Name = "http_requests_in_flight"
 	case model.Backlog:
-		m.Name, m.Source = "queue_backlog", External
+		m.Name = "queue_backlog"
+		m.Source = External
 	}
 	return m
 }
@@ -216,32 +275,44 @@ func fresh(s model.Signal, custom Source) Metric {
 // Traits implements controller.Config.
 func (c *Config) Traits() controller.Traits {
 	up, down := c.rules()
-	seen, how := c.SyncPeriod, "a sync"
-	if len(c.Metrics) == 0 || slices.ContainsFunc(c.Metrics, func(m Metric) bool { return !m.Direct }) {
-		window := c.Resolution
-		for _, m := range c.Metrics {
-			window = max(window, c.window(m))
-		}
-		seen, how = window+c.Resolution+c.Lag+c.SyncPeriod, "the metric's window, scrape and lag, and a sync"
-	}
+	seen, how := c.detection()
 	t := controller.Traits{
-		Period: c.SyncPeriod, Detection: seen + *up.Window, Release: seen + *down.Window, How: how,
-		Tolerance: units.Share(*up.Tolerance), Signals: []model.Signal{model.CPU}, NoScaleIn: down.Select == Disabled,
-		Young: 2*c.Resolution + c.Lag,
+		Period:    c.SyncPeriod,
+		Detection: seen + *up.Window,
+		How:       how,
+		Release:   seen + *down.Window,
+		Young:     2*c.Resolution + c.Lag,
+		Tolerance: units.Share(*up.Tolerance),
+		Signals:   []model.Signal{model.CPU},
+		NoScaleIn: down.Select == Disabled,
 	}
 	if !c.cpuOnly {
-		t.Signals, t.Custom = append(t.Signals, model.RPS, model.Concurrency, model.Backlog), true
+		t.Signals = append(t.Signals, model.RPS, model.Concurrency, model.Backlog)
+		t.Custom = true
 	}
 	if !c.old {
 		t.Knobs = append(t.Knobs, controller.ScaleInWindow)
 	}
-	if _, plain := c.step(); plain {
+	if _, plain := c.inStep(); plain {
 		t.Knobs = append(t.Knobs, controller.ScaleInStep)
 	}
 	if c.outStep() > 0 {
 		t.Knobs = append(t.Knobs, controller.ScaleOutStep)
 	}
 	return t
+}
+
+// detection is the longest until a sync sees all of a change, and what that time is made of.
+func (c *Config) detection() (seen time.Duration, how string) {
+	scraped := func(m Metric) bool { return !m.Direct }
+	if len(c.Metrics) > 0 && !slices.ContainsFunc(c.Metrics, scraped) {
+		return c.SyncPeriod, "a sync"
+	}
+	window := c.Resolution
+	for _, m := range c.Metrics {
+		window = max(window, c.window(m))
+	}
+	return window + c.Resolution + c.Lag + c.SyncPeriod, "the metric's window, scrape and lag, and a sync"
 }
 
 func (c *Config) window(m Metric) time.Duration {
@@ -253,12 +324,23 @@ func (c *Config) window(m Metric) time.Duration {
 
 // Assumptions implements controller.Config.
 func (c *Config) Assumptions() []controller.Assumption {
-	return []controller.Assumption{
-		{Key: "syncPeriod", What: "the time between syncs", Value: controller.Time{Of: &c.SyncPeriod, Least: time.Second}},
-		{Key: "tolerance", What: "the cluster's tolerance", Value: controller.Share{Of: &c.Tolerance}},
-		{Key: "downscaleStabilization", What: "the cluster's scale-down window", Value: controller.Time{Of: &c.Downscale}},
-		{Key: "metricPeriod", What: "the time between scrapes", Value: controller.Time{Of: &c.Resolution, Least: time.Second}},
-		{Key: "metricLag", What: "a sample's age when it is first served", Value: controller.Time{Of: &c.Lag}},
-		{Key: "metricWindow", What: "the span over which a custom metric is averaged", Value: controller.Time{Of: &c.Window, Least: time.Second}},
-	}
+	return []controller.Assumption{{
+		Key: "syncPeriod", What: "the time between syncs",
+		Value: controller.Time{Of: &c.SyncPeriod, Least: time.Second},
+	}, {
+		Key: "tolerance", What: "the cluster's tolerance",
+		Value: controller.Share{Of: &c.Tolerance},
+	}, {
+		Key: "downscaleStabilization", What: "the cluster's scale-down window",
+		Value: controller.Time{Of: &c.Downscale},
+	}, {
+		Key: "metricPeriod", What: "the time between scrapes",
+		Value: controller.Time{Of: &c.Resolution, Least: time.Second},
+	}, {
+		Key: "metricLag", What: "a sample's age when it is first served",
+		Value: controller.Time{Of: &c.Lag},
+	}, {
+		Key: "metricWindow", What: "the span over which a custom metric is averaged",
+		Value: controller.Time{Of: &c.Window, Least: time.Second},
+	}}
 }

@@ -14,7 +14,15 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-var standard = tolerance{0.1, 0.1}
+var standard = tolerance{down: 0.1, up: 0.1}
+
+// sample is a pod's usage, if it has one.
+func sample(usage *int64) (int64, bool) {
+	if usage == nil {
+		return 0, false
+	}
+	return *usage, true
+}
 
 func TestProposalVectors(t *testing.T) {
 	type input struct {
@@ -38,10 +46,14 @@ func TestProposalVectors(t *testing.T) {
 				"just_ready":  {Ready: true, Age: time.Minute, Since: 5 * time.Second},
 				"pending":     {Pending: true},
 			}[p.State]
-			pod.Count, pod.Request, pod.Window, pod.Sampled, pod.Usage = 1, p.Request, 15*time.Second, p.Usage != nil, *cmp.Or(p.Usage, new(int64))
-			if kept {
-				pods = append(pods, pod)
+			if !kept {
+				continue
 			}
+			pod.Count = 1
+			pod.Request = p.Request
+			pod.Window = 15 * time.Second
+			pod.Usage, pod.Sampled = sample(p.Usage)
+			pods = append(pods, pod)
 		}
 		if n, _, ok := m.fromPods(in.Current, pods, standard); ok {
 			return n
@@ -49,9 +61,12 @@ func TestProposalVectors(t *testing.T) {
 		return in.Current
 	}
 	testbed.Vectors(t, "hpa_cpu", func(in input) int { return fromPods(cpuAt(in.Percent), in) })
-	testbed.Vectors(t, "hpa_pods_metric", func(in input) int { return fromPods(Metric{Source: PerPod, Type: AverageValue, Target: in.Target}, in) })
+	testbed.Vectors(t, "hpa_pods_metric", func(in input) int {
+		return fromPods(Metric{Source: PerPod, Type: AverageValue, Target: in.Target}, in)
+	})
 	testbed.Vectors(t, "hpa_single_value", func(in input) int {
-		n, _ := Metric{Type: in.Type, Target: in.Target}.fromValue(Input{Current: in.Current, Status: in.Current, Ready: in.Ready}, in.Value, standard)
+		m := Metric{Type: in.Type, Target: in.Target}
+		n, _ := m.fromValue(Input{Current: in.Current, Status: in.Current, Ready: in.Ready}, in.Value, standard)
 		return n
 	})
 }
@@ -72,7 +87,8 @@ func TestStabilizationVectors(t *testing.T) {
 		Down              units.Seconds `json:"down_window_s"`
 	}) int {
 		c := Default()
-		if c.Downscale = in.Down.Duration(); in.Path == "behavior" {
+		c.Downscale = in.Down.Duration()
+		if in.Path == "behavior" {
 			c.Behavior = &Behavior{Up: Rules{Window: new(in.Up.Duration())}}
 		}
 		a := NewAutoscaler(c)
@@ -95,7 +111,7 @@ func TestRateLimitVectors(t *testing.T) {
 	convert := func(in rules) Rules {
 		r := Rules{Select: in.Select}
 		for _, p := range in.Policies {
-			r.Policies = append(r.Policies, Policy{p.Type == "Percent", p.Value, p.Period.Duration()})
+			r.Policies = append(r.Policies, Policy{Percent: p.Type == "Percent", Value: p.Value, Period: p.Period.Duration()})
 		}
 		return r
 	}
@@ -105,12 +121,13 @@ func TestRateLimitVectors(t *testing.T) {
 		Changes                       []past `json:"past_changes"`
 	}) int {
 		c := Default()
-		if c.Min, c.Max = in.Min, in.Max; in.Behavior != nil {
-			c.Behavior = &Behavior{convert(in.Behavior.Up), convert(in.Behavior.Down)}
+		c.Min, c.Max = in.Min, in.Max
+		if in.Behavior != nil {
+			c.Behavior = &Behavior{Up: convert(in.Behavior.Up), Down: convert(in.Behavior.Down)}
 		}
 		a := NewAutoscaler(c)
 		for _, p := range in.Changes {
-			a.grown = append(a.grown, resize{-p.Age.Duration(), p.Delta})
+			a.grown = append(a.grown, resize{at: -p.Age.Duration(), by: p.Delta})
 		}
 		return a.limit(0, in.Current, in.Stabilized)
 	})
@@ -143,29 +160,59 @@ type recordedSync struct {
 }
 
 func (s recordedSync) input(c *Config, request int64) Input {
-	in, cpu := Input{Current: s.Current, Status: s.Status}, s.Served["cpu"]
+	in := Input{Current: s.Current, Status: s.Status}
+	cpu := s.Served["cpu"]
 	var pods []Pods
 	for _, p := range s.Pods {
 		ready := p.Ready != nil && *p.Ready
 		if ready && p.Phase == "Running" {
 			in.Ready += p.Count
 		}
-		if !p.Deleting && p.Phase != "Failed" {
-			pods = append(pods, Pods{
-				Count: p.Count, Pending: p.Phase == "Pending", Ready: ready, Undated: p.Ready == nil || p.Started == nil,
-				Age: (s.T - *cmp.Or(p.Started, &s.T)).Duration(), Since: (s.T - p.Changed).Duration(), Request: request,
-				Sampled: p.Usage != nil, Usage: *cmp.Or(p.Usage, new(int64)), SampleAge: (s.T - cpu.Sample).Duration(), Window: cpu.Window.Duration(),
-			})
+		if p.Deleting || p.Phase == "Failed" {
+			continue
 		}
+		usage, sampled := sample(p.Usage)
+		pods = append(pods, Pods{
+			Count:     p.Count,
+			Pending:   p.Phase == "Pending",
+			Ready:     ready,
+			Undated:   p.Ready == nil || p.Started == nil,
+			Age:       (s.T - *cmp.Or(p.Started, &s.T)).Duration(),
+			Since:     (s.T - p.Changed).Duration(),
+			Request:   request,
+			Sampled:   sampled,
+			Usage:     usage,
+			SampleAge: (s.T - cpu.Sample).Duration(),
+			Window:    cpu.Window.Duration(),
+		})
 	}
 	for _, m := range c.Metrics {
-		served := s.Served[map[bool]string{true: "cpu", false: "external"}[m.Source == Resource]]
+		served := s.Served["external"]
+		if m.Source == Resource {
+			served = cpu
+		}
 		in.Answers = append(in.Answers, Answer{Failed: served.Error != nil, Pods: pods, Value: served.Value})
 	}
 	return in
 }
 
-// The specs go through the same reader as a user's file.
+// readSpec uses the same reader as a user's file, and takes every custom metric for a rate.
+func readSpec(t *testing.T, spec json.RawMessage) *Config {
+	t.Helper()
+	object := `{"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "spec": ` + string(spec) + `}`
+	f := manifest.Parse("hpa.json", []byte(object))
+	found := find(f)[0]
+	q := controller.Query{Metrics: map[string]controller.Metric{}}
+	for _, m := range found.Read(q).Metrics {
+		q.Metrics[m.Name] = controller.Is(cmp.Or(m.Signal, model.RPS))
+	}
+	c := found.Read(q).Config.(*Config)
+	if f.Err() != nil {
+		t.Fatal(f.Err())
+	}
+	return c
+}
+
 func TestEverySyncOfTheRealController(t *testing.T) {
 	var file struct {
 		Timelines []struct {
@@ -178,24 +225,20 @@ func TestEverySyncOfTheRealController(t *testing.T) {
 	testbed.Known(t, "hpa-recordings.json", &file)
 	var syncs int
 	for _, timeline := range file.Timelines {
-		f := manifest.Parse("hpa.json", []byte(`{"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "spec": `+string(timeline.Spec)+`}`))
-		q := controller.Query{Metrics: map[string]controller.Metric{}}
-		for _, m := range Find(f)[0].Read(q).Metrics {
-			q.Metrics[m.Name] = controller.Is(cmp.Or(m.Signal, model.RPS))
-		}
-		c := Find(f)[0].Read(q).Config.(*Config)
-		if f.Err() != nil {
-			t.Fatal(f.Err())
-		}
+		c := readSpec(t, timeline.Spec)
 		// Once at the recorded times, and once on the exact clock that a simulation has.
 		recorded, exact := NewAutoscaler(c), NewModel(c, controller.Start{})
 		for i, s := range timeline.Syncs {
-			in, proposal := s.input(c, timeline.Request), *cmp.Or(s.Proposal, new(-1))
-			if d := recorded.Sync(cmp.Or(s.Proposed, s.Resized, &s.T).Duration(), in); d.Replicas != s.Replicas || recorded.proposal != proposal {
-				t.Errorf("%s, sync %d: %d proposed and %d set; the real one had %d and %d", timeline.Name, i, recorded.proposal, d.Replicas, proposal, s.Replicas)
+			in := s.input(c, timeline.Request)
+			proposal := *cmp.Or(s.Proposal, new(noProposal))
+			at := cmp.Or(s.Proposed, s.Resized, &s.T).Duration()
+			if d := recorded.Sync(at, in); d.Replicas != s.Replicas || recorded.proposal != proposal {
+				t.Errorf("%s, sync %d: %d proposed and %d set; the real one had %d and %d",
+					timeline.Name, i, recorded.proposal, d.Replicas, proposal, s.Replicas)
 			}
 			if d := exact.Decide(time.Duration(i)*c.SyncPeriod, in); d.Replicas != s.Replicas {
-				t.Errorf("%s, sync %d on an exact clock: %d set; the real one had %d", timeline.Name, i, d.Replicas, s.Replicas)
+				t.Errorf("%s, sync %d on an exact clock: %d set; the real one had %d",
+					timeline.Name, i, d.Replicas, s.Replicas)
 			}
 			syncs++
 		}
@@ -207,7 +250,8 @@ func TestEverySyncOfTheRealController(t *testing.T) {
 
 func TestThePipelineInFrontOfIt(t *testing.T) {
 	c := Default()
-	c.Max, c.Metrics = 100, []Metric{{Metric: controller.Is(model.CPU), Source: Resource, Type: Utilization, Target: 50}}
+	c.Max = 100
+	c.Metrics = []Metric{{Metric: controller.Is(model.CPU), Source: Resource, Type: Utilization, Target: 50}}
 	f := testbed.NewFleet(c, 2)
 	f.Boot = 40 * time.Second
 	if n := f.Run(108, 10*time.Minute); n != 2 {

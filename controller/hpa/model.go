@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Model is an HPA with the metrics pipeline in front of it.
@@ -23,15 +24,24 @@ type Model struct {
 // New implements controller.Config.
 func (c *Config) New(start controller.Start) controller.Controller { return NewModel(c, start) }
 
+// The clocks of syncs and of scrapes are unrelated. Where a start has no phase for the second,
+// it is assumed to be this multiple of the first's, wrapped round.
+const scrapePhaseFactor = 3
+
 // NewModel is New for a controller that builds on the HPA.
 func NewModel(c *Config, start controller.Start) *Model {
-	m := &Model{Autoscaler: NewAutoscaler(c), sync: start.Every(c.SyncPeriod), in: Input{Answers: make([]Answer, len(c.Metrics))}}
-	// The two clocks are unrelated.
-	_, start.Phase = math.Modf(3 * start.Phase)
-	start.Phase = cmp.Or(start.Scraped, start.Phase)
-	m.scrape = start.Every(c.Resolution)
+	scrapes := start
+	_, wrapped := math.Modf(scrapePhaseFactor * start.Phase)
+	scrapes.Phase = cmp.Or(start.Scraped, wrapped)
+	m := &Model{
+		Autoscaler: NewAutoscaler(c),
+		sync:       start.Every(c.SyncPeriod),
+		scrape:     scrapes.Every(c.Resolution),
+		in:         Input{Answers: make([]Answer, len(c.Metrics))},
+	}
 	for _, metric := range c.Metrics {
-		m.series = append(m.series, controller.Series{Keep: 2*c.Resolution + c.Lag + c.window(metric) + c.SyncPeriod})
+		keep := 2*c.Resolution + c.Lag + c.window(metric) + c.SyncPeriod
+		m.series = append(m.series, controller.Series{Keep: keep})
 	}
 	return m
 }
@@ -50,43 +60,52 @@ func (m *Model) Observe(now time.Duration, o controller.Observation) (Input, boo
 	for i, metric := range m.Metrics {
 		var v float64
 		var complete bool
-		if !metric.perPod() {
+		switch metric.Source {
+		case Resource:
+			v, complete = meanOfRead(o, metric.Signal)
+		case PerPod:
+			v, complete = o.Sum(metric.Signal, 0)
+		default:
 			v, complete = o.Total(metric.Signal, 0)
-		} else if v, complete = o.Sum(metric.Signal, 0); metric.Source == Resource {
-			// A new pod's CPU is read late or not at all, and does not void the others'.
-			v, complete = meanOfRead(o, metric)
 		}
 		m.series[i].Add(now, v, complete)
 	}
-	if m.now = now; m.scrape.Due(now - m.Lag) {
+	m.now = now
+	if m.scrape.Due(now - m.Lag) {
 		m.scraped = now - m.Lag
 	}
 	if !m.sync.Due(now) {
 		return Input{}, false
 	}
-	m.in.Current, m.in.Ready = o.Desired(), o.Warm(0)
+	m.in.Current = o.Desired()
 	m.in.Status = m.in.Current
+	m.in.Ready = o.Warm(0)
 	for i := range m.Metrics {
 		m.answer(i, now, o)
 	}
 	return m.in, true
 }
 
-func meanOfRead(o controller.Observation, m Metric) (float64, bool) {
+// meanOfRead is for CPU: a new pod's is read late or not at all, and does not void the others'.
+func meanOfRead(o controller.Observation, s model.Signal) (float64, bool) {
 	var sum, n float64
 	for _, g := range o.Groups {
 		// The CPU of a pod that is past its start counts, ready or not.
 		counts := g.Ready || g.UnreadyFor > 0 && g.Age >= cpuInitialization
-		if v, ok := g.Readings.Get(m.Signal); ok && counts {
-			sum, n = sum+v*float64(g.Count), n+float64(g.Count)
+		if v, ok := g.Readings.Get(s); ok && counts {
+			sum += v * float64(g.Count)
+			n += float64(g.Count)
 		}
 	}
 	return sum / max(1, n), n > 0
 }
 
+// syncTime is how long a sync takes. It is fitted to the recordings of the real controller.
+const syncTime = time.Millisecond
+
 // Decide runs a sync.
 func (m *Model) Decide(now time.Duration, in Input) controller.Decision {
-	m.late += time.Millisecond
+	m.late += syncTime
 	return m.Sync(now+m.late, in)
 }
 
@@ -98,36 +117,68 @@ func (m *Model) Read(metric int) (float64, bool) {
 	return m.series[metric].Mean(m.scraped, m.window(m.Metrics[metric]))
 }
 
+const (
+	// podRequest is in thousandths. It is derived: at 100, a pod's usage is its CPU in percent.
+	podRequest = 100 * Milli
+	// firstSample is the documented age from which metrics-server reports a container.
+	firstSample = 10 * time.Second
+)
+
+// answer fills in what a metric's API gives a sync.
 func (m *Model) answer(i int, now time.Duration, o controller.Observation) {
-	// Any request will do, since CPU is read as a percentage of it.
-	const request = 100_000
-	metric, a := m.Metrics[i], &m.in.Answers[i]
+	metric, a := &m.Metrics[i], &m.in.Answers[i]
 	v, complete := m.Read(i)
-	if *a = (Answer{Failed: !complete, Pods: a.Pods[:0], Value: int64(v * 1000 * metric.Scale)}); !metric.perPod() {
+	*a = Answer{Failed: !complete, Pods: a.Pods[:0], Value: int64(v * Milli * metric.Scale)}
+	if !metric.perPod() {
 		return
 	}
-	age, sampled := now-m.scraped, 0
-	for _, g := range o.Groups {
-		p := Pods{Count: g.Count, Pending: !g.Launched, Ready: g.Ready, Age: g.Age, Since: g.Age, Request: request, SampleAge: age, Window: m.Resolution}
-		if g.Ready {
-			p.Since = g.ReadyFor
-		} else if g.UnreadyFor > 0 {
-			p.Since = g.UnreadyFor
+	sampleAge := now - m.scraped
+	sampled := 0
+	for j := range o.Groups {
+		g := &o.Groups[j]
+		p := Pods{
+			Count:     g.Count,
+			Pending:   !g.Launched,
+			Ready:     g.Ready,
+			Age:       g.Age,
+			Since:     sinceReadinessChanged(g),
+			Request:   podRequest,
+			Sampled:   m.hasSample(metric, g, sampleAge),
+			SampleAge: sampleAge,
+			Window:    m.Resolution,
 		}
-		// metrics-server reports a container of 10 s. A custom metric comes from the service itself.
-		if p.Sampled = g.Ready && g.ReadyFor >= age; metric.Source == Resource {
-			p.Sampled = g.Launched && g.Age >= age+min(10*time.Second, m.Resolution)
-		}
-		if _, read := g.Readings.Get(metric.Signal); g.Ready && !read {
-			p.Sampled = false
-		}
-		if a.Pods = append(a.Pods, p); p.Sampled {
+		a.Pods = append(a.Pods, p)
+		if p.Sampled {
 			sampled += g.Count
 		}
 	}
-	for j := range a.Pods {
-		if a.Pods[j].Usage = a.Value; metric.Source == PerPod {
-			a.Pods[j].Usage /= int64(max(1, sampled))
-		}
+	usage := a.Value
+	if metric.Source == PerPod { // its series is a sum, and CPU's is a mean
+		usage /= int64(max(1, sampled))
 	}
+	for j := range a.Pods {
+		a.Pods[j].Usage = usage
+	}
+}
+
+func sinceReadinessChanged(g *controller.Group) time.Duration {
+	switch {
+	case g.Ready:
+		return g.ReadyFor
+	case g.UnreadyFor > 0:
+		return g.UnreadyFor
+	}
+	return g.Age
+}
+
+// hasSample reports whether a scrape of some age had these pods. CPU comes from metrics-server,
+// and a custom metric from the service itself.
+func (m *Model) hasSample(metric *Metric, g *controller.Group, age time.Duration) bool {
+	if _, read := g.Readings.Get(metric.Signal); g.Ready && !read {
+		return false
+	}
+	if metric.Source == Resource {
+		return g.Launched && g.Age >= age+min(firstSample, m.Resolution)
+	}
+	return g.Ready && g.ReadyFor >= age
 }

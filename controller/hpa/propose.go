@@ -25,7 +25,7 @@ type Pods struct {
 	SampleAge, Window time.Duration
 }
 
-// The cluster's patience with new pods.
+// The cluster's patience with new pods, at its documented defaults.
 const (
 	cpuInitialization = 5 * time.Minute
 	readinessDelay    = 30 * time.Second
@@ -54,11 +54,13 @@ type tally struct{ pods, usage, request int64 }
 
 func (t *tally) add(p Pods, usage int64) {
 	n := int64(p.Count)
-	t.pods, t.usage, t.request = t.pods+n, t.usage+n*usage, t.request+n*p.Request
+	t.pods += n
+	t.usage += n * usage
+	t.request += n * p.Request
 }
 
 func (t tally) plus(o tally) tally {
-	return tally{t.pods + o.pods, t.usage + o.usage, t.request + o.request}
+	return tally{pods: t.pods + o.pods, usage: t.usage + o.usage, request: t.request + o.request}
 }
 
 func (m Metric) ratio(t tally) float64 {
@@ -97,6 +99,7 @@ func (m Metric) fromPods(current int, pods []Pods, tol tolerance) (proposal int,
 		return ceil(ratio * float64(counted.pods)), ratio, true
 	}
 
+	// The other pods count against the change: as idle if the fleet would grow, and as busy if it would shrink.
 	all := counted
 	if ratio > 1 {
 		missing.usage = 0
@@ -104,23 +107,32 @@ func (m Metric) fromPods(current int, pods []Pods, tol tolerance) (proposal int,
 	} else if ratio < 1 {
 		all = all.plus(missing)
 	}
-	damped := m.ratio(all)
-	n := ceil(damped * float64(all.pods))
-	if tol.allows(damped) || ratio < 1 && damped > 1 || ratio > 1 && damped < 1 || damped < 1 && n > current || damped > 1 && n < current {
-		return current, ratio, true
+	return damp(current, all.pods, ratio, m.ratio(all), tol), ratio, true
+}
+
+// damp is the proposal from a ratio that was worked out again over more pods. It is no change
+// unless both ratios and the new count all point the same way.
+func damp(current int, pods int64, ratio, damped float64, tol tolerance) int {
+	n := ceil(damped * float64(pods))
+	reversed := ratio < 1 && damped > 1 || ratio > 1 && damped < 1
+	contrary := damped < 1 && n > current || damped > 1 && n < current
+	if tol.allows(damped) || reversed || contrary {
+		return current
 	}
-	return n, ratio, true
+	return n
 }
 
 // fromValue is the proposal of an Object or External metric.
 func (m Metric) fromValue(in Input, value int64, tol tolerance) (proposal int, ratio float64) {
 	if m.Type == AverageValue {
-		if ratio = float64(value) / (float64(m.Target) * float64(in.Status)); tol.allows(ratio) {
+		ratio = float64(value) / (float64(m.Target) * float64(in.Status))
+		if tol.allows(ratio) {
 			return in.Status, ratio
 		}
 		return ceil(float64(value) / float64(m.Target)), ratio
 	}
-	switch ratio = float64(value) / float64(m.Target); {
+	ratio = float64(value) / float64(m.Target)
+	switch {
 	case in.Current == 0:
 		return ceil(ratio), ratio
 	case tol.allows(ratio):

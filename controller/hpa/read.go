@@ -15,18 +15,18 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-// Find lists a file's HPAs, other than those that KEDA made.
-func Find(f *manifest.File) (all []controller.Candidate) {
-	for _, o := range f.Objects {
-		if o.Kind() == "HorizontalPodAutoscaler" && !o.Get("metadata", "labels", "scaledobject.keda.sh/name").Exists() {
-			all = append(all, controller.Candidate{Names: o.Names(), Read: func(q controller.Query) *controller.Source { return read(o, manifest.Annotated(o, q)) }})
+// find lists a file's HPAs, other than those that KEDA made.
+func find(f *manifest.File) []controller.Candidate {
+	return f.Candidates(func(o manifest.Node) bool {
+		if o.Kind() != "HorizontalPodAutoscaler" {
+			return false
 		}
-	}
-	return all
+		return !o.Get("metadata", "labels", "scaledobject.keda.sh/name").Exists()
+	}, read)
 }
 
-// MostReplicas bounds every count that is read.
-const MostReplicas = 1_000_000
+// MostUtilization is a limit on a target in percent.
+const MostUtilization = 100_000
 
 // written is a metric, and where its type and its target are in the file.
 type written struct {
@@ -34,39 +34,50 @@ type written struct {
 	kind, target manifest.Node
 }
 
-func read(o manifest.Node, q controller.Query) *controller.Source {
-	c, spec := Default(), o.Get("spec")
-	version := strings.TrimPrefix(manifest.OneOf(o.Get("apiVersion"), "autoscaling/v2", "autoscaling/v2beta2", "autoscaling/v2beta1", "autoscaling/v1"), "autoscaling/")
-	c.cpuOnly, c.old = version == "v1", version == "v1" || version == "v2beta1"
-	c.Min = spec.Get("minReplicas").Int(1, 0, MostReplicas)
-	c.Max = spec.Get("maxReplicas").Int(manifest.Required, max(1, c.Min), MostReplicas)
+// The API versions that lack fields.
+const (
+	v1      = "autoscaling/v1"
+	v2beta1 = "autoscaling/v2beta1"
+)
 
-	var all []written
+func read(o manifest.Node, q controller.Query) *controller.Source {
+	q = manifest.Annotated(o, q)
+	c := Default()
+	spec := o.Get("spec")
+	version := manifest.OneOf(o.Get("apiVersion"), "autoscaling/v2", "autoscaling/v2beta2", v2beta1, v1)
+	c.cpuOnly = version == v1
+	c.old = version == v1 || version == v2beta1
+	c.Min = spec.Get("minReplicas").Int(1, 0, manifest.Most)
+	c.Max = spec.Get("maxReplicas").Int(manifest.Required, max(1, c.Min), manifest.Most)
+
 	metrics, behavior := spec.Get("metrics"), spec.Get("behavior")
 	if c.cpuOnly {
 		metrics = annotation(o, "metrics")
-		if at := spec.Get("targetCPUUtilizationPercentage"); at.Exists() || len(metrics.Items()) == 0 {
-			all = append(all, written{Metric: cpuAt(int64(at.Int(80, 1, 100_000))), target: at})
-		}
-	} else if len(metrics.Items()) == 0 {
-		all = append(all, written{Metric: cpuAt(80)})
 	}
+	all := c.unlistedCPU(spec, metrics)
 	if c.old {
 		behavior = annotation(o, "behavior")
 	}
 	var container string
-	var unmodelled []string
 	for _, item := range metrics.Items() {
 		w := readMetric(item, c.old)
-		all, container = append(all, w), cmp.Or(container, w.Container)
+		all = append(all, w)
+		container = cmp.Or(container, w.Container)
 	}
-	c.Behavior, unmodelled = ReadBehavior(behavior)
+	var unknown []string
+	c.Behavior, unknown = ReadBehavior(behavior)
 
 	s := manifest.Scaled(o, container)
-	s.Config, s.Unmodelled = c, slices.Concat(s.Unmodelled, unmodelled, spec.Unread())
+	s.Config = c
+	s.Unmodelled = slices.Concat(s.Unmodelled, unknown, spec.Unread())
 	s.Rules = c.Behavior.Rules()
-	all = slices.DeleteFunc(all, func(w written) bool { return !c.Add(s, q, w.Metric) })
-	s.Patch = func(tuned controller.Config) ([]model.File, error) { return c.patch(spec, all, tuned.(*Config)) }
+	var modelled []written
+	for _, w := range all {
+		if c.Add(s, q, w.Metric) {
+			modelled = append(modelled, w)
+		}
+	}
+	s.Patch = func(tuned controller.Config) ([]model.File, error) { return c.patch(spec, modelled, tuned.(*Config)) }
 	return s
 }
 
@@ -75,74 +86,134 @@ func annotation(o manifest.Node, name string) manifest.Node {
 	return o.Get("metadata", "annotations", "autoscaling.alpha.kubernetes.io/"+name).Embedded()
 }
 
+// unlistedCPU is the target that an HPA has outside its list of metrics, if any: that in v1's own
+// field, or the default for an empty list.
+func (c *Config) unlistedCPU(spec, metrics manifest.Node) []written {
+	var field manifest.Node
+	if c.cpuOnly {
+		field = spec.Get("targetCPUUtilizationPercentage")
+	}
+	if !field.Exists() && len(metrics.Items()) > 0 {
+		return nil
+	}
+	percent := field.Int(defaultCPUPercent, 1, MostUtilization)
+	return []written{{Metric: cpuAt(int64(percent)), target: field}}
+}
+
 func cpuAt(percent int64) Metric {
 	return Metric{Name: "cpu", Source: Resource, Type: Utilization, Target: percent}
 }
 
-func readMetric(item manifest.Node, old bool) (w written) {
-	kind := manifest.OneOf(item.Get("type"), Resource, "ContainerResource", PerPod, Object, External)
-	body := item.Get(strings.ToLower(string(kind[:1])) + string(kind[1:]))
-	if w.Source = kind; kind == "ContainerResource" {
-		w.Source, w.Container = Resource, body.Get("container").Text()
+// containerResource is a Resource of one container.
+const containerResource Source = "ContainerResource"
+
+// key is the field of a metric that has the rest of it.
+func (s Source) key() string { return strings.ToLower(string(s[:1])) + string(s[1:]) }
+
+// targetKeys are the fields that have each type of target, and oldTargetKeys those before v2beta2.
+var (
+	targetKeys = map[TargetType]string{
+		Utilization: "averageUtilization", AverageValue: "averageValue", Value: "value",
 	}
-	places := map[TargetType]manifest.Node{}
+	oldTargetKeys = map[TargetType]string{
+		Utilization: "targetAverageUtilization", AverageValue: "targetAverageValue", Value: "targetValue",
+	}
+)
+
+func readMetric(item manifest.Node, old bool) (w written) {
+	w.Source = manifest.OneOf(item.Get("type"), Resource, containerResource, PerPod, Object, External)
+	body := item.Get(w.Source.key())
+	if w.Source == containerResource {
+		w.Source = Resource
+		w.Container = body.Get("container").Text()
+	}
 	if old {
 		w.Name = cmp.Or(body.Get("name").Text(), body.Get("metricName").Text())
-		places[Utilization], places[AverageValue], places[Value] = body.Get("targetAverageUtilization"), body.Get("targetAverageValue"), body.Get("targetValue")
-		if kind == Object {
-			places[AverageValue] = body.Get("averageValue")
-		}
 	} else {
-		w.Name, w.kind = cmp.Or(body.Get("name").Text(), body.Get("metric", "name").Text()), body.Get("target", "type")
-		places[Utilization], places[AverageValue], places[Value] = body.Get("target", "averageUtilization"), body.Get("target", "averageValue"), body.Get("target", "value")
+		w.Name = cmp.Or(body.Get("name").Text(), body.Get("metric", "name").Text())
+		w.kind = body.Get("target", "type")
 	}
+	// The type that is named comes first, and then whichever has a value.
 	for _, t := range []TargetType{TargetType(w.kind.Text()), AverageValue, Utilization, Value} {
-		if w.Type, w.target = t, places[t]; w.target.Exists() {
+		w.Type = t
+		w.target = targetOf(body, w.Metric, old)
+		if w.target.Exists() {
 			break
 		}
 	}
 	switch {
-	case !w.target.Exists() || w.Name == "" || w.Type == Utilization && w.Source != Resource || w.Type == Value && w.perPod():
+	case !w.target.Exists() || w.Name == "" || !w.allowsType():
 		item.Fail("want a metric with a name, and a target of a type that it allows")
 	case w.Type == Utilization:
-		w.Target = int64(w.target.Int(manifest.Required, 1, 100_000))
+		w.Target = int64(w.target.Int(manifest.Required, 1, MostUtilization))
 	default:
 		w.Target = w.target.Milli(1)
 	}
 	return w
 }
 
+// targetOf is where a metric of this source has a target of this type.
+func targetOf(body manifest.Node, m Metric, old bool) manifest.Node {
+	key, known := targetKeys[m.Type]
+	switch {
+	case !known:
+		return manifest.Node{}
+	case !old:
+		return body.Get("target", key)
+	case m.Source == Object && m.Type == AverageValue:
+		return body.Get(key)
+	}
+	return body.Get(oldTargetKeys[m.Type])
+}
+
+func (m Metric) allowsType() bool {
+	switch m.Type {
+	case Utilization:
+		return m.Source == Resource
+	case Value:
+		return !m.perPod()
+	}
+	return true
+}
+
 // Add lists a metric in a source, and keeps it if it can be modelled.
 func (c *Config) Add(s *controller.Source, q controller.Query, m Metric) bool {
-	target := float64(m.Target) / 1000
-	switch request := cmp.Or(s.CPURequest, q.CPURequest); {
-	case m.Type == Utilization && m.Name == "cpu":
-		m.Metric, target = controller.Is(model.CPU), float64(m.Target)
-	case m.Type == Utilization:
+	target := float64(m.Target) / Milli
+	if m.Type == Utilization {
 		target = float64(m.Target)
-	case m.Source == Resource && m.Name == "cpu" && request > 0:
+	}
+	request := cmp.Or(s.CPURequest, q.CPURequest)
+	switch {
+	case m.Name == "cpu" && m.Type == Utilization:
+		m.Metric = controller.Is(model.CPU)
+	case m.Name == "cpu" && m.Source == Resource && request > 0:
 		m.Metric = controller.Metric{Signal: model.CPU, Scale: float64(request) / 100}
-	case m.Source == Resource && m.Name == "cpu":
+	case m.Name == "cpu" && m.Source == Resource:
 		s.Metrics = append(s.Metrics, controller.Listed{Name: m.Name, Target: target})
-		s.Unmodelled = append(s.Unmodelled, "a CPU target in cores, which needs the request: add the Deployment to the file, or give service.cpu")
+		s.Unmodelled = append(s.Unmodelled,
+			"a CPU target in cores, which needs the request: add the Deployment to the file, or give service.cpu")
 		return false
 	}
-	var modelled bool
-	if m.Metric, modelled = s.List(q, m.Name, m.Metric, target); modelled {
+	metric, modelled := s.List(q, m.Name, m.Metric, target)
+	if modelled {
+		m.Metric = metric
 		c.Metrics = append(c.Metrics, m)
 	}
 	return modelled
 }
 
 // Rules puts a behavior's policies into words.
-func (b *Behavior) Rules() (all []string) {
+func (b *Behavior) Rules() []string {
 	if b == nil {
 		return nil
 	}
-	for i, r := range []Rules{b.Up, b.Down} {
-		for _, p := range r.Policies {
-			all = append(all, fmt.Sprintf("scale %s by %d%s in %s", []string{"up", "down"}[i], p.Value, map[bool]string{true: "%"}[p.Percent], units.InSeconds(p.Period)))
-		}
+	return append(b.Up.describe("up"), b.Down.describe("down")...)
+}
+
+func (r Rules) describe(direction string) (all []string) {
+	for _, p := range r.Policies {
+		amount := controller.Amount(p.Value, p.Percent)
+		all = append(all, fmt.Sprintf("scale %s by %s in %s", direction, amount, units.InSeconds(p.Period)))
 	}
 	return all
 }
@@ -152,26 +223,27 @@ func ReadBehavior(n manifest.Node) (b *Behavior, unknown []string) {
 	if !n.Exists() {
 		return nil, nil
 	}
-	rules := func(n manifest.Node) (r Rules) {
-		if window := n.Get("stabilizationWindowSeconds"); window.Exists() {
-			r.Window = new(window.Seconds(0, 0, 3600))
-		}
-		if tolerance := n.Get("tolerance"); tolerance.Exists() {
-			r.Tolerance = new(resource.NewMilliQuantity(tolerance.Milli(0), resource.DecimalSI).AsApproximateFloat64())
-		}
-		if choice := n.Get("selectPolicy"); choice.Exists() {
-			r.Select = manifest.OneOf(choice, Max, Min, Disabled)
-		}
-		for _, p := range n.Get("policies").Items() {
-			r.Policies = append(r.Policies, Policy{
-				Percent: manifest.OneOf(p.Get("type"), "Pods", "Percent") == "Percent",
-				Value:   p.Get("value").Int(manifest.Required, 1, MostReplicas),
-				Period:  time.Duration(p.Get("periodSeconds").Int(manifest.Required, 1, 1800)) * time.Second,
-			})
-		}
-		unknown = append(unknown, n.Unread()...)
-		return r
+	up, unknownUp := readRules(n.Get("scaleUp"))
+	down, unknownDown := readRules(n.Get("scaleDown"))
+	return &Behavior{Up: up, Down: down}, slices.Concat(unknownUp, unknownDown, n.Unread())
+}
+
+func readRules(n manifest.Node) (r Rules, unknown []string) {
+	if window := n.Get("stabilizationWindowSeconds"); window.Exists() {
+		r.Window = new(window.Seconds(0, 0, longestWindowSeconds))
 	}
-	b = &Behavior{rules(n.Get("scaleUp")), rules(n.Get("scaleDown"))}
-	return b, append(unknown, n.Unread()...)
+	if tolerance := n.Get("tolerance"); tolerance.Exists() {
+		r.Tolerance = new(resource.NewMilliQuantity(tolerance.Milli(0), resource.DecimalSI).AsApproximateFloat64())
+	}
+	if choice := n.Get("selectPolicy"); choice.Exists() {
+		r.Select = manifest.OneOf(choice, Max, Min, Disabled)
+	}
+	for _, p := range n.Get("policies").Items() {
+		r.Policies = append(r.Policies, Policy{
+			Percent: manifest.OneOf(p.Get("type"), "Pods", "Percent") == "Percent",
+			Value:   p.Get("value").Int(manifest.Required, 1, manifest.Most),
+			Period:  time.Duration(p.Get("periodSeconds").Int(manifest.Required, 1, longestPolicySeconds)) * time.Second,
+		})
+	}
+	return r, n.Unread()
 }

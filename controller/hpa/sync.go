@@ -33,9 +33,20 @@ type Autoscaler struct {
 	// most and least are of the recent proposals, the second negated.
 	most, least   controller.Peak
 	grown, shrunk []resize
-	// proposal is the last sync's before windows and limits, or -1 if it made none.
+	// proposal is the last sync's before windows and limits, or noProposal.
 	proposal int
 }
+
+const noProposal = -1
+
+// On the legacy path, as in the real controller, a sync may multiply the fleet by a factor, or take it to a count.
+const (
+	legacyFactor = 2
+	legacyCount  = 4
+)
+
+// largestRatio is a limit for the sake of a reason, since a fleet of none has an infinite one.
+const largestRatio = 1e9
 
 type resize struct {
 	at time.Duration
@@ -46,8 +57,10 @@ type resize struct {
 func NewAutoscaler(c *Config) *Autoscaler {
 	a := &Autoscaler{Config: c}
 	a.up, a.down = c.rules()
-	a.tolerance = tolerance{*a.down.Tolerance, *a.up.Tolerance}
-	if a.most.Span, a.least.Span = *a.down.Window, *a.up.Window; c.Behavior == nil {
+	a.tolerance = tolerance{down: *a.down.Tolerance, up: *a.up.Tolerance}
+	a.most.Span = *a.down.Window
+	a.least.Span = *a.up.Window
+	if c.Behavior == nil {
 		a.most.Span++ // the legacy window includes its far edge
 	}
 	return a
@@ -59,13 +72,14 @@ func (a *Autoscaler) Sync(now time.Duration, in Input) controller.Decision {
 		a.seen = true
 		a.stabilize(now, in.Current, in.Current)
 	}
-	a.proposal = -1
-	d := controller.Decision{Replicas: min(max(in.Current, a.Min), a.Max), Reason: controller.Reason{Rule: "outside the bounds"}}
-	switch {
-	case in.Current == 0 && a.Min > 0:
-		return controller.Decision{Reason: controller.Reason{Rule: "at zero, scaling is off"}}
-	case d.Replicas == in.Current:
-		if a.proposal, d.Reason = a.propose(in); a.proposal >= 0 {
+	a.proposal = noProposal
+	if in.Current == 0 && a.Min > 0 {
+		return controller.ByRule(0, "at zero, scaling is off")
+	}
+	d := controller.ByRule(min(max(in.Current, a.Min), a.Max), "outside the bounds")
+	if d.Replicas == in.Current {
+		a.proposal, d.Reason = a.propose(in)
+		if a.proposal != noProposal {
 			d = a.normalize(now, in.Current, d.Reason)
 		}
 	}
@@ -73,29 +87,35 @@ func (a *Autoscaler) Sync(now time.Duration, in Input) controller.Decision {
 	return d
 }
 
+// propose takes the most that any metric asks for. While one fails, the others cannot shrink the fleet.
 func (a *Autoscaler) propose(in Input) (most int, why controller.Reason) {
-	most = -1
-	var failed controller.Reason
-	for i, m := range a.Metrics {
-		answer := in.Answers[i]
-		proposal, ratio, ok := 0, 0.0, !answer.Failed
+	most = noProposal
+	var failed *Metric
+	for i := range a.Metrics {
+		m, answer := &a.Metrics[i], &in.Answers[i]
+		var proposal int
+		var ratio float64
+		ok := !answer.Failed
 		if ok && m.perPod() {
 			proposal, ratio, ok = m.fromPods(in.Current, answer.Pods, a.tolerance)
 		} else if ok {
 			proposal, ratio = m.fromValue(in, answer.Value, a.tolerance)
 		}
 		if !ok {
-			failed = controller.Missing(m.Signal).So("no change", 0)
+			failed = m
 		} else if proposal > most {
-			most, why = proposal, controller.Reason{Signal: m.Signal, Value: min(ratio, 1e9) * m.value(), Target: m.value()}
+			most = proposal
+			target := m.value()
+			why = controller.Reason{Signal: m.Signal, Value: min(ratio, largestRatio) * target, Target: target}
 		}
 	}
-	if failed.Rule != "" && most < in.Current {
-		return -1, failed
+	if failed != nil && most < in.Current {
+		return noProposal, controller.Missing(failed.Signal).So("no change", 0)
 	}
 	return most, why
 }
 
+// normalize puts the proposal through the stabilization windows and then the limits.
 func (a *Autoscaler) normalize(now time.Duration, current int, why controller.Reason) controller.Decision {
 	stable := a.stabilize(now, current, a.proposal)
 	n := a.limit(now, current, stable)
@@ -125,7 +145,7 @@ func (a *Autoscaler) stabilize(now time.Duration, current, proposal int) int {
 func (a *Autoscaler) limit(now time.Duration, current, stable int) int {
 	switch {
 	case a.Behavior == nil:
-		return min(max(stable, a.Min), a.Max, max(2*current, 4))
+		return min(max(stable, a.Min), a.Max, max(legacyFactor*current, legacyCount))
 	case stable > current:
 		return min(stable, a.Max, max(a.reach(now, current, a.up, +1), current))
 	case stable < current:
@@ -140,26 +160,36 @@ func (a *Autoscaler) reach(now time.Duration, current int, r Rules, sign int) (f
 		return current
 	}
 	for i, p := range r.Policies {
-		start := current
-		for _, list := range [][]resize{a.grown, a.shrunk} {
-			for _, past := range list {
-				if now-past.at < p.Period {
-					start -= past.by
-				}
-			}
-		}
-		limit := start + sign*p.Value
-		switch {
-		case p.Percent && sign > 0:
-			limit = int(math.Ceil(float64(start) * (1 + float64(p.Value)/100)))
-		case p.Percent:
-			limit = int(float64(start) * (1 - float64(p.Value)/100))
-		}
-		if i == 0 || (cmp.Compare(limit, furthest) == sign) == (r.Select == Max) {
+		limit := p.limit(current-a.resizedWithin(now, p.Period), sign)
+		further := cmp.Compare(limit, furthest) == sign
+		if i == 0 || further == (r.Select == Max) {
 			furthest = limit
 		}
 	}
 	return furthest
+}
+
+// resizedWithin is the net change that it has on record for the last period.
+func (a *Autoscaler) resizedWithin(now, period time.Duration) (by int) {
+	for _, list := range [][]resize{a.grown, a.shrunk} {
+		for _, past := range list {
+			if now-past.at < period {
+				by += past.by
+			}
+		}
+	}
+	return by
+}
+
+// limit is the furthest count in a direction from that at the start of its period.
+func (p Policy) limit(start, sign int) int {
+	switch {
+	case p.Percent && sign > 0:
+		return int(math.Ceil(float64(start) * (1 + float64(p.Value)/100)))
+	case p.Percent:
+		return int(float64(start) * (1 - float64(p.Value)/100))
+	}
+	return start + sign*p.Value
 }
 
 // record overwrites a resize that its own direction has no more use for, though the
@@ -178,9 +208,9 @@ func (a *Autoscaler) record(now time.Duration, by int) {
 	}
 	for i := len(*list) - 1; i >= 0; i-- {
 		if now-(*list)[i].at > longest {
-			(*list)[i] = resize{now, by}
+			(*list)[i] = resize{at: now, by: by}
 			return
 		}
 	}
-	*list = append(*list, resize{now, by})
+	*list = append(*list, resize{at: now, by: by})
 }

@@ -3,7 +3,6 @@ package hpa
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -17,17 +16,25 @@ func (c *Config) Export(w controller.Workload) []model.File {
 	var metrics []manifest.Map
 	var comments []string
 	for _, m := range c.Metrics {
-		if metrics = append(metrics, m.entry(w.Name, false)); m.Source != Resource {
-			comments = append(comments, fmt.Sprintf("%s must be served by a metrics adapter, and stands for %s.", m.Name, m.Signal))
+		metrics = append(metrics, m.entry(w.Name, false))
+		if m.Source != Resource {
+			comment := fmt.Sprintf("%s must be served by a metrics adapter, and stands for %s.", m.Name, m.Signal)
+			comments = append(comments, comment)
 		}
 	}
-	return []model.File{{Name: "hpa.yaml", Content: manifest.YAML(manifest.Map{
-		"apiVersion", "autoscaling/v2", "kind", "HorizontalPodAutoscaler", "metadata", append(manifest.Metadata(w), c.Annotations()...),
+	object := manifest.Map{
+		"apiVersion", "autoscaling/v2",
+		"kind", "HorizontalPodAutoscaler",
+		"metadata", append(manifest.Metadata(w), c.Annotations()...),
 		"spec", manifest.Map{
 			"scaleTargetRef", manifest.Target(w),
-			"minReplicas", c.Min, "maxReplicas", c.Max, "metrics", metrics, "behavior", c.Behavior.Entry(),
+			"minReplicas", c.Min,
+			"maxReplicas", c.Max,
+			"metrics", metrics,
+			"behavior", c.Behavior.Entry(),
 		},
-	}, comments...)}, manifest.DeploymentPatch(w)}
+	}
+	return []model.File{{Name: "hpa.yaml", Content: manifest.YAML(object, comments...)}, manifest.DeploymentPatch(w)}
 }
 
 // Annotations say what the custom metrics stand for, so that the object can be read back.
@@ -46,13 +53,11 @@ func (m Metric) target() any {
 	switch {
 	case m.Type == Utilization:
 		return m.Target
-	case m.Target%1000 == 0:
-		return fmt.Sprint(m.Target / 1000)
+	case m.Target%Milli == 0:
+		return fmt.Sprint(m.Target / Milli)
 	}
 	return resource.NewMilliQuantity(m.Target, resource.DecimalSI).String()
 }
-
-var targetKeys = map[TargetType]string{Utilization: "averageUtilization", AverageValue: "averageValue", Value: "value"}
 
 func (m Metric) entry(workload string, old bool) manifest.Map {
 	body := manifest.Map{"metric", manifest.Map{"name", m.Name}}
@@ -62,17 +67,19 @@ func (m Metric) entry(workload string, old bool) manifest.Map {
 	case old:
 		body = manifest.Map{"metricName", m.Name}
 	case m.Source == Object:
-		body = append(body, "describedObject", manifest.Map{"apiVersion", "networking.k8s.io/v1", "kind", "Ingress", "name", workload})
+		ingress := manifest.Map{"apiVersion", "networking.k8s.io/v1", "kind", "Ingress", "name", workload}
+		body = append(body, "describedObject", ingress)
 	}
-	if key := targetKeys[m.Type]; old {
-		body = append(body, "target"+strings.ToUpper(key[:1])+key[1:], m.target())
+	if old {
+		body = append(body, oldTargetKeys[m.Type], m.target())
 	} else {
-		body = append(body, "target", manifest.Map{"type", m.Type, key, m.target()})
+		body = append(body, "target", manifest.Map{"type", m.Type, targetKeys[m.Type], m.target()})
 	}
+	source := m.Source
 	if m.Container != "" {
-		return manifest.Map{"type", "ContainerResource", "containerResource", body}
+		source = containerResource
 	}
-	return manifest.Map{"type", m.Source, strings.ToLower(string(m.Source)), body}
+	return manifest.Map{"type", source, source.key(), body}
 }
 
 // Entry is the behavior as it is written, or nil.
@@ -89,7 +96,7 @@ func (r Rules) entry() any {
 		out = append(out, "stabilizationWindowSeconds", controller.Whole(*r.Window))
 	}
 	if r.Tolerance != nil {
-		out = append(out, "tolerance", fmt.Sprintf("%.0fm", 1000**r.Tolerance))
+		out = append(out, "tolerance", fmt.Sprintf("%.0fm", Milli*(*r.Tolerance)))
 	}
 	if r.Select != "" {
 		out = append(out, "selectPolicy", r.Select)
@@ -108,7 +115,11 @@ func (r Rules) entry() any {
 }
 
 func (p Policy) entry() manifest.Map {
-	return manifest.Map{"type", map[bool]string{true: "Percent", false: "Pods"}[p.Percent], "value", p.Value, "periodSeconds", controller.Whole(p.Period)}
+	kind := "Pods"
+	if p.Percent {
+		kind = "Percent"
+	}
+	return manifest.Map{"type", kind, "value", p.Value, "periodSeconds", controller.Whole(p.Period)}
 }
 
 func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]model.File, error) {
@@ -117,13 +128,16 @@ func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]m
 	e.Change(spec.Get("maxReplicas"), c.Max, tuned.Max)
 	next := len(spec.Get("metrics").Items())
 	for i, m := range tuned.Metrics {
+		added := i >= len(places)
+		changed := added || m != c.Metrics[i]
 		switch {
-		case c.cpuOnly && (i >= len(places) || m.Source != Resource):
-			if i >= len(places) || m != c.Metrics[i] {
+		case c.cpuOnly && (added || m.Source != Resource):
+			if changed {
 				return nil, errors.New("autoscaling/v1 has no field for any metric but CPU")
 			}
-		case i >= len(places) || !c.cpuOnly && !places[i].target.Exists(): // new, or the default
-			if i >= len(places) || m != c.Metrics[i] || len(tuned.Metrics) > 1 {
+		case added || !c.cpuOnly && !places[i].target.Exists():
+			// The default metric is written out too, once it differs or has company.
+			if changed || len(tuned.Metrics) > 1 {
 				e.Set(spec.Get("metrics").Item(next), m.entry("", c.old))
 				next++
 			}
@@ -143,10 +157,12 @@ func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]m
 
 // PatchBehavior writes the values of a behavior that With changes.
 func (c *Config) PatchBehavior(e *manifest.Editor, behavior manifest.Node, tuned *Config) {
-	was, now, down := c.Settings(), tuned.Settings(), behavior.Get("scaleDown")
+	was, now := c.Settings(), tuned.Settings()
+	down := behavior.Get("scaleDown")
 	e.Change(down.Get("stabilizationWindowSeconds"), int(was.ScaleInWindow), int(now.ScaleInWindow))
 	e.Change(behavior.Get("scaleUp").Get("policies").Item(0).Get("value"), was.ScaleOutStep, now.ScaleOutStep)
-	if policy := down.Get("policies").Item(0); was.ScaleInStep == 0 && now.ScaleInStep > 0 {
+	policy := down.Get("policies").Item(0)
+	if was.ScaleInStep == 0 && now.ScaleInStep > 0 {
 		e.Set(policy, tuned.Behavior.Down.Policies[0].entry())
 	} else {
 		e.Change(policy.Get("value"), was.ScaleInStep, now.ScaleInStep)

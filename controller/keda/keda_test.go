@@ -11,7 +11,8 @@ import (
 
 func onRate(threshold float64, least, most int) *keda.Config {
 	s := keda.Default().Settings()
-	s.Signal, s.Target, s.Min, s.Max = model.RPS, threshold, least, most
+	s.Signal, s.Target = model.RPS, threshold
+	s.Min, s.Max = least, most
 	return keda.Default().With(s).(*keda.Config)
 }
 

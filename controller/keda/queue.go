@@ -7,8 +7,6 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 )
 
-const prometheusAddress = "http://prometheus.monitoring.svc:9090"
-
 // queueTrigger reads the backlog where Setpoint did. Its connection settings name
 // variables of the worker's container, so that it holds no secret.
 func queueTrigger(c model.Counter) (kind string, metadata map[string]string) {
@@ -16,14 +14,18 @@ func queueTrigger(c model.Counter) (kind string, metadata map[string]string) {
 	case model.Query:
 		return "postgresql", map[string]string{"connectionFromEnv": "DATABASE_URL", "query": c.Name}
 	case model.Metric:
-		return "prometheus", map[string]string{"serverAddress": prometheusAddress, "query": fmt.Sprintf("sum(%s)", c.Name)}
+		return prometheusTrigger(fmt.Sprintf("sum(%s)", c.Name))
 	}
 	kind, metadata = "redis", map[string]string{"listName": c.Name}
 	if c.Kind == model.Stream {
 		// Lag is the only one of its measures that can wake a fleet from zero.
-		kind, metadata = "redis-streams", map[string]string{"stream": c.Name, "consumerGroup": c.Group, "lagCount": "1", "activationLagCount": "0"}
+		kind = "redis-streams"
+		metadata = map[string]string{
+			"stream": c.Name, "consumerGroup": c.Group, "lagCount": "1", "activationLagCount": "0",
+		}
 	}
-	if metadata["addressFromEnv"] = "REDIS_ADDRESS"; c.Database > 0 {
+	metadata["addressFromEnv"] = "REDIS_ADDRESS"
+	if c.Database > 0 {
 		metadata["databaseIndex"] = strconv.Itoa(c.Database)
 	}
 	return kind, metadata

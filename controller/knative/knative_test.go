@@ -38,7 +38,8 @@ func TestVectors(t *testing.T) {
 
 func TestPanicZeroAndWaking(t *testing.T) {
 	c := knative.Default()
-	c.Signal, c.Target, c.Utilization = model.Concurrency, 10, 70
+	c.Signal, c.Target = model.Concurrency, 10
+	c.Utilization = 70
 	f := testbed.NewFleet(c, 1)
 	if n := f.Run(275, 5*time.Minute); n != 4 {
 		t.Fatalf("27.5 in flight at a target of 10 gave %d, want 4: it aims at 7", n)

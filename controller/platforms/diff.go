@@ -1,0 +1,26 @@
+package platforms
+
+import (
+	"io/fs"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
+)
+
+// Diff is from the originals to their patched copies, for `patch -p1` in their folder.
+func Diff(fsys fs.FS, patched []model.File) (string, error) {
+	var all strings.Builder
+	for _, f := range patched {
+		original, err := controller.ReadText(fsys, f.Name)
+		if err != nil {
+			return "", err
+		}
+		text := diff.Diff("a/"+f.Name, original, "b/"+f.Name, []byte(f.Content))
+		_, unified, _ := strings.Cut(string(text), "\n") // the first line is a command
+		all.WriteString(unified)
+	}
+	return all.String(), nil
+}
