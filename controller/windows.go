@@ -126,8 +126,8 @@ func (p *Peak) Add(now time.Duration, n int) int {
 	for kept > old && p.falling[kept-1].n <= n {
 		kept--
 	}
-	live := append(p.falling[:0], p.falling[old:kept]...)
-	p.falling = append(live, stamped{at: now, n: n})
+	p.falling = append(p.falling[:0], p.falling[old:kept]...)
+	p.falling = append(p.falling, stamped{at: now, n: n})
 	return p.falling[0].n
 }
 
