@@ -29,6 +29,6 @@ type Bottleneck struct {
 
 // During reports whether a breach was going on in a fault, or began just after it.
 func (b Breach) During(f Fault) bool {
-	const soon = 10
+	const soon units.Seconds = 10 // assumed: how long a fault may take to show as a breach
 	return b.End > f.At && b.Start < f.End()+soon
 }

@@ -1,8 +1,6 @@
 package result
 
 import (
-	"encoding/json"
-
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -60,30 +58,62 @@ func (c Compared) Name() string {
 	return c.Load + ": " + c.Figure.Name()
 }
 
+// Change is how far New is from Base, as a share of Base. There is none if a side is missing
+// or Base is zero, nor for a count of reversals or a share of passes.
+func (c Compared) Change() (share float64, ok bool) {
+	if c.Base == nil || c.New == nil || *c.Base <= 0 || c.Figure == Passes || c.Figure == Reversals {
+		return 0, false
+	}
+	return c.changeTo(*c.New), true
+}
+
+// ChangeInterval is the 90% interval of Change, where it has one of any width.
+func (c Compared) ChangeInterval() (low, high float64, ok bool) {
+	_, changes := c.Change()
+	if !changes || c.Low == nil || c.High == nil || *c.Low >= *c.High {
+		return 0, 0, false
+	}
+	return c.changeTo(*c.Low), c.changeTo(*c.High), true
+}
+
+func (c Compared) changeTo(value float64) float64 { return value / *c.Base - 1 }
+
 // Conclude sets the outcome. A regression outweighs doubt, and no figures are never a pass.
 func (c *Comparison) Conclude() {
-	has := map[Outcome]bool{Same: true, Unsettled: len(c.Figures) == 0 || c.Unlike != ""}
+	has := map[Outcome]bool{}
 	for _, f := range c.Figures {
 		has[f.Outcome] = true
 	}
 	for _, e := range c.Expectations {
 		has[e.Verdict.Outcome()] = true
 	}
-	for _, o := range []Outcome{Same, Better, Unsettled, Worse} {
-		if has[o] {
-			c.Outcome = o
-		}
+	switch {
+	case has[Worse]:
+		c.Outcome = Worse
+	case has[Unsettled] || len(c.Figures) == 0 || c.Unlike != "":
+		c.Outcome = Unsettled
+	case has[Better]:
+		c.Outcome = Better
+	default:
+		c.Outcome = Same
 	}
 }
 
 // Outcome is what a verdict comes to in a comparison.
 func (v Verdict) Outcome() Outcome {
-	return map[Verdict]Outcome{Passed: Same, Failed: Worse, Inconclusive: Unsettled}[v]
+	switch v {
+	case Passed:
+		return Same
+	case Failed:
+		return Worse
+	case Inconclusive:
+		return Unsettled
+	}
+	return ""
 }
 
 // JSON is the content of the comparison's file.
 func (c Comparison) JSON() ([]byte, error) {
 	c.Figures = append([]Compared{}, c.Figures...)
-	data, err := json.MarshalIndent(c, "", "  ")
-	return append(data, '\n'), err
+	return fileJSON(c)
 }

@@ -28,9 +28,19 @@ const (
 )
 
 var figureNames = map[Figure]string{
-	Capacity: "capacity", Saturation: "saturation", Ceiling: "ceiling", CPUPerRequest: "CPU per request", Latency: "latency", Startup: "start-up",
-	ReplicaSeconds: "replica-seconds", ReplicaHours: "replica-hours", BadShare: "bad share", Reaction: "reaction time", LongestBreach: "longest breach",
-	Reversals: "reversals", Passes: "held",
+	Capacity:       "capacity",
+	Saturation:     "saturation",
+	Ceiling:        "ceiling",
+	CPUPerRequest:  "CPU per request",
+	Latency:        "latency",
+	Startup:        "start-up",
+	ReplicaSeconds: "replica-seconds",
+	ReplicaHours:   "replica-hours",
+	BadShare:       "bad share",
+	Reaction:       "reaction time",
+	LongestBreach:  "longest breach",
+	Reversals:      "reversals",
+	Passes:         "held",
 }
 
 // Name is the figure's in a sentence.
@@ -71,6 +81,8 @@ func (f Figure) Of(r Run) (float64, bool) {
 		return float64(r.Reversals), true
 	case f == Passes && r.Verdict == Passed:
 		return 1, true
+	case f == Passes && r.Verdict == Failed:
+		return 0, true
 	}
-	return 0, f == Passes && r.Verdict == Failed
+	return 0, false
 }

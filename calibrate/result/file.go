@@ -2,6 +2,7 @@ package result
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,42 +24,44 @@ func Read(path string) (*Result, error) {
 	err = json.Unmarshal(data, &r)
 	switch {
 	case r.Version > Version:
-		return nil, fmt.Errorf("%s has format version %d, and this Setpoint reads up to %d: upgrade Setpoint", path, r.Version, Version)
+		return nil, fmt.Errorf("%s has format version %d, and this Setpoint reads up to %d: upgrade Setpoint",
+			path, r.Version, Version)
 	case err != nil:
 		return nil, fmt.Errorf("%s is not a Setpoint result: %w", path, err)
 	case r.Version < 1:
 		return nil, fmt.Errorf("%s is not a Setpoint result: it has no version", path)
 	}
-	if fault := r.fault(); fault != "" {
-		return nil, fmt.Errorf("%s is damaged: %s", path, fault)
+	if err := r.validate(); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return &r, nil
 }
 
-// fault names what no run of Setpoint would have written.
-func (r *Result) fault() string {
-	c, s := r.Profile.Capacity, r.Profile.Scaling
+// validate refuses what no run of Setpoint would have written.
+func (r *Result) validate() error {
+	c := r.Profile.Capacity
+	s := r.Profile.Scaling
 	switch {
 	case r.SLO.Latency <= 0:
-		return "it has no SLO"
+		return errors.New("it has no SLO")
 	case c != nil && (c.Low <= 0 || c.RPS < c.Low || c.High < c.RPS):
-		return "its capacity is not within its own interval"
+		return errors.New("its capacity is not within its own interval")
 	case s != nil && (len(s.Fleets) == 0 || s.Fleets[0].Saturation <= 0):
-		return "its scaling has no first fleet"
-	case r.Plan != nil && (c == nil || !r.Plan.whole()):
-		return "its plan names months that it does not have"
+		return errors.New("its scaling has no first fleet")
+	case r.Plan != nil && (c == nil || !r.Plan.hasItsMonths()):
+		return errors.New("its plan names months that it does not have")
 	}
 	for _, size := range r.Profile.Sizes {
 		if size.Why == "" && (size.CPU <= 0 || size.Profile.Capacity == nil) {
-			return "one of its sizes has no capacity"
+			return errors.New("one of its sizes has no capacity")
 		}
 	}
 	for _, run := range r.Runs {
 		if p := run.Prediction; p != nil && len(p.Timeline) != len(run.Timeline) {
-			return "a prediction does not match its run"
+			return errors.New("a prediction does not match its run")
 		}
 	}
-	return ""
+	return nil
 }
 
 // JSON is the content of the result's file.
@@ -67,6 +70,11 @@ func (r *Result) JSON() ([]byte, error) {
 	// Readers can loop over these lists without a test for null.
 	out.Runs = append([]Run{}, r.Runs...)
 	out.Findings = append([]Finding{}, r.Findings...)
-	data, err := json.MarshalIndent(out, "", "  ")
+	return fileJSON(out)
+}
+
+// fileJSON is indented, and ends its last line.
+func fileJSON(v any) ([]byte, error) {
+	data, err := json.MarshalIndent(v, "", "  ")
 	return append(data, '\n'), err
 }

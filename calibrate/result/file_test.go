@@ -37,7 +37,10 @@ func TestWhatIsUnknownIsAbsent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, key := range []string{"capacity", "saturationRps", "warmup", "ceiling", "recommendation", "reactionSeconds", "settlingSeconds"} {
+	unknown := []string{
+		"capacity", "saturationRps", "warmup", "ceiling", "recommendation", "reactionSeconds", "settlingSeconds",
+	}
+	for _, key := range unknown {
 		if strings.Contains(string(data), `"`+key+`"`) {
 			t.Errorf("an empty result has %s", key)
 		}

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,53 @@ type Plan struct {
 	Events   []Event     `json:"events,omitempty"`
 	Sizes    []Size      `json:"sizes,omitempty"`
 	Notes    []string    `json:"notes,omitempty"`
+}
+
+// Verdict is failed if any month or event cannot be served, and inconclusive if a month has no room
+// for a surge. The exit code is [Result.Overall], which looks only at month 0.
+func (p *Plan) Verdict() Verdict {
+	switch {
+	case p.First(Unserved) != nil || p.FirstUnservedEvent() != nil:
+		return Failed
+	case p.First(NoHeadroom) != nil:
+		return Inconclusive
+	}
+	return Passed
+}
+
+// First is the earliest month with an outlook, or nil.
+func (p *Plan) First(o Outlook) *Month {
+	i := slices.IndexFunc(p.Months, func(m Month) bool { return m.Outlook == o })
+	if i < 0 {
+		return nil
+	}
+	return &p.Months[i]
+}
+
+// Last is the month in which the plan ends.
+func (p *Plan) Last() Month { return p.Months[len(p.Months)-1] }
+
+// FirstUnservedEvent is the earliest event that cannot be served, or nil.
+func (p *Plan) FirstUnservedEvent() *Event {
+	var first *Event
+	for i, e := range p.Events {
+		if e.Outlook == Unserved && (first == nil || e.Month < first.Month) {
+			first = &p.Events[i]
+		}
+	}
+	return first
+}
+
+// TightestLimit allows the least of the limits that are reached in a month. It is nil if none is.
+func (p *Plan) TightestLimit(month int) *PlanLimit {
+	var tightest *PlanLimit
+	for i, l := range p.Limits {
+		reached := l.Month != nil && *l.Month == month
+		if reached && (tightest == nil || l.Allows < tightest.Allows) {
+			tightest = &p.Limits[i]
+		}
+	}
+	return tightest
 }
 
 // Growth is the share by which the loads grow each month. A trend has a 90% interval.
@@ -63,6 +111,12 @@ type Spend struct {
 	FixedCost    *Money  `json:"fixedCost,omitempty"`
 }
 
+// SavedHours is the replica-hours that autoscaling saves.
+func (s Spend) SavedHours() float64 { return s.FixedHours - s.ReplicaHours }
+
+// SavedShare is the share of the fixed fleet's hours that autoscaling saves.
+func (s Spend) SavedShare() units.Share { return units.Share(1 - s.ReplicaHours/s.FixedHours) }
+
 // Month is one row of a plan.
 type Month struct {
 	Month int        `json:"month"`
@@ -94,6 +148,12 @@ type Month struct {
 	Spend
 }
 
+// ZoneShortfall is how many more replicas the peak needs if a zone is to be lost. It is not possible
+// where the limits allow no such fleet.
+func (m Month) ZoneShortfall() (replicas int, possible bool) {
+	return max(0, m.ForZone-m.AtPeak), m.ForZone != 0
+}
+
 // PlanLimit is something that caps the fleet.
 type PlanLimit struct {
 	Kind LimitKind `json:"kind"`
@@ -108,7 +168,8 @@ type PlanLimit struct {
 	SurgeMonth *int `json:"surgeMonth,omitempty"`
 	Earliest   *int `json:"earliestMonth,omitempty"`
 	Latest     *int `json:"latestMonth,omitempty"`
-	// Factor is how many times as much it takes to last the plan with a surge to spare, and More says that in its own terms.
+	// Factor is how many times as much it takes to last the plan with a surge to spare,
+	// and More says that in its own terms.
 	Factor float64 `json:"factorNeeded,omitzero"`
 	More   string  `json:"more,omitzero"`
 }
@@ -130,20 +191,18 @@ const (
 	Quota       LimitKind = "quota"
 )
 
+var limitNames = map[LimitKind]string{
+	Throughput:  "Database throughput",
+	Connections: "Database connections",
+	Quota:       "Quota",
+}
+
 // Name is the limit's in a table.
 func (l PlanLimit) Name() string {
 	if l.Of != "" {
 		return "Throughput of " + l.Of
 	}
-	return map[LimitKind]string{Throughput: "Database throughput", Connections: "Database connections", Quota: "Quota"}[l.Kind]
-}
-
-// RunsOut starts a sentence that says so.
-func (l PlanLimit) RunsOut() string {
-	if l.Of != "" {
-		return l.Name() + " runs out"
-	}
-	return map[LimitKind]string{Throughput: "The database runs out", Connections: "The database runs out of connections", Quota: "The quota runs out"}[l.Kind]
+	return limitNames[l.Kind]
 }
 
 // Event is a known occasion, and the schedule for it.
@@ -177,23 +236,33 @@ type Size struct {
 	Cost      *Money  `json:"cost,omitempty"`
 	Cheapest  bool    `json:"cheapest,omitzero"`
 	Tied      bool    `json:"tied,omitzero"`
-	// Memory is the request to set. Rate is what each replica serves at the target, and Busy its CPU then as a share of its size.
+	// Memory is the request to set. Rate is what each replica serves at the target,
+	// and Busy its CPU then as a share of its size.
 	Memory units.Bytes `json:"memoryBytes,omitzero"`
 	Rate   units.Rate  `json:"targetRps,omitzero"`
 	Busy   units.Share `json:"targetCpuShare,omitzero"`
 }
 
-func (p *Plan) whole() bool {
-	has := func(month *int) bool { return month == nil || *month >= 0 && *month < len(p.Months) }
-	whole := len(p.Months) > 1 && (p.Own == nil || has(p.Own.Month))
+// PerCore is the capacity of a core at a size that was measured.
+func (s Size) PerCore() units.Rate { return s.Capacity.RPS / units.Rate(s.CPU) }
+
+// hasItsMonths reports whether the months are numbered in order, and include each one that is named.
+func (p *Plan) hasItsMonths() bool {
 	for i, m := range p.Months {
-		whole = whole && m.Month == i
+		if m.Month != i {
+			return false
+		}
+	}
+	var named []*int
+	if p.Own != nil {
+		named = append(named, p.Own.Month)
 	}
 	for _, l := range p.Limits {
-		whole = whole && has(l.Month) && has(l.SurgeMonth) && has(l.Earliest) && has(l.Latest)
+		named = append(named, l.Month, l.SurgeMonth, l.Earliest, l.Latest)
 	}
 	for _, e := range p.Events {
-		whole = whole && has(&e.Month)
+		named = append(named, &e.Month)
 	}
-	return whole
+	missing := func(month *int) bool { return month != nil && (*month < 0 || *month >= len(p.Months)) }
+	return len(p.Months) > 1 && !slices.ContainsFunc(named, missing)
 }

@@ -28,7 +28,8 @@ func (p *Prediction) Missed() bool { return slices.ContainsFunc(p.Errors, Error.
 func (p *Prediction) Gaps() (all []model.Gap) {
 	for _, e := range p.Errors {
 		if e.Missed() {
-			all = append(all, model.Gap{Figure: string(e.Figure), Live: e.Live, Twin: e.Twin, Low: e.Low, High: e.High})
+			gap := model.Gap{Figure: string(e.Figure), Live: e.Live, Twin: e.Twin, Low: e.Low, High: e.High}
+			all = append(all, gap)
 		}
 	}
 	return all
@@ -49,7 +50,9 @@ type Error struct {
 // Missed reports whether the stated error and chance together fall short of the gap.
 // Times move in whole periods, so a gap of just the stated error is common.
 func (e Error) Missed() bool {
-	return units.Round(max(e.Low-e.Live, e.Live-e.High), 4) > units.Round(e.Allowed, 4)
+	const digits = 4 // assumed: few enough that floating-point error cannot make such a gap a miss
+	outside := max(e.Low-e.Live, e.Live-e.High)
+	return units.Round(outside, digits) > units.Round(e.Allowed, digits)
 }
 
 // Predicted is the twin's median at one tick of a live run, and its range of ready replicas.

@@ -165,11 +165,16 @@ func (r *Result) Decides(run Run) bool {
 // SpeaksForLoad picks the runs that speak for a load: a live one of all of it, unless that was a rehearsal,
 // or else the twin's. A live moment speaks only of a failure that the twin's run does not have.
 func (r *Result) SpeaksForLoad(run Run) bool {
-	live, simulated := r.Whole(run.Load, run.Config), r.Find(run.Load, run.Config, Simulated)
+	simulated := r.Find(run.Load, run.Config, Simulated)
 	if run.Moment != nil {
 		return simulated == nil || run.Verdict == Failed && simulated.Verdict != Failed
 	}
-	return (live != nil && (live.Rehearsal == nil || simulated == nil)) == (run.Mode == Live)
+	live := r.Whole(run.Load, run.Config)
+	liveSpeaks := live != nil && (live.Rehearsal == nil || simulated == nil)
+	if run.Mode == Live {
+		return liveSpeaks
+	}
+	return !liveSpeaks
 }
 
 // Confirmed reports whether the recommendation passed, and did so live as the twin had predicted.

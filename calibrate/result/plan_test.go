@@ -1,0 +1,28 @@
+package result_test
+
+import (
+	"testing"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+)
+
+func TestAPlansVerdictIsItsWorstOutlook(t *testing.T) {
+	for _, c := range []struct {
+		month, event result.Outlook
+		want         result.Verdict
+	}{
+		{month: result.Served, event: result.Served, want: result.Passed},
+		{month: result.Served, event: result.NoHeadroom, want: result.Passed},
+		{month: result.NoHeadroom, event: result.Served, want: result.Inconclusive},
+		{month: result.NoHeadroom, event: result.Unserved, want: result.Failed},
+		{month: result.Unserved, event: result.Served, want: result.Failed},
+	} {
+		p := result.Plan{
+			Months: []result.Month{{Outlook: result.Served}, {Month: 1, Outlook: c.month}},
+			Events: []result.Event{{Outlook: c.event}},
+		}
+		if got := p.Verdict(); got != c.want {
+			t.Errorf("a month that is %s and an event that is %s: got %s, want %s", c.month, c.event, got, c.want)
+		}
+	}
+}
