@@ -24,14 +24,24 @@ const (
 const (
 	fontSize  vg.Length = 9.5
 	rowHeight vg.Length = 14
+	margin    vg.Length = 4
+	panelGap  vg.Length = 12
+	// tickWidth is the room for each label on the horizontal axis.
+	tickWidth vg.Length = 65
+	// A key shows each mark in a swatch, and keyPad is the space around that.
+	swatchWidth vg.Length = 14
+	keyPad      vg.Length = 4
 )
+
+// pastData ends a horizontal axis a little beyond its last point.
+const pastData = 1.06
 
 // Figure is a stack of panels over one horizontal axis.
 type Figure struct {
 	Title  string
 	xLabel string
 	xMax   float64
-	xTicks func(most int) plot.Ticker
+	xTicks axisTicks
 	panels []*panel
 }
 
@@ -39,13 +49,9 @@ type Figure struct {
 func (f Figure) SVG(width vg.Length, titled bool) []byte {
 	// Every panel gets room for the tallest heading, so that they are evenly spaced.
 	var heading, title vg.Length
-	grid := make([][]*plot.Plot, len(f.panels))
-	for i, p := range f.panels {
+	for _, p := range f.panels {
 		heading = max(heading, p.heading(nil, width))
-		p.X.Min, p.X.Max, p.X.Tick.Marker = 0, f.xMax, f.xTicks(int(width/65)+1)
-		grid[i] = []*plot.Plot{p.Plot}
 	}
-	f.panels[len(f.panels)-1].X.Label.Text = f.xLabel
 	if titled {
 		title = 2 * rowHeight
 	}
@@ -53,59 +59,96 @@ func (f Figure) SVG(width vg.Length, titled bool) []byte {
 	if len(f.panels) == 1 {
 		body *= 1.4
 	}
-	const margin, gap = 4, 12
-	canvas := vgsvg.New(width, title+vg.Length(len(f.panels))*(body+heading+gap))
+	canvas := vgsvg.New(width, title+vg.Length(len(f.panels))*(body+heading+panelGap))
 	whole := draw.New(canvas)
 	whole.FillPolygon(color.White, []vg.Point{whole.Min, {X: whole.Max.X}, whole.Max, {Y: whole.Max.Y}})
 	if titled {
-		whole.FillText(style(ink, fontSize+3), vg.Point{X: margin, Y: whole.Max.Y - rowHeight - margin}, printable(f.Title))
+		at := vg.Point{X: margin, Y: whole.Max.Y - rowHeight - margin}
+		whole.FillText(style(ink, fontSize+3), at, printable(f.Title))
 	}
-	tiles := draw.Tiles{Rows: len(grid), Cols: 1, PadTop: title + heading + margin, PadY: heading + gap, PadLeft: margin, PadRight: 3 * margin, PadBottom: margin}
-	for i, row := range plot.Align(grid, tiles, whole) {
-		f.panels[i].Draw(row[0])
+	tiles := draw.Tiles{
+		Rows:      len(f.panels),
+		Cols:      1,
+		PadTop:    title + heading + margin,
+		PadY:      heading + panelGap,
+		PadLeft:   margin,
+		PadRight:  3 * margin,
+		PadBottom: margin,
+	}
+	for i, row := range plot.Align(f.column(width), tiles, whole) {
+		p := f.panels[i]
+		p.Draw(row[0])
 		above := whole
-		above.Max.Y = row[0].Max.Y + f.panels[i].heading(nil, width)
-		f.panels[i].heading(&above, width)
+		above.Max.Y = row[0].Max.Y + p.heading(nil, width)
+		p.heading(&above, width)
 	}
+	return encode(canvas)
+}
 
+// column gives every panel the figure's horizontal axis, and puts each in a row of its own.
+func (f Figure) column(width vg.Length) (rows [][]*plot.Plot) {
+	for _, p := range f.panels {
+		p.X.Min, p.X.Max = 0, f.xMax
+		p.X.Tick.Marker = f.xTicks(int(width/tickWidth) + 1)
+		rows = append(rows, []*plot.Plot{p.Plot})
+	}
+	f.panels[len(f.panels)-1].X.Label.Text = f.xLabel
+	return rows
+}
+
+func encode(canvas *vgsvg.Canvas) []byte {
+	// Few viewers have the font that the text was measured in. The others here have its widths.
+	const (
+		measured  = "font-family:Liberation Sans;"
+		fallbacks = "font-family:Liberation Sans,Arial,Helvetica,sans-serif;"
+	)
 	var out bytes.Buffer
 	_, _ = canvas.WriteTo(&out) // a buffer takes everything
-	// Few viewers have the font that the text was measured in. These have its widths.
-	return bytes.ReplaceAll(out.Bytes(), []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,Helvetica,sans-serif;"))
+	return bytes.ReplaceAll(out.Bytes(), []byte(measured), []byte(fallbacks))
 }
 
 // heading lays out a panel's title and key in rows from the top of c, drawing
 // them unless c is nil, and returns their height. gonum's own legend would cover data.
 func (p *panel) heading(c *draw.Canvas, width vg.Length) vg.Length {
-	const margin, swatch, pad = 4, 14, 4
-	var x, y vg.Length = margin, rowHeight
-	place := func(label string, sty text.Style, thumb plot.Thumbnailer) {
-		size := sty.Width(label)
-		if thumb != nil {
-			size += swatch + pad
+	x, y := margin, rowHeight
+	place := func(k key, sty text.Style) {
+		size := sty.Width(k.label)
+		if k.thumb != nil {
+			size += swatchWidth + keyPad
 		}
 		if x > margin && x+size > width {
-			x, y = margin, y+rowHeight
+			x = margin
+			y += rowHeight
 		}
 		if c != nil {
-			at := vg.Point{X: x, Y: c.Max.Y - y + pad}
-			if thumb != nil {
-				thumb.Thumbnail(&draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: at.Add(vg.Point{Y: 1}), Max: at.Add(vg.Point{X: swatch, Y: 9})}})
-				at.X += swatch + pad
-			}
-			c.FillText(sty, at, label)
+			k.draw(c, sty, vg.Point{X: x, Y: c.Max.Y - y + keyPad})
 		}
-		x += size + 3*pad
+		x += size + 3*keyPad
 	}
-	place(p.title, style(ink, fontSize+1), nil)
+	place(key{label: p.title}, style(ink, fontSize+1))
 	for _, k := range p.keys {
-		place(printable(k.label), style(muted, fontSize), k.thumb)
+		k.label = printable(k.label)
+		place(k, style(muted, fontSize))
 	}
-	return y + pad
+	return y + keyPad
+}
+
+// draw puts the label after its swatch, if it has one.
+func (k key) draw(c *draw.Canvas, sty text.Style, at vg.Point) {
+	if k.thumb != nil {
+		swatch := vg.Rectangle{Min: at.Add(vg.Point{Y: 1}), Max: at.Add(vg.Point{X: swatchWidth, Y: 9})}
+		k.thumb.Thumbnail(&draw.Canvas{Canvas: c.Canvas, Rectangle: swatch})
+		at.X += swatchWidth + keyPad
+	}
+	c.FillText(sty, at, k.label)
 }
 
 func style(c color.Color, size vg.Length) text.Style {
-	return text.Style{Color: c, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+	return text.Style{
+		Color:   c,
+		Font:    font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
+		Handler: plot.DefaultTextHandler,
+	}
 }
 
 // printable drops what would make the XML invalid. The canvas escapes the rest.

@@ -1,22 +1,30 @@
 package plots
 
 import (
-	"fmt"
 	"image/color"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 )
 
-// KindName is an alternative's in a table or a key.
-func KindName(k result.Kind) string {
-	return map[result.Kind]string{
-		result.Winner: "Recommended", result.Own: "Yours", result.Rule: "Arithmetic", result.Defaults: "Defaults", result.Fixed: "Fixed at peak", result.Ideal: "Ideal",
-	}[k]
+// kinds has how each kind of alternative is shown. The ideal fleet is a line, and has no shape.
+var kinds = map[result.Kind]struct {
+	name  string
+	color color.Color
+	shape draw.GlyphDrawer
+}{
+	result.Winner:   {name: "Recommended", color: green, shape: draw.BoxGlyph{}},
+	result.Own:      {name: "Yours", color: orange, shape: draw.PyramidGlyph{}},
+	result.Rule:     {name: "Arithmetic", color: ink, shape: draw.RingGlyph{}},
+	result.Defaults: {name: "Defaults", color: red, shape: draw.CrossGlyph{}},
+	result.Fixed:    {name: "Fixed at peak", color: muted, shape: draw.SquareGlyph{}},
+	result.Ideal:    {name: "Ideal", color: grey},
 }
+
+// KindName is an alternative's in a table or a key.
+func KindName(k result.Kind) string { return kinds[k].name }
 
 // Headroom is cost against the largest spike held. It leaves out what does not hold the everyday loads.
 func Headroom(r *result.Result) (Figure, bool) {
@@ -24,33 +32,37 @@ func Headroom(r *result.Result) (Figure, bool) {
 	if rec == nil || len(rec.Frontier) == 0 {
 		return Figure{}, false
 	}
-	p, top := newPanel("Replica-hours"), 10.0
-	at := func(a result.Alternative) plotter.XY {
-		top = max(top, 100*(a.Spike-1))
-		return plotter.XY{X: 100 * (a.Spike - 1), Y: a.ReplicaHours}
-	}
+	p := newPanel("Replica-hours")
+	widest := 10.0 // the axis shows at least this rise, in percent
 	var targets plotter.XYs
 	for _, a := range rec.Frontier {
-		targets = append(targets, at(a))
+		at := headroomPoint(a)
+		targets = append(targets, at)
+		widest = max(widest, at.X)
 	}
 	p.line("", targets, solid(paleBlue))
 	p.dots("other targets", targets, blue, draw.CircleGlyph{})
-	marks := map[result.Kind]struct {
-		color color.Color
-		shape draw.GlyphDrawer
-	}{
-		result.Winner: {green, draw.BoxGlyph{}}, result.Own: {orange, draw.PyramidGlyph{}}, result.Rule: {ink, draw.RingGlyph{}},
-		result.Defaults: {red, draw.CrossGlyph{}}, result.Fixed: {muted, draw.SquareGlyph{}},
-	}
 	for _, a := range rec.Alternatives {
-		if mark := marks[a.Kind]; a.Kind == result.Ideal {
-			p.add(KindName(a.Kind), level{a.ReplicaHours, dashed(grey)})
-		} else if a.Spike > 0 && mark.shape != nil {
-			p.add(KindName(a.Kind), &plotter.Scatter{XYs: plotter.XYs{at(a)}, GlyphStyle: draw.GlyphStyle{Color: mark.color, Radius: 4.5, Shape: mark.shape}})
+		kind := kinds[a.Kind]
+		switch {
+		case a.Kind == result.Ideal:
+			p.level(kind.name, a.ReplicaHours, dashed(kind.color))
+		case a.Spike > 0 && kind.shape != nil:
+			at := headroomPoint(a)
+			glyph := draw.GlyphStyle{Color: kind.color, Radius: 4.5, Shape: kind.shape}
+			p.add(kind.name, &plotter.Scatter{XYs: plotter.XYs{at}, GlyphStyle: glyph})
+			widest = max(widest, at.X)
 		}
 	}
-	percent := func(most int) plot.Ticker {
-		return ticks(func(top float64) float64 { return round(top / float64(most)) }, func(v float64) string { return fmt.Sprintf("+%.0f%%", v) })
-	}
-	return Figure{Title: r.Name + ": cost against headroom, simulated", xLabel: "largest spike held at any hour", xMax: 1.06 * top, xTicks: percent, panels: []*panel{p.fromZero(numberTicks)}}, true
+	return Figure{
+		Title:  r.Name + ": cost against headroom, simulated",
+		xLabel: "largest spike held at any hour",
+		xMax:   pastData * widest,
+		xTicks: riseTicks,
+		panels: []*panel{p.fromZero(numberTicks)},
+	}, true
+}
+
+func headroomPoint(a result.Alternative) plotter.XY {
+	return plotter.XY{X: 100 * (a.Spike - 1), Y: a.ReplicaHours}
 }

@@ -27,7 +27,11 @@ var (
 	paleAmber = color.RGBA{0xfd, 0xee, 0xd3, 0xff}
 )
 
-func solid(c color.Color) draw.LineStyle { return draw.LineStyle{Color: c, Width: 1.4} }
+func stroke(c color.Color, width vg.Length) draw.LineStyle {
+	return draw.LineStyle{Color: c, Width: width}
+}
+
+func solid(c color.Color) draw.LineStyle { return stroke(c, 1.4) }
 
 func dashed(c color.Color) draw.LineStyle {
 	return draw.LineStyle{Color: c, Width: 1.1, Dashes: []vg.Length{4, 2.5}}
@@ -48,27 +52,46 @@ type key struct {
 func newPanel(title string) *panel {
 	p := &panel{Plot: plot.New(), title: title}
 	p.BackgroundColor = nil
+	labels := style(muted, fontSize)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Color, axis.Tick.Color, axis.Tick.Length, axis.Padding = grey, grey, 3, 0
-		axis.Tick.Label.Font, axis.Tick.Label.Color = style(muted, fontSize).Font, muted
-		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = style(muted, fontSize).Font, muted
+		axis.Color = grey
+		axis.Padding = 0
+		axis.Tick.Color = grey
+		axis.Tick.Length = 3
+		axis.Tick.Label.Font = labels.Font
+		axis.Tick.Label.Color = labels.Color
+		axis.Label.TextStyle.Font = labels.Font
+		axis.Label.TextStyle.Color = labels.Color
 	}
-	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: pale, Width: 0.5}})
+	p.Add(&plotter.Grid{Horizontal: stroke(pale, 0.5)})
 	return p
-}
-
-// mark is something drawn in a panel that can also stand in its key.
-type mark interface {
-	plot.Plotter
-	plot.Thumbnailer
 }
 
 // add gives a label one place in the key, however many marks have it.
 func (p *panel) add(label string, m mark) {
 	p.Add(m)
 	if label != "" && !slices.ContainsFunc(p.keys, func(k key) bool { return k.label == label }) {
-		p.keys = append(p.keys, key{label, m})
+		p.keys = append(p.keys, key{label: label, thumb: m})
 	}
+}
+
+// unlabelled draws marks and leaves them out of the key, where another panel's key has them.
+func (p *panel) unlabelled(drawOn func(*panel)) {
+	keys := p.keys
+	drawOn(p)
+	p.keys = keys
+}
+
+func (p *panel) level(label string, y float64, sty draw.LineStyle) {
+	p.add(label, level{y: y, LineStyle: sty})
+}
+
+func (p *panel) upright(label string, x float64, sty draw.LineStyle) {
+	p.add(label, upright{x: x, LineStyle: sty})
+}
+
+func (p *panel) band(label string, from, to float64, fill color.Color) {
+	p.add(label, band{from: from, to: to, color: fill})
 }
 
 func (p *panel) line(label string, points plotter.XYs, sty draw.LineStyle) {
@@ -80,7 +103,8 @@ func (p *panel) line(label string, points plotter.XYs, sty draw.LineStyle) {
 // steps holds each value until the next point.
 func (p *panel) steps(label string, points plotter.XYs, sty draw.LineStyle, fill color.Color) {
 	if len(points) > 0 {
-		p.add(label, &plotter.Line{XYs: thinned(points), LineStyle: sty, StepStyle: plotter.PostStep, FillColor: fill})
+		line := plotter.Line{XYs: thinned(points), LineStyle: sty, StepStyle: plotter.PostStep, FillColor: fill}
+		p.add(label, &line)
 	}
 }
 
@@ -101,7 +125,8 @@ func (p *panel) between(label string, low, high plotter.XYs, end float64, fill c
 
 func (p *panel) dots(label string, points plotter.XYs, c color.Color, shape draw.GlyphDrawer) {
 	if len(points) > 0 {
-		p.add(label, &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: c, Radius: 2.8, Shape: shape}})
+		glyph := draw.GlyphStyle{Color: c, Radius: 2.8, Shape: shape}
+		p.add(label, &plotter.Scatter{XYs: points, GlyphStyle: glyph})
 	}
 }
 
@@ -124,50 +149,4 @@ func thinned(points plotter.XYs) (kept plotter.XYs) {
 		kept = append(kept, stretch[min(low, high)], stretch[max(low, high)])
 	}
 	return append(kept, points[len(points)-1])
-}
-
-// level is a line across a panel, which the vertical axis makes room for.
-type level struct {
-	y float64
-	draw.LineStyle
-}
-
-func (l level) Plot(c draw.Canvas, p *plot.Plot) {
-	_, y := p.Transforms(&c)
-	c.StrokeLine2(l.LineStyle, c.Min.X, y(l.y), c.Max.X, y(l.y))
-}
-
-func (l level) DataRange() (xMin, xMax, yMin, yMax float64) { return 0, 0, l.y, l.y }
-
-func (l level) Thumbnail(c *draw.Canvas) {
-	c.StrokeLine2(l.LineStyle, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
-}
-
-// upright is a line up a panel.
-type upright struct {
-	x float64
-	draw.LineStyle
-}
-
-func (u upright) Plot(c draw.Canvas, p *plot.Plot) {
-	x, _ := p.Transforms(&c)
-	c.StrokeLine2(u.LineStyle, x(u.x), c.Min.Y, x(u.x), c.Max.Y)
-}
-
-func (u upright) Thumbnail(c *draw.Canvas) { level{LineStyle: u.LineStyle}.Thumbnail(c) }
-
-// band shades a stretch of the horizontal axis.
-type band struct {
-	from, to float64
-	color    color.Color
-}
-
-func (b band) Plot(c draw.Canvas, p *plot.Plot) {
-	x, _ := p.Transforms(&c)
-	c.Min.X, c.Max.X = x(b.from), max(x(b.to), x(b.from)+1)
-	b.Thumbnail(&c)
-}
-
-func (b band) Thumbnail(c *draw.Canvas) {
-	c.FillPolygon(b.color, []vg.Point{c.Min, {X: c.Max.X, Y: c.Min.Y}, c.Max, {X: c.Min.X, Y: c.Max.Y}})
 }

@@ -13,109 +13,153 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
 )
 
-// timeline is a run to be drawn.
+// Run is the rate, the replicas and the latency of one run, with its breaches shaded
+// and any prediction drawn over it.
+func Run(r *result.Result, played result.Run) (Figure, bool) {
+	run := timeline{played}
+	if len(run.Timeline) == 0 || run.Duration <= 0 {
+		return Figure{}, false
+	}
+	panels := []*panel{run.rates(r.SLO.Unit()), run.replicas()}
+	if run.Jobs != nil {
+		panels = append(panels, run.backlog())
+	}
+	panels = append(panels, run.delays(r.SLO))
+	if usage := run.usage(); usage != nil {
+		panels = append(panels, usage)
+	}
+	unit, marks := timeAxis(float64(run.Duration))
+	if run.Rehearsal != nil {
+		unit += " of the rehearsal"
+	}
+	return Figure{
+		Title:  fmt.Sprintf("%s: %s, %s settings, %s", r.Name, run.Name(), run.Config, run.Mode),
+		xLabel: unit,
+		xMax:   float64(run.Duration),
+		xTicks: marks,
+		panels: panels,
+	}, true
+}
+
+// timeline is a run to be drawn. Its curves read by the index of a tick, which is the same in its prediction.
 type timeline struct{ result.Run }
 
 // curve has a point in the middle of each tick that has a value.
-func (run timeline) curve(value func(i int, t result.Tick) (float64, bool)) (points plotter.XYs) {
+func (run timeline) curve(value func(i int) (float64, bool)) (points plotter.XYs) {
 	for i, t := range run.Timeline {
 		end := run.Duration
 		if i+1 < len(run.Timeline) {
 			end = run.Timeline[i+1].T
 		}
-		if y, has := value(i, t); has {
+		if y, has := value(i); has {
 			points = append(points, plotter.XY{X: float64(t.T+end) / 2, Y: y})
 		}
 	}
 	return points
 }
 
+func (run timeline) rateCurve(rate func(i int) units.Rate) plotter.XYs {
+	return run.curve(func(i int) (float64, bool) { return float64(rate(i)), true })
+}
+
+// waitResolution is a stated limit: a wait is known only to a tenth of a second.
+const waitResolution = 0.1
+
+// delayCurve leaves out a tick that has no latency. A wait is often none, and is always drawn.
+func (run timeline) delayCurve(work model.Work, delay func(i int) units.Seconds) plotter.XYs {
+	if work.SharedQueue {
+		return run.curve(func(i int) (float64, bool) { return max(waitResolution, float64(delay(i))), true })
+	}
+	return run.curve(func(i int) (float64, bool) { return seconds(delay(i)), delay(i) > 0 })
+}
+
 // counts has a point at the start of each tick, and one at the end of the last.
-func (run timeline) counts(value func(i int, t result.Tick) int) (points plotter.XYs) {
+func (run timeline) counts(count func(i int) int) (points plotter.XYs) {
 	for i, t := range run.Timeline {
-		points = append(points, plotter.XY{X: float64(t.T), Y: float64(value(i, t))})
+		points = append(points, plotter.XY{X: float64(t.T), Y: float64(count(i))})
 	}
 	return append(points, plotter.XY{X: float64(run.Duration), Y: points[len(points)-1].Y})
 }
 
-// backed is a panel with the run's breaches and faults behind what is to come.
-func (run timeline) backed(p *panel, labelled bool) *panel {
-	label := func(text string) string {
-		if labelled {
-			return text
-		}
-		return ""
-	}
+// markEvents draws the breaches and the faults, behind whatever is added next.
+func (run timeline) markEvents(p *panel) {
 	for _, b := range run.Breaches {
-		p.add(label("breach"), band{float64(b.Start), float64(b.End), paleRed})
+		p.band("breach", float64(b.Start), float64(b.End), paleRed)
 	}
 	for _, f := range run.Faults {
-		p.add(label("fault"), upright{float64(f.At), dashed(orange)})
-		p.add("", upright{float64(f.End()), dashed(orange)})
+		p.upright("fault", float64(f.At), dashed(orange))
+		p.upright("", float64(f.End()), dashed(orange))
 	}
 	if run.Prediction != nil && run.Prediction.Parted != nil {
-		p.add(label("parted"), upright{float64(*run.Prediction.Parted), solid(ink)})
+		p.upright("parted", float64(*run.Prediction.Parted), solid(ink))
 	}
-	return p
 }
 
-func (run timeline) rates(slo model.SLO) *panel {
-	p := run.backed(newPanel(strings.ToUpper(slo.Unit()[:1])+slo.Unit()[1:]+"s a second"), false)
+func (run timeline) rates(unit string) *panel {
+	played := run.Timeline
+	p := newPanel(strings.ToUpper(unit[:1]) + unit[1:] + "s a second")
+	p.unlabelled(run.markEvents)
 	if run.Retried > 0 {
-		p.line("with retries", run.curve(func(_ int, t result.Tick) (float64, bool) { return float64(t.Offered + t.Retried), true }), solid(red))
+		withRetries := run.rateCurve(func(i int) units.Rate { return played[i].Offered + played[i].Retried })
+		p.line("with retries", withRetries, solid(red))
 	}
-	p.line("offered", run.curve(func(_ int, t result.Tick) (float64, bool) { return float64(t.Offered), true }), draw.LineStyle{Color: grey, Width: 2.6})
-	p.line("served", run.curve(func(_ int, t result.Tick) (float64, bool) { return float64(t.Served), true }), draw.LineStyle{Color: blue, Width: 1.1})
+	p.line("offered", run.rateCurve(func(i int) units.Rate { return played[i].Offered }), stroke(grey, 2.6))
+	p.line("served", run.rateCurve(func(i int) units.Rate { return played[i].Served }), stroke(blue, 1.1))
 	if twin := run.Prediction; twin != nil {
-		p.line("twin", run.curve(func(i int, _ result.Tick) (float64, bool) { return float64(twin.Timeline[i].Served), true }), dashed(green))
+		served := run.rateCurve(func(i int) units.Rate { return twin.Timeline[i].Served })
+		p.line("twin", served, dashed(green))
 	}
 	return p.fromZero(numberTicks)
 }
 
 func (run timeline) replicas() *panel {
-	p, twin := newPanel("Replicas"), run.Prediction
-	p.steps("needed", run.counts(func(_ int, t result.Tick) int { return t.Needed }), draw.LineStyle{}, pale)
+	played := run.Timeline
+	twin := run.Prediction
+	p := newPanel("Replicas")
+	p.steps("needed", run.counts(func(i int) int { return played[i].Needed }), draw.LineStyle{}, pale)
 	if twin != nil {
-		fewest := run.counts(func(i int, _ result.Tick) int { return twin.Timeline[i].Fewest })
-		most := run.counts(func(i int, _ result.Tick) int { return twin.Timeline[i].Most })
+		fewest := run.counts(func(i int) int { return twin.Timeline[i].Fewest })
+		most := run.counts(func(i int) int { return twin.Timeline[i].Most })
 		p.between("twin's range", fewest, most, float64(run.Duration), paleGreen)
 	}
-	run.backed(p, false)
-	p.steps("desired", run.counts(func(_ int, t result.Tick) int { return t.Desired }), draw.LineStyle{Color: amber, Width: 4}, nil)
-	p.steps("ready", run.counts(func(_ int, t result.Tick) int { return t.Ready }), solid(blue), nil)
+	p.unlabelled(run.markEvents)
+	p.steps("desired", run.counts(func(i int) int { return played[i].Desired }), stroke(amber, 4), nil)
+	p.steps("ready", run.counts(func(i int) int { return played[i].Ready }), solid(blue), nil)
 	if twin != nil {
-		p.steps("twin", run.counts(func(i int, _ result.Tick) int { return twin.Timeline[i].Ready }), dashed(green), nil)
+		p.steps("twin", run.counts(func(i int) int { return twin.Timeline[i].Ready }), dashed(green), nil)
 	}
 	return p.fromZero(countTicks)
 }
 
 func (run timeline) delays(slo model.SLO) *panel {
-	p := run.backed(delayPanel(slo), true)
+	p := delayPanel(slo)
+	run.markEvents(p)
 	if run.Rehearsal != nil {
 		slo.Latency = cmp.Or(run.Rehearsal.Wait, slo.Latency)
 	}
 	sloLevel(p, slo)
-	// A wait is known only to a tenth of a second, and is often none.
-	least := 0.0
-	if slo.Queue {
-		least = 0.1
-	}
-	p.line("", run.curve(func(_ int, t result.Tick) (float64, bool) {
-		return max(least, seconds(t.Latency)), t.Latency > 0 || slo.Queue
-	}), solid(blue))
+	played := run.delayCurve(slo.Work(), func(i int) units.Seconds { return run.Timeline[i].Latency })
+	p.line("", played, solid(blue))
 	if twin := run.Prediction; twin != nil {
-		p.line("twin", run.curve(func(i int, _ result.Tick) (float64, bool) {
-			return max(least, seconds(twin.Timeline[i].Latency)), twin.Timeline[i].Latency > 0 || slo.Queue
-		}), dashed(green))
+		predicted := run.delayCurve(slo.Work(), func(i int) units.Seconds { return twin.Timeline[i].Latency })
+		p.line("twin", predicted, dashed(green))
 	}
 	return p.logLatency()
 }
 
 func (run timeline) backlog() *panel {
-	p := run.backed(newPanel("Jobs waiting"), false)
-	p.line("", run.curve(func(_ int, t result.Tick) (float64, bool) { return float64(*cmp.Or(t.Backlog, new(0))), true }), solid(blue))
+	waiting := run.curve(func(i int) (float64, bool) {
+		if jobs := run.Timeline[i].Backlog; jobs != nil {
+			return float64(*jobs), true
+		}
+		return 0, true
+	})
+	p := newPanel("Jobs waiting")
+	p.unlabelled(run.markEvents)
+	p.line("", waiting, solid(blue))
 	return p.fromZero(numberTicks)
 }
 
@@ -131,34 +175,16 @@ func (run timeline) usage() *panel {
 	if len(read) == 0 {
 		return nil
 	}
-	p, colors := run.backed(newPanel("Use, %"), false), []color.Color{blue, orange, green, ink, grey}
-	p.add("", level{100, dashed(red)})
-	for i, s := range slices.Sorted(maps.Keys(read)) {
-		p.line(string(s), run.curve(func(_ int, t result.Tick) (float64, bool) { v, has := t.Usage[s]; return v, has }), solid(colors[i%len(colors)]))
+	p := newPanel("Use, %")
+	p.unlabelled(run.markEvents)
+	p.level("", 100, dashed(red))
+	colors := []color.Color{blue, orange, green, ink, grey}
+	for i, signal := range slices.Sorted(maps.Keys(read)) {
+		used := run.curve(func(tick int) (float64, bool) {
+			v, has := run.Timeline[tick].Usage[signal]
+			return v, has
+		})
+		p.line(string(signal), used, solid(colors[i%len(colors)]))
 	}
 	return p.fromZero(numberTicks)
-}
-
-// Run is the rate, the replicas and the latency of one run, with its breaches shaded
-// and any prediction drawn over it.
-func Run(r *result.Result, played result.Run) (Figure, bool) {
-	run := timeline{played}
-	if len(run.Timeline) == 0 || run.Duration <= 0 {
-		return Figure{}, false
-	}
-	panels := []*panel{run.rates(r.SLO), run.replicas()}
-	if run.Jobs != nil {
-		panels = append(panels, run.backlog())
-	}
-	panels = append(panels, run.delays(r.SLO))
-	if usage := run.usage(); usage != nil {
-		panels = append(panels, usage)
-	}
-	unit, marks := timeAxis(float64(run.Duration))
-	if run.Rehearsal != nil {
-		unit += " of the rehearsal"
-	}
-	return Figure{
-		Title: fmt.Sprintf("%s: %s, %s settings, %s", r.Name, run.Name(), run.Config, run.Mode), xLabel: unit, xMax: float64(run.Duration), xTicks: marks, panels: panels,
-	}, true
 }
