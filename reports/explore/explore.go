@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -37,8 +36,12 @@ type Page struct {
 	turn chan struct{}
 }
 
-// patience is the longest that a question may wait and be worked on.
-const patience = 10 * time.Second
+// Stated limits.
+const (
+	// timeout is the longest that a question may wait and be worked on.
+	timeout        = 10 * time.Second
+	maxHeaderBytes = 32 << 10
+)
 
 // Listen takes a port, or with zero a free one.
 func Listen(port uint16, simulate Simulate) (*Page, error) {
@@ -48,7 +51,8 @@ func Listen(port uint16, simulate Simulate) (*Page, error) {
 
 // URL is the address to open.
 func (p *Page) URL() string {
-	return (&url.URL{Scheme: "http", Host: p.listener.Addr().String(), Path: "/", RawQuery: p.Opening}).String()
+	address := url.URL{Scheme: "http", Host: p.listener.Addr().String(), Path: "/", RawQuery: p.Opening}
+	return address.String()
 }
 
 // Serve returns when ctx ends.
@@ -57,68 +61,66 @@ func (p *Page) Serve(ctx context.Context) error {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
 	mux.HandleFunc("GET /answer", p.answer)
-	server := &http.Server{Handler: private(mux), ReadHeaderTimeout: patience, WriteTimeout: 2 * patience, MaxHeaderBytes: 32 << 10}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	server := &http.Server{
+		Handler:           private(mux),
+		ReadHeaderTimeout: timeout,
+		WriteTimeout:      2 * timeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+	}
+	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
+	defer stop()
 	if err := server.Serve(p.listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return nil
 }
 
-// private keeps other sites out. One whose name has been pointed at loopback still sends
-// that name, and one that asks from a page of its own is marked as doing so by the browser.
-func private(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		h := w.Header()
-		h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'")
-		h.Set("Cross-Origin-Resource-Policy", "same-origin")
-		h.Set("Cross-Origin-Opener-Policy", "same-origin")
-		h.Set("X-Content-Type-Options", "nosniff")
-		h.Set("Referrer-Policy", "no-referrer")
-		h.Set("Cache-Control", "no-store")
-		local := slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, (&url.URL{Host: r.Host}).Hostname())
-		own := slices.Contains([]string{"", "none", "same-origin"}, r.Header.Get("Sec-Fetch-Site")) && slices.Contains([]string{"", "http://" + r.Host}, r.Header.Get("Origin"))
-		// A link to the page itself may be followed from anywhere.
-		if link := r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"; !local || !own && !link {
-			http.Error(w, "this page is only for the machine that it runs on", http.StatusForbidden)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
-}
-
 func question(query url.Values) (result.Question, error) {
-	q := result.Question{Load: query.Get("load"), Platform: model.Platform(query.Get("platform")), Signal: model.Signal(query.Get("signal")), Dials: map[string]float64{}}
+	q := result.Question{
+		Load:     query.Get("load"),
+		Platform: model.Platform(query.Get("platform")),
+		Signal:   model.Signal(query.Get("signal")),
+		Dials:    map[string]float64{},
+	}
 	for key := range query {
 		if key == "load" || key == "platform" || key == "signal" {
 			continue
 		}
 		v, err := strconv.ParseFloat(query.Get(key), 64)
-		if q.Dials[key] = v; err != nil {
+		if err != nil {
 			return q, fmt.Errorf("%.40s is %.40q: want a number", key, query.Get(key))
 		}
+		q.Dials[key] = v
 	}
 	return q, nil
 }
 
 func (p *Page) answer(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeoutCause(r.Context(), patience, fmt.Errorf("it took over %s: try a shorter load or a smaller fleet", patience))
-	defer cancel()
-	var a *result.Answer
-	q, err := question(r.URL.Query())
-	if err == nil {
-		select {
-		case p.turn <- struct{}{}:
-			defer func() { <-p.turn }()
-			a, err = p.simulate(ctx, q)
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
-	}
-	if err != nil {
+	if err := p.writeAnswer(w, r); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
+	}
+}
+
+// writeAnswer has written nothing if it returns an error.
+func (p *Page) writeAnswer(w http.ResponseWriter, r *http.Request) error {
+	tooSlow := fmt.Errorf("it took over %s: try a shorter load or a smaller fleet", timeout)
+	ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, tooSlow)
+	defer cancel()
+	q, err := question(r.URL.Query())
+	if err != nil {
+		return err
+	}
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	a, err := p.simulate(ctx, q)
+	if err != nil {
+		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(a) // fails only if the browser has gone
+	return nil
 }

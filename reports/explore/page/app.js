@@ -57,7 +57,8 @@ function start(text, kept) {
 const world = ['load', 'spike', 'startup'];
 
 function choice(key, label, options, change) {
-  const select = element('select', { id: key, onchange: () => change(select.value) }, ...options.map(name => element('option', { value: name }, name)));
+  const items = options.map(name => element('option', { value: name }, name));
+  const select = element('select', { id: key, onchange: () => change(select.value) }, ...items);
   select.value = answer[key];
   return element('label', {}, label, select);
 }
@@ -74,7 +75,8 @@ function dial(d) {
   box.onchange = () => move(box.value);
   const label = element('label', {}, d.label, element('small', {}, d.unit));
   if (d.on) {
-    const on = element('input', { type: 'checkbox', id: d.key + '-switch', onchange: () => move(on.checked ? d.on : 0) });
+    const on = element('input', { type: 'checkbox', id: d.key + '-switch' });
+    on.onchange = () => move(on.checked ? d.on : 0);
     label.prepend(on);
     box.ariaLabel = d.label + ' ' + d.unit;
   } else {
@@ -89,10 +91,11 @@ function drawControls() {
   if (byId('dials').dataset.layout !== layout) {
     const focused = document.activeElement.id;
     byId('dials').dataset.layout = layout;
+    const allButTarget = () => [...query.keys()].filter(key => key !== 'target');
     byId('choices').replaceChildren(
       choice('load', 'Load', answer.loads, name => set('load', name)),
       choice('platform', 'Platform', answer.platforms, platform => start({ platform }, world)),
-      choice('signal', 'Signal', answer.signals, signal => start({ signal }, [...query.keys()].filter(key => key !== 'target'))));
+      choice('signal', 'Signal', answer.signals, signal => start({ signal }, allButTarget())));
     byId('dials').replaceChildren(...answer.dials.map(dial));
     byId(focused)?.focus();
   }
@@ -101,33 +104,48 @@ function drawControls() {
       byId(d.key + '-switch').checked = d.value > 0;
       byId(d.key + '-slider').hidden = d.value === 0;
     }
-    byId(d.key).parentElement.hidden = Boolean(d.under) && answer.dials.find(other => other.key === d.under).value === 0;
+    const switchedOff = Boolean(d.under) && answer.dials.find(other => other.key === d.under).value === 0;
+    byId(d.key).parentElement.hidden = switchedOff;
   }
 }
 
+const hours = run => (run.replicaSeconds + (run.standbySeconds ?? 0)) / 3600;
+
+// figuresRow is that of the answer's run under a key. The note follows its replica-hours.
+function figuresRow(key, name, note) {
+  const run = answer[key];
+  const thrashes = run.verdict === 'passed' && answer[key + 'Oscillates'];
+  const cells = [percent(run.badShare), duration(run.breachSeconds), number(run.reversals), number(hours(run)) + note];
+  return element('tr', { id: key },
+    element('th', { scope: 'row', className: key }, name),
+    element('td', { className: thrashes ? 'failed' : run.verdict }, thrashes ? 'thrashes' : run.verdict),
+    ...cells.map(text => element('td', {}, text)));
+}
+
+function why() {
+  if (answer.tried.why) return `The load is to ${answer.tried.expect}, but ${answer.tried.why}.`;
+  if (answer.triedOscillates) return 'The SLO is met, but the fleet turns far more often than demand does.';
+  return '';
+}
+
 function drawFigures() {
-  const hours = run => (run.replicaSeconds + (run.standbySeconds ?? 0)) / 3600;
   const change = Math.round(100 * (hours(answer.tried) / hours(answer.recommended) - 1));
-  const row = (key, name, more) => {
-    const run = answer[key];
-    const cells = [percent(run.badShare), duration(run.breachSeconds), number(run.reversals), number(hours(run)) + more];
-    const thrashes = run.verdict === 'passed' && answer[key + 'Oscillates'];
-    return element('tr', { id: key }, element('th', { scope: 'row', className: key }, name),
-      element('td', { className: thrashes ? 'failed' : run.verdict }, thrashes ? 'thrashes' : run.verdict), ...cells.map(text => element('td', {}, text)));
-  };
+  const note = change && isFinite(change) ? ` (${change > 0 ? '+' : ''}${change}%)` : '';
+  const headings = ['Simulated', 'Verdict', 'Bad', 'Breach', 'Reversals', 'Replica-hours'];
   byId('figures').replaceChildren(
-    element('thead', {}, element('tr', {}, ...['Simulated', 'Verdict', 'Bad', 'Breach', 'Reversals', 'Replica-hours'].map(name => element('th', { scope: 'col' }, name)))),
-    element('tbody', {}, row('tried', 'These', change && isFinite(change) ? ` (${change > 0 ? '+' : ''}${change}%)` : ''), row('recommended', 'Recommended', '')));
-  byId('why').textContent = answer.tried.why ? `The load is to ${answer.tried.expect}, but ${answer.tried.why}.` :
-    answer.triedOscillates ? 'The SLO is met, but the fleet turns far more often than demand does.' : '';
+    element('thead', {}, element('tr', {}, ...headings.map(name => element('th', { scope: 'col' }, name)))),
+    element('tbody', {}, figuresRow('tried', 'These', note), figuresRow('recommended', 'Recommended', '')));
+  byId('why').textContent = why();
 }
 
 function draw() {
   const { slo, recommended: { settings } } = answer;
   document.title = answer.name + ' · Setpoint';
   byId('name').textContent = answer.name;
-  byId('slo').textContent = `SLO: p${slo.percentile} ${slo.queue ? 'wait ' : ''}within ${duration(slo.latencySeconds)}. ` +
-    `Recommended: ${settings.signal} target ${number(settings.target)}, min ${settings.min}, max ${settings.max} (${settings.platform}).`;
+  byId('slo').textContent =
+    `SLO: p${slo.percentile} ${slo.queue ? 'wait ' : ''}within ${duration(slo.latencySeconds)}. ` +
+    `Recommended: ${settings.signal} target ${number(settings.target)}, ` +
+    `min ${settings.min}, max ${settings.max} (${settings.platform}).`;
   byId('notes').replaceChildren(...(answer.notes ?? []).map(note => element('li', {}, note)));
   byId('file').textContent = answer.config.name;
   byId('config').textContent = answer.config.content;

@@ -15,6 +15,14 @@ function round(v) {
   return power * [1, 2, 5, 10].find(n => n * power >= v);
 }
 
+// timeUnit is the seconds in the unit that suits a span, and its name.
+function timeUnit(span) {
+  if (span > 4 * 86400) return [86400, 'd'];
+  if (span > 4 * 3600) return [3600, 'h'];
+  if (span > 4 * 60) return [60, 'min'];
+  return [1, 's'];
+}
+
 // fleet is the desired count at each change. A run keeps only so many, and after those its ticks stand in.
 function fleet(run) {
   const changes = run.decisions ?? [];
@@ -29,7 +37,11 @@ export class Chart {
     Object.assign(this, { svg, reason });
     svg.onpointermove = svg.onpointerdown = event => this.point(event.clientX - svg.getBoundingClientRect().left);
     svg.onkeydown = event => {
-      const to = { ArrowLeft: this.at - 1, ArrowRight: this.at + 1, PageUp: this.at - 10, PageDown: this.at + 10, Home: 0, End: Infinity }[event.key];
+      const { at } = this;
+      const moves = {
+        ArrowLeft: at - 1, ArrowRight: at + 1, PageUp: at - 10, PageDown: at + 10, Home: 0, End: Infinity,
+      };
+      const to = moves[event.key];
       if (to !== undefined) {
         event.preventDefault();
         this.select(to);
@@ -39,42 +51,70 @@ export class Chart {
   }
 
   show(answer) {
-    const { tried, recommended, slo } = this.answer = answer;
-    const width = this.svg.clientWidth, end = tried.durationSeconds;
-    Object.assign(this, { x: t => left + (width - left - right) * t / end, end, top: 0, at: -1, changes: tried.decisions ?? [] });
+    const width = this.svg.clientWidth;
+    const end = answer.tried.durationSeconds;
+    const x = t => left + (width - left - right) * t / end;
+    Object.assign(this, { answer, x, end, top: 0, at: -1, changes: answer.tried.decisions ?? [] });
     this.svg.replaceChildren();
-    const series = (run, read) => run.timeline.map(tick => [tick.t, read(tick)]);
-    const limit = slo.latencySeconds, delay = tick => Math.min(tick.latencySeconds ?? 0, 3 * limit);
-    this.panel(`${slo.queue ? 'Jobs' : 'Requests'} a second`, 80, number, { needed: series(tried, tick => tick.offered), tried: series(tried, tick => tick.served) });
-    this.panel('Replicas', 170, number, { needed: series(tried, tick => tick.needed), tried: fleet(tried), recommended: fleet(recommended) }, 1);
-    this.panel(`Worst p${slo.percentile} ${slo.queue ? 'wait' : 'latency'}, up to three times the SLO`, 90, duration,
-      { tried: series(tried, delay), recommended: series(recommended, delay), limit: [[0, limit]] });
-
-    const [unit, name] = end > 4 * 86400 ? [86400, 'd'] : end > 4 * 3600 ? [3600, 'h'] : end > 240 ? [60, 'min'] : [1, 's'];
-    const step = round(end / unit / Math.max(2, Math.floor(width / 90)));
-    for (let t = 0; t * unit <= end; t += step) {
-      this.svg.append(node('text', { x: this.x(t * unit), y: this.top + 14, 'text-anchor': 'middle' }, `${number(t)} ${name}`));
-    }
-    this.svg.append(this.cursor = node('path', { class: 'cursor' }));
+    this.panels(answer);
+    this.timeAxis(width);
+    this.cursor = node('path', { class: 'cursor' });
+    this.svg.append(this.cursor);
     this.svg.setAttribute('height', this.top + axis);
-    this.reason.textContent = this.changes.length ? 'Point at a step in the replicas, or focus the chart and use the arrow keys, for the controller’s reason.' : 'The fleet never changes.';
+    this.reason.textContent = this.changes.length
+      ? 'Point at a step in the replicas, or focus the chart and use the arrow keys, for the controller’s reason.'
+      : 'The fleet never changes.';
+  }
+
+  panels({ tried, recommended, slo }) {
+    const series = (run, read) => run.timeline.map(tick => [tick.t, read(tick)]);
+    const [work, delayName] = slo.queue ? ['Jobs', 'wait'] : ['Requests', 'latency'];
+    const limit = slo.latencySeconds;
+    const delay = tick => Math.min(tick.latencySeconds ?? 0, 3 * limit);
+    this.panel(`${work} a second`, 80, number,
+      { needed: series(tried, tick => tick.offered), tried: series(tried, tick => tick.served) });
+    this.panel('Replicas', 170, number,
+      { needed: series(tried, tick => tick.needed), tried: fleet(tried), recommended: fleet(recommended) }, 1);
+    this.panel(`Worst p${slo.percentile} ${delayName}, up to three times the SLO`, 90, duration,
+      { tried: series(tried, delay), recommended: series(recommended, delay), limit: [[0, limit]] });
+  }
+
+  timeAxis(width) {
+    const [unit, name] = timeUnit(this.end);
+    const step = round(this.end / unit / Math.max(2, Math.floor(width / 90)));
+    for (let t = 0; t * unit <= this.end; t += step) {
+      const place = { x: this.x(t * unit), y: this.top + 14, 'text-anchor': 'middle' };
+      this.svg.append(node('text', place, `${number(t)} ${name}`));
+    }
   }
 
   // panel draws lines of steps, each in the class that it is keyed by, under those before it.
   panel(title, height, label, lines, finest = 1e-6) {
-    const highest = Math.max(finest, ...Object.values(lines).map(points => points.reduce((most, [, v]) => Math.max(most, v), 0)));
-    const step = Math.max(finest, round(highest / (height / 30))), top = this.top + heading, bottom = this.top = top + height;
-    const y = v => (bottom - height * v / (1.05 * highest)).toFixed(1), x = t => this.x(t).toFixed(1);
+    const highestOf = points => points.reduce((most, [, v]) => Math.max(most, v), 0);
+    const highest = Math.max(finest, ...Object.values(lines).map(highestOf));
+    const step = Math.max(finest, round(highest / (height / 30)));
+    const top = this.top + heading;
+    const bottom = top + height;
+    this.top = bottom;
+    const x = t => this.x(t).toFixed(1);
+    const y = v => (bottom - height * v / (1.05 * highest)).toFixed(1);
     this.svg.append(node('text', { class: 'title', x: 0, y: top - 6 }, title));
     for (let v = 0; v <= 1.05 * highest; v += step) {
-      this.svg.append(node('path', { class: 'grid', d: `M${left} ${y(v)}H${x(this.end)}` }), node('text', { x: left - 5, y: y(v), dy: 3, 'text-anchor': 'end' }, label(v)));
+      this.svg.append(
+        node('path', { class: 'grid', d: `M${left} ${y(v)}H${x(this.end)}` }),
+        node('text', { x: left - 5, y: y(v), dy: 3, 'text-anchor': 'end' }, label(v)));
     }
     for (const [kind, points] of Object.entries(lines)) {
-      const steps = `M${left} ${y(points[0][1])}` + points.map(([t, v]) => `H${x(t)}V${y(v)}`).join('') + `H${x(this.end)}`;
+      const corners = points.map(([t, v]) => `H${x(t)}V${y(v)}`).join('');
+      const steps = `M${left} ${y(points[0][1])}${corners}H${x(this.end)}`;
       this.svg.append(node('path', { class: kind, d: kind === 'needed' ? `${steps}V${bottom}H${left}Z` : steps }));
     }
-    const shade = (this.answer.tried.breaches ?? []).map(b => `M${x(b.start)} ${top}h${Math.max(2, this.x(b.end) - this.x(b.start))}V${bottom}H${x(b.start)}Z`);
-    this.svg.append(node('path', { class: 'breach', d: shade.join('') }));
+    const shade = breach => {
+      const width = Math.max(2, this.x(breach.end) - this.x(breach.start));
+      return `M${x(breach.start)} ${top}h${width}V${bottom}H${x(breach.start)}Z`;
+    };
+    const breaches = this.answer.tried.breaches ?? [];
+    this.svg.append(node('path', { class: 'breach', d: breaches.map(shade).join('') }));
   }
 
   point(x) {
@@ -84,7 +124,8 @@ export class Chart {
 
   select(i) {
     if (!this.changes?.length) return;
-    const d = this.changes[this.at = Math.min(Math.max(i, 0), this.changes.length - 1)];
+    this.at = Math.min(Math.max(i, 0), this.changes.length - 1);
+    const d = this.changes[this.at];
     this.cursor.setAttribute('d', `M${this.x(d.t)} ${heading}V${this.top}`);
     this.reason.textContent = `At ${clock(d.t)}, from ${d.from} to ${d.to}: ${d.reason}.`;
   }

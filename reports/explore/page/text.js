@@ -5,7 +5,8 @@ export function element(tag, properties, ...children) {
   return node;
 }
 
-export const number = v => v.toLocaleString('en', v >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+export const number = v =>
+  v.toLocaleString('en', v >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
 
 export const percent = share => number(Math.round(share * 1e4) / 100) + '%';
 
