@@ -1,13 +1,7 @@
 package reports
 
 import (
-	"encoding/xml"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,32 +9,47 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-func comparisonHeadline(c *result.Comparison) string {
-	named := func(o result.Outcome) string {
-		var names []string
-		for _, f := range c.Figures {
-			if f.Outcome == o {
-				names = append(names, f.Name())
-			}
-		}
-		for _, e := range c.Expectations {
-			if e.Verdict.Outcome() == o {
-				names = append(names, "expected "+e.Name())
-			}
-		}
-		return strings.Join(names, "; ")
+// Comparison is one for a terminal.
+func Comparison(c *result.Comparison) string {
+	var b strings.Builder
+	b.WriteString(hanging("", comparisonHeadline(c)) + hanging("", comparisonMethod(c)) + "\n")
+	if len(c.Figures) > 0 {
+		writeTable(&b, comparisonTable(c))
+		b.WriteString("\n")
 	}
-	switch {
-	case c.Unlike != "":
+	writeList(&b, "- ", comparisonNotes(c))
+	return Plain(strings.TrimRight(b.String(), "\n") + "\n")
+}
+
+func comparisonHeadline(c *result.Comparison) string {
+	if c.Unlike != "" {
 		return "Inconclusive: these cannot be compared, because " + c.Unlike
-	case c.Outcome == result.Worse:
-		return "Worse: " + named(result.Worse)
-	case c.Outcome == result.Unsettled:
-		return "Inconclusive: " + named(result.Unsettled)
-	case c.Outcome == result.Better:
-		return "Better: " + named(result.Better)
+	}
+	switch c.Outcome {
+	case result.Worse:
+		return "Worse: " + namesWithOutcome(c)
+	case result.Unsettled:
+		return "Inconclusive: " + namesWithOutcome(c)
+	case result.Better:
+		return "Better: " + namesWithOutcome(c)
 	}
 	return "No regression beyond " + c.Tolerance.String()
+}
+
+// namesWithOutcome lists the figures and expectations that have the outcome of the whole comparison.
+func namesWithOutcome(c *result.Comparison) string {
+	var names []string
+	for _, f := range c.Figures {
+		if f.Outcome == c.Outcome {
+			names = append(names, f.Name())
+		}
+	}
+	for _, e := range c.Expectations {
+		if e.Verdict.Outcome() == c.Outcome {
+			names = append(names, "expected "+e.Name())
+		}
+	}
+	return strings.Join(names, "; ")
 }
 
 func comparisonMethod(c *result.Comparison) string {
@@ -51,23 +60,6 @@ func comparisonMethod(c *result.Comparison) string {
 	return text + "."
 }
 
-func comparedRow(f result.Compared) []string {
-	value := func(v *float64) string {
-		if v == nil {
-			return "–"
-		}
-		return f.Figure.Format(*v)
-	}
-	change := func(v *float64) string { return fmt.Sprintf("%+.1f%%", 100*(*v / *f.Base - 1)) }
-	row := []string{f.Name(), string(f.Source), value(f.Base), value(f.New), "", "", string(f.Outcome)}
-	if f.Base != nil && f.New != nil && *f.Base > 0 && f.Figure != result.Passes && f.Figure != result.Reversals {
-		if row[4] = change(f.New); f.Low != nil && f.High != nil && *f.Low < *f.High {
-			row[5] = change(f.Low) + " to " + change(f.High)
-		}
-	}
-	return row
-}
-
 func comparisonTable(c *result.Comparison) table {
 	t := table{{"Figure", "Source", "Base", "New", "Change", "90% interval", "Outcome"}}
 	for _, f := range c.Figures {
@@ -76,8 +68,26 @@ func comparisonTable(c *result.Comparison) table {
 	return t
 }
 
-func expectationText(e result.Expectation) string {
-	return fmt.Sprintf("Expected %s: %s, as %s.", e.Name(), e.Verdict, e.Why)
+func comparedRow(f result.Compared) []string {
+	var change, interval string
+	if share, ok := f.Change(); ok {
+		change = changeText(share)
+	}
+	if low, high, ok := f.ChangeInterval(); ok {
+		interval = changeText(low) + " to " + changeText(high)
+	}
+	before, after := sideText(f.Figure, f.Base), sideText(f.Figure, f.New)
+	return []string{f.Name(), string(f.Source), before, after, change, interval, string(f.Outcome)}
+}
+
+func changeText(share float64) string { return fmt.Sprintf("%+.1f%%", 100*share) }
+
+// sideText shows a figure on a side that may have no samples of it.
+func sideText(f result.Figure, value *float64) string {
+	if value == nil {
+		return absent
+	}
+	return f.Format(*value)
 }
 
 func comparisonNotes(c *result.Comparison) (all []string) {
@@ -90,140 +100,4 @@ func comparisonNotes(c *result.Comparison) (all []string) {
 		}
 	}
 	return slices.Concat(all, c.Notes)
-}
-
-// Comparison is one for a terminal.
-func Comparison(c *result.Comparison) string {
-	var b strings.Builder
-	b.WriteString(hanging("", comparisonHeadline(c)) + hanging("", comparisonMethod(c)) + "\n")
-	if len(c.Figures) > 0 {
-		writeTable(&b, comparisonTable(c))
-		b.WriteString("\n")
-	}
-	for _, note := range comparisonNotes(c) {
-		b.WriteString(hanging("- ", note))
-	}
-	return Plain(strings.TrimRight(b.String(), "\n") + "\n")
-}
-
-// special is what Markdown, or a forge, would make markup, a link or a mention of.
-var special = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$!#@]|://|www\\.|:\\w+:")
-
-// inMarkdown keeps text as text. A zero-width space stops the links that no escape does.
-func inMarkdown(text string) string {
-	return special.ReplaceAllStringFunc(strings.Join(strings.Fields(Plain(text)), " "), func(s string) string {
-		switch {
-		case s == "@" || s == "#" || s == "!":
-			return `\` + s + "&#8203;"
-		case len(s) > 1:
-			return s[:1] + "&#8203;" + strings.ReplaceAll(s[1:], "_", `\_`)
-		}
-		return `\` + s
-	})
-}
-
-func (t table) markdown() string {
-	var b strings.Builder
-	for i, row := range t {
-		for _, cell := range row {
-			if cell = inMarkdown(cell); cell == string(result.Worse) || cell == string(result.Unsettled) {
-				cell = "**" + cell + "**"
-			}
-			b.WriteString("| " + cell + " ")
-		}
-		if b.WriteString("|\n"); i == 0 {
-			b.WriteString(strings.Repeat("|---", len(row)) + "|\n")
-		}
-	}
-	return b.String()
-}
-
-func comparisonMarkdown(c *result.Comparison) string {
-	text := fmt.Sprintf("### Scaling · %s\n\nSetpoint compared %s\n\n", inMarkdown(comparisonHeadline(c)), inMarkdown(comparisonMethod(c)))
-	if len(c.Figures) > 0 {
-		text += comparisonTable(c).markdown() + "\n"
-	}
-	for _, note := range comparisonNotes(c) {
-		text += "- " + inMarkdown(note) + "\n"
-	}
-	return text
-}
-
-type junitSuite struct {
-	XMLName  xml.Name    `xml:"testsuite"`
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Cases    []junitCase `xml:"testcase"`
-}
-
-type junitCase struct {
-	Class   string        `xml:"classname,attr"`
-	Name    string        `xml:"name,attr"`
-	Failure *junitMessage `xml:"failure"`
-	Error   *junitMessage `xml:"error"`
-	Output  string        `xml:"system-out"`
-}
-
-type junitMessage struct {
-	Message string `xml:"message,attr"`
-}
-
-// comparisonJUnit makes doubt an error and not a skip, which dashboards show as green.
-func comparisonJUnit(c *result.Comparison) ([]byte, error) {
-	suite := junitSuite{Name: "setpoint"}
-	add := func(name string, o result.Outcome, text string) {
-		test := junitCase{Class: "scaling", Name: name, Output: text}
-		switch o {
-		case result.Worse:
-			test.Failure, suite.Failures = &junitMessage{text}, suite.Failures+1
-		case result.Unsettled:
-			test.Error, suite.Errors = &junitMessage{text}, suite.Errors+1
-		}
-		suite.Cases, suite.Tests = append(suite.Cases, test), suite.Tests+1
-	}
-	if len(c.Figures) == 0 {
-		add("comparable", result.Unsettled, comparisonHeadline(c))
-	}
-	for _, f := range c.Figures {
-		row := comparedRow(f)
-		add(f.Name(), f.Outcome, strings.TrimSuffix(fmt.Sprintf("%s: from %s to %s (%s); %s", f.Outcome, row[2], row[3], f.Source, f.Why), "; "))
-	}
-	for _, e := range c.Expectations {
-		add("expected "+e.Name(), e.Verdict.Outcome(), expectationText(e))
-	}
-	data, err := xml.MarshalIndent(struct {
-		XMLName xml.Name `xml:"testsuites"`
-		Suite   junitSuite
-	}{Suite: suite}, "", "  ")
-	return slices.Concat([]byte(xml.Header), data, []byte("\n")), err
-}
-
-const (
-	jsonName     = "comparison.json"
-	markdownName = "comparison.md"
-	junitName    = "junit.xml"
-)
-
-// WriteComparison puts its three files in a folder.
-func WriteComparison(dir string, c *result.Comparison) error {
-	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o644) }
-	json, jsonErr := c.JSON()
-	junit, junitErr := comparisonJUnit(c)
-	return errors.Join(jsonErr, junitErr, write(jsonName, json), write(markdownName, []byte(comparisonMarkdown(c))), write(junitName, junit))
-}
-
-// ClearComparison removes an earlier one, and refuses a folder that has somebody else's junit.xml.
-func ClearComparison(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, jsonName)); errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat(filepath.Join(dir, junitName)); err == nil {
-			return fmt.Errorf("%s was not written by Setpoint: choose another output folder with -o", filepath.Join(dir, junitName))
-		}
-		return nil
-	}
-	for _, name := range []string{jsonName, markdownName, junitName} {
-		_ = os.Remove(filepath.Join(dir, name)) // what cannot be removed cannot be written either, which is reported
-	}
-	return nil
 }

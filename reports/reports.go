@@ -1,4 +1,4 @@
-// Package reports draws a result as terminal text, a page and plots. It computes nothing.
+// Package reports draws a result as terminal text, a page and plots. It computes and judges nothing.
 package reports
 
 import (
@@ -18,9 +18,18 @@ import (
 // figures holds a result's figures by the names of their files.
 type figures map[string]plots.Figure
 
+// singlePlots are those of which a result has one at most.
+var singlePlots = map[string]func(*result.Result) (plots.Figure, bool){
+	"capacity": plots.Capacity,
+	"scaling":  plots.Scaling,
+	"warmup":   plots.Warmup,
+	"headroom": plots.Headroom,
+	"plan":     plots.Plan,
+}
+
 func figuresOf(r *result.Result) figures {
 	all := figures{}
-	for name, draw := range map[string]func(*result.Result) (plots.Figure, bool){"capacity": plots.Capacity, "scaling": plots.Scaling, "warmup": plots.Warmup, "headroom": plots.Headroom, "plan": plots.Plan} {
+	for name, draw := range singlePlots {
 		if f, ok := draw(r); ok {
 			all[name] = f
 		}
@@ -46,16 +55,22 @@ func runName(i int, run result.Run) string {
 
 // Write puts report.html, plots/, config/ and any plan in a folder, and returns the page's path.
 func Write(dir string, r *result.Result) (string, error) {
-	all := figuresOf(r)
-	html, err := page(r, all)
-	if err == nil && r.Plan != nil {
-		err = writePlan(dir, r, all)
-	}
+	data := pageData{Result: r, figures: figuresOf(r)}
+	html, err := data.render("page.html")
 	if err != nil {
 		return "", err
 	}
+	if r.Plan != nil {
+		if err := writePlan(dir, data); err != nil {
+			return "", err
+		}
+	}
 	path := filepath.Join(dir, "report.html")
-	return path, errors.Join(renameio.WriteFile(path, html, 0o644), writePlots(filepath.Join(dir, "plots"), all), writeConfig(filepath.Join(dir, "config"), r.Recommendation))
+	return path, errors.Join(
+		renameio.WriteFile(path, html, 0o644),
+		writePlots(filepath.Join(dir, "plots"), data.figures),
+		writeConfig(filepath.Join(dir, "config"), r.Recommendation),
+	)
 }
 
 func writePlots(dir string, all figures) error {

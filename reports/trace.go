@@ -13,7 +13,8 @@ import (
 func Trace(t result.InspectedTrace) string {
 	read := fact{Name: "Read", Value: units.Count(t.Values, "value"), Detail: t.Series}
 	if t.Unit == "request" {
-		read.Value, read.Detail = units.Count(t.Values, "row"), "each is one request"
+		read.Value = units.Count(t.Values, "row")
+		read.Detail = "each is one request"
 	}
 	period := t.Start.Format(time.DateTime) + " to " + t.End.Format(time.DateTime) + " UTC"
 	if t.ZoneAssumed {
@@ -33,8 +34,6 @@ func Trace(t result.InspectedTrace) string {
 		{Name: "Mean", Value: t.Mean.String()},
 		{Name: "Gaps", Value: gaps},
 	})
-	for _, note := range t.Notes {
-		b.WriteString(hanging("! ", note))
-	}
+	writeList(&b, "! ", t.Notes)
 	return Plain(b.String())
 }

@@ -1,4 +1,5 @@
-// Package text has Setpoint's sentences. The packages that compute hand it codes and numbers, and never look at the words.
+// Package text has Setpoint's sentences. The packages that compute hand it codes and numbers,
+// and never look at the words.
 package text
 
 import (
@@ -22,7 +23,8 @@ func Explain(run *result.Run) {
 		p.Miss = gaps(p.Gaps())
 	}
 	for i := range run.Earlier {
-		if attempt := &run.Earlier[i]; attempt.Reason != nil {
+		attempt := &run.Earlier[i]
+		if attempt.Reason != nil {
 			attempt.Why = Why(attempt.Reason)
 			attempt.InvalidReason = Why(attempt.Reason.Disturbance)
 		}
@@ -34,6 +36,7 @@ func Why(r *model.Reason) string {
 	if r == nil {
 		return ""
 	}
+	// Each group words its own codes, and is empty for the others.
 	return ofFigures(r) + ofOtherRuns(r) + ofHarness(r) + ofExpectation(r)
 }
 
