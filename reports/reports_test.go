@@ -3,6 +3,7 @@ package reports
 import (
 	"encoding/xml"
 	"errors"
+	"html"
 	"io"
 	"os"
 	"path/filepath"
@@ -33,30 +34,68 @@ func written(t *testing.T, dir string, r *result.Result) (string, map[string]str
 	if err != nil {
 		t.Fatal(err)
 	}
-	html, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
 	texts := map[string]string{}
 	files, _ := filepath.Glob(filepath.Join(dir, "plots", "*.svg"))
 	for _, file := range files {
-		svg, _ := os.ReadFile(file)
-		if len(svg) > 200<<10 || regexp.MustCompile(`NaN|Inf`).Match(svg) {
+		svg := fileText(t, file)
+		if len(svg) > 200<<10 || regexp.MustCompile(`NaN|Inf`).MatchString(svg) {
 			t.Errorf("%s has %d bytes, or a coordinate that is no number", file, len(svg))
 		}
-		for d := xml.NewDecoder(strings.NewReader(string(svg))); ; {
-			token, err := d.Token()
-			if errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				t.Fatalf("%s: %v", file, err)
-			}
-			if text, ok := token.(xml.CharData); ok {
-				texts[filepath.Base(file)] += string(text)
-			}
+		text, err := xmlText(svg)
+		if err != nil {
+			t.Fatalf("%s: %v", file, err)
+		}
+		texts[filepath.Base(file)] = text
+	}
+	return fileText(t, path), texts
+}
+
+// xmlText is the text between the tags.
+func xmlText(document string) (string, error) {
+	var all strings.Builder
+	d := xml.NewDecoder(strings.NewReader(document))
+	for {
+		token, err := d.Token()
+		if errors.Is(err, io.EOF) {
+			return all.String(), nil
+		}
+		if err != nil {
+			return "", err
+		}
+		if text, ok := token.(xml.CharData); ok {
+			all.Write(text)
 		}
 	}
-	return string(html), texts
+}
+
+func fileText(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+var tag = regexp.MustCompile(`<[^>]*>`)
+
+// pageText is a page without its markup.
+func pageText(page string) string { return html.UnescapeString(tag.ReplaceAllString(page, " ")) }
+
+// reads checks for phrases, however the text is wrapped or its columns are spaced.
+func reads(t *testing.T, what, text string, wants ...string) {
+	t.Helper()
+	contains(t, what, strings.Join(strings.Fields(text), " "), wants...)
+}
+
+func omits(t *testing.T, what, text string, phrases ...string) {
+	t.Helper()
+	text = strings.Join(strings.Fields(text), " ")
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			t.Errorf("%s has %q", what, phrase)
+		}
+	}
 }
 
 func contains(t *testing.T, what, text string, wants ...string) {
@@ -70,16 +109,17 @@ func contains(t *testing.T, what, text string, wants ...string) {
 
 func TestReportsOfTheDemo(t *testing.T) {
 	r := demo(t)
-	html, plots := written(t, t.TempDir(), r)
-	contains(t, "the page", html, "Recommended: rps target", "database db is out of CPU", "Reaction time, at worst", "Rehearsal: 24 h played in")
+	page, plots := written(t, t.TempDir(), r)
+	contains(t, "the page", page,
+		"Recommended: rps target", "database db is out of CPU", "Reaction time, at worst", "Rehearsal: 24 h played in")
 	contains(t, "capacity", plots["capacity.svg"], "p95 latency", "SLO 250 ms", "CPU, millicores")
 	contains(t, "scaling", plots["scaling.svg"], "ceiling "+r.Profile.Ceiling.RPS.String(), "db CPU")
 	contains(t, "warm-up", plots["warmup.svg"], "seconds from launch")
 	contains(t, "the step", plots["load-1-step.svg"], "offered", "served", "needed", "desired", "ready", "breach")
-	if n := strings.Count(html, "<svg"); n != 2*len(plots) || len(plots) != 6 {
+	if n := strings.Count(page, "<svg"); n != 2*len(plots) || len(plots) != 6 {
 		t.Errorf("the page has %d figures for %d plots", n, len(plots))
 	}
-	if link := regexp.MustCompile(`(src|href)="[^#]|url\(|<script|<link`).FindString(html); link != "" {
+	if link := regexp.MustCompile(`(src|href)="[^#]|url\(|<script|<link`).FindString(page); link != "" {
 		t.Errorf("the page is not self-contained: %s", link)
 	}
 
@@ -96,8 +136,14 @@ func TestTheHeadlineNeverRecommendsWhatDidNotWork(t *testing.T) {
 		"These settings failed":        func(r *result.Result) { r.Runs[1].Verdict = result.Failed },
 		"Recommended, but unconfirmed": func(r *result.Result) { r.Runs[1].Verdict = result.Inconclusive },
 		"Partial result":               func(r *result.Result) { r.Partial = true },
-		"Your settings":                func(r *result.Result) { r.Runs[2].Config, r.Judged = result.Current, result.Current },
-		"Capacity":                     func(r *result.Result) { r.Recommendation, r.Runs = nil, nil },
+		"Your settings": func(r *result.Result) {
+			r.Runs[2].Config = result.Current
+			r.Judged = result.Current
+		},
+		"Capacity": func(r *result.Result) {
+			r.Recommendation = nil
+			r.Runs = nil
+		},
 	} {
 		r := demo(t)
 		spoil(r)
@@ -110,13 +156,17 @@ func TestTheHeadlineNeverRecommendsWhatDidNotWork(t *testing.T) {
 func TestUsersTextStaysText(t *testing.T) {
 	const nasty = "../</text></svg></title><script>alert(1)</script>&\x1b[2J\x00"
 	r := demo(t)
-	r.Name, r.Runs[0].Load, r.Runs[0].Why, r.Notes, r.Findings[0].Message = nasty, nasty, nasty, []string{nasty}, nasty
+	r.Name = nasty
+	r.Runs[0].Load = nasty
+	r.Runs[0].Why = nasty
+	r.Notes = []string{nasty}
+	r.Findings[0].Message = nasty
 	r.Profile.Scaling.Fleets[0].Dependencies[0].Name = nasty
-	html, plots := written(t, t.TempDir(), r)
-	if strings.Contains(html, "<script") || strings.ContainsAny(Summary(r), "\x1b\x00") {
+	page, plots := written(t, t.TempDir(), r)
+	if strings.Contains(page, "<script") || strings.ContainsAny(Summary(r), "\x1b\x00") {
 		t.Error("markup or a terminal escape got through")
 	}
-	contains(t, "the page", html, "&lt;script&gt;alert(1)&lt;/script&gt;&amp;")
+	contains(t, "the page", page, "&lt;script&gt;alert(1)&lt;/script&gt;&amp;")
 	contains(t, "the plot", plots["load-1-text-svg-title-script-alert-1-script-2j.svg"], "<script>alert(1)</script>&")
 }
 
@@ -135,7 +185,9 @@ func TestPlotsOfAnEarlierResultGoAndOtherFilesStay(t *testing.T) {
 func TestADayOfTicksStillMakesASmallPlot(t *testing.T) {
 	r := demo(t)
 	run := &r.Runs[2]
-	run.Timeline, run.Duration, run.Rehearsal = make([]result.Tick, 86400), 86400, nil
+	run.Timeline = make([]result.Tick, 86400)
+	run.Duration = 86400
+	run.Rehearsal = nil
 	for i := range run.Timeline {
 		run.Timeline[i] = result.Tick{T: units.Seconds(i), Offered: units.Rate(i % 100)}
 	}

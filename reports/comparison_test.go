@@ -1,0 +1,137 @@
+package reports
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+)
+
+// comparing has a capacity that went from 100/s to a new one, and a figure that stayed the same.
+func comparing(capacity float64, o result.Outcome) *result.Comparison {
+	return &result.Comparison{
+		Base:      "main",
+		New:       "branch",
+		Tolerance: 0.1,
+		Pairs:     3,
+		Figures: []result.Compared{
+			{
+				Figure:  result.Capacity,
+				Source:  model.Measured,
+				Base:    new(100.0),
+				New:     new(capacity),
+				Low:     new(capacity - 5),
+				High:    new(capacity + 5),
+				Outcome: o,
+			},
+			{Figure: result.Reversals, Load: "day", Base: new(2.0), New: new(3.0), Outcome: result.Same},
+		},
+	}
+}
+
+// drawnComparison is a comparison as its readers get it.
+type drawnComparison struct{ summary, markdown, junit string }
+
+func drawComparison(t *testing.T, c *result.Comparison) drawnComparison {
+	t.Helper()
+	c.Conclude()
+	dir := t.TempDir()
+	if err := WriteComparison(dir, c); err != nil {
+		t.Fatal(err)
+	}
+	junit := fileText(t, dir, "junit.xml")
+	if _, err := xmlText(junit); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, "the JSON", fileText(t, dir, "comparison.json"), `"outcome": "`+string(c.Outcome)+`"`)
+	return drawnComparison{summary: Comparison(c), markdown: fileText(t, dir, "comparison.md"), junit: junit}
+}
+
+func TestAComparisonLeadsWithItsOutcome(t *testing.T) {
+	for outcome, c := range map[result.Outcome]struct {
+		capacity             float64
+		headline, row, junit string
+	}{
+		result.Same: {
+			capacity: 100,
+			headline: "No regression beyond 10%",
+			row:      "| 100/s | 100/s | +0.0% | -5.0% to +5.0% | same |",
+			junit:    `tests="2" failures="0" errors="0"`,
+		},
+		result.Better: {
+			capacity: 130,
+			headline: "Better: capacity",
+			row:      "| 100/s | 130/s | +30.0% | +25.0% to +35.0% | better |",
+			junit:    `tests="2" failures="0" errors="0"`,
+		},
+		result.Worse: {
+			capacity: 75,
+			headline: "Worse: capacity",
+			row:      "| 100/s | 75/s | -25.0% | -30.0% to -20.0% | **worse** |",
+			junit:    `<failure message="worse: from 100/s to 75/s (measured)">`,
+		},
+		result.Unsettled: {
+			capacity: 90,
+			headline: "Inconclusive: capacity",
+			row:      "| 100/s | 90/s | -10.0% | -15.0% to -5.0% | **inconclusive** |",
+			junit:    `tests="2" failures="0" errors="1"`,
+		},
+	} {
+		t.Run(string(outcome), func(t *testing.T) {
+			d := drawComparison(t, comparing(c.capacity, outcome))
+			reads(t, "the summary", d.summary,
+				c.headline+" branch against main, with a tolerance of 10%, measured in turns over 3 pairs.",
+				"day: reversals 2 3 same")
+			contains(t, "the Markdown", d.markdown, "### Scaling · "+c.headline+"\n", c.row)
+			contains(t, "the JUnit file", d.junit, c.junit)
+		})
+	}
+}
+
+func TestAComparisonExplainsDoubtAndExpectations(t *testing.T) {
+	c := comparing(100, result.Unsettled)
+	c.Figures[0].Base = nil
+	c.Figures[0].Why = "the base has no samples"
+	c.Expectations = []result.Expectation{
+		{Figure: result.Reaction, Limit: 30, Verdict: result.Failed, Why: "the most is 58 s"},
+	}
+	d := drawComparison(t, c)
+	reads(t, "the summary", d.summary,
+		"Worse: expected reaction time at most 30 s",
+		"capacity measured – 100/s inconclusive",
+		"Expected reaction time at most 30 s: failed, as the most is 58 s.",
+		"Inconclusive on capacity: the base has no samples.")
+	contains(t, "the JUnit file", d.junit, `tests="3" failures="1" errors="1"`, "(measured); the base has no samples")
+}
+
+func TestWhatCannotBeComparedIsNeverGreen(t *testing.T) {
+	d := drawComparison(t, &result.Comparison{Unlike: "their SLOs differ"})
+	reads(t, "the summary", d.summary, "Inconclusive: these cannot be compared, because their SLOs differ")
+	omits(t, "the Markdown", d.markdown, "|")
+	contains(t, "the JUnit file", d.junit, `tests="1" failures="0" errors="1"`)
+}
+
+func TestNamesStayTextInMarkdown(t *testing.T) {
+	c := comparing(100, result.Same)
+	c.Notes = []string{"a|b *c*\n@team :x_y:"}
+	contains(t, "the Markdown", drawComparison(t, c).markdown, `- a\|b \*c\* \@&#8203;team :&#8203;x\_y:`)
+}
+
+func TestOnlySetpointsOwnComparisonIsCleared(t *testing.T) {
+	dir := t.TempDir()
+	if err := WriteComparison(dir, comparing(100, result.Same)); err != nil {
+		t.Fatal(err)
+	}
+	err := ClearComparison(dir)
+	if left, _ := os.ReadDir(dir); err != nil || len(left) > 0 {
+		t.Errorf("got %v, with %v left", err, left)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "junit.xml"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if err := ClearComparison(dir); err == nil || !exists(dir, "junit.xml") {
+		t.Errorf("somebody else's junit.xml was not refused and kept: %v", err)
+	}
+}

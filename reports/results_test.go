@@ -1,0 +1,366 @@
+package reports
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// tuned is a small result with a recommendation, and no timelines to draw.
+func tuned(runs ...result.Run) *result.Result {
+	settings := model.Settings{Platform: model.HPA, Signal: model.CPU, Target: 60, Min: 2, Max: 7}
+	return &result.Result{
+		Name:           "shop",
+		SLO:            model.SLO{Latency: 0.25, Percentile: 95, Errors: 0.01, MaxBreach: 30},
+		Profile:        model.Profile{Capacity: &model.Capacity{Source: model.Measured, RPS: 100, Low: 90, High: 110}},
+		Recommendation: &result.Recommendation{Feasible: true, Settings: settings},
+		Judged:         result.Recommended,
+		Runs:           runs,
+	}
+}
+
+// passed is a run of the recommendation that held.
+func passed(load string, mode result.Mode) result.Run {
+	return result.Run{
+		Load:           load,
+		Mode:           mode,
+		Config:         result.Recommended,
+		Settings:       tuned().Recommendation.Settings,
+		Expect:         model.Hold,
+		Verdict:        result.Passed,
+		Duration:       60,
+		Requests:       6000,
+		ReplicaSeconds: 180,
+	}
+}
+
+// withTimeline gives a run two ticks, and a prediction of them if it is live.
+func withTimeline(run result.Run) result.Run {
+	run.Timeline = []result.Tick{
+		{T: 0, Offered: 100, Served: 100, Needed: 2, Desired: 2, Ready: 2},
+		{T: 30, Offered: 200, Served: 150, Needed: 3, Desired: 4, Ready: 3, Latency: 0.4, Backlog: new(40)},
+	}
+	if run.Mode == result.Live {
+		run.Prediction = &result.Prediction{
+			Errors: []result.Error{
+				{Figure: result.ReplicaSeconds, Live: 180, Twin: 175, Low: 170, High: 185, Allowed: 9},
+			},
+			Timeline: []result.Predicted{
+				{T: 0, Served: 100, Ready: 2, Fewest: 2, Most: 2},
+				{T: 30, Served: 160, Ready: 3, Fewest: 2, Most: 4, Latency: 0.3},
+			},
+		}
+	}
+	return run
+}
+
+// drawn is a result as its readers get it.
+type drawn struct {
+	summary, html, page string
+	plots               map[string]string
+}
+
+func drawResult(t *testing.T, r *result.Result) drawn {
+	t.Helper()
+	html, plots := written(t, t.TempDir(), r)
+	return drawn{summary: Summary(r), html: html, page: pageText(html), plots: plots}
+}
+
+// bothRead checks for phrases in the terminal and on the page.
+func (d drawn) bothRead(t *testing.T, wants ...string) {
+	t.Helper()
+	reads(t, "the summary", d.summary, wants...)
+	reads(t, "the page", d.page, wants...)
+}
+
+func (d drawn) hasVerdict(t *testing.T, v result.Verdict) {
+	t.Helper()
+	contains(t, "the page", d.html, `class="answer `+string(v)+`"`)
+}
+
+func TestAConfirmedResultShowsThePrediction(t *testing.T) {
+	d := drawResult(t, tuned(withTimeline(passed("step", result.Live)), passed("step", result.Simulated)))
+	d.hasVerdict(t, result.Passed)
+	d.bothRead(t,
+		"Recommended: cpu target 60%, min 2, max 7 (hpa)",
+		"Confirmed, as the twin predicted each live run: 1 of 1 load did what was expected.",
+		"step simulated hold passed 0% 0 s – 0 180 step live hold passed 0% 0 s – 0 180 predicted – – 175")
+	reads(t, "the page", d.page, "replica-seconds 180 175 170 to 185 ± 9 predicted")
+	contains(t, "the plot", d.plots["load-2-step.svg"], "Requests a second", "twin's range")
+}
+
+func TestWhatWasNotTriedLiveSaysSo(t *testing.T) {
+	d := drawResult(t, tuned())
+	d.hasVerdict(t, "")
+	d.bothRead(t, "Worked out from the profile, and not tried live.")
+	drawResult(t, tuned(passed("day", result.Simulated))).bothRead(t, "Simulated, and not tried live: 1 of 1 load")
+}
+
+func TestAFailedResultNamesTheLoadAndWhy(t *testing.T) {
+	spike := passed("spike", result.Live)
+	spike.Verdict = result.Failed
+	spike.Why = "a breach of 45 s outlasted the 30 s allowed"
+	spike.Bad = 0.2
+	spike.Failures = []result.Failure{{Cause: "timeout", Count: 12}}
+	d := drawResult(t, tuned(passed("step", result.Live), spike))
+	d.hasVerdict(t, result.Failed)
+	d.bothRead(t,
+		"These settings failed when tried: cpu target 60%",
+		"Tried live: 1 of 2 loads did what was expected. spike (failed): a breach of 45 s outlasted")
+	reads(t, "the page", d.page, "Bad 20% of 6,000 requests; timeout: 12")
+}
+
+func TestAnInconclusiveResultShowsWhereTheTwinMissed(t *testing.T) {
+	run := withTimeline(passed("step", result.Live))
+	run.Verdict = result.Inconclusive
+	run.Why = "the twin missed it"
+	run.Prediction.Errors[0].Live = 250
+	run.Prediction.Parted = new(units.Seconds(30))
+	d := drawResult(t, tuned(run))
+	d.hasVerdict(t, result.Inconclusive)
+	d.bothRead(t, "Recommended, but unconfirmed", "step (inconclusive): the twin missed it.")
+	reads(t, "the page", d.page, "250 175 170 to 185 ± 9 missed")
+	contains(t, "the plot", d.plots["load-1-step.svg"], "parted")
+}
+
+func TestAPartialResultRecommendsNothing(t *testing.T) {
+	r := tuned(passed("step", result.Live))
+	r.Partial = true
+	r.Stopped = "it was interrupted"
+	d := drawResult(t, r)
+	d.hasVerdict(t, result.Inconclusive)
+	reads(t, "the page", d.page, "Partial result: the run did not finish it was interrupted")
+	omits(t, "the summary", d.summary, "Recommended:", "it was interrupted")
+}
+
+func TestAnInfeasibleResultGivesTheLeastBadAndTheFindings(t *testing.T) {
+	r := tuned()
+	r.Recommendation.Feasible = false
+	r.Findings = []result.Finding{{Code: result.MaxReached, Message: "The peak needs 9 replicas."}}
+	d := drawResult(t, r)
+	d.hasVerdict(t, result.Failed)
+	d.bothRead(t, "No setting serves every load", "The least bad: cpu target 60%", "The peak needs 9 replicas.")
+	reads(t, "the summary", d.summary, "! max-reached:")
+}
+
+func TestAFailedExpectationFailsTheAnswer(t *testing.T) {
+	r := tuned(passed("step", result.Simulated))
+	r.Expectations = []result.Expectation{
+		{Figure: result.Capacity, Limit: 300, Verdict: result.Failed, Why: "it is at most 110/s"},
+	}
+	d := drawResult(t, r)
+	d.hasVerdict(t, result.Failed)
+	d.bothRead(t, "Expected capacity at least 300/s: failed, as it is at most 110/s.")
+}
+
+func TestYourSettingsAreToldApartFromTheRecommended(t *testing.T) {
+	yours := passed("step", result.Simulated)
+	yours.Config = result.Current
+	yours.Settings = model.Settings{Platform: model.Builtin, Signal: model.RPS, Min: 1, Warmup: 5}
+	r := tuned(passed("step", result.Simulated), yours)
+	r.Judged = result.Current
+	r.Recommendation.Diff = "-min: 1\n"
+	d := drawResult(t, r)
+	d.bothRead(t, "Your settings: steps on rps, min 1, no max, warm-up 5 s", "step (yours)", "step (recommended)")
+	reads(t, "the summary", d.summary, "Recommended earlier")
+	omits(t, "the summary", d.summary, "-min: 1")
+}
+
+func TestStandInsAndReplaysAreOwnedUpTo(t *testing.T) {
+	surge := passed("day", result.Live)
+	surge.Moment = &result.Moment{Kind: result.AtSurge, At: 3600}
+	surge.StandIns = 2
+	surge.MostDesired = 40
+	surge.Simulated = 3
+	surge.Untried = []string{"db"}
+	surge.Earlier = []result.Attempt{{Why: "the generator was late"}}
+	week := passed("week", result.Live)
+	week.Rehearsal = &result.Rehearsal{Speed: 10, Shortened: 1, Size: 1, TrueDuration: 600}
+	drawResult(t, tuned(passed("day", result.Simulated), surge, week)).bothRead(t,
+		"The tightest moments ran live (day's surge), and the rest was simulated.",
+		"These were rehearsed live, and judged on the twin: week.",
+		"At most 2 real replicas stood in for up to 40.",
+		"The whole fleet's load was not tried on db.",
+		"60 s of it, from 60 min in; 2 real replicas stood in for up to 40; 3 added ones had no stand-in",
+		"it was played again, because the generator was late",
+		"week rehearsal hold passed",
+		"10 min played in 60 s, controller clock 10× faster")
+}
+
+func TestWorkersAreToldOfInJobs(t *testing.T) {
+	jobs := result.Jobs{MostBacklog: 1200, LongestWait: 12, Swings: 1}
+	simulated := passed("day", result.Simulated)
+	simulated.Jobs = new(jobs)
+	uncounted := passed("spike", result.Live)
+	uncounted.Jobs = new(jobs)
+	counted := withTimeline(passed("step", result.Live))
+	counted.Jobs = new(jobs)
+	counted.Jobs.Account = &model.Account{Enqueued: 6000, Lost: 1, Repeated: 2}
+	r := tuned(counted, uncounted, simulated)
+	r.SLO = model.SLO{Latency: 30, Percentile: 95, Queue: true}
+	r.Profile.Saturation = 120
+	r.Recommendation.Burst = &result.Burst{Jobs: 1000, On: 5, Drain: 90}
+	r.Recommendation.Elsewhere = []result.Elsewhere{
+		{Settings: model.Settings{Platform: model.KEDA, Signal: model.Backlog, Target: 8, Max: 9}, File: "keda.yaml"},
+		{Settings: model.Settings{Platform: model.ECS}, Obstacle: "it reacts too slowly"},
+	}
+	d := drawResult(t, r)
+	d.bothRead(t,
+		"p95 wait within 30 s",
+		"the most that a replica completes at any wait",
+		"90 s to take the last of 1,000 jobs that come at once, on top of 5/s",
+		"8 jobs min 0, max 9; not tried live; config/keda.yaml",
+		"none passes it reacts too slowly",
+		"1 lost and 2 done twice of 6,000 jobs")
+	reads(t, "the summary", d.summary,
+		"day: backlog up to 1,200, longest wait 12 s; 6,000 jobs", "unknown if any job was lost or done twice")
+	reads(t, "the page", d.page, "Lost or repeated 3", "Lost or repeated unknown", "Swings 1", "A job is bad when")
+	contains(t, "the plot", d.plots["load-1-step.svg"], "Jobs a second", "Jobs waiting", "p95 wait")
+}
+
+func TestFaultsAndRetriesAreShownWithTheirRun(t *testing.T) {
+	run := withTimeline(passed("outage", result.Simulated))
+	run.Timeline[1].Usage = map[model.Signal]float64{model.CPU: 95, "db.cpu": 100}
+	run.Faults = []model.Fault{{Kind: model.Pause, Dependency: "db", At: 20, For: 10}}
+	run.Breaches = []result.Breach{{Start: 20, End: 35}}
+	run.Retry = model.Retry{Times: 2}
+	run.Retried = 1500
+	run.MostUnready = 2
+	run.Crashes = 1
+	run.Dropped = 4
+	run.Standby = 60
+	run.Reaction = new(units.Seconds(25))
+	run.ReactionParts = &result.Parts{Detecting: 15, Booting: 8, Warming: 2}
+	run.Settling = new(units.Seconds(40))
+	d := drawResult(t, tuned(run))
+	reads(t, "the summary", d.summary,
+		"outage: a failed readiness check took out up to 2 replicas",
+		"6,000 offered and 1,500 more retried, up to 2 times with no budget",
+		"db paused for 10 s at 20 s")
+	reads(t, "the page", d.page,
+		"Fault at 20 s db paused for 10 s", "Retried 1,500", "Unready 2", "Crashes 1", "Dropped 4", "Warm pool 60",
+		"Reaction 25 s detecting 15 s, provisioning 0 s (assumed), booting 8 s, warming 2 s", "Settling 40 s")
+	contains(t, "the plot", d.plots["load-1-outage.svg"], "fault", "breach", "with retries", "db.cpu")
+}
+
+func TestTheClustersHPAStandsBesideItsModel(t *testing.T) {
+	step := passed("step", result.Live)
+	step.Real = true
+	step.Decisions = []result.Decision{{T: 15, From: 2, To: 4, Reason: "real"}}
+	step.Modelled = []result.Decision{{T: 10, From: 2, To: 3, Reason: "early"}, {T: 15, From: 3, To: 4, Reason: "late"}}
+	busy := passed("busy", result.Live)
+	busy.Real = true
+	for i := range 7 {
+		busy.Decisions = append(busy.Decisions, result.Decision{T: units.Seconds(i), From: i, To: i + 1})
+	}
+	d := drawResult(t, tuned(step, busy))
+	reads(t, "the summary", d.summary,
+		"the cluster's HPA asked for 4 at 15 s; its model, on the twin, asked for 3 at 10 s, 4 at 15 s",
+		"6 at 5 s, and so on; its model, on the twin, asked for no change")
+	reads(t, "the page", d.page, "10 s 2 → 3 early 15 s 2 → 4 real 15 s 3 → 4 late")
+	contains(t, "the page", d.html, "<td>2 → 4</td><td></td>", "<td></td><td>2 → 3</td>")
+}
+
+func TestARecommendationComesWithItsAlternativesAndItsDiff(t *testing.T) {
+	r := tuned()
+	rec := r.Recommendation
+	rec.Alternatives = []result.Alternative{
+		{Kind: result.Winner, Settings: &rec.Settings, Verdict: result.Passed, ReplicaHours: 102, Spike: 1.4},
+		{Kind: result.Fixed, Settings: &model.Settings{Min: 7, Max: 7}, Verdict: result.Failed, ReplicaHours: 168},
+		{Kind: result.Ideal, ReplicaHours: 73},
+	}
+	rec.Frontier = []result.Alternative{{ReplicaHours: 95, Spike: 1.2}, {ReplicaHours: 120, Spike: 1.8}}
+	rec.Levers = []result.Lever{
+		{Name: "A faster start", Saving: new(units.Share(0.123))},
+		{Name: "A schedule", Saving: new(units.Share(0))},
+		{Name: "A warm pool"},
+	}
+	rec.Diff = " spec:\n-  min: 1\n+  min: 2\n"
+	rec.Caveats = []string{"The loads are defaults."}
+	r.Modelled = []string{"nodes are free", "images are cached"}
+	r.Assumptions = []result.Assumption{{Key: "syncPeriod", Value: "15 s"}}
+	d := drawResult(t, r)
+	d.bothRead(t,
+		"Recommended 60% 2 to 7 102 0 s 0 +40% passed Fixed at peak – 7 168 0 s 0 none failed Ideal – – 73",
+		"A faster start saves 12%",
+		"- min: 1 + min: 2",
+		"The loads are defaults.",
+		"The twin assumes that nodes are free; images are cached.",
+		"syncPeriod 15 s")
+	reads(t, "the page", d.page, "A schedule saves nothing", "A warm pool not judged")
+	omits(t, "the summary", d.summary, "A schedule", "A warm pool")
+	contains(t, "the page", d.html, `<span class="failed">-  min: 1`)
+	contains(t, "the plot", d.plots["headroom.svg"], "other targets", "Recommended", "Ideal")
+}
+
+func TestAProfileAloneIsReported(t *testing.T) {
+	r := tuned()
+	r.Recommendation = nil
+	p := &r.Profile
+	p.AtCapacity = &model.Point{Rate: 90, Throttled: 0.25}
+	p.Warmup = &model.Warmup{Ready: 4, Useful: 6, Started: 3, Speeds: []model.Speed{{Until: 2, Served: 150}}}
+	p.Warmup.Steps = model.Steps{Scheduled: 1, Pull: 2}
+	p.Overload = &model.Stress{Speed: 0.6, Recovery: 7}
+	p.Drain = &model.Drain{InFlight: 10, Lost: 3, Needed: 2, Exit: 30, Killed: true, Repeated: 1}
+	p.Scaling = &model.Scaling{
+		Fleets: []model.Fleet{{Replicas: 1, Saturation: 120}, {Replicas: 4, Saturation: 470}},
+		Law:    &model.Law{Single: 120, Contention: 0.01},
+		End:    model.EndHost,
+	}
+	d := drawResult(t, r)
+	d.bothRead(t,
+		"Capacity: 100/s a replica; plan on 90/s",
+		"100/s a replica; 90% interval 90/s to 110/s",
+		"CPU unknown throttled in 25% of periods",
+		"ready after 4 s, scheduled after 1 s and started after 3 s, with 2 s to pull its image",
+		"150 requests until a new replica is at full speed, which takes 2 s",
+		"60% of its saturation is all that it gets through with a long queue; it recovered in 7 s",
+		"at least 470/s not reached with 4 replicas; this machine can run no more",
+		"loses 3 of 10 in flight; needs 3 s to drain; ignores SIGTERM, and is killed after 30 s; 1 done twice")
+	reads(t, "the page", d.page, "These fleets do not support a peak")
+
+	r.Profile = model.Profile{Saturation: 120}
+	drawResult(t, r).bothRead(t, "Saturation: 120/s a replica")
+}
+
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
+}
+
+func TestTunedCopiesStayOnlyWithTheirDiff(t *testing.T) {
+	dir := t.TempDir()
+	r := tuned()
+	r.Recommendation.Diff = "+min: 2\n"
+	r.Recommendation.Files = []model.File{{Name: "hpa.yaml"}}
+	r.Recommendation.Tuned = []model.File{{Name: "tuned/app.yaml"}}
+	written(t, dir, r)
+	r.Recommendation.Tuned = nil // as when it is read back
+	written(t, dir, r)
+	if !exists(dir, "config", "hpa.yaml") || !exists(dir, "config", "tuned", "app.yaml") {
+		t.Error("a file of this result is gone")
+	}
+	written(t, dir, tuned())
+	if exists(dir, "config", "hpa.yaml") || exists(dir, "config", "tuned", "app.yaml") {
+		t.Error("a file of an earlier result is left")
+	}
+}
+
+func TestSomebodyElsesConfigFolderIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.MkdirAll(filepath.Join(dir, "config", "prod"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if CheckConfigDir(dir) == nil {
+		t.Error("it was accepted")
+	}
+	own := t.TempDir()
+	written(t, own, tuned())
+	if err := CheckConfigDir(own); err != nil {
+		t.Errorf("Setpoint's own: %v", err)
+	}
+}
