@@ -52,8 +52,9 @@ type band struct {
 
 func (b band) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
-	c.Min.X = x(b.from)
-	c.Max.X = max(x(b.to), c.Min.X+1) // however short it is, it can be seen
+	left, right := x(b.from), x(b.to) // x reads c, so both come before c is narrowed
+	c.Min.X = left
+	c.Max.X = max(right, left+1) // however short it is, it can be seen
 	b.Thumbnail(&c)
 }
 
