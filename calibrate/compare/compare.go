@@ -2,7 +2,6 @@
 package compare
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,16 +10,24 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // A figure is worse when its change is beyond the tolerance and beyond chance. It is
 // the same when even the bad end of its interval is within the tolerance.
+// Both of these are stated limits, which docs/ci.md promises.
 const (
 	// falseAlarms is the chance, over all the figures and all the looks at them, that
 	// chance alone passes for a change.
 	falseAlarms = 0.02
 	// sure is the confidence with which "same" rules out a change beyond the tolerance.
 	sure = 0.9
+)
+
+// Changes that are assumed to be too small to matter to an autoscaler.
+const (
+	startupSlack = 0.5  // seconds
+	cpuSlack     = 0.01 // cores, at saturation
 )
 
 // Change is how a figure of the profile moved.
@@ -48,15 +55,28 @@ type Terms struct {
 	Looks int
 }
 
-func quantile(freedom, p float64) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: min(max(freedom, 1), 1000)}.Quantile(p)
+// exact is the degrees of freedom of an error that is known rather than estimated.
+var exact = math.Inf(1)
+
+// studentT is a quantile of Student's t.
+func studentT(freedom, p float64) float64 {
+	const nearlyNormal = 1000 // a limit, which keeps the degrees of freedom finite
+	return distuv.StudentsT{Sigma: 1, Nu: min(max(freedom, 1), nearlyNormal)}.Quantile(p)
 }
 
-// margins are how far the truth may be from the estimate, in logarithms: to rule a change
-// out, and to rule one in among this many figures.
-func (t Terms) margins(c Change, figures int) (out, in float64) {
+// margins are how far the truth may be from the estimate, in logarithms.
+type margins struct {
+	// ruleOut is for saying that a figure is the same, and ruleIn for saying that it has changed.
+	ruleOut, ruleIn float64
+}
+
+// margins are those of one change among a number of figures.
+func (t Terms) margins(c Change, figures int) margins {
 	confidence := 1 - falseAlarms/float64(figures*max(1, t.Looks))
-	return c.Error * quantile(c.Freedom, sure), math.Hypot(c.Error*quantile(c.Freedom, confidence), c.Unsteady*quantile(exact, confidence))
+	return margins{
+		ruleOut: c.Error * studentT(c.Freedom, sure),
+		ruleIn:  math.Hypot(c.Error*studentT(c.Freedom, confidence), c.Unsteady*studentT(exact, confidence)),
+	}
 }
 
 // Judge gives each change its outcome.
@@ -68,65 +88,97 @@ func (t Terms) Judge(changes []Change) (all []result.Compared) {
 }
 
 func (t Terms) judge(c Change, figures int) result.Compared {
-	row := result.Compared{Figure: c.Figure, Source: c.Source, Outcome: result.Unsettled}
 	if c.Base == 0 || c.New == 0 {
-		side := "the base"
-		if c.Base > 0 {
-			row.Base, side = rounded(c.Base), "the new side"
-		} else if c.New > 0 {
-			row.New = rounded(c.New)
-		}
-		row.Why = "there are no samples of it on " + side + ": measure it on both"
-		return row
+		return oneSided(c)
 	}
-	spread := math.Exp(c.Error * quantile(c.Freedom, 0.95))
-	row.Base, row.New, row.Low, row.High = rounded(c.Base), rounded(c.New), rounded(c.New/spread), rounded(c.New*spread)
-
-	share := max(float64(t.Tolerance), c.Slack/c.Base)
-	harm, allowed := math.Log(c.New/c.Base), math.Log(1+share)
-	if c.Figure.MoreIsBetter() {
-		harm, allowed = -harm, -math.Log(1-min(share, 0.99))
+	const upperEnd = 0.95 // derived: that of a 90% interval
+	spread := math.Exp(c.Error * studentT(c.Freedom, upperEnd))
+	row := result.Compared{
+		Figure: c.Figure, Source: c.Source,
+		Base: rounded(c.Base), New: rounded(c.New), Low: rounded(c.New / spread), High: rounded(c.New * spread),
 	}
-	const rounding = 1e-9
-	out, in := t.margins(c, figures)
+	h := t.harmOf(c, figures)
+	row.Outcome = h.outcome()
 	switch {
-	case harm > max(allowed, in)+rounding:
-		row.Outcome = result.Worse
-	case -harm > max(allowed, in)+rounding:
-		row.Outcome = result.Better
-	case harm+out <= allowed+rounding:
-		row.Outcome = result.Same
-	default:
-		row.Why = t.remedy(c, harm, allowed, out, in)
-	}
-	if c.NewAtLeast && row.Outcome == result.Worse || c.BaseAtLeast && row.Outcome == result.Better {
-		row.Outcome, row.Why = result.Unsettled, "only one side reached it: measure on a larger machine, or with a higher limits.maxReplicas"
+	case row.Outcome == result.Unsettled:
+		row.Why = t.remedy(c, h)
+	case row.Outcome == result.Worse && c.NewAtLeast, row.Outcome == result.Better && c.BaseAtLeast:
+		row.Outcome = result.Unsettled
+		row.Why = text.ChangeOfLowerBound()
 	}
 	return row
 }
 
+// oneSided is the row of a figure that a side has no samples of.
+func oneSided(c Change) result.Compared {
+	row := result.Compared{Figure: c.Figure, Source: c.Source, Outcome: result.Unsettled}
+	if c.Base > 0 {
+		row.Base = rounded(c.Base)
+		row.Why = text.ChangeLacksNew()
+		return row
+	}
+	if c.New > 0 {
+		row.New = rounded(c.New)
+	}
+	row.Why = text.ChangeLacksBase()
+	return row
+}
+
+// harm is how far a figure moved the wrong way, beside what it is held to. All are in logarithms.
+type harm struct {
+	size, allowed float64
+	margins
+}
+
+func (t Terms) harmOf(c Change, figures int) harm {
+	const mostLoss = 0.99 // a limit, since the loss of all has no logarithm
+	share := max(float64(t.Tolerance), c.Slack/c.Base)
+	h := harm{size: math.Log(c.New / c.Base), allowed: math.Log(1 + share), margins: t.margins(c, figures)}
+	if c.Figure.MoreIsBetter() {
+		h.size = -h.size
+		h.allowed = -math.Log(1 - min(share, mostLoss))
+	}
+	return h
+}
+
+func (h harm) outcome() result.Outcome {
+	const rounding = 1e-9 // so that a change of exactly the tolerance is within it
+	beyond := max(h.allowed, h.ruleIn) + rounding
+	switch {
+	case h.size > beyond:
+		return result.Worse
+	case -h.size > beyond:
+		return result.Better
+	case h.size+h.ruleOut <= h.allowed+rounding:
+		return result.Same
+	}
+	return result.Unsettled
+}
+
 // remedy says what would settle a figure if its estimate stayed where it is.
-func (t Terms) remedy(c Change, harm, allowed, out, in float64) string {
-	narrower := out / (allowed - harm)
-	if harm >= allowed {
-		narrower = in / harm
+func (t Terms) remedy(c Change, h harm) string {
+	const (
+		mostPairs = 50 // a limit on what is worth suggesting
+		leastMore = 2  // assumed: one more in each order
+	)
+	if c.Pairs == 0 {
+		return text.ChangeNeedsTurns()
 	}
-	const most = 50
-	switch pairs := units.Ceil(float64(c.Pairs) * narrower * narrower); {
-	case c.Pairs == 0:
-		return "one measurement of each side is too rough: compare the two scenarios, so that they are measured in turns, or measure with more --effort"
-	case pairs > most:
-		return fmt.Sprintf("it is too near the tolerance of %s for %d pairs to settle: use a quieter machine, or another --tolerance", t.Tolerance, most)
-	default:
-		return fmt.Sprintf("about %d pairs would settle it: --pairs %[1]d", max(pairs, c.Pairs+2))
+	narrower := h.ruleOut / (h.allowed - h.size)
+	if h.size >= h.allowed {
+		narrower = h.ruleIn / h.size
 	}
+	// An error falls as the square root of the pairs.
+	pairs := units.Ceil(float64(c.Pairs) * narrower * narrower)
+	if pairs > mostPairs {
+		return text.ChangeNearTolerance(t.Tolerance, mostPairs)
+	}
+	return text.ChangeNeedsPairs(max(pairs, c.Pairs+leastMore))
 }
 
 func rounded(v float64) *float64 { return new(units.Round(v, 6)) }
 
-func find(changes []Change, f result.Figure) Change {
-	if i := slices.IndexFunc(changes, func(c Change) bool { return c.Figure == f && c.Base > 0 && c.New > 0 }); i >= 0 {
-		return changes[i]
-	}
-	return Change{}
+// withSamples drops the figures that neither side has.
+func withSamples(changes []Change) []Change {
+	return slices.DeleteFunc(changes, func(c Change) bool { return c.Base == 0 && c.New == 0 })
 }

@@ -3,86 +3,123 @@ package compare
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
-// LeastPairs is the fewest from which a change is judged.
-const LeastPairs = 6
+// Both are assumed, and BenchmarkGate shows what they achieve.
+const (
+	// LeastPairs is the fewest from which a change is judged.
+	LeastPairs = 6
+	// pairsInDoubt is how many are taken if those leave doubt.
+	pairsInDoubt = 10
+)
 
 // Looks are the numbers of pairs after which the samples are judged. The second is
 // reached only if the first leaves doubt.
 func Looks(pairs int) []int {
 	if pairs == 0 {
-		return []int{LeastPairs, 10}
+		return []int{LeastPairs, pairsInDoubt}
 	}
 	return []int{pairs}
 }
 
+// pair is a turn of the base and one of the new side.
+type pair [2]measure.Turn
+
 // Turns measures two sides in the order AB BA AB, so that the machine's drift cancels.
 // Where both have a whole profile, capacity and ceiling are among the changes.
-func (t Terms) Turns(ctx context.Context, sides [2]*measure.Measurer, looks []int, say func(string, ...any)) (changes []Change, err error) {
-	shared, err := measure.Share(ctx, sides[0], sides[1])
+func (t Terms) Turns(
+	ctx context.Context, sides [2]*measure.Measurer, looks []int, say func(string, ...any),
+) (changes []Change, err error) {
+	base, other := sides[0], sides[1]
+	shared, err := measure.Share(ctx, base, other)
 	if err != nil {
 		return nil, err
 	}
-	say("latency and start-up are taken at %s", shared.Rate)
-	var pairs [][2]measure.Turn
+	say("%s", text.TurnsTakenAt(shared.Rate))
+	var pairs []pair
 	for _, upTo := range looks {
-		for n := len(pairs); n < upTo; n++ {
-			var pair [2]measure.Turn
-			for _, side := range []int{n % 2, 1 - n%2} {
-				if pair[side], err = sides[side].Turn(ctx, shared); err != nil {
-					return nil, err
-				}
+		for len(pairs) < upTo {
+			p, err := takeTurns(ctx, sides, shared, len(pairs)%2)
+			if err != nil {
+				return nil, err
 			}
-			pairs = append(pairs, pair)
-			say("pair %d: saturation %s and %s, start-up %s and %s", n+1, pair[0].Saturation, pair[1].Saturation, pair[0].Startup, pair[1].Startup)
+			pairs = append(pairs, p)
+			say("%s", text.TurnsOfPair(len(pairs), p[0].Saturation, p[1].Saturation, p[0].Startup, p[1].Startup))
 		}
-		changes = paired(pairs, *sides[0].Profile, *sides[1].Profile, sides[0].SLO)
-		c := result.Comparison{Figures: t.Judge(changes)}
-		if c.Conclude(); c.Outcome != result.Unsettled {
+		changes = pairedChanges(pairs, *base.Profile, *other.Profile, base.SLO)
+		if t.settles(changes) {
 			break
 		}
 	}
 	return changes, nil
 }
 
-func paired(pairs [][2]measure.Turn, base, other model.Profile, slo model.SLO) (all []Change) {
-	change := func(f result.Figure, slack float64, read func(measure.Turn) float64) Change {
-		var bases, ratios []float64
-		c := Change{Figure: f, Source: model.Measured, Slack: slack}
-		for _, pair := range pairs {
-			a, b := read(pair[0]), read(pair[1])
-			if c.Base, c.New = max(c.Base, a), max(c.New, b); a > 0 && b > 0 {
-				bases, ratios = append(bases, a), append(ratios, math.Log(b/a))
-			}
+// takeTurns measures one side first, and then the other.
+func takeTurns(ctx context.Context, sides [2]*measure.Measurer, shared measure.Shared, first int) (p pair, err error) {
+	for _, side := range []int{first, 1 - first} {
+		p[side], err = sides[side].Turn(ctx, shared)
+		if err != nil {
+			return p, err
 		}
-		if c.Pairs = len(ratios); c.Pairs < LeastPairs {
-			if c.Base > 0 {
-				c.New = 0 // too few to be a reading
-			}
-			return c
+	}
+	return p, nil
+}
+
+func (t Terms) settles(changes []Change) bool {
+	c := result.Comparison{Figures: t.Judge(changes)}
+	c.Conclude()
+	return c.Outcome != result.Unsettled
+}
+
+func pairedChanges(pairs []pair, base, other model.Profile, slo model.SLO) []Change {
+	capacity := paired(result.Capacity, pairs, func(t measure.Turn) float64 { return float64(t.Capacity) })
+	saturation := paired(result.Saturation, pairs, func(t measure.Turn) float64 { return float64(t.Saturation) })
+	cpu := paired(result.CPUPerRequest, pairs, func(t measure.Turn) float64 { return float64(t.CPUPerRequest) })
+	latency := paired(result.Latency, pairs, func(t measure.Turn) float64 { return float64(t.Latency) })
+	startup := paired(result.Startup, pairs, func(t measure.Turn) float64 { return float64(t.Startup) })
+	ceiling := paired(result.Ceiling, pairs, func(t measure.Turn) float64 { return float64(t.Ceiling) })
+
+	// A few seconds' tail is rough, and matters only as it nears the SLO.
+	const latencySlack = 0.25 // assumed, as a share of the SLO's
+	latency.Slack = latencySlack * float64(slo.Latency)
+	cpu.Slack = cpuSlack / saturation.Base
+	startup.Slack = startupSlack
+	ceiling.markUnreached(base, other)
+	return withSamples([]Change{capacity, saturation, cpu, latency, startup, ceiling})
+}
+
+// paired is the change of a figure over the pairs in which both sides have it.
+func paired(f result.Figure, pairs []pair, read func(measure.Turn) float64) Change {
+	const leastError = 0.002 // assumed, since samples that happen to agree are not exact
+	c := Change{Figure: f, Source: model.Measured}
+	var bases, logRatios []float64
+	for _, p := range pairs {
+		a, b := read(p[0]), read(p[1])
+		c.Base = max(c.Base, a)
+		c.New = max(c.New, b)
+		if a > 0 && b > 0 {
+			bases = append(bases, a)
+			logRatios = append(logRatios, math.Log(b/a))
 		}
-		mean, spread := stat.MeanStdDev(ratios, nil)
-		c.Base = stat.GeometricMean(bases, nil)
-		// Samples that happen to agree are not exact.
-		c.New, c.Error, c.Freedom = c.Base*math.Exp(mean), max(0.002, stat.StdErr(spread, float64(c.Pairs))), float64(c.Pairs-1)
+	}
+	c.Pairs = len(logRatios)
+	if c.Pairs < LeastPairs {
+		if c.Base > 0 {
+			c.New = 0 // too few to be a reading
+		}
 		return c
 	}
-	saturation := change(result.Saturation, 0, func(t measure.Turn) float64 { return float64(t.Saturation) })
-	ceiling := change(result.Ceiling, 0, func(t measure.Turn) float64 { return float64(t.Ceiling) })
-	ceiling.BaseAtLeast, ceiling.NewAtLeast = base.Reached() == nil, other.Reached() == nil
-	all = append(all, change(result.Capacity, 0, func(t measure.Turn) float64 { return float64(t.Capacity) }), saturation,
-		change(result.CPUPerRequest, cpuSlack/saturation.Base, func(t measure.Turn) float64 { return float64(t.CPUPerRequest) }),
-		// A few seconds' tail is rough, and matters only as it nears the SLO.
-		change(result.Latency, float64(slo.Latency)/4, func(t measure.Turn) float64 { return float64(t.Latency) }),
-		change(result.Startup, startupSlack, func(t measure.Turn) float64 { return float64(t.Startup) }),
-		ceiling)
-	return slices.DeleteFunc(all, func(c Change) bool { return c.Base == 0 && c.New == 0 })
+	mean, spread := stat.MeanStdDev(logRatios, nil)
+	c.Base = stat.GeometricMean(bases, nil)
+	c.New = c.Base * math.Exp(mean)
+	c.Error = max(leastError, stat.StdErr(spread, float64(c.Pairs)))
+	c.Freedom = float64(c.Pairs - 1)
+	return c
 }

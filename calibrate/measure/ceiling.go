@@ -13,14 +13,18 @@ func ceiling(fleets []model.Fleet) *model.Ceiling {
 	last := fleets[len(fleets)-1]
 	first, best := model.Scaling{Fleets: fleets}.Knee()
 
-	c := &model.Ceiling{Source: model.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: model.UnknownCause}
+	c := &model.Ceiling{
+		Source: model.Measured, RPS: best.Saturation, Replicas: first.Replicas, Cause: model.UnknownCause,
+	}
 	for _, f := range []model.Fleet{first, best, last} {
-		if c.Evidence = outOfCPU(f); c.Evidence != nil && !f.Refused {
-			c.Cause = c.Evidence.OutOfCPU()
+		if d := outOfCPU(f); d != nil && !f.Refused {
+			c.Evidence = d
+			c.Cause = d.OutOfCPU()
 			return c
 		}
 	}
-	if c.Evidence = outOfConnections(last); c.Evidence != nil {
+	if d := outOfConnections(last); d != nil {
+		c.Evidence = d
 		c.Cause = model.DatabaseConnections
 	}
 	return c
@@ -43,7 +47,8 @@ func extrapolated(p model.Profile) (lowest *model.Ceiling) {
 
 // kneeSize is the fleet that should just reach the ceiling.
 func kneeSize(fleets []model.Fleet) int {
-	c, last := ceiling(fleets), fleets[len(fleets)-1]
+	c := ceiling(fleets)
+	last := fleets[len(fleets)-1]
 	if pools := connections(fleets); last.Refused && pools != nil && c.Cause == model.DatabaseConnections {
 		return min(pools.Limit/pools.PerReplica, last.Replicas)
 	}
@@ -51,14 +56,18 @@ func kneeSize(fleets []model.Fleet) int {
 }
 
 func outOfCPU(f model.Fleet) *model.Dependency {
-	return find(f, func(d model.Dependency) bool { return d.CPULimit > 0 && d.CPU >= model.Near*d.CPULimit })
+	return findDependency(f, func(d model.Dependency) bool {
+		return d.CPULimit > 0 && d.CPU >= model.Near*d.CPULimit
+	})
 }
 
 func outOfConnections(f model.Fleet) *model.Dependency {
-	return find(f, func(d model.Dependency) bool { return d.Connections != nil && *d.Connections >= d.ConnectionLimit })
+	return findDependency(f, func(d model.Dependency) bool {
+		return d.Connections != nil && *d.Connections >= d.ConnectionLimit
+	})
 }
 
-func find(f model.Fleet, atLimit func(model.Dependency) bool) *model.Dependency {
+func findDependency(f model.Fleet, atLimit func(model.Dependency) bool) *model.Dependency {
 	if i := slices.IndexFunc(f.Dependencies, atLimit); i >= 0 {
 		return &f.Dependencies[i]
 	}
@@ -73,7 +82,8 @@ func connections(fleets []model.Fleet) (tightest *model.Connections) {
 			if d.Connections == nil || *d.Connections == 0 {
 				continue
 			}
-			c := model.Connections{Dependency: d.Name, Limit: d.ConnectionLimit, PerReplica: units.Ceil(float64(*d.Connections) / float64(f.Replicas))}
+			pool := units.Ceil(float64(*d.Connections) / float64(f.Replicas))
+			c := model.Connections{Dependency: d.Name, Limit: d.ConnectionLimit, PerReplica: pool}
 			if tightest == nil || c.Limit*tightest.PerReplica < tightest.Limit*c.PerReplica {
 				tightest = &c
 			}

@@ -9,7 +9,7 @@ import (
 // takes 40 requests a second or more; a slower one gets as many requests.
 type Effort struct {
 	Name string
-	// Saturation is the length of a trial at full stretch, of one replica or a fleet.
+	// Saturation is the length of a trial at saturation, of one replica or a fleet.
 	Saturation time.Duration
 	// Trials near capacity each last for Trial. While they leave the answer wide, they go on up to MostTrials.
 	Trials, MostTrials int
@@ -25,12 +25,27 @@ type Effort struct {
 	Moments time.Duration
 }
 
-// The efforts.
+// The efforts. Their numbers are assumed, and BenchmarkSearch shows what those of Normal achieve.
 var (
-	Quick    = Effort{"quick", 4 * time.Second, 6, 14, 5 * time.Second, 15 * time.Second, 3 * time.Minute, 3, 2, 4 * time.Minute}
-	Normal   = Effort{"normal", 7 * time.Second, 8, 10, 7 * time.Second, time.Minute, 6 * time.Minute, 5, 4, 10 * time.Minute}
-	Thorough = Effort{"thorough", 15 * time.Second, 12, 16, 15 * time.Second, 3 * time.Minute, 20 * time.Minute, 9, 16, 45 * time.Minute}
+	Quick = Effort{
+		Name: "quick", Saturation: 4 * time.Second,
+		Trials: 6, MostTrials: 14, Trial: 5 * time.Second, Soak: 15 * time.Second,
+		Patience: 3 * time.Minute, Starts: 3, Fleet: 2, Moments: 4 * time.Minute,
+	}
+	Normal = Effort{
+		Name: "normal", Saturation: 7 * time.Second,
+		Trials: 8, MostTrials: 10, Trial: 7 * time.Second, Soak: time.Minute,
+		Patience: 6 * time.Minute, Starts: 5, Fleet: 4, Moments: 10 * time.Minute,
+	}
+	Thorough = Effort{
+		Name: "thorough", Saturation: 15 * time.Second,
+		Trials: 12, MostTrials: 16, Trial: 15 * time.Second, Soak: 3 * time.Minute,
+		Patience: 20 * time.Minute, Starts: 9, Fleet: 16, Moments: 45 * time.Minute,
+	}
 )
+
+// shortTrial is the length of a trial well below capacity, which is assumed to need less time.
+func (e Effort) shortTrial() time.Duration { return e.Trial * 3 / 5 }
 
 // ParseEffort finds an effort by its name.
 func ParseEffort(name string) (Effort, error) {

@@ -7,7 +7,22 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 )
 
-// The times here are fitted to calibrations of the sample and of five applications.
+// These and the factors below are fitted to calibrations of the sample and of five applications.
+const (
+	// extraTrials are what a search takes beyond the effort's least.
+	extraTrials = 4
+	// startOverhead and fleetOverhead are the time around the trials of a cold start and of a fleet.
+	startOverhead = time.Second
+	fleetOverhead = 2 * time.Second
+
+	// The fleets that are measured before anything is known, up to a ceiling that has been
+	// worked out, and up to one that has not.
+	usualFleets            = 2
+	fleetsToKnownCeiling   = 3
+	fleetsToUnknownCeiling = 5
+	// leastHostCPU is the share of the machine that even an idle replica is taken to need.
+	leastHostCPU = 0.1
+)
 
 // reachedFullSpeed marks the point from which the rest can be estimated.
 func (m *Measurer) reachedFullSpeed() {
@@ -17,24 +32,28 @@ func (m *Measurer) reachedFullSpeed() {
 	}
 }
 
-// Estimate is roughly how long a part will take, from what is known so far. For capacity, that is once saturation is known.
+// Estimate is roughly how long a part will take, from what is known so far.
+// For capacity, that is once saturation is known.
 func (m *Measurer) Estimate(p Part) time.Duration {
 	e := m.Effort
 	switch p {
 	case Capacity:
-		trials := time.Duration(e.Trials+4) * e.Trial
-		search := trials + 4*m.middlingTime(40) + e.Saturation + e.Soak
+		trials := time.Duration(e.Trials+extraTrials) * e.Trial
+		midLoads := time.Duration(2*len(targetLoads)) * m.midLoadTime(referenceRate)
+		search := trials + midLoads + e.Saturation + e.Soak
 		if m.Profile.Saturation > 0 {
-			search = lasting(search, m.Profile.Saturation)
+			search = timeAtRate(search, m.Profile.Saturation)
 		}
-		return search + 2*m.overloadTime()
+		return search + 2*m.overloadTime() // the overload, and as long to recover
 	case Warmup:
-		start := m.boot() + max(brief, (m.Startup()-m.boot())*3/2) + time.Second
-		return time.Duration(e.Starts+1) * start
+		warming := m.Startup() - m.boot()
+		start := m.boot() + max(briefTrial, warming*3/2) + startOverhead
+		return time.Duration(e.Starts+1) * start // one more for the speeds
 	case Scaling:
-		return time.Duration(m.fleetsToCome()) * (e.Saturation + 2*time.Second + max(m.Startup(), m.warmupTime))
+		fleet := e.Saturation + fleetOverhead + max(m.Startup(), m.warmupTime)
+		return time.Duration(m.fleetsToCome()) * fleet
 	default:
-		return brief
+		return briefTrial
 	}
 }
 
@@ -53,16 +72,16 @@ func (m *Measurer) StartTime() time.Duration {
 
 // fleetsToCome is about how many Scaling will measure.
 func (m *Measurer) fleetsToCome() int {
-	const usual, toAKnownCeiling, toAnUnknownOne = 2, 3, 5
 	if m.single == nil {
-		return usual
+		return usualFleets
 	}
 	first := m.fleetOf(1, *m.single)
 	switch {
 	case !first.AtQuota:
-		return min(toAnUnknownOne, max(0, int(usableHost/max(first.HostCPU, 0.1))-1))
+		room := int(usableHost / max(first.HostCPU, leastHostCPU))
+		return min(fleetsToUnknownCeiling, max(0, room-1))
 	case inReach([]model.Fleet{first}, m.single.Usage):
-		return toAKnownCeiling
+		return fleetsToKnownCeiling
 	case m.warmsSlowly(), first.HostCPU > usableHost/2:
 		return 0
 	}

@@ -1,9 +1,7 @@
 package measure
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,218 +12,254 @@ import (
 )
 
 // The fit weighs each possible capacity c by how well a curve through it explains
-// all the trials. With saturation μ, the crowding at a rate λ is h = λ/(μ−λ), and
+// all the trials. With saturation μ, the congestion at a rate λ is h = λ/(μ−λ), and
 //
 //	latency(λ)  = idle + (SLO − idle) · (h(λ)/h(c))^k
 //	failures(λ) = allowed · (h(λ)/h(c))^(1.2 + 1.2k)
 //
 // k is 1 for a simple queue. It is left free, as is the size of the noise, and a
 // trial counts for less the further it is from c, because no real service follows
-// the curve all the way. The constants were set on simulated queues with known
-// capacities, so that the answer is centred and the interval holds it.
+// the curve all the way.
+//
+// A constant that is marked as fitted was set on the simulated queues of queueing.Fitted, in
+// internal/testbed, whose capacities are known, so that the answer is centred and the interval
+// holds it. BenchmarkSearch checks that.
 
 // evidence is the trials of one search.
 type evidence struct {
 	slo     model.SLO
 	timeout time.Duration
 
-	// busy are the trials at full stretch.
-	busy            []saturationTrial
+	saturated       []saturationTrial
 	saturation      units.Rate
 	saturationError float64 // relative
 	// burstiness is how many times the variance of an exponential service's queue this one's has.
 	burstiness float64
-	trials     []observed
+	trials     []observation
 }
 
-type observed struct {
+// observation is what the fit keeps of an open-loop trial.
+type observation struct {
 	rate, requests, failed float64
 	latency                float64 // seconds, at the SLO's percentile
 }
 
-// addSaturated adds trials at full stretch.
 func (e *evidence) addSaturated(trials ...saturationTrial) {
-	e.busy = append(e.busy, trials...)
-	e.saturation, e.saturationError = saturation(e.busy)
+	e.saturated = append(e.saturated, trials...)
+	e.saturation, e.saturationError = saturation(e.saturated)
 	// Arrivals bring half of the variance, and the service the rest.
-	e.burstiness = max(1, (1+dispersion(e.busy))/2)
+	e.burstiness = max(1, (1+dispersion(e.saturated))/2)
 }
 
 func (e *evidence) add(w loadgen.Window) {
-	e.trials = append(e.trials, observed{
-		rate: float64(w.OfferedRate()), requests: float64(w.Offered), failed: float64(w.Failed + w.Unsent),
-		latency: w.Latency(e.slo.Quantile()).Seconds(),
+	e.trials = append(e.trials, observation{
+		rate:     float64(w.OfferedRate()),
+		requests: float64(w.Offered),
+		failed:   float64(w.Failed + w.Unsent),
+		latency:  w.Latency(e.slo.Quantile()).Seconds(),
 	})
 }
 
-// choice is one value of an unknown, and how likely it was before the trials.
-type choice struct{ value, prior float64 }
-
+// The priors are fitted.
 var (
-	steepness = []choice{{0.3, 0.04}, {0.43, 0.06}, {0.6, 0.1}, {0.8, 0.2}, {1, 0.3}, {1.3, 0.2}, {1.8, 0.13}, {2.8, 0.07}}
-	noise     = []choice{{0.7, 0.3}, {1.2, 0.5}, {2.2, 0.2}}
+	// steepnesses are the values of k.
+	steepnesses = []weighted{
+		{0.3, 0.04}, {0.43, 0.06}, {0.6, 0.1}, {0.8, 0.2}, {1, 0.3}, {1.3, 0.2}, {1.8, 0.13}, {2.8, 0.07},
+	}
+	// noises are factors on the noise that a trial is expected to have.
+	noises = []weighted{{0.7, 0.3}, {1.2, 0.5}, {2.2, 0.2}}
+	// saturationOffsets are how far the true saturation may be from the measured one, in standard errors.
+	saturationOffsets = []float64{-2.4, -1.2, 0, 1.2, 2.4}
+	// saturationGains are factors on it, for a service that completes more when it is not overloaded.
+	saturationGains = []float64{1.08, 1.2, 1.4, 1.8}
 )
 
-// saturations allows for the error of the measured one, and for a service that
-// completes more when it is not overloaded.
-func (e *evidence) saturations() (all []choice) {
-	for _, z := range []float64{-2.4, -1.2, 0, 1.2, 2.4} {
-		all = append(all, choice{float64(e.saturation) * math.Exp(z*e.saturationError), math.Exp(-z * z / 3)})
+// saturations is the prior of μ.
+func (e *evidence) saturations() (all []weighted) {
+	// Both are fitted.
+	const (
+		offsetWidth = 3 // a normal distribution would have 2
+		gainWeight  = 0.003
+	)
+	measured := float64(e.saturation)
+	for _, z := range saturationOffsets {
+		value := measured * math.Exp(z*e.saturationError)
+		all = append(all, weighted{value: value, weight: math.Exp(-z * z / offsetWidth)})
 	}
-	for _, more := range []float64{1.08, 1.2, 1.4, 1.8} {
-		all = append(all, choice{float64(e.saturation) * more, 0.003})
+	for _, gain := range saturationGains {
+		all = append(all, weighted{value: measured * gain, weight: gainWeight})
 	}
 	return all
 }
 
-// crowding is log h for a trial. A short trial cannot build the queue that a rate
-// near μ would in the end, so the gap to μ is softened by the trial's own chance
-// spread, and by more for a rarer tail. The ratio of spread to gap is also how
-// noisy the trial is.
-func (o observed) crowding(saturation, tail, burstiness float64) (logH, wildness float64) {
-	spread := 2.45 * math.Pow(math.Log(tail)/math.Log(0.05), 1.4) * saturation * math.Pow(burstiness, 0.82) / math.Sqrt(o.requests)
-	gap := saturation - o.rate
-	soft := (gap + math.Hypot(gap, 2*spread)) / 2
-	return math.Log(o.rate / soft), min(spread/soft, 0.6*math.Pow(burstiness, 0.25))
+// congestion is a trial's place on the curve, given a saturation.
+type congestion struct {
+	logH float64
+	// volatility is how noisy the trial is, as the ratio of its chance spread to its gap from saturation.
+	volatility float64
 }
 
-// estimate is the chance of each capacity, in rising order of capacity.
-type estimate []choice
+// congestion allows for a short trial, which cannot build the queue that a rate near μ would in the
+// end. So the gap to μ is softened by the trial's own chance spread, and by more for a rarer tail.
+func (o observation) congestion(saturation, tail, burstiness float64) congestion {
+	// All are fitted. The scale is that for a tail of usualTail.
+	const (
+		spreadScale   = 2.45
+		usualTail     = 0.05
+		tailPower     = 1.4
+		burstPower    = 0.82
+		volatilityCap = 0.6
+		capBurstPower = 0.25
+	)
+	rarity := math.Pow(math.Log(tail)/math.Log(usualTail), tailPower)
+	spread := spreadScale * rarity * saturation * math.Pow(burstiness, burstPower) / math.Sqrt(o.requests)
+	gap := saturation - o.rate
+	softGap := (gap + math.Hypot(gap, 2*spread)) / 2
+	return congestion{
+		logH:       math.Log(o.rate / softGap),
+		volatility: min(spread/softGap, volatilityCap*math.Pow(burstiness, capBurstPower)),
+	}
+}
 
 // fit takes the lower of the capacities that latency and failures allow.
-func (e *evidence) fit() estimate {
-	byLatency := e.weigh(e.latencyLikelihood())
+func (e *evidence) fit() distribution {
+	// Both are fitted.
+	const (
+		nearTimeout   = 0.98 // the share of the timeout from which a latency is one
+		leastFailures = 3
+	)
+	byLatency := e.posterior(e.latencyLikelihood())
 	var failed float64
 	for _, o := range e.trials {
 		// Timeouts in a trial that was too slow anyway say nothing new.
-		if o.latency <= float64(e.slo.Latency) || o.latency >= 0.98*e.timeout.Seconds() {
+		if o.latency <= float64(e.slo.Latency) || o.latency >= nearTimeout*e.timeout.Seconds() {
 			failed += o.failed
 		}
 	}
-	if failed < 3 {
+	if failed < leastFailures {
 		return byLatency
 	}
-	return lower(byLatency, e.weigh(e.failureLikelihood))
+	return lower(byLatency, e.posterior(e.failureLikelihood))
 }
 
-// likelihood multiplies into each of by, for each size of noise, how likely a
-// trial is if it was x, in log h, above capacity.
-type likelihood func(by []float64, o observed, x, wildness, k float64)
+// likelihood multiplies into byNoise, for each of noises, how likely a trial is
+// if it was x, in log h, above capacity on a curve of steepness k.
+type likelihood func(byNoise []float64, o observation, x, volatility, k float64)
 
-func (e *evidence) weigh(like likelihood) (all estimate) {
-	logH, wildness, by := make([]float64, len(e.trials)), make([]float64, len(e.trials)), make([]float64, len(noise))
+// posterior weighs a grid of capacities under each saturation.
+func (e *evidence) posterior(like likelihood) distribution {
+	// The limits of the grid, in log h(c), are from 1% of saturation to over 99%.
+	const first, last, step = -4.5, 5, 0.1
+
+	var capacities []weighted
+	places := make([]congestion, len(e.trials))
+	byNoise := make([]float64, len(noises))
 	for _, mu := range e.saturations() {
 		for i, o := range e.trials {
-			logH[i], wildness[i] = o.crowding(mu.value, float64(e.slo.AllowedBad()), e.burstiness)
+			places[i] = o.congestion(mu.value, float64(e.slo.AllowedBad()), e.burstiness)
 		}
-		for u := -4.5; u <= 5; u += 0.1 { // log h(c): from 1% of saturation to over 99%
-			var total float64
-			for _, k := range steepness {
-				for i, s := range noise {
-					by[i] = s.prior
-				}
-				for i, o := range e.trials {
-					like(by, o, logH[i]-u, wildness[i], k.value)
-				}
-				total += k.prior * floats.Sum(by)
-			}
-			load := 1 / (1 + math.Exp(-u))
-			all = append(all, choice{mu.value * load, total * mu.prior * math.Sqrt(load*(1-load))})
+		for logH := first; logH <= last; logH += step {
+			likely := e.marginal(like, places, logH, byNoise)
+			load := 1 / (1 + math.Exp(-logH))
+			weight := likely * mu.weight * math.Sqrt(load*(1-load))
+			capacities = append(capacities, weighted{value: mu.value * load, weight: weight})
 		}
 	}
-	return all.normalised()
+	return newDistribution(capacities)
+}
+
+// marginal is how likely all the trials are if capacity is at logH, over every steepness and size of noise.
+// It overwrites byNoise.
+func (e *evidence) marginal(like likelihood, places []congestion, logH float64, byNoise []float64) (total float64) {
+	for _, k := range steepnesses {
+		for i, noise := range noises {
+			byNoise[i] = noise.weight
+		}
+		for i, o := range e.trials {
+			like(byNoise, o, places[i].logH-logH, places[i].volatility, k.value)
+		}
+		total += k.weight * floats.Sum(byNoise)
+	}
+	return total
 }
 
 // student is the density of Student's t with four degrees of freedom, whose heavy
 // tails keep one stray trial from deciding the answer.
 func student(squaredMiss, variance float64) float64 {
-	z := 1 + squaredMiss/variance/4
-	return 0.375 / (z * z * math.Sqrt(z*variance))
+	const freedom, peak = 4, 0.375 // the peak is derived from the degrees of freedom
+	z := 1 + squaredMiss/variance/freedom
+	return peak / (z * z * math.Sqrt(z*variance))
 }
+
+// These are fitted.
+const (
+	// The latency with no queue is at most these shares of the SLO's and of any trial's.
+	idleOfSLO, idleOfTrial = 0.95, 0.9
+	// Under a CPU quota there is no queue at all until the quota binds. So latencies within this
+	// share of the SLO's are taken to be alike, lest they make the curve seem steep.
+	slightLatency = 0.1
+	// The standard errors of a log latency: for each unit of log h between a trial and capacity,
+	// for a percentile with one request beyond it, and for any trial at all.
+	curveError, samplingError, baseError = 0.17, 0.3, 0.05
+	// straySlowness is added to the density of a slow trial: anything can slow one down, but nothing speeds one up.
+	straySlowness = 0.003
+)
 
 func (e *evidence) latencyLikelihood() likelihood {
 	limit := float64(e.slo.Latency)
-	idle := 0.95 * limit
+	idle := idleOfSLO * limit
 	for _, o := range e.trials {
-		idle = min(idle, 0.9*o.latency)
+		idle = min(idle, idleOfTrial*o.latency)
 	}
-	// Under a CPU quota there is no queue at all until the quota binds. So latencies that are a
-	// small part of the SLO's are taken to be alike, lest they make the curve seem steep.
-	slight := 0.1 * limit
+	slight := slightLatency * limit
 	tail := float64(e.slo.AllowedBad())
-	return func(by []float64, o observed, x, wildness, k float64) {
+	return func(byNoise []float64, o observation, x, volatility, k float64) {
 		queued := (limit - idle) * math.Exp(k*x)
-		share := queued / (slight + idle + queued)
-		miss := math.Log((slight + o.latency) / (slight + min(idle+queued, e.timeout.Seconds())))
-		burst, misfit := k*share*wildness, 0.17*share*x
-		steady := misfit*misfit + 0.3*0.3*e.burstiness/(o.requests*tail) + 0.05*0.05
-		for i, s := range noise {
-			p := student(miss*miss, steady+s.value*s.value*burst*burst)
-			// Anything can slow a trial down, but nothing speeds one up.
+		queuedShare := queued / (slight + idle + queued)
+		expected := min(idle+queued, e.timeout.Seconds())
+		miss := math.Log((slight + o.latency) / (slight + expected))
+
+		burst := k * queuedShare * volatility
+		misfit := curveError * queuedShare * x
+		sampling := samplingError * samplingError * e.burstiness / (o.requests * tail)
+		steady := misfit*misfit + sampling + baseError*baseError
+		for i, noise := range noises {
+			p := student(miss*miss, steady+noise.value*noise.value*burst*burst)
 			if miss > 0 {
-				p += 0.003
+				p += straySlowness
 			}
-			by[i] *= p
+			byNoise[i] *= p
 		}
 	}
 }
 
-// failureLikelihood is binomial, discounted because failures come in bursts. Its
-// floor lets a stray failure at low load be just that.
-func (e *evidence) failureLikelihood(by []float64, o observed, x, _, k float64) {
-	allowed := max(float64(e.slo.Errors), 1e-4)
-	p := min(allowed*(0.1+0.9*math.Exp((1.2+1.2*k)*x)), 0.9)
+// These are fitted too.
+const (
+	// The share of requests that may fail is taken to be at least the first, and that expected to at most the second.
+	leastAllowed, mostFailing = 1e-4, 0.9
+	// strayFailures is the part of the allowance that may fail at any load, so that a stray failure is just that.
+	strayFailures = 0.1
+	// failureSteepness is in the exponent of failures(λ).
+	failureSteepness = 1.2
+	// Failures come in bursts, which multiplies their variance, and stray from the curve away from capacity.
+	failureBursts, failureMisfit = 3, 0.04
+)
+
+// failureLikelihood is binomial, but with a wider spread.
+func (e *evidence) failureLikelihood(byNoise []float64, o observation, x, _, k float64) {
+	allowed := max(float64(e.slo.Errors), leastAllowed)
+	growth := math.Exp((failureSteepness + failureSteepness*k) * x)
+	expected := min(allowed*(strayFailures+(1-strayFailures)*growth), mostFailing)
 	seen := o.failed / o.requests
 	var deviance float64
 	if seen > 0 {
-		deviance += seen * math.Log(seen/p)
+		deviance += seen * math.Log(seen/expected)
 	}
 	if seen < 1 {
-		deviance += (1 - seen) * math.Log((1-seen)/(1-p))
+		deviance += (1 - seen) * math.Log((1-seen)/(1-expected))
 	}
-	for i, s := range noise {
-		by[i] *= student(2*o.requests*deviance, 3*s.value*s.value+0.04*x*x*o.requests*p)
+	for i, noise := range noises {
+		variance := failureBursts*noise.value*noise.value + failureMisfit*x*x*o.requests*expected
+		byNoise[i] *= student(2*o.requests*deviance, variance)
 	}
-}
-
-func (e estimate) normalised() estimate {
-	slices.SortFunc(e, func(a, b choice) int { return cmp.Compare(a.value, b.value) })
-	var total float64
-	for _, c := range e {
-		total += c.prior
-	}
-	for i := range e {
-		e[i].prior /= total
-	}
-	return e
-}
-
-// lower is the estimate of the smaller of two independent capacities.
-func lower(a, b estimate) estimate {
-	var out estimate
-	for _, pair := range [][2]estimate{{a, b}, {b, a}} {
-		above, other := 1.0, pair[1]
-		for _, c := range pair[0] {
-			for ; len(other) > 0 && other[0].value < c.value; other = other[1:] {
-				above -= other[0].prior
-			}
-			out = append(out, choice{c.value, c.prior * max(above, 0)})
-		}
-	}
-	return out.normalised()
-}
-
-func (e estimate) quantile(q float64) units.Rate {
-	for _, c := range e {
-		if q -= c.prior; q <= 0 {
-			return units.Rate(c.value)
-		}
-	}
-	return units.Rate(e[len(e)-1].value)
-}
-
-// capacity leans its 90% interval to the low side, on which plans rest. The fit's own spread is
-// wider than its errors on known queues, so these quantiles hold more than they say.
-func (e estimate) capacity() model.Capacity {
-	return model.Capacity{Source: model.Measured, RPS: e.quantile(0.5), Low: e.quantile(0.04), High: e.quantile(0.92)}
 }

@@ -19,7 +19,7 @@ const (
 	stolen = 0.05
 )
 
-// InvalidReason says how the generator or the host spoiled a trial or a run, and is nil
+// InvalidReason says how the generator or the host made a trial or a run invalid, and is nil
 // if neither did. It matters only when the service seemed to fall short.
 func InvalidReason(w loadgen.Window, u targets.Usage, slo model.SLO, cpuLimit units.Cores) *model.Reason {
 	return cmp.Or(Lagging(w, slo), Starved(u, cpuLimit))
@@ -56,15 +56,16 @@ func Starved(u targets.Usage, cpuLimit units.Cores) *model.Reason {
 // atOwnLimit reports whether the busy replicas were held back by their own CPU limit. One that the
 // kernel throttles in most periods got its quota in them, so it did not want for a core.
 func atOwnLimit(replicas []targets.ReplicaUsage, limit units.Cores) bool {
+	const mostPeriods = 0.5 // assumed
 	var limited int
 	for _, r := range replicas {
-		switch {
-		case r.Ready.IsZero() && !r.Ordered.IsZero():
-		case r.Throttled > 0.5, usesQuota(r, limit):
-			limited++
-		default:
+		if starting := r.Ready.IsZero() && !r.Ordered.IsZero(); starting {
+			continue
+		}
+		if heldBack := r.Throttled > mostPeriods || usesQuota(r, limit); !heldBack {
 			return false
 		}
+		limited++
 	}
 	return limited > 0
 }
@@ -80,5 +81,6 @@ func atQuota(replicas []targets.ReplicaUsage, limit units.Cores) bool {
 }
 
 func usesQuota(r targets.ReplicaUsage, limit units.Cores) bool {
-	return limit > 0 && r.CPU != nil && *r.CPU >= model.Near*limit && *r.CPU <= 1.1*limit
+	const unenforced = 1.1 // assumed: a replica that uses this much of its limit is not being held to it
+	return limit > 0 && r.CPU != nil && *r.CPU >= model.Near*limit && *r.CPU <= unenforced*limit
 }

@@ -18,52 +18,88 @@ func (m *Measurer) point(t Trial) model.Point {
 	all := loadgen.Merge(t.Windows)
 	replicas := float64(max(1, len(t.Usage.Replicas)))
 	p := m.usagePoint(t, all.OfferedRate()/units.Rate(replicas))
-	p.Latency, p.Median = units.InSeconds(all.Latency(m.SLO.Quantile())), units.InSeconds(all.Latency(0.5))
-	p.Bad, p.Failed = new(all.BadShare()), new(all.FailedShare())
-	if !m.SLO.Queue {
-		p.Signals[model.Concurrency] = all.Concurrency() / replicas
-	}
+	p.Latency = tailLatency(all, m.SLO)
+	p.Median = medianLatency(all)
+	p.Bad = new(all.BadShare())
+	p.Failed = new(all.FailedShare())
+	m.method().addHeld(&p, all, replicas)
 	return p
 }
+
+// tailLatency is that at the SLO's percentile.
+func tailLatency(w loadgen.Window, slo model.SLO) units.Seconds {
+	return units.InSeconds(w.Latency(slo.Quantile()))
+}
+
+func medianLatency(w loadgen.Window) units.Seconds { return units.InSeconds(w.Latency(0.5)) }
 
 // usagePoint records what a replica used at a rate.
 func (m *Measurer) usagePoint(t Trial, rate units.Rate) model.Point {
 	all := loadgen.Merge(t.Windows)
-	p := model.Point{Rate: rate, Duration: units.InSeconds(all.Length), Requests: all.Offered - all.Unsent, Signals: map[model.Signal]float64{}}
-	readings := map[model.Signal][]float64{}
-	var cores []float64
+	p := model.Point{
+		Rate:        rate,
+		Duration:    units.InSeconds(all.Length),
+		Requests:    all.Offered - all.Unsent,
+		Signals:     scrapedSignals(t.Usage.Replicas),
+		Connections: mostConnections(t.Usage.Dependencies),
+	}
 	for _, r := range t.Usage.Replicas {
 		p.Memory = max(p.Memory, r.Memory)
 		p.Throttled = max(p.Throttled, r.Throttled)
-		for selector, v := range r.Metrics {
-			readings[model.Scraped(selector)] = append(readings[model.Scraped(selector)], v)
-		}
-		if r.CPU == nil {
-			continue
-		}
-		// CPU is read over a part of the trial, which by chance had more or fewer
-		// requests than the whole. That matters only while the replica has time to spare.
-		used := float64(*r.CPU)
-		if part := servedIn(t, r.CPUSpan); part > 0 && rate < 0.7*m.Profile.Saturation {
-			used *= float64(min(max(all.ServedRate()/part, 0.5), 2))
-		}
-		cores = append(cores, used)
 	}
-	for signal, values := range readings {
-		p.Signals[signal] = stat.Mean(values, nil)
-	}
-	if len(cores) > 0 {
+	if cores := m.coresUsed(t, rate, all.ServedRate()); len(cores) > 0 {
 		p.CPU = units.Cores(stat.Mean(cores, nil))
 		if request := m.Profile.CPURequest; request > 0 {
 			p.Signals[model.CPU] = 100 * float64(p.CPU/request)
 		}
 	}
-	for _, d := range t.Usage.Dependencies {
-		if d.Connections != nil && (p.Connections == nil || *d.Connections > *p.Connections) {
-			p.Connections = d.Connections
+	return p
+}
+
+// scrapedSignals are the means of the replicas' own metrics.
+func scrapedSignals(replicas []targets.ReplicaUsage) map[model.Signal]float64 {
+	readings := map[model.Signal][]float64{}
+	for _, r := range replicas {
+		for selector, v := range r.Metrics {
+			signal := model.Scraped(selector)
+			readings[signal] = append(readings[signal], v)
 		}
 	}
-	return p
+	means := map[model.Signal]float64{}
+	for signal, values := range readings {
+		means[signal] = stat.Mean(values, nil)
+	}
+	return means
+}
+
+func mostConnections(dependencies []model.Dependency) (most *int) {
+	for _, d := range dependencies {
+		if d.Connections != nil && (most == nil || *d.Connections > *most) {
+			most = d.Connections
+		}
+	}
+	return most
+}
+
+// coresUsed has the CPU of each replica that has a reading. That is over a part of the trial, which by chance
+// served more or less than the whole did, so it is corrected while the replica has time to spare at its rate.
+func (m *Measurer) coresUsed(t Trial, rate, served units.Rate) (cores []float64) {
+	// Both are assumed.
+	const (
+		timeToSpare    = 0.7 // of saturation
+		mostCorrection = 2.0 // either way
+	)
+	for _, r := range t.Usage.Replicas {
+		if r.CPU == nil {
+			continue
+		}
+		used := float64(*r.CPU)
+		if part := servedIn(t, r.CPUSpan); part > 0 && rate < timeToSpare*m.Profile.Saturation {
+			used *= float64(min(max(served/part, 1/mostCorrection), mostCorrection))
+		}
+		cores = append(cores, used)
+	}
+	return cores
 }
 
 func servedIn(t Trial, span targets.Span) units.Rate {
@@ -79,18 +115,23 @@ func servedIn(t Trial, span targets.Span) units.Rate {
 // Requests gives the figures of each kind of request, those with most bad ones
 // first, or nothing for a mix of one.
 func Requests(byName map[string]*loadgen.Window, slo model.SLO) (all []model.Request) {
-	const shown = 30
+	const shown = 30 // a limit on the size of a result
 	if len(byName) < 2 {
 		return nil
 	}
 	for name, w := range byName {
 		all = append(all, model.Request{
-			Name: name, Count: w.Offered, Bad: w.BadShare(), Failed: w.FailedShare(), Misses: clearlyMissed(*w, slo),
-			Latency: units.InSeconds(w.Latency(slo.Quantile())), Median: units.InSeconds(w.Latency(0.5)),
+			Name: name, Count: w.Offered,
+			Latency: tailLatency(*w, slo), Median: medianLatency(*w),
+			Bad: w.BadShare(), Failed: w.FailedShare(), Misses: clearlyMissed(*w, slo),
 		})
 	}
 	slices.SortFunc(all, func(a, b model.Request) int {
-		return cmp.Or(cmp.Compare(byName[b.Name].Bad(), byName[a.Name].Bad()), cmp.Compare(b.Latency, a.Latency), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(byName[b.Name].Bad(), byName[a.Name].Bad()),
+			cmp.Compare(b.Latency, a.Latency),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 	return all[:min(shown, len(all))]
 }

@@ -17,7 +17,8 @@ const (
 	severalThreads units.Cores = 1.2
 )
 
-// reducible reports whether less CPU could bring a replica within reach. Noise from other programs is not cured so.
+// reducible reports whether less CPU could bring a replica within reach.
+// Noise from other programs is not cured so.
 func (m *Measurer) reducible(u targets.Usage) bool {
 	if m.Reduce == nil || m.CPULimit == 0 || !u.MostlyOurs() {
 		return false
@@ -40,7 +41,11 @@ func (m *Measurer) reduce(ctx context.Context, u targets.Usage) error {
 	m.CPULimit = units.Cores(units.Round(float64(used/2), 2))
 	m.Reduce(m.CPULimit)
 	// All that was known was of a faster replica.
-	*m.Profile = model.Profile{CPURequest: m.Profile.CPURequest, Reduced: &model.Reduction{CPU: m.CPULimit, Usable: usable}}
-	m.single, m.warmupTime = nil, 0
+	*m.Profile = model.Profile{
+		CPURequest: m.Profile.CPURequest,
+		Reduced:    &model.Reduction{CPU: m.CPULimit, Usable: usable},
+	}
+	m.single = nil
+	m.warmupTime = 0
 	return nil
 }

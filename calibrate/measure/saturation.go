@@ -7,6 +7,7 @@ import (
 
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // saturationTrial is a trial with more offered than the fleet was expected to serve.
@@ -21,73 +22,107 @@ type saturationTrial struct {
 	refused bool
 }
 
-// overload is how much more is offered than the fleet is expected to serve.
-const overload = 1.5
+// All of these are assumed.
+const (
+	// oversupply is how much more is offered than the fleet is expected to serve.
+	oversupply = 1.5
+	// fellBehind is the share of what was offered under which a fleet was saturated.
+	fellBehind = 0.85
+	// leastInFlight is for each replica, to keep all of its threads busy.
+	leastInFlight = 12
+	// loneRequests is the least wait, and the time for a queue to fill, as multiples of a lone request's time.
+	loneRequests = 2
+)
 
 // saturationPlan keeps a queue deep enough never to run dry, and too short to time out.
 func (m *Measurer) saturationPlan(replicas int, expected units.Rate, d time.Duration) Plan {
-	wait := min(m.Timeout/3, 2*m.SLO.Latency.Duration())
-	if m.SLO.Queue { // each trial ends by draining it
-		wait = time.Second
-	}
-	wait = max(wait, 2*m.idle)
-	return Plan{Rate: overload * expected, Duration: d, InFlight: max(12*replicas, units.Ceil(expected.Count(wait)))}
+	wait := max(m.method().saturatedWait(), loneRequests*m.idle)
+	inFlight := max(leastInFlight*replicas, units.Ceil(expected.Count(wait)))
+	return Plan{Rate: oversupply * expected, Duration: d, InFlight: inFlight}
 }
 
 // runSaturated returns the trial too when its error is a HarnessError.
-func (m *Measurer) runSaturated(ctx context.Context, replicas int, expected units.Rate, d time.Duration) (saturationTrial, error) {
-	filling := max(2*m.idle, Interval).Round(Interval)
+func (m *Measurer) runSaturated(
+	ctx context.Context, replicas int, expected units.Rate, d time.Duration,
+) (saturationTrial, error) {
+	filling := max(loneRequests*m.idle, Interval).Round(Interval)
 	plan := m.saturationPlan(replicas, expected, filling+d)
-	if replicas == 1 && !m.SLO.Queue {
-		// One that keeps up with ease is not at full stretch, however long it runs.
-		plan.Enough = func(settled []loadgen.Window) bool {
-			w := loadgen.Merge(settled)
-			return w.Length > filling && w.Offered > 2*plan.InFlight && w.Bad() == 0 && w.Concurrency() < float64(plan.InFlight)/8
-		}
+	if replicas == 1 {
+		plan.Enough = m.method().keepsUp(plan, filling)
 	}
 	t, err := m.trial(ctx, plan)
 	s := saturationTrial{Trial: t}
 	if skip := int(filling / Interval); skip < len(t.Windows) {
 		s.steady = t.Windows[skip:]
-		sum := loadgen.Merge(s.steady)
-		whole := len(t.Windows) >= int(plan.Duration/Interval)
 		s.served = throughput(s.steady)
-		s.full = whole && s.served < 0.85*sum.OfferedRate()
+		whole := len(t.Windows) >= int(plan.Duration/Interval)
+		s.full = whole && s.served < fellBehind*loadgen.Merge(s.steady).OfferedRate()
 	}
 	return s, err
+}
+
+// saturateOnce is one more trial of a replica whose saturation is about known.
+func (m *Measurer) saturateOnce(ctx context.Context, expected units.Rate) (saturationTrial, error) {
+	return m.runSaturated(ctx, 1, expected, timeAtRate(m.Effort.Saturation, expected))
+}
+
+// saturationTime is the length of a trial at saturation whose CPU matters.
+func (m *Measurer) saturationTime(expected units.Rate) time.Duration {
+	return m.timeForReadings(timeAtRate(m.Effort.Saturation, expected))
+}
+
+// ensureSaturation measures it if it is unknown.
+func (m *Measurer) ensureSaturation(ctx context.Context) error {
+	if m.Profile.Saturation != 0 {
+		return nil
+	}
+	_, err := m.saturate(ctx)
+	return err
+}
+
+// oneIdleReplica leaves one running, and times a lone request to it.
+func (m *Measurer) oneIdleReplica(ctx context.Context) error {
+	if err := m.Bench.Resize(ctx, 1); err != nil {
+		return err
+	}
+	m.idle = m.Bench.Idle(ctx)
+	return nil
 }
 
 // saturate finds the most that one replica completes, and returns the trials at
 // its full speed.
 func (m *Measurer) saturate(ctx context.Context) ([]saturationTrial, error) {
-	if err := m.Bench.Resize(ctx, 1); err != nil {
+	const gentleRate = 20 // assumed to harm no service that answers a lone request as quickly
+	if err := m.oneIdleReplica(ctx); err != nil {
 		return nil, err
 	}
-	m.idle = m.Bench.Idle(ctx)
-	expected, err := m.climb(ctx, min(20, units.Per(1, m.idle)))
+	expected, err := m.climb(ctx, min(gentleRate, units.Per(1, m.idle)))
 	if err != nil {
 		return nil, err
 	}
-	return m.steady(ctx, expected)
+	return m.saturateUntilSteady(ctx, expected)
 }
 
 // climb doubles the load in short trials until the replica falls behind, and
 // returns roughly what it then served.
 func (m *Measurer) climb(ctx context.Context, expected units.Rate) (units.Rate, error) {
+	const stepTime, stepRequests = time.Second, 12 // the least of each that is assumed to show it
 	for ; ; expected *= 2 {
-		s, err := m.runSaturated(ctx, 1, expected, max(time.Second, expected.Time(12)).Round(Interval))
+		d := max(stepTime, expected.Time(stepRequests)).Round(Interval)
+		s, err := m.runSaturated(ctx, 1, expected, d)
 		if err != nil || s.full {
 			return max(s.served, expected/2), err
 		}
 	}
 }
 
-// steady holds one replica at full stretch until it stops getting faster. The
-// longer it has been gaining, the longer the trials that must agree.
-func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]saturationTrial, error) {
+// saturateUntilSteady keeps one replica saturated until it stops getting faster, and returns the last two trials.
+func (m *Measurer) saturateUntilSteady(ctx context.Context, expected units.Rate) ([]saturationTrial, error) {
 	var last saturationTrial
 	for {
-		s, err := m.runSaturated(ctx, 1, expected, max(m.read(lasting(m.Effort.Saturation, expected)), (m.warmupTime/4).Round(Interval)))
+		// The longer it has been gaining, the longer the trials that must agree. The share is assumed.
+		toSeeGain := (m.warmupTime / 4).Round(Interval)
+		s, err := m.runSaturated(ctx, 1, expected, max(m.saturationTime(expected), toSeeGain))
 		if err != nil {
 			return nil, err
 		}
@@ -95,27 +130,37 @@ func (m *Measurer) steady(ctx context.Context, expected units.Rate) ([]saturatio
 			return nil, m.unreachable(loadgen.Merge(s.Windows))
 		}
 		if s.full {
-			m.Progress("one replica completes %s at full stretch", s.served)
+			m.say(text.TrialSaturated(s.served))
 		}
-		if s.full && last.full && (!faster(s, last) || m.warmupTime > m.Effort.Patience) {
-			m.Profile.Saturation, _ = saturation([]saturationTrial{last, s})
+		if m.levelledOff(last, s) {
+			both := []saturationTrial{last, s}
+			m.Profile.Saturation, _ = saturation(both)
 			m.recordSaturation(s)
-			return []saturationTrial{last, s}, nil
+			return both, nil
 		}
 		m.warmupTime += loadgen.Merge(last.Windows).Length
-		if last, expected = s, s.served; !s.full { // it was still cold when it fell behind
-			if expected, err = m.climb(ctx, overload*expected); err != nil {
+		last = s
+		expected = s.served
+		if !s.full { // it was still cold when it fell behind
+			expected, err = m.climb(ctx, oversupply*expected)
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
 }
 
+// levelledOff reports whether two trials in a row will do: the second is no faster, or patience has run out.
+func (m *Measurer) levelledOff(first, second saturationTrial) bool {
+	return first.full && second.full && (!faster(second, first) || m.warmupTime > m.Effort.Patience)
+}
+
 // faster reports whether a trial completed more than another beyond chance.
 func faster(a, b saturationTrial) bool {
-	_, errA := saturation([]saturationTrial{a})
-	_, errB := saturation([]saturationTrial{b})
-	return float64(a.served/b.served) > 1+max(0.04, 1.5*math.Hypot(errA, errB))
+	const leastGain, standardErrors = 0.04, 1.5 // assumed
+	_, errorA := saturation([]saturationTrial{a})
+	_, errorB := saturation([]saturationTrial{b})
+	return float64(a.served/b.served) > 1+max(leastGain, standardErrors*math.Hypot(errorA, errorB))
 }
 
 func (m *Measurer) recordSaturation(s saturationTrial) {

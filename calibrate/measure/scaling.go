@@ -3,70 +3,53 @@ package measure
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/targets"
 )
 
-// The largest fleets tried, with and without a limit in the scenario.
+// The limits on the fleets that are tried, with and without one in the scenario.
 const (
 	mostReplicas    = 64
 	defaultReplicas = 16
 )
 
-// usableHost is the share of the machine that a fleet is planned to take. It is assumed.
-const usableHost = 0.85
+// Both are shares of the machine's CPU, and assumed.
+const (
+	// usableHost is what a fleet is planned to take.
+	usableHost = 0.85
+	// A replica's CPU is used only if the dependencies keep up. So a fleet that would
+	// take up to overbookedHost is still worth a trial where one of those is near its limit.
+	overbookedHost = 1.25
+)
 
 // Scaling measures the saturation of ever larger fleets, until more replicas stop
 // helping or the machine or the scenario allows no more.
 func (m *Measurer) Scaling(ctx context.Context) error {
 	p := m.Profile
-	p.Scaling, p.Ceiling, p.Connections, p.Pair = nil, nil, nil, nil
+	p.Scaling = nil
+	p.Ceiling = nil
+	p.Connections = nil
+	p.Pair = nil
 	if m.single == nil {
 		if _, err := m.saturate(ctx); err != nil {
 			return err
 		}
 	}
-	last := m.fleetOf(1, *m.single)
-	last.Saturation = p.Saturation
-	usage := m.single.Usage
-	p.Scaling = &model.Scaling{Source: model.Measured, Fleets: []model.Fleet{last}}
+	first := m.fleetOf(1, *m.single)
+	first.Saturation = p.Saturation
+	p.Scaling = &model.Scaling{Source: model.Measured, Fleets: []model.Fleet{first}}
 
-	for p.Scaling.End == "" {
-		n, end := m.nextSize(last, usage)
-		if end == "" && !m.worthTrying(last, usage) {
-			end = model.EndLimit
-		}
-		if p.Scaling.End = end; end != "" {
-			break
-		}
-		var err error
-		usage, err = m.addFleet(ctx, n, len(p.Scaling.Fleets))
-		if _, invalid := errors.AsType[*HarnessError](err); invalid {
-			p.Scaling.End = model.EndHost
-			break
-		} else if err != nil {
-			return err
-		}
-		if n == 2 {
-			if err := m.pair(ctx); err != nil {
-				return err
-			}
-		}
-		f := p.Scaling.Fleets[len(p.Scaling.Fleets)-1]
-		// With a dependency flat out, a larger fleet is not needed to know that it would not help.
-		if p.Scaling.Stalled() || outOfCPU(f) != nil {
-			p.Scaling.End = model.EndCeiling
-		}
-		last = f
+	end, err := m.grow(ctx)
+	if err != nil {
+		return err
 	}
-	if p.Scaling.End == model.EndCeiling {
-		if err := m.knee(ctx); err != nil {
+	p.Scaling.End = end
+	if end == model.EndCeiling {
+		if err := m.addKnee(ctx); err != nil {
 			return err
 		}
 		p.Ceiling = ceiling(p.Scaling.Fleets)
@@ -78,17 +61,49 @@ func (m *Measurer) Scaling(ctx context.Context) error {
 	return nil
 }
 
-// knee adds the fleet that should just reach the ceiling, if the steps passed over
-// it. Otherwise max would be too high, and the fleets before it underrated.
-func (m *Measurer) knee(ctx context.Context) error {
+// grow adds larger fleets to the first, and returns why it stopped.
+func (m *Measurer) grow(ctx context.Context) (model.ScalingEnd, error) {
 	s := m.Profile.Scaling
-	n := kneeSize(s.Fleets)
-	at, measured := slices.BinarySearchFunc(s.Fleets, n, func(f model.Fleet, n int) int { return cmp.Compare(f.Replicas, n) })
+	last := s.Fleets[0]
+	usage := m.single.Usage
+	for {
+		n, end := m.nextSize(last, usage)
+		if end != "" {
+			return end, nil
+		}
+		added, err := m.addFleet(ctx, n, len(s.Fleets))
+		if isHarnessError(err) {
+			return model.EndHost, nil
+		}
+		if err != nil {
+			return "", err
+		}
+		if n == 2 {
+			if err := m.pair(ctx); err != nil {
+				return "", err
+			}
+		}
+		last = s.Fleets[len(s.Fleets)-1]
+		usage = added
+		// With a dependency flat out, a larger fleet is not needed to know that it would not help.
+		if s.Stalled() || outOfCPU(last) != nil {
+			return model.EndCeiling, nil
+		}
+	}
+}
+
+// addKnee adds the fleet that should just reach the ceiling, if the steps passed over
+// it. Otherwise max would be too high, and the fleets before it underrated.
+func (m *Measurer) addKnee(ctx context.Context) error {
+	fleets := m.Profile.Scaling.Fleets
+	n := kneeSize(fleets)
+	bySize := func(f model.Fleet, n int) int { return cmp.Compare(f.Replicas, n) }
+	at, measured := slices.BinarySearchFunc(fleets, n, bySize)
 	if measured || at == 0 {
 		return nil
 	}
 	_, err := m.addFleet(ctx, n, at)
-	if _, invalid := errors.AsType[*HarnessError](err); invalid {
+	if isHarnessError(err) {
 		return nil // the ceiling stands without it
 	}
 	return err
@@ -96,13 +111,53 @@ func (m *Measurer) knee(ctx context.Context) error {
 
 // addFleet measures n replicas, and puts them at a place among the fleets.
 func (m *Measurer) addFleet(ctx context.Context, n, at int) (targets.Usage, error) {
-	fleets := &m.Profile.Scaling.Fleets
-	s, err := m.fleet(ctx, n, (*fleets)[at-1])
-	if err == nil {
-		m.Progress("%d replicas complete %s", n, s.served)
-		*fleets = slices.Insert(*fleets, at, m.fleetOf(n, s))
+	scaling := m.Profile.Scaling
+	s, err := m.saturateFleet(ctx, n, scaling.Fleets[at-1])
+	if err != nil {
+		return targets.Usage{}, err
 	}
-	return s.Usage, err
+	m.say(text.TrialOfFleet(n, s.served))
+	scaling.Fleets = slices.Insert(scaling.Fleets, at, m.fleetOf(n, s))
+	return s.Usage, nil
+}
+
+// nextSize is that of the fleet to try after one with this usage, or else the reason to try none. It steps through
+// 2, 4, 6, 8, 12, 16 and so on. Where replicas add up, it goes straight to the fleet that should use up a dependency.
+func (m *Measurer) nextSize(after model.Fleet, u targets.Usage) (int, model.ScalingEnd) {
+	const longestJump = 4 // assumed: how many times larger a fleet may be than the last
+	last := after.Replicas
+	limit := min(cmp.Or(m.MaxReplicas, defaultReplicas), cmp.Or(m.LiveReplicas, mostReplicas), mostReplicas)
+	if last >= limit {
+		return 0, model.EndLimit
+	}
+	step := min(last, 2*(last/8+1))
+	n := min(limit, last+step)
+	c := extrapolated(*m.Profile)
+	if c != nil && after.AtQuota && last > 1 {
+		n = min(limit, max(n, min(c.Replicas, longestJump*last)))
+	}
+	mostOfHost := usableHost
+	if c != nil && c.Replicas <= n {
+		mostOfHost = overbookedHost
+	}
+	for n > last && !m.fits(n, last, u, mostOfHost) {
+		n--
+	}
+	switch {
+	case n == last:
+		return 0, model.EndHost
+	case !m.worthTrying(after, u):
+		return 0, model.EndLimit
+	}
+	return n, ""
+}
+
+// fits reports whether the machine has room for n replicas, by the usage of a number of them.
+func (m *Measurer) fits(n, measured int, u targets.Usage, mostOfHost float64) bool {
+	usableMemory := m.FreeMemory * 3 / 4 // assumed
+	cpuFits := float64(u.HostOurs)*float64(n)/float64(measured) < mostOfHost
+	memoryFits := len(u.Replicas) == 0 || units.Bytes(n)*u.Replicas[0].Memory <= usableMemory
+	return cpuFits && memoryFits
 }
 
 // worthTrying reports whether a larger fleet could show more than the last. Once several replicas have
@@ -115,92 +170,14 @@ func (m *Measurer) worthTrying(last model.Fleet, u targets.Usage) bool {
 }
 
 // warmsSlowly reports whether warming a second replica would take much of the time allowed.
-func (m *Measurer) warmsSlowly() bool { return m.warmupTime > m.Effort.Patience/6 }
+func (m *Measurer) warmsSlowly() bool {
+	much := m.Effort.Patience / 6 // assumed
+	return m.warmupTime > much
+}
 
-// inReach reports whether this machine could drive a dependency to its limit, by what the last of some fleets used of it.
+// inReach reports whether this machine could drive a dependency to its limit,
+// by what the last of some fleets used of it.
 func inReach(fleets []model.Fleet, last targets.Usage) bool {
 	c := extrapolated(model.Profile{Saturation: fleets[0].Saturation, Scaling: &model.Scaling{Fleets: fleets}})
 	return c != nil && float64(last.HostOurs)*float64(c.RPS/fleets[len(fleets)-1].Saturation) < hostFull
-}
-
-// nextSize steps through 2, 4, 6, 8, 12, 16 and so on, as far as fits. Where replicas add up, it
-// goes straight to the fleet that should use up a dependency.
-func (m *Measurer) nextSize(after model.Fleet, u targets.Usage) (int, model.ScalingEnd) {
-	last := after.Replicas
-	limit := min(cmp.Or(m.MaxReplicas, defaultReplicas), cmp.Or(m.LiveReplicas, mostReplicas), mostReplicas)
-	if last >= limit {
-		return 0, model.EndLimit
-	}
-	n := min(limit, last+min(last, 2*(last/8+1)))
-	c := extrapolated(*m.Profile)
-	if c != nil && after.AtQuota && last > 1 {
-		n = min(limit, max(n, min(c.Replicas, 4*last)))
-	}
-	// A replica's CPU is used only if the dependencies keep up, so fleets somewhat
-	// over this estimate are still worth a trial where one of those is near its limit.
-	mostOfHost := usableHost
-	if c != nil && c.Replicas <= n {
-		mostOfHost = 1.25
-	}
-	for ; n > last; n-- {
-		cpuFits := float64(u.HostOurs)*float64(n)/float64(last) < mostOfHost
-		memoryFits := len(u.Replicas) == 0 || units.Bytes(n)*u.Replicas[0].Memory <= m.FreeMemory*3/4
-		if cpuFits && memoryFits {
-			return n, ""
-		}
-	}
-	return 0, model.EndHost
-}
-
-// fleet stretches n replicas until they are warm: as fast as their number
-// promises, held back by a dependency, or no longer gaining.
-func (m *Measurer) fleet(ctx context.Context, n int, last model.Fleet) (saturationTrial, error) {
-	// Replicas that open their pools at once fail to start on a full database.
-	startErr := m.Bench.Resize(ctx, n)
-	if _, failed := errors.AsType[*targets.StartError](startErr); startErr != nil && !failed {
-		return saturationTrial{}, startErr
-	}
-	expected := last.Saturation * units.Rate(n) / units.Rate(last.Replicas)
-	warming := max(time.Second, m.Profile.Warming().Duration()).Round(Interval)
-	if _, err := m.Bench.Trial(ctx, m.saturationPlan(n, expected, warming)); err != nil {
-		return saturationTrial{}, err
-	}
-	const patience = 6
-	var before saturationTrial
-	for spent, repeats := warming, 0; ; {
-		s, err := m.runSaturated(ctx, n, expected, m.read(lasting(m.Effort.Saturation, expected)))
-		f := m.fleetOf(n, s)
-		switch _, invalid := errors.AsType[*HarnessError](err); {
-		case err != nil && !invalid:
-			return s, err
-		case outOfConnections(f) != nil && (startErr != nil || m.failing(f) || m.SLO.Queue):
-			s.refused = true
-			return s, nil
-		case startErr != nil:
-			return s, startErr
-		case outOfCPU(f) != nil:
-			return s, nil
-		case invalid || s.served >= 0.95*expected, f.AtQuota && spent >= m.warmupTime:
-			return s, err
-		}
-		if spent += loadgen.Merge(s.Windows).Length; spent > m.warmupTime {
-			if repeats++; repeats > 1 && !faster(s, before) || repeats == patience {
-				return s, nil
-			}
-		}
-		before = s
-	}
-}
-
-func (m *Measurer) fleetOf(n int, s saturationTrial) model.Fleet {
-	sum := loadgen.Merge(s.steady)
-	return model.Fleet{
-		Replicas: n, Saturation: s.served, Failed: new(units.Of(sum.Failed, sum.Offered-sum.Unsent)), Refused: s.refused,
-		HostCPU: s.Usage.HostOurs, Dependencies: s.Usage.Dependencies, AtQuota: atQuota(s.Usage.Replicas, m.CPULimit),
-	}
-}
-
-// failing reports whether a fleet fails more of its overload than one replica did.
-func (m *Measurer) failing(f model.Fleet) bool {
-	return *f.Failed > *m.Profile.Scaling.Fleets[0].Failed+m.SLO.Errors
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // warmShare is the share of saturation from which a replica counts as warm. It is assumed, as
@@ -14,30 +15,40 @@ import (
 const warmShare = 0.93
 
 // speeds keeps a new replica busy until it is warm, and records how fast it worked on the way.
-func (m *Measurer) speeds(ctx context.Context) error {
+func (m requestMethod) speeds(ctx context.Context) error {
+	if m.Profile.Saturation == 0 {
+		return nil
+	}
 	if err := m.renew(ctx); err != nil {
 		return err
 	}
-	plan := m.untilWarm(max(m.warmupTime*3/2, m.Profile.Startup()*2, 20*time.Second))
-	t, err := m.trial(ctx, plan)
+	// These margins over the warm-ups seen so far are assumed.
+	patience := max(m.warmupTime*3/2, m.Profile.Startup()*2, 20*time.Second)
+	t, err := m.trial(ctx, m.untilWarm(patience))
 	if err != nil {
 		return err
 	}
 	w := m.Profile.Warmup
 	w.Speeds = rampOf(t.Windows, m.Profile.Saturation)
 	if requests, took := w.Warm(); requests > 0 {
-		m.Progress("kept busy, it reached its full speed after %s, in %s", units.Count(requests, "request"), took)
+		m.say(text.TrialOfWarming(requests, took))
 	}
 	return nil
 }
 
 // untilWarm keeps a replica busy until it is at its full speed, or for a time.
 func (m *Measurer) untilWarm(most time.Duration) Plan {
+	// Its speed is taken over at least this time, and this fraction of the trial so far. Both are assumed.
+	const leastSpan, fraction = 2 * time.Second, 5
 	full := m.Profile.Saturation
+	leastWindows := int(max(leastSpan, full.Time(warmRequests)) / Interval)
 	plan := m.saturationPlan(1, full, most.Round(Interval))
 	plan.Enough = func(settled []loadgen.Window) bool {
-		recent := max(int(max(2*time.Second, full.Time(60))/Interval), len(settled)/5)
-		return len(settled) >= recent && loadgen.Merge(settled[len(settled)-recent:]).ServedRate() >= warmShare*full
+		recent := max(leastWindows, len(settled)/fraction)
+		if len(settled) < recent {
+			return false
+		}
+		return loadgen.Merge(settled[len(settled)-recent:]).ServedRate() >= warmShare*full
 	}
 	return plan
 }
@@ -58,28 +69,23 @@ func (m *Measurer) warmPlan(replicas int) Plan {
 	warming := p.Warming().Duration()
 	requests, took := p.Warmup.Warm()
 	if requests == 0 {
-		return Plan{Rate: share * p.FleetCapacity(replicas), Duration: warming.Round(Interval)}
+		return Plan{Rate: usualLoad * p.FleetCapacity(replicas), Duration: warming.Round(Interval)}
 	}
 	// A JIT goes on compiling, which its CPU would show, after it is nearly at full speed.
-	return m.saturationPlan(replicas, p.Saturation*units.Rate(replicas), max(warming, 2*took.Duration()).Round(Interval))
+	compiled := 2 * took.Duration() // assumed
+	return m.saturationPlan(replicas, p.Saturation*units.Rate(replicas), max(warming, compiled).Round(Interval))
 }
 
-// rampOf joins windows until each part is faster than the last, since noise must not make a replica
-// cool down, and leaves out those at full speed.
+// rampOf gives the speeds of a new replica on its way to a full speed.
 func rampOf(windows []loadgen.Window, full units.Rate) (ramp []model.Speed) {
-	var parts []loadgen.Window
-	for _, w := range windows {
-		part := loadgen.Window{Length: w.Length, Served: w.Served}
-		for len(parts) > 0 && parts[len(parts)-1].ServedRate() >= part.ServedRate() {
-			part.Add(&parts[len(parts)-1])
-			parts = parts[:len(parts)-1]
-		}
-		parts = append(parts, part)
-	}
 	// A replica that has levelled off is warm, if drift can explain why it is slower than the first.
-	const drifted = 0.8
-	if len(parts) > 0 && parts[len(parts)-1].Length >= loadgen.Merge(windows).Length/3 {
-		full = min(full, max(drifted*full, parts[len(parts)-1].ServedRate()))
+	const drifted = 0.8                           // assumed
+	levelFor := loadgen.Merge(windows).Length / 3 // assumed
+	parts := risingParts(windows)
+	if len(parts) > 0 {
+		if last := parts[len(parts)-1]; last.Length >= levelFor {
+			full = min(full, max(drifted*full, last.ServedRate()))
+		}
 	}
 	var sum loadgen.Window
 	for _, part := range parts {
@@ -91,4 +97,21 @@ func rampOf(windows []loadgen.Window, full units.Rate) (ramp []model.Speed) {
 		ramp = append(ramp, model.Speed{Until: units.InSeconds(sum.Length), Served: sum.Served, Share: share})
 	}
 	return ramp
+}
+
+// risingParts joins windows until each part is faster than the last, since noise must not make a replica cool down.
+//
+// That is isotonic regression, as is rising in internal/model. But that one averages points, and leaves equal
+// neighbours apart. This one adds up whole counts and lengths, which the ramp needs, and joins equal
+// neighbours, so that a level stretch is one part.
+func risingParts(windows []loadgen.Window) (parts []loadgen.Window) {
+	for _, w := range windows {
+		part := loadgen.Window{Length: w.Length, Served: w.Served}
+		for len(parts) > 0 && parts[len(parts)-1].ServedRate() >= part.ServedRate() {
+			part.Add(&parts[len(parts)-1])
+			parts = parts[:len(parts)-1]
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }

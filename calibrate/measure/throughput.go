@@ -49,12 +49,17 @@ func saturation(trials []saturationTrial) (rate units.Rate, relative float64) {
 // dispersion is the variance of the number completed in a while over its mean: 0 for
 // fixed work, 1 for exponential, and more where a few requests are far slower than the rest.
 func dispersion(trials []saturationTrial) float64 {
+	const (
+		// waveWindows come to two seconds, which is assumed to outlast a wave.
+		waveWindows = 8
+		// spans is how many fit end to end in a long trial. So many are assumed to be enough for a variance.
+		spans = 8
+	)
 	var seen, poisson float64
 	for _, s := range trials {
 		n := len(s.steady)
 		mean := float64(loadgen.Merge(s.steady).Served) / float64(n)
-		// Two seconds is assumed to outlast a wave.
-		size := min(n/2, max(8, n/8))
+		size := min(n/2, max(waveWindows, n/spans))
 		for first := 0; first+size <= n; first++ {
 			var excess, weights, squares float64
 			for i, w := range s.steady[first : first+size] {

@@ -2,7 +2,6 @@ package measure
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -10,53 +9,115 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
-// throughput is Capacity for a worker. A trial would have to last many times the wait
-// allowed to find it, so it is worked out from what the worker completes flat out.
-func (m *Measurer) throughput(ctx context.Context) error {
+// jobMethod measures workers on a shared queue.
+type jobMethod struct{ *Measurer }
+
+// A worker takes no more than it can do, so there is no stress to read its signals under.
+func (jobMethod) overload(context.Context) error { return nil }
+func (jobMethod) outage(context.Context) error   { return nil }
+
+// speeds has nothing to add, since a worker's cold start already keeps it busy.
+func (jobMethod) speeds(context.Context) error { return nil }
+
+// saturatedWait is assumed. It is short because each trial ends by draining the queue.
+func (jobMethod) saturatedWait() time.Duration { return time.Second }
+
+// Jobs wait in the queue and not in a worker, so what is in flight says nothing of one.
+func (jobMethod) keepsUp(Plan, time.Duration) func([]loadgen.Window) bool { return nil }
+func (jobMethod) addHeld(*model.Point, loadgen.Window, float64)           {}
+
+// wasRefused is taken to be so, since the generator does not see a worker's failures.
+func (jobMethod) wasRefused(model.Fleet) bool { return true }
+
+func (m jobMethod) noteUnknownDrain() { m.note(text.TrialOfDrainSawNoJobs()) }
+
+// finishTurn needs no trials. A worker's wait at a light load is less than can be measured,
+// and its capacity follows its saturation.
+func (m jobMethod) finishTurn(_ context.Context, turn *turnInProgress, _ loadgen.Window) error {
+	if c := m.Profile.Capacity; c != nil {
+		turn.Capacity = c.RPS / m.Profile.Saturation * turn.Saturation
+	}
+	return nil
+}
+
+// capacity is worked out from what the worker completes flat out, because a trial
+// would have to last many times the wait allowed to find it.
+func (m jobMethod) capacity(ctx context.Context) error {
 	saturated, err := m.saturate(ctx)
 	if err != nil {
 		return err
 	}
 	m.reachedFullSpeed()
-	e := &evidence{slo: m.SLO, timeout: m.Timeout}
-	e.addSaturated(saturated...)
-	if err := m.light(ctx, e); err != nil {
+	e := m.newEvidence(saturated)
+	if err := m.lightLoad(ctx, e); err != nil {
 		return err
 	}
+	// pickup is how long a job waits with no others ahead of it.
 	pickup := m.Profile.Curve[len(m.Profile.Curve)-1].Median
-	// Lighter trials, for the signals, alternate with more at full stretch.
-	for i := range m.Effort.Trials / 3 {
-		load := []units.Rate{0.5, 0.75}[i%2]
-		if _, err := m.open(ctx, e, Plan{Rate: load * e.saturation, Duration: lasting(m.Effort.Trial*3/5, e.saturation)}); err != nil {
-			return err
+	more, err := m.alternate(ctx, e)
+	if err != nil {
+		return err
+	}
+	e.addSaturated(more...)
+	m.Profile.Saturation = e.saturation
+	m.say(text.TrialsOfWorker(e.saturation, len(e.saturated)))
+	return m.soak(ctx, e, func() model.Capacity { return m.capacityAround(e, pickup) })
+}
+
+// alternate runs lighter trials, for the signals, between more at saturation. It returns the latter.
+func (m jobMethod) alternate(ctx context.Context, e *evidence) ([]saturationTrial, error) {
+	// Both are assumed: the shares of saturation where a target usually lies, and what a round is worth.
+	loads := []units.Rate{0.5, 0.75}
+	const trialsPerRound = 3
+
+	var saturated []saturationTrial
+	for i := range m.Effort.Trials / trialsPerRound {
+		load := loads[i%len(loads)]
+		plan := Plan{Rate: load * e.saturation, Duration: timeAtRate(m.Effort.shortTrial(), e.saturation)}
+		if _, err := m.runOpen(ctx, e, plan); err != nil {
+			return nil, err
 		}
-		s, err := m.runSaturated(ctx, 1, e.saturation, lasting(m.Effort.Saturation, e.saturation))
+		s, err := m.saturateOnce(ctx, e.saturation)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		m.recordSaturation(s)
 		saturated = append(saturated, s)
 	}
-	e.addSaturated(saturated[len(e.busy):]...)
-	m.Profile.Saturation = e.saturation
-	m.Progress("one worker takes %s over %d trials", e.saturation, len(saturated))
-	// Student's t for so few trials, and no less than a quiet machine drifts.
-	margin := units.Rate(math.Exp(2.4 * max(e.saturationError, 0.01)))
-	at := func(saturation units.Rate) units.Rate { return m.withinWait(saturation, e.burstiness, pickup) }
-	return m.soak(ctx, e, func() model.Capacity {
-		return model.Capacity{Source: model.Measured, RPS: at(e.saturation), Low: at(e.saturation / margin), High: at(e.saturation * margin)}
-	})
+	return saturated, nil
+}
+
+// capacityAround gives capacity the interval of saturation.
+func (m jobMethod) capacityAround(e *evidence, pickup units.Seconds) model.Capacity {
+	const (
+		// standardErrors is derived: about Student's t at 95% for the four trials that there are at least.
+		standardErrors = 2.4
+		// leastError is what even a quiet machine is assumed to drift by.
+		leastError = 0.01
+	)
+	margin := units.Rate(math.Exp(standardErrors * max(e.saturationError, leastError)))
+	return model.Capacity{
+		Source: model.Measured,
+		RPS:    m.withinWait(e.saturation, e.burstiness, pickup),
+		Low:    m.withinWait(e.saturation/margin, e.burstiness, pickup),
+		High:   m.withinWait(e.saturation*margin, e.burstiness, pickup),
+	}
 }
 
 // withinWait is the highest rate at which few enough jobs wait too long. At a load ρ that
 // share is ρ·exp(−(μ−λ)·t) for one server with exponential work, and no more for steadier work.
-func (m *Measurer) withinWait(saturation units.Rate, burstiness float64, pickup units.Seconds) units.Rate {
-	t := float64(max(m.SLO.Latency-pickup, m.SLO.Latency/10)) / burstiness
+func (m jobMethod) withinWait(saturation units.Rate, burstiness float64, pickup units.Seconds) units.Rate {
+	const precision = 1e-6          // the limit of the bisection
+	leastLeft := m.SLO.Latency / 10 // assumed, so that a slow pickup leaves some capacity
+	t := float64(max(m.SLO.Latency-pickup, leastLeft)) / burstiness
 	low, high := 0.0, 1.0
-	for high-low > 1e-6 {
-		if load := (low + high) / 2; load*math.Exp(-float64(saturation)*(1-load)*t) > float64(m.SLO.AllowedBad()) {
+	for high-low > precision {
+		load := (low + high) / 2
+		late := load * math.Exp(-float64(saturation)*(1-load)*t)
+		if late > float64(m.SLO.AllowedBad()) {
 			high = load
 		} else {
 			low = load
@@ -65,49 +126,53 @@ func (m *Measurer) withinWait(saturation units.Rate, burstiness float64, pickup 
 	return units.Rate(low) * saturation
 }
 
-// firstJobs is coldStart for a worker, which is launched with a backlog waiting for it.
-func (m *Measurer) firstJobs(ctx context.Context) (model.ColdStart, error) {
+// coldStart launches a worker with a backlog waiting for it.
+func (m jobMethod) coldStart(ctx context.Context, _ units.Rate) (model.ColdStart, error) {
 	if err := m.Bench.Resize(ctx, 0); err != nil {
 		return model.ColdStart{}, err
 	}
 	full := m.Profile.Saturation
 	plan := m.saturationPlan(1, full, startPatience)
-	plan.Launch, plan.Enough = true, func(windows []loadgen.Window) bool {
-		slow := slowWindows(windows, full)
-		return time.Duration(len(windows)-slow)*Interval >= max(m.Effort.Trial*3/5, full.Time(60), time.Duration(slow)*Interval/2)
+	plan.Launch = true
+	plan.Enough = func(windows []loadgen.Window) bool {
+		return m.stayedWarm(len(windows), slowWindows(windows, full), full)
 	}
-	t, life, err := m.starting(ctx, plan)
+	t, life, err := m.runStart(ctx, plan)
 	if err != nil {
 		return model.ColdStart{}, err
 	}
 	slow := loadgen.Merge(t.Windows[:slowWindows(t.Windows, full)])
-	speed := t.Began.Sub(life.Launched) + slow.Length
+	atSpeed := t.Began.Sub(life.Launched) + slow.Length
 	ready := life.Ready.Sub(life.Launched)
-	return model.ColdStart{
-		Started: units.InSeconds(life.Started.Sub(life.Launched)), Ready: units.InSeconds(ready), Useful: units.InSeconds(max(ready, speed)),
-		Idle: units.InSeconds(max(time.Millisecond, speed-full.Time(slow.Served))),
-	}, nil
+	start := model.ColdStart{
+		Started: units.InSeconds(life.Started.Sub(life.Launched)),
+		Ready:   units.InSeconds(ready),
+		Useful:  units.InSeconds(max(ready, atSpeed)),
+		Idle:    units.InSeconds(max(nonZeroTime, atSpeed-full.Time(slow.Served))),
+	}
+	m.say(text.TrialOfNewWorker(start))
+	return start, nil
 }
 
 // slowWindows counts those before a worker reached its speed: up to its first job, or to
-// where it was furthest behind four fifths of that speed, if by more than chance.
+// where it was furthest behind a pace near that speed, if by more than chance.
 func slowWindows(windows []loadgen.Window, full units.Rate) int {
+	const (
+		pace     = 0.8 // assumed: the share of its full speed at which a worker counts as warm
+		byChance = 8.0 // assumed: the jobs by which a warm one may fall behind that
+	)
 	slow := slices.IndexFunc(windows, func(w loadgen.Window) bool { return w.Served > 0 })
 	if slow < 0 {
 		return len(windows)
 	}
-	behind, most := 0.0, 8.0
+	var behind float64
+	most := byChance
 	for i := slow + 1; i < len(windows); i++ {
-		if behind += 0.8*full.Count(Interval) - float64(windows[i].Served); behind > most {
-			most, slow = behind, i+1
+		behind += pace*full.Count(Interval) - float64(windows[i].Served)
+		if behind > most {
+			most = behind
+			slow = i + 1
 		}
 	}
 	return slow
-}
-
-func (m *Measurer) startText(s model.ColdStart) string {
-	if m.SLO.Queue {
-		return fmt.Sprintf("a new worker was at its full speed after %s", s.Useful)
-	}
-	return fmt.Sprintf("a new replica was ready after %s and useful after %s", s.Ready, s.Useful)
 }

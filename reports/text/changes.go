@@ -1,0 +1,103 @@
+package text
+
+import (
+	"fmt"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// The progress lines of a comparison in turns.
+
+// TurnsTakenAt gives the rate that both sides can bear.
+func TurnsTakenAt(rate units.Rate) string {
+	return fmt.Sprintf("latency and start-up are taken at %s", rate)
+}
+
+// TurnsOfPair gives the figures of one turn of each side.
+func TurnsOfPair(pair int, baseRate, newRate units.Rate, baseStartup, newStartup units.Seconds) string {
+	return fmt.Sprintf("pair %d: saturation %s and %s, start-up %s and %s",
+		pair, baseRate, newRate, baseStartup, newStartup)
+}
+
+// Why a change is inconclusive, and what would settle it.
+
+// ChangeLacksBase is for a figure that the base does not have.
+func ChangeLacksBase() string { return changeLacks("the base") }
+
+// ChangeLacksNew is for a figure that only the base has.
+func ChangeLacksNew() string { return changeLacks("the new side") }
+
+func changeLacks(side string) string {
+	return "there are no samples of it on " + side + ": measure it on both"
+}
+
+// ChangeOfLowerBound is for a ceiling that one side never reached.
+func ChangeOfLowerBound() string {
+	return "only one side reached it: measure on a larger machine, or with a higher limits.maxReplicas"
+}
+
+// ChangeNeedsTurns is for two sides that were measured apart.
+func ChangeNeedsTurns() string {
+	return "one measurement of each side is too rough: " +
+		"compare the two scenarios, so that they are measured in turns, or measure with more --effort"
+}
+
+// ChangeNearTolerance is for one that no reasonable number of pairs would settle.
+func ChangeNearTolerance(tolerance units.Share, mostPairs int) string {
+	return fmt.Sprintf("it is too near the tolerance of %s for %d pairs to settle: "+
+		"use a quieter machine, or another --tolerance", tolerance, mostPairs)
+}
+
+// ChangeNeedsPairs is for one that more pairs would settle.
+func ChangeNeedsPairs(pairs int) string {
+	return fmt.Sprintf("about %d pairs would settle it: --pairs %[1]d", pairs)
+}
+
+// ChangeOfTinyLoad is for a load whose runs have no verdicts.
+func ChangeOfTinyLoad() string {
+	return "the load has too few requests for a verdict: make it longer or larger"
+}
+
+// ChangeWithinNoise is for a load whose outcome differs between the ends of the measured change.
+func ChangeWithinNoise() string {
+	return "it turns on a change of speed or start-up that is within the noise: " +
+		"more --pairs or --effort would narrow that"
+}
+
+// ChangeVariesBySeed is for a load whose outcome is left to chance.
+func ChangeVariesBySeed() string {
+	return "it differs from seed to seed, so the settings are on the edge: `setpoint tune` finds some with a margin"
+}
+
+// Why two results cannot be held against each other.
+
+// ResultsDifferInSLO gives both objectives.
+func ResultsDifferInSLO(base, other model.SLO) string {
+	describe := func(s model.SLO) string { return fmt.Sprintf("%s and no breach over %s", s, s.MaxBreach) }
+	return "their SLOs differ: " + describe(base) + ", and " + describe(other)
+}
+
+// ResultsDifferInSource is for a pair of which only one was measured.
+func ResultsDifferInSource() string { return "one profile is measured and the other typed in" }
+
+// ResultsDifferInMachine gives both machines.
+func ResultsDifferInMachine(base, other result.Machine) string {
+	describe := func(m result.Machine) string {
+		return fmt.Sprintf("%s with %s (%s/%s)", m.CPU, units.Count(m.Cores, "core"), m.OS, m.Arch)
+	}
+	return "they were measured on unlike machines: " + describe(base) + ", and " + describe(other)
+}
+
+// ResultsDifferInRuntime is for replicas that ran in different ways.
+func ResultsDifferInRuntime() string { return "one ran in Docker and the other as local processes" }
+
+// ResultsDifferInRequests is for different mixes.
+func ResultsDifferInRequests() string { return "they were sent different requests" }
+
+// ResultsDifferInCPULimit is for replicas of different sizes.
+func ResultsDifferInCPULimit() string { return "their replicas had different CPU limits" }
+
+// ResultsDifferInRescaling is for a pair of which only one was rescaled.
+func ResultsDifferInRescaling() string { return "only one is rescaled to production" }
