@@ -36,6 +36,29 @@ func (p Profile) Signals() []Signal {
 	return append([]Signal{RPS}, slices.Sorted(maps.Keys(read))...)
 }
 
+// What a signal must do to pass. All are assumed: each lies between what a signal in proportion to the load
+// would read and what a flat one would.
+const (
+	// leastRise is from a quarter of capacity to capacity. In proportion it would be 4.
+	leastRise = 1.5
+	// leastMove is from two thirds of capacity to capacity. In proportion it would be 1.5.
+	leastMove = 1.18
+	// mostWhenShared is the share of its reading that is left with twice the replicas. In proportion it is half.
+	mostWhenShared = 0.75
+	// leastInOverload is a share of its reading at capacity, and leastInOutage of that at the same rate.
+	leastInOverload = 0.9
+	leastInOutage   = 0.7
+)
+
+// CPU that reads less at capacity is not what limits a replica. Both are assumed.
+const (
+	idlePercent = 25
+	idleCores   = 0.1
+)
+
+// failsFast is the share of rejected requests above which an outage tests a signal. Assumed.
+const failsFast = 0.5
+
 // gauge reads one signal from trials.
 type gauge struct {
 	read func(Point) (float64, bool)
@@ -45,71 +68,95 @@ type gauge struct {
 }
 
 func (p Profile) gauge(s Signal) gauge {
-	g := gauge{read: func(point Point) (float64, bool) { v, ok := point.Signals[s]; return v, ok }, show: s.Format}
-	switch _, known := p.SignalAt(s, 0); {
+	g := gauge{read: s.readFrom, show: s.Format}
+	_, known := p.SignalAt(s, 0)
+	switch {
 	case s == RPS:
 		g.read = func(point Point) (float64, bool) { return float64(point.Rate), true }
 	case s == CPU && known:
-		g.idle = 25
+		g.idle = idlePercent
 	case s == CPU: // with no request, it can still be judged in cores
-		g.read = func(point Point) (float64, bool) { return float64(point.CPU), point.CPU > 0 }
-		g.show, g.idle = func(v float64) string { return units.Cores(v).String() }, 0.1
+		g.read = readCores
+		g.show = func(v float64) string { return units.Cores(v).String() }
+		g.idle = idleCores
 	}
 	return g
 }
 
 // Checks puts a signal to each test for which the profile has evidence.
-func (p Profile) Checks(s Signal) (all []Check) {
-	g, capacity := p.gauge(s), p.Capacity.Low
-	at := func(share units.Rate) float64 { v, _ := p.along(s, g.read, share*capacity); return v }
+func (p Profile) Checks(s Signal) []Check {
+	g := p.gauge(s)
+	capacity := p.Capacity.Low
 	full, known := p.along(s, g.read, capacity)
 	if !known {
 		return nil
 	}
-	check := func(test Test, passed bool, other float64, where string) {
-		all = append(all, Check{test, passed, fmt.Sprintf("it reads %s at capacity (%s) and %s %s", g.show(full), capacity, g.show(other), where)})
+	at := func(shareOfCapacity units.Rate) float64 {
+		v, _ := p.along(s, g.read, shareOfCapacity*capacity)
+		return v
 	}
+	check := func(test Test, passed bool, other float64, where string) Check {
+		evidence := fmt.Sprintf("it reads %s at capacity (%s) and %s %s", g.show(full), capacity, g.show(other), where)
+		return Check{Test: test, Passed: passed, Evidence: evidence}
+	}
+
+	quarter, twoThirds := at(1./4), at(2./3)
+	rises := check(Rises, full > leastRise*quarter, quarter, "at a quarter of that")
 	if full < g.idle {
-		all = append(all, Check{Rises, false, fmt.Sprintf("it reads only %s at capacity (%s), so a replica is limited by something else", g.show(full), capacity)})
-	} else {
-		check(Rises, full > 1.5*at(0.25), at(0.25), "at a quarter of that")
+		rises.Passed = false
+		rises.Evidence = fmt.Sprintf("it reads only %s at capacity (%s), so a replica is limited by something else",
+			g.show(full), capacity)
 	}
-	// In proportion it would gain 50%.
-	check(Moves, full > 1.18*at(2./3), at(2./3), "at two thirds of that")
+	all := []Check{rises, check(Moves, full > leastMove*twoThirds, twoThirds, "at two thirds of that")}
 	if p.Pair != nil {
 		if each, ok := g.read(*p.Pair); ok {
-			alone := at(2 * p.Pair.Rate / capacity)
-			all = append(all, Check{Halves, each < 0.75*alone, fmt.Sprintf("it reads %s on one replica at %s and %s on each of two", g.show(alone), 2*p.Pair.Rate, g.show(each))})
+			both := 2 * p.Pair.Rate
+			alone := at(both / capacity)
+			evidence := fmt.Sprintf("it reads %s on one replica at %s and %s on each of two",
+				g.show(alone), both, g.show(each))
+			all = append(all, Check{Test: Halves, Passed: each < mostWhenShared*alone, Evidence: evidence})
 		}
 	}
 	if o := p.Overload; o != nil {
 		if v, ok := g.read(o.Point); ok {
-			check(InOverload, v >= 0.9*full, v, fmt.Sprintf("at %s, of which %s was rejected", o.Rate, o.Rejected))
+			where := fmt.Sprintf("at %s, of which %s was rejected", o.Rate, o.Rejected)
+			all = append(all, check(InOverload, v >= leastInOverload*full, v, where))
 		}
 	}
-	if o := p.Outage; o != nil && o.Rejected > 0.5 {
+	if o := p.Outage; o != nil && o.Rejected > failsFast {
 		if v, ok := g.read(o.Point); ok {
-			check(InOutage, v >= 0.7*at(o.Rate/capacity), v, fmt.Sprintf("at %s with the database refusing it", o.Rate))
+			where := fmt.Sprintf("at %s with the database refusing it", o.Rate)
+			all = append(all, check(InOutage, v >= leastInOutage*at(o.Rate/capacity), v, where))
 		}
 	}
 	return all
 }
 
-// Flaw says why a signal would not follow the load, and is empty when it would.
-// Falling in an outage is a risk to guard against, not a flaw.
-func (p Profile) Flaw(s Signal) string {
+// FailedCheck is the first check to show that a signal would not follow the load.
+// Falling in an outage is a risk to guard against, not such a flaw.
+func (p Profile) FailedCheck(s Signal) (check Check, failed bool) {
 	for _, c := range p.Checks(s) {
 		if !c.Passed && c.Test != InOutage {
-			return c.Evidence
+			return c, true
 		}
 	}
-	return ""
+	return Check{}, false
+}
+
+// Flaw is the evidence of the failed check, and is empty when there is none.
+func (p Profile) Flaw(s Signal) string {
+	check, _ := p.FailedCheck(s)
+	return check.Evidence
 }
 
 // Flat reports whether 30% more load, around a rate, moves a signal by less than
 // a dead band of 10%.
 func (p Profile) Flat(s Signal, rate units.Rate) bool {
-	lower, _ := p.SignalAt(s, rate/1.14)
-	higher, _ := p.SignalAt(s, rate*1.14)
-	return higher < 1.1*lower
+	const (
+		eachWay  = 1.14 // derived: the square root of 1.3, an assumed rise that an autoscaler must notice
+		deadBand = 1.1  // the HPA's default tolerance
+	)
+	lower, _ := p.SignalAt(s, rate/eachWay)
+	higher, _ := p.SignalAt(s, rate*eachWay)
+	return higher < deadBand*lower
 }

@@ -36,15 +36,22 @@ func TestChecks(t *testing.T) {
 		failed []model.Test
 		flawed bool
 	}{
-		"in proportion":       {service(20, 60, 90, 100), nil, false},
-		"waiting on I/O":      {service(2, 6, 9, 10), []model.Test{model.Rises}, true},
-		"flattening early":    {service(35, 78, 88, 97), []model.Test{model.Moves}, true},
-		"busy when idle":      {service(80, 82, 85, 85), []model.Test{model.Rises, model.Moves, model.Halves}, true},
-		"a fleet-wide total":  {with(func(p *model.Profile) { p.Pair = new(reading(45, 88)) }), []model.Test{model.Halves}, true},
-		"shedding everything": {with(func(p *model.Profile) { p.Overload.Point = reading(200, 30) }), []model.Test{model.InOverload}, true},
-		"idle in an outage": {with(func(p *model.Profile) { p.Outage = &model.Stress{Point: reading(60, 9), Rejected: 1} }),
-			[]model.Test{model.InOutage}, false},
-		"hanging in an outage": {with(func(p *model.Profile) { p.Outage = &model.Stress{Point: reading(60, 9)} }), nil, false},
+		"in proportion":    {service(20, 60, 90, 100), nil, false},
+		"waiting on I/O":   {service(2, 6, 9, 10), []model.Test{model.Rises}, true},
+		"flattening early": {service(35, 78, 88, 97), []model.Test{model.Moves}, true},
+		"busy when idle":   {service(80, 82, 85, 85), []model.Test{model.Rises, model.Moves, model.Halves}, true},
+		"a fleet-wide total": {with(func(p *model.Profile) {
+			p.Pair = new(reading(45, 88))
+		}), []model.Test{model.Halves}, true},
+		"shedding everything": {with(func(p *model.Profile) {
+			p.Overload.Point = reading(200, 30)
+		}), []model.Test{model.InOverload}, true},
+		"idle in an outage": {with(func(p *model.Profile) {
+			p.Outage = &model.Stress{Point: reading(60, 9), Rejected: 1}
+		}), []model.Test{model.InOutage}, false},
+		"hanging in an outage": {with(func(p *model.Profile) {
+			p.Outage = &model.Stress{Point: reading(60, 9)}
+		}), nil, false},
 	} {
 		var failed []model.Test
 		for _, check := range c.Checks(model.CPU) {
@@ -73,17 +80,26 @@ func TestProduction(t *testing.T) {
 		"so slow that CPU now limits": {service(2, 6, 9, 10), model.Observation{Rate: 20, CPU: 0.2}, 45, 90, 12},
 	} {
 		c.Scaling = fitted(map[int]units.Rate{1: 100, 2: 200, 6: 600, 8: 600})
-		c.Scaling.End, c.Ceiling = model.EndCeiling, &model.Ceiling{RPS: 600, Replicas: 6}
+		c.Scaling.End = model.EndCeiling
+		c.Ceiling = &model.Ceiling{RPS: 600, Replicas: 6}
 		r, err := c.Compare(c.seen, 0.5)
 		if err != nil {
 			t.Fatal(name, err)
 		}
 		p := r.Apply(c.Profile)
 		cpu, _ := p.SignalAt(model.CPU, p.Capacity.RPS)
-		for _, pair := range [][2]float64{{float64(p.Capacity.RPS), c.capacity}, {cpu, c.cpu}, {float64(p.BestCapacity(99)), 540}, {float64(p.FleetCapacity(2)), 2 * c.capacity}} {
-			if math.Abs(pair[0]/pair[1]-1) > 0.01 || p.Capacity.Source != model.Assumed || p.Ceiling.Replicas != c.ceiling {
-				t.Errorf("%s: got %v for %v, with %+v and %+v", name, pair[0], pair[1], p.Capacity, p.Ceiling)
+		for _, figure := range []struct{ got, want float64 }{
+			{float64(p.Capacity.RPS), c.capacity},
+			{cpu, c.cpu},
+			{float64(p.BestCapacity(99)), 540},
+			{float64(p.FleetCapacity(2)), 2 * c.capacity},
+		} {
+			if math.Abs(figure.got/figure.want-1) > 0.01 {
+				t.Errorf("%s: got %v for %v", name, figure.got, figure.want)
 			}
+		}
+		if p.Capacity.Source != model.Assumed || p.Ceiling.Replicas != c.ceiling {
+			t.Errorf("%s: got %+v and %+v", name, p.Capacity, p.Ceiling)
 		}
 		if c.Curve[0].Rate != 20 || c.Capacity.RPS != 90 {
 			t.Errorf("%s: the measured profile was changed", name)

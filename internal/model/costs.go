@@ -16,7 +16,7 @@ func (p Profile) Costs() (all []Cost) {
 	_, best := p.Scaling.Knee()
 	for _, d := range best.Dependencies {
 		if d.CPU > 0 {
-			all = append(all, Cost{d, best.Saturation})
+			all = append(all, Cost{Dependency: d, Rate: best.Saturation})
 		}
 	}
 	return all

@@ -47,7 +47,7 @@ func (f Fault) String() string {
 	return fmt.Sprintf("metrics lost for %s", f.For)
 }
 
-// MostRetries is the limit on Retry.Times.
+// MostRetries is the stated limit on Retry.Times.
 const MostRetries = 10
 
 // Retry is how clients repeat a request that fails.

@@ -59,10 +59,14 @@ func (h *Health) Record(c HealthCheck, passed bool) (changed bool) {
 
 // Backoff is the kubelet's wait before it restarts a container that it has restarted so many times already.
 func Backoff(restarts int) time.Duration {
+	const (
+		first, longest = 10 * time.Second, 5 * time.Minute // the kubelet's documented values
+		mostDoublings  = 5                                 // derived: so many take the first past the longest
+	)
 	if restarts == 0 {
 		return 0
 	}
-	return min(10*time.Second<<min(restarts-1, 5), 5*time.Minute)
+	return min(first<<min(restarts-1, mostDoublings), longest)
 }
 
 // Probes counts a health check's answers while a replica's queue grew.

@@ -14,7 +14,11 @@ func TestHealthTurnsOnAnswersInARow(t *testing.T) {
 	var got string
 	for _, answer := range answers {
 		health.Record(check, answer == '.')
-		got += map[bool]string{true: "F", false: "-"}[health.Failing]
+		if health.Failing {
+			got += "F"
+		} else {
+			got += "-"
+		}
 	}
 	if got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -19,7 +19,8 @@ func (m *Money) For(hours float64) *Money {
 	if m == nil {
 		return nil
 	}
-	return &Money{units.Round(m.Amount*hours, 8), m.Currency}
+	const digits = 8 // assumed: enough for any price, and few enough to drop floating-point error
+	return &Money{Amount: units.Round(m.Amount*hours, digits), Currency: m.Currency}
 }
 
 func (m Money) String() string {

@@ -48,34 +48,42 @@ func (p Profile) Rescale(o *Observation, limit units.Cores) (*Rescaling, error) 
 // Compare works out the rescaling. A faster CPU raises the rates only of a replica
 // that was short of CPU here. Any other just uses less of it, or more until it is short.
 func (p Profile) Compare(o Observation, limit units.Cores) (Rescaling, error) {
+	const (
+		shortOfCPU = 0.7   // assumed: a replica that uses this share of its CPU flat out is limited by it
+		leastShare = 0.1   // assumed: below this share of flat out, idling hides what requests cost
+		searchStep = 0.999 // assumed: finds the rate to a thousandth
+	)
 	cores := func(rate units.Rate) float64 {
 		v, _ := p.CPUAt(rate)
 		return float64(v)
 	}
 	most := max(p.Saturation, p.Capacity.RPS)
-	flatOut, allowed := cores(most), float64(limit)
+	flatOut := cores(most)
 	if flatOut == 0 {
 		return Rescaling{}, errors.New("the profile has no readings of CPU to set it against")
 	}
+	allowed := float64(limit)
 	if limit == 0 {
 		allowed = max(1, flatOut)
 	}
 	r := Rescaling{Observation: o}
-	if flatOut < 0.7*allowed {
+	if flatOut < shortOfCPU*allowed {
 		r.Usage = float64(o.CPU) / cores(min(o.Rate, most)) * min(1, float64(most/o.Rate))
 		r.Rates = min(1, allowed/(r.Usage*flatOut))
 		r.Usage *= r.Rates
 		return r, nil
 	}
-	if share := float64(o.CPU) / flatOut; share < 0.1 || share > Near {
-		return r, fmt.Errorf("want a reading between %s and %s of CPU, where it follows the rate: a replica here uses %s flat out",
-			units.Cores(0.1*flatOut), units.Cores(Near*flatOut), units.Cores(flatOut))
+	if share := float64(o.CPU) / flatOut; share < leastShare || share > Near {
+		return r, fmt.Errorf("want a reading between %s and %s of CPU, where it follows the rate: "+
+			"a replica here uses %s flat out",
+			units.Cores(leastShare*flatOut), units.Cores(Near*flatOut), units.Cores(flatOut))
 	}
-	here := most
-	for cores(here) > float64(o.CPU) {
-		here *= 0.999
+	rateHere := most
+	for cores(rateHere) > float64(o.CPU) {
+		rateHere *= searchStep
 	}
-	r.Rates, r.Usage = float64(o.Rate/here), 1
+	r.Rates = float64(o.Rate / rateHere)
+	r.Usage = 1
 	return r, nil
 }
 
@@ -91,7 +99,9 @@ func (r Rescaling) Factor(s Signal) float64 {
 }
 
 func (r Rescaling) point(p Point) Point {
-	p.Rate, p.CPU, p.Signals = p.Rate*units.Rate(r.Rates), p.CPU*units.Cores(r.Usage), maps.Clone(p.Signals)
+	p.Rate *= units.Rate(r.Rates)
+	p.CPU *= units.Cores(r.Usage)
+	p.Signals = maps.Clone(p.Signals)
 	for s := range p.Signals {
 		p.Signals[s] *= r.Factor(s)
 	}
@@ -103,23 +113,30 @@ func (r Rescaling) stress(s Stress) Stress {
 	return s
 }
 
+// warmup slows a start with a slower CPU, and leaves it as it is with a faster one.
+func (r Rescaling) warmup(w Warmup) Warmup {
+	w.Rate *= units.Rate(r.Rates)
+	if r.Rates < 1 {
+		w.Source = Assumed
+		w.Starts = nil
+		times := []*units.Seconds{&w.Started, &w.Ready, &w.Useful, &w.UsefulLow, &w.UsefulHigh, &w.BootCPU, &w.Idle}
+		for _, t := range times {
+			*t /= units.Seconds(r.Rates)
+		}
+	}
+	return w
+}
+
 // Apply gives the profile in production's terms. The dependencies are taken to be
 // as they are here, and start-up to be no quicker.
 func (r Rescaling) Apply(p Profile) Profile {
 	k := units.Rate(r.Rates)
-	p.Capacity = &Capacity{Assumed, k * p.Capacity.RPS, k * p.Capacity.Low, k * p.Capacity.High}
+	p.Capacity = &Capacity{Source: Assumed, RPS: k * p.Capacity.RPS, Low: k * p.Capacity.Low, High: k * p.Capacity.High}
 	p.Saturation *= k
 	p = p.withPoints(r.point)
-	p.Overload, p.Outage = changed(p.Overload, r.stress), changed(p.Outage, r.stress)
-	p.Warmup = changed(p.Warmup, func(w Warmup) Warmup {
-		if w.Rate *= k; k < 1 {
-			w.Source, w.Starts = Assumed, nil
-			for _, t := range []*units.Seconds{&w.Started, &w.Ready, &w.Useful, &w.UsefulLow, &w.UsefulHigh, &w.BootCPU, &w.Idle} {
-				*t /= units.Seconds(k)
-			}
-		}
-		return w
-	})
+	p.Overload = changed(p.Overload, r.stress)
+	p.Outage = changed(p.Outage, r.stress)
+	p.Warmup = changed(p.Warmup, r.warmup)
 	p.Ceiling = changed(p.Ceiling, func(c Ceiling) Ceiling {
 		c.Replicas = r.replicas(c.Replicas)
 		return c
@@ -138,7 +155,8 @@ func (r Rescaling) scaling(s Scaling, rescaled Profile) Scaling {
 	}
 	for _, n := range slices.Compact(sizes) {
 		like := float64(n) * r.Rates
-		out.Fleets = append(out.Fleets, Fleet{Replicas: n, Saturation: min(units.Rate(n)*rescaled.Saturation, here.completes(like))})
+		saturation := min(units.Rate(n)*rescaled.Saturation, here.completes(like))
+		out.Fleets = append(out.Fleets, Fleet{Replicas: n, Saturation: saturation})
 	}
 	out.Fit()
 	return out
@@ -152,8 +170,11 @@ func changed[T any](v *T, change func(T) T) *T {
 	return new(change(*v))
 }
 
-// replicas is the fleet that does the work of n here, to within 1%.
-func (r Rescaling) replicas(n int) int { return units.Ceil(0.99 * float64(n) / r.Rates) }
+// replicas is the fleet that does the work of n here.
+func (r Rescaling) replicas(n int) int {
+	const nearly = 0.99 // assumed: a shortfall of 1% is not worth a replica
+	return units.Ceil(nearly * float64(n) / r.Rates)
+}
 
 // WithRequest has CPU read as a percentage of another request.
 func (p Profile) WithRequest(request units.Cores) Profile {
@@ -172,12 +193,17 @@ func (p Profile) WithRequest(request units.Cores) Profile {
 }
 
 func (p Profile) withPoints(change func(Point) Point) Profile {
-	stress := func(s Stress) Stress { s.Point = change(s.Point); return s }
+	stress := func(s Stress) Stress {
+		s.Point = change(s.Point)
+		return s
+	}
 	p.Curve = slices.Clone(p.Curve)
 	for i := range p.Curve {
 		p.Curve[i] = change(p.Curve[i])
 	}
-	p.AtCapacity, p.Pair = changed(p.AtCapacity, change), changed(p.Pair, change)
-	p.Overload, p.Outage = changed(p.Overload, stress), changed(p.Outage, stress)
+	p.AtCapacity = changed(p.AtCapacity, change)
+	p.Pair = changed(p.Pair, change)
+	p.Overload = changed(p.Overload, stress)
+	p.Outage = changed(p.Outage, stress)
 	return p
 }

@@ -35,7 +35,8 @@ type Profile struct {
 	Ceiling     *Ceiling     `json:"ceiling,omitempty"`
 	Connections *Connections `json:"connections,omitempty"`
 	Drain       *Drain       `json:"drain,omitempty"`
-	// Reduced is set if a replica was too fast for the harness, and all of this was measured with less CPU than it may use.
+	// Reduced is set if a replica was too fast for the harness, and all of this was measured with less CPU
+	// than it may use.
 	Reduced *Reduction `json:"reduced,omitempty"`
 	// Sizes are those measured beside the scenario's own, on the machine that measured it.
 	Sizes []Size `json:"sizes,omitempty"`

@@ -1,9 +1,7 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"sort"
 	"time"
 
@@ -16,12 +14,19 @@ func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
 	if s == RPS {
 		return float64(rate), true
 	}
-	return p.along(s, func(point Point) (float64, bool) { v, ok := point.Signals[s]; return v, ok }, rate)
+	return p.along(s, s.readFrom, rate)
 }
+
+func (s Signal) readFrom(point Point) (float64, bool) {
+	v, ok := point.Signals[s]
+	return v, ok
+}
+
+func readCores(point Point) (float64, bool) { return float64(point.CPU), point.CPU > 0 }
 
 // RateAt is the most, up to the low end of capacity, that a replica serves with a signal within a value.
 func (p Profile) RateAt(s Signal, value float64) units.Rate {
-	const steps = 200
+	const steps = 200 // assumed: half a percent of capacity is fine enough
 	above := func(i int) bool {
 		v, _ := p.SignalAt(s, p.Capacity.Low*units.Rate(i+1)/steps)
 		return v > value
@@ -31,7 +36,7 @@ func (p Profile) RateAt(s Signal, value float64) units.Rate {
 
 // CPUAt is what a replica uses at a rate, if that was read.
 func (p Profile) CPUAt(rate units.Rate) (units.Cores, bool) {
-	v, known := p.along(CPU, func(point Point) (float64, bool) { return float64(point.CPU), point.CPU > 0 }, rate)
+	v, known := p.along(CPU, readCores, rate)
 	return units.Cores(v), known
 }
 
@@ -40,7 +45,7 @@ func (p Profile) along(s Signal, read func(Point) (float64, bool), rate units.Ra
 	var knots []knot
 	for _, point := range p.Curve {
 		if v, ok := read(point); ok {
-			knots = append(knots, knot{float64(point.Rate), v, 1})
+			knots = append(knots, knot{x: float64(point.Rate), y: v, weight: 1})
 		}
 	}
 	if len(knots) == 0 {
@@ -94,9 +99,12 @@ func (p Profile) Startup() time.Duration {
 	return p.Warmup.UsefulHigh.Duration()
 }
 
-// Room is the most replicas whose pools fit, with a quarter more of them running
-// during a rolling deploy.
-func (c Connections) Room() int { return c.Limit / c.PerReplica * 4 / 5 }
+// Room is the most replicas whose pools fit, with more of them running during a rolling deploy.
+func (c Connections) Room() int {
+	const surgePercent = 25 // a Deployment's default maxSurge
+	pools := c.Limit / c.PerReplica
+	return pools * 100 / (100 + surgePercent)
+}
 
 // Boot is the usual time from launch to ready, and zero when unknown.
 func (p Profile) Boot() time.Duration {
@@ -133,64 +141,14 @@ func (c Ceiling) Explain() string {
 	}
 }
 
-type knot struct{ x, y, weight float64 }
-
-// with is the weighted mean of two.
-func (k knot) with(other knot) knot {
-	weight := k.weight + other.weight
-	return knot{(k.x*k.weight + other.x*other.weight) / weight, (k.y*k.weight + other.y*other.weight) / weight, weight}
+// Wait is the time to allow for draining, in whole seconds.
+func (d Drain) Wait() units.Seconds {
+	const margin = 1.5 // assumed: on the time that was needed
+	return units.Seconds(max(1, units.Ceil(margin*float64(d.Needed))))
 }
 
-func byX(a, b knot) int { return cmp.Compare(a.x, b.x) }
-
-// pooled averages the trials at about one rate. It suits a curve that has no sharp bend.
-func pooled(knots []knot) (out []knot) {
-	const alike = 1.15 // assumed: chance moves the rate of a short trial by up to this
-	slices.SortFunc(knots, byX)
-	var from float64
-	for i, k := range knots {
-		end := i == len(knots)-1 // the curve is flat after it, so it stays where it is
-		if last := len(out) - 1; last >= 0 && k.x <= alike*from && !end {
-			out[last] = out[last].with(k)
-			continue
-		}
-		out = append(out, k)
-		from = k.x
-	}
-	return out
-}
-
-// rising sorts the knots and averages neighbours until no y falls, which is
-// isotonic regression: noise between trials must not make a signal dip.
-func rising(knots []knot) []knot {
-	slices.SortFunc(knots, byX)
-	var out []knot
-	for _, k := range knots {
-		for len(out) > 0 && (out[len(out)-1].y > k.y || out[len(out)-1].x == k.x) {
-			k = out[len(out)-1].with(k)
-			out = out[:len(out)-1]
-		}
-		out = append(out, k)
-	}
-	return out
-}
-
-// interpolate joins the origin and the knots with lines, and is flat after them.
-func interpolate(knots []knot, x float64) float64 {
-	var prev knot
-	for _, k := range knots {
-		if x <= k.x && k.x > prev.x {
-			return prev.y + (k.y-prev.y)*(x-prev.x)/(k.x-prev.x)
-		}
-		prev = k
-	}
-	return prev.y
-}
-
-// Wait is the time to allow for draining: half as much again as was needed, in whole seconds.
-func (d Drain) Wait() units.Seconds { return units.Seconds(max(1, units.Ceil(1.5*float64(d.Needed)))) }
-
-// Warm is the requests after which a new replica reached its full speed, and the time that they took when it was kept busy.
+// Warm is the requests after which a new replica reached its full speed, and the time that they took
+// when it was kept busy.
 func (w *Warmup) Warm() (requests int, took units.Seconds) {
 	if w == nil || len(w.Speeds) == 0 {
 		return 0, 0

@@ -11,7 +11,8 @@ import (
 func cpuCurve(ratesAndPercents ...float64) model.Profile {
 	p := model.Profile{Capacity: &model.Capacity{Low: 100}}
 	for i := 0; i < len(ratesAndPercents); i += 2 {
-		p.Curve = append(p.Curve, model.Point{Rate: units.Rate(ratesAndPercents[i]), Signals: map[model.Signal]float64{model.CPU: ratesAndPercents[i+1]}})
+		rate, percent := units.Rate(ratesAndPercents[i]), ratesAndPercents[i+1]
+		p.Curve = append(p.Curve, model.Point{Rate: rate, Signals: map[model.Signal]float64{model.CPU: percent}})
 	}
 	return p
 }
@@ -54,7 +55,8 @@ func TestFleetCapacity(t *testing.T) {
 			t.Errorf("%d replicas serve %v, want %v", n, got, want)
 		}
 	}
-	if p.Scaling.End = model.EndCeiling; p.FleetCapacity(8) != 240 {
+	p.Scaling.End = model.EndCeiling
+	if p.FleetCapacity(8) != 240 {
 		t.Errorf("past a ceiling, 8 replicas serve %v, want 240", p.FleetCapacity(8))
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-// Near is the share of a limit that counts as reaching it, given a trial's noise.
+// Near is the share of a limit that counts as reaching it, given a trial's noise. Assumed.
 const Near = 0.93
 
 // Largest is the fleet that completed the most.
@@ -39,17 +39,20 @@ func (s Scaling) unhindered() []Fleet {
 func (s Scaling) Knee() (first, best Fleet) {
 	sound := s.sound()
 	best = Scaling{Fleets: sound}.Largest()
-	return sound[slices.IndexFunc(sound, func(f Fleet) bool { return f.Saturation >= Near*best.Saturation })], best
+	i := slices.IndexFunc(sound, func(f Fleet) bool { return f.Saturation >= Near*best.Saturation })
+	return sound[i], best
 }
 
-// Stalled reports whether the last replicas added brought under a quarter of their worth.
+// Stalled reports whether the last replicas added brought little of their worth.
 func (s Scaling) Stalled() bool {
+	const little = 0.25 // assumed
 	if len(s.Fleets) < 2 {
 		return false
 	}
 	first, before, last := s.Fleets[0], s.Fleets[len(s.Fleets)-2], s.Fleets[len(s.Fleets)-1]
 	worth := first.Saturation / units.Rate(first.Replicas) * units.Rate(last.Replicas-before.Replicas)
-	return last.Refused || !last.AtQuota && last.Saturation-before.Saturation < worth/4
+	gain := last.Saturation - before.Saturation
+	return last.Refused || !last.AtQuota && gain < little*worth
 }
 
 // Law is the Universal Scalability Law: n replicas complete
@@ -71,51 +74,85 @@ func (l *Law) Worth(n float64) float64 {
 	return n / (1 + l.Contention*(n-1) + l.Crosstalk*n*(n-1))
 }
 
+// term is one of those in n/X = c₀ + c₁·(n−1) + c₂·n·(n−1), which is the law in a linear form.
+type term int
+
+const (
+	singleTerm term = iota
+	contentionTerm
+	crosstalkTerm
+)
+
+// at is what the term's coefficient is multiplied by, for n replicas.
+func (t term) at(n float64) float64 {
+	switch t {
+	case contentionTerm:
+		return n - 1
+	case crosstalkTerm:
+		return n * (n - 1)
+	}
+	return 1
+}
+
 // Fit sets the law. A term is fitted only where the data show its effect beyond
 // noise, since any crosstalk at all puts a peak somewhere.
 func (s *Scaling) Fit() {
+	const (
+		leastFleets = 3    // derived: one for each term
+		withinNoise = 0.95 // assumed: replicas that each keep this share of their rate show no contention
+	)
+	s.Law = nil
 	fleets := s.unhindered()
-	if s.Law = nil; len(fleets) < 3 {
+	if len(fleets) < leastFleets {
 		return
 	}
-	first, last, best := fleets[0], fleets[len(fleets)-1], Scaling{Fleets: fleets}.Largest()
+	first, last := fleets[0], fleets[len(fleets)-1]
 	each := func(f Fleet) float64 { return float64(f.Saturation) / float64(f.Replicas) }
-	if s.Law = fit(fleets, 0); each(last) < 0.95*each(first) {
-		s.Law = cmp.Or(fit(fleets, 0, 1), s.Law)
+	s.Law = fit(fleets, singleTerm)
+	if each(last) < withinNoise*each(first) {
+		s.Law = cmp.Or(fit(fleets, singleTerm, contentionTerm), s.Law)
 	}
+	best := Scaling{Fleets: fleets}.Largest()
+	fell := last.Saturation < Near*best.Saturation
+	peaked := cmp.Or(fit(fleets, singleTerm, contentionTerm, crosstalkTerm), fit(fleets, singleTerm, crosstalkTerm))
 	// A sharp knee and a dip fit a peak far beyond the last fleet, where nothing was seen.
-	if l := cmp.Or(fit(fleets, 0, 1, 2), fit(fleets, 0, 2)); l != nil && last.Saturation < Near*best.Saturation && l.Peak <= float64(last.Replicas) {
-		s.Law = l
+	if fell && peaked != nil && peaked.Peak <= float64(last.Replicas) {
+		s.Law = peaked
 	}
 }
 
 // fit is nil if one of the terms does not come out positive.
-func fit(fleets []Fleet, terms ...int) *Law {
+func fit(fleets []Fleet, terms ...term) *Law {
 	c := regress(fleets, terms)
-	if slices.ContainsFunc(terms, func(term int) bool { return c[term] <= 0 }) {
+	if slices.ContainsFunc(terms, func(t term) bool { return c[t] <= 0 }) {
 		return nil
 	}
-	l := &Law{Single: units.Rate(1 / c[0]), Contention: c[1] / c[0], Crosstalk: c[2] / c[0]}
+	l := &Law{
+		Single:     units.Rate(1 / c[singleTerm]),
+		Contention: c[contentionTerm] / c[singleTerm],
+		Crosstalk:  c[crosstalkTerm] / c[singleTerm],
+	}
 	if l.Crosstalk > 0 {
 		l.Peak = max(1, math.Sqrt(max(0, 1-l.Contention)/l.Crosstalk))
 	}
 	return l
 }
 
-// regress fits some terms of n/X = c₀ + c₁·(n−1) + c₂·n·(n−1), by relative error.
-func regress(fleets []Fleet, terms []int) (c [3]float64) {
-	a, ones := mat.NewDense(len(fleets), len(terms), nil), mat.NewVecDense(len(fleets), nil)
+// regress fits the coefficients of some terms, by relative error.
+func regress(fleets []Fleet, terms []term) (c [3]float64) {
+	a := mat.NewDense(len(fleets), len(terms), nil)
+	ones := mat.NewVecDense(len(fleets), nil)
 	for i, f := range fleets {
 		n := float64(f.Replicas)
-		for j, term := range terms {
-			a.Set(i, j, []float64{1, n - 1, n * (n - 1)}[term]*float64(f.Saturation)/n)
+		for j, t := range terms {
+			a.Set(i, j, t.at(n)*float64(f.Saturation)/n)
 		}
 		ones.SetVec(i, 1)
 	}
 	var solved mat.VecDense
 	_ = solved.SolveVec(a, ones) // distinct sizes give it full rank
-	for j, term := range terms {
-		c[term] = solved.AtVec(j)
+	for j, t := range terms {
+		c[t] = solved.AtVec(j)
 	}
 	return c
 }

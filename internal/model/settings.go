@@ -106,7 +106,7 @@ func (s Settings) Targets() []Target {
 	if s.Target == 0 {
 		return nil
 	}
-	return append([]Target{{s.Signal, s.Target}}, s.Also...)
+	return append([]Target{{Signal: s.Signal, Value: s.Target}}, s.Also...)
 }
 
 // Signals lists those that it scales on.
@@ -123,8 +123,11 @@ func (s Settings) Signals() (all []Signal) {
 
 // SetTargets is the reverse of Targets.
 func (s *Settings) SetTargets(all []Target) {
-	if s.Target, s.Also = 0, nil; len(all) > 0 {
-		s.Signal, s.Target, s.Also = all[0].Signal, all[0].Value, append(s.Also, all[1:]...)
+	s.Target = 0
+	s.Also = nil
+	if len(all) > 0 {
+		s.Signal, s.Target = all[0].Signal, all[0].Value
+		s.Also = append(s.Also, all[1:]...)
 	}
 }
 

@@ -42,11 +42,15 @@ func (s Signal) Downstream() (dependency string, r Resource, ok bool) {
 
 // Used yields the downstream signals that the usage has a reading and a limit for.
 func (d Dependency) Used(yield func(Signal, float64) bool) {
-	if d.CPULimit > 0 && d.CPU > 0 && !yield(Downstream(d.Name, ItsCPU), 100*min(1, float64(d.CPU/d.CPULimit))) {
-		return
+	if d.CPULimit > 0 && d.CPU > 0 {
+		share := float64(d.CPU / d.CPULimit)
+		if !yield(Downstream(d.Name, ItsCPU), 100*min(1, share)) {
+			return
+		}
 	}
 	if d.ConnectionLimit > 0 && d.Connections != nil {
-		yield(Downstream(d.Name, ItsConnections), 100*min(1, float64(*d.Connections)/float64(d.ConnectionLimit)))
+		share := float64(*d.Connections) / float64(d.ConnectionLimit)
+		yield(Downstream(d.Name, ItsConnections), 100*min(1, share))
 	}
 }
 
@@ -72,7 +76,8 @@ func (s Signal) Counts() bool {
 
 // Format shows a value of the signal with its unit.
 func (s Signal) Format(v float64) string {
-	switch _, _, downstream := s.Downstream(); {
+	_, _, downstream := s.Downstream()
+	switch {
 	case s == RPS:
 		return units.Rate(v).String()
 	case s == CPU, downstream:

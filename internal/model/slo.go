@@ -45,7 +45,8 @@ func (s SLO) Work() Work {
 // Unit is what the load is made of.
 func (s SLO) Unit() string { return s.Work().Unit }
 
-// Buffer is the time over which a fleet may spread a rise: all of the wait allowed in a shared queue, and otherwise none.
+// Buffer is the time over which a fleet may spread a rise: all of the wait allowed in a shared queue,
+// and otherwise none.
 func (s SLO) Buffer() time.Duration {
 	if s.Work().SharedQueue {
 		return s.Latency.Duration()

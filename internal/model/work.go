@@ -15,6 +15,12 @@ type Work struct {
 
 // The kinds of work.
 var (
-	Requests = Work{Unit: "request", Delay: "latency", Replica: "replica", Held: Concurrency, Signals: []Signal{RPS, CPU}}
-	Jobs     = Work{Unit: "job", Delay: "wait", Replica: "worker", Held: Backlog, Signals: []Signal{Backlog}, SharedQueue: true}
+	Requests = Work{
+		Unit: "request", Delay: "latency", Replica: "replica",
+		Held: Concurrency, Signals: []Signal{RPS, CPU},
+	}
+	Jobs = Work{
+		Unit: "job", Delay: "wait", Replica: "worker",
+		Held: Backlog, Signals: []Signal{Backlog}, SharedQueue: true,
+	}
 )
