@@ -21,8 +21,9 @@ func healthy() *result.Result {
 			Requests: []model.Request{{Name: "GET /search", Count: 90, Bad: 0.4}},
 		},
 		Runs: []result.Run{{
-			Load: "step", Verdict: result.Passed, Reversals: 1, Reaction: new(units.Seconds(12)), Settings: model.Settings{Max: 5},
-			Breaches: []result.Breach{{Start: 5, End: 20}}, MostNeeded: 4, MostDesired: 5,
+			Load: "step", Verdict: result.Passed, Settings: model.Settings{Max: 5},
+			Reversals: 1, Reaction: new(units.Seconds(12)), MostNeeded: 4, MostDesired: 5,
+			Breaches: []result.Breach{{Start: 5, End: 20}},
 		}},
 	}
 }
@@ -39,24 +40,50 @@ func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
 		spoil    func(*result.Result)
 		evidence string
 	}{
-		result.CPUNotASignal:           {func(r *result.Result) { r.Profile.Curve[0].Signals[model.CPU] = 7 }, "only 7%"},
-		result.ReadyBeforeUseful:       {func(r *result.Result) { r.Profile.Warmup.Useful = 9 }, "until 9 s"},
-		result.DownstreamBottleneck:    {func(r *result.Result) { r.Profile.Ceiling = ceiling(model.DatabaseCPU) }, "490m of 500m"},
-		result.ConnectionLimit:         {func(r *result.Result) { r.Profile.Ceiling = ceiling(model.DatabaseConnections) }, "57 of 57"},
-		result.ReadinessFailsUnderLoad: {func(r *result.Result) { r.Profile.Overload.Probes.Failed = 7 }, "7 of 10"},
-		result.ScaleInDropsWork:        {func(r *result.Result) { r.Profile.Drain.Lost = 12 }, "lost 12. It was killed 30 s after SIGTERM, and needs 3 s"},
-		result.SlowRequest:             {func(r *result.Result) { r.Profile.Requests[0].Misses = true }, "GET /search alone"},
-		result.Oscillation:             {func(r *result.Result) { r.Runs[0].Reversals = 6 }, "6 times"},
-		result.SpikeOutrunsScaling:     {func(r *result.Result) { r.Runs[0].Verdict = result.Failed }, "after 12 s"},
-		result.MaxReached:              {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].MostNeeded = result.Failed, 8 }, "needed 8"},
-		result.TargetTooHigh:           {func(r *result.Result) { r.Runs[0].Verdict, r.Runs[0].MostDesired = result.Failed, 2 }, "more than 2 while the load needed 4"},
+		result.CPUNotASignal: {func(r *result.Result) {
+			r.Profile.Curve[0].Signals[model.CPU] = 7
+		}, "only 7%"},
+		result.ReadyBeforeUseful: {func(r *result.Result) {
+			r.Profile.Warmup.Useful = 9
+		}, "until 9 s"},
+		result.DownstreamBottleneck: {func(r *result.Result) {
+			r.Profile.Ceiling = ceiling(model.DatabaseCPU)
+		}, "490m of 500m"},
+		result.ConnectionLimit: {func(r *result.Result) {
+			r.Profile.Ceiling = ceiling(model.DatabaseConnections)
+		}, "57 of 57"},
+		result.ReadinessFailsUnderLoad: {func(r *result.Result) {
+			r.Profile.Overload.Probes.Failed = 7
+		}, "7 of 10"},
+		result.ScaleInDropsWork: {func(r *result.Result) {
+			r.Profile.Drain.Lost = 12
+		}, "lost 12. It was killed 30 s after SIGTERM, and needs 3 s"},
+		result.SlowRequest: {func(r *result.Result) {
+			r.Profile.Requests[0].Misses = true
+		}, "GET /search alone"},
+		result.Oscillation: {func(r *result.Result) {
+			r.Runs[0].Reversals = 6
+		}, "6 times"},
+		result.SpikeOutrunsScaling: {func(r *result.Result) {
+			r.Runs[0].Verdict = result.Failed
+		}, "after 12 s"},
+		result.MaxReached: {func(r *result.Result) {
+			r.Runs[0].Verdict = result.Failed
+			r.Runs[0].MostNeeded = 8
+		}, "needed 8"},
+		result.TargetTooHigh: {func(r *result.Result) {
+			r.Runs[0].Verdict = result.Failed
+			r.Runs[0].MostDesired = 2
+		}, "more than 2 while the load needed 4"},
 		result.HarnessSaturated: {func(r *result.Result) {
-			r.Runs[0].Verdict, r.Runs[0].InvalidReason = result.Inconclusive, "CPU was 99% busy"
+			r.Runs[0].Verdict = result.Inconclusive
+			r.Runs[0].InvalidReason = "CPU was 99% busy"
 		}, "99% busy"},
 	} {
 		r := healthy()
 		c.spoil(r)
-		if got := diagnose.Findings(r); len(got) != 1 || got[0].Code != code || !strings.Contains(got[0].Message, c.evidence) {
+		got := diagnose.Findings(r)
+		if len(got) != 1 || got[0].Code != code || !strings.Contains(got[0].Message, c.evidence) {
 			t.Errorf("want %s with %q, got %v", code, c.evidence, got)
 		}
 	}
