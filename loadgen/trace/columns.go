@@ -10,37 +10,16 @@ import (
 )
 
 // labelName is the header of a column that says whose each row is, even with numbers.
-var labelName = regexp.MustCompile(`(?i)^(series|group|query|metric|label|name|host|instance|pod|service|region|(http[\W_])?(status|code|status[\W_]?code))$`)
+var labelName = regexp.MustCompile(`(?i)^(series|group|query|metric|label|name|host|instance|pod|service|region|` +
+	`(http[\W_])?(status|code|status[\W_]?code))$`)
 
 // columns makes a series of each column of numbers, for each group of rows.
 func (r reader) columns(t *table) ([]*series, error) {
-	width := len(t.header.cells)
-	for _, row := range t.rows {
-		if t.header.cells != nil && len(row.cells) > width {
-			return nil, fmt.Errorf("line %d has %d cells and the header has %d: name every column, and put quotes around a value that has a %q in it", row.line, len(row.cells), width, t.separator)
-		}
-		width = max(width, len(row.cells))
+	width, err := t.width()
+	if err != nil {
+		return nil, err
 	}
-	if width > maxSeries || width*len(t.rows) > maxCells+maxRows {
-		return nil, tooMany(min(maxSeries, maxCells/len(t.rows)), "column")
-	}
-	var numeric, labels []int
-	read := map[int]values{}
-	for column := range width {
-		if slices.Contains(t.dated, column) {
-			continue
-		}
-		name := t.name(column)
-		v, ok := r.values(t, column)
-		switch {
-		case ok && (!labelName.MatchString(name) || width == 2 || strings.EqualFold(name, r.Column)):
-			numeric, read[column] = append(numeric, column), v
-		case ok || v.broken != nil || v.all == nil:
-			labels = append(labels, column)
-		case t.header.cell(column) != "" && r.Column == "":
-			r.note("The column %.80q has no values.", name)
-		}
-	}
+	numeric, labels := r.sortColumns(t, width)
 	if len(numeric) == 0 {
 		return nil, nil
 	}
@@ -49,13 +28,14 @@ func (r reader) columns(t *table) ([]*series, error) {
 		return nil, errTooManySeries
 	}
 	var all []*series
-	for _, column := range numeric {
+	for _, v := range numeric {
 		for _, g := range groups {
-			s := t.series(column, read[column], g)
-			if name := strings.Join(g.own, " "); len(groups) > 1 && len(numeric) == 1 {
-				s.name = name
+			s := t.series(v, g)
+			groupName := strings.Join(g.own, " ")
+			if len(groups) > 1 && len(numeric) == 1 {
+				s.name = groupName
 			} else if len(groups) > 1 {
-				s.name += " " + name
+				s.name += " " + groupName
 			}
 			all = append(all, s)
 		}
@@ -63,29 +43,62 @@ func (r reader) columns(t *table) ([]*series, error) {
 	return all, nil
 }
 
-// cloudWatchLabel ends the console's full label with the statistic and the period.
-var cloudWatchLabel = regexp.MustCompile(`\b(Sum|Average|Maximum|Minimum|SampleCount|p\d[\d.]*) (\d{1,6})$`)
+// width is the number of columns.
+func (t *table) width() (int, error) {
+	width := len(t.header.cells)
+	for _, row := range t.rows {
+		if t.header.cells != nil && len(row.cells) > width {
+			return 0, fmt.Errorf("line %d has %d cells and the header has %d: name every column, "+
+				"and put quotes around a value that has a %q in it", row.line, len(row.cells), width, t.separator)
+		}
+		width = max(width, len(row.cells))
+	}
+	if width > maxSeries || width*len(t.rows) > maxCells+maxRows {
+		return 0, tooMany(min(maxSeries, maxCells/len(t.rows)), "column")
+	}
+	return width, nil
+}
 
-func (t *table) series(column int, v values, g group) *series {
-	name := t.name(column)
-	s := &series{name: name, labels: slices.Concat([]string{name, fmt.Sprint("column ", column+1)}, g.own, g.shared), broken: v.broken}
-	s.about = slices.Concat([]string{name}, g.own, g.shared)
+// sortColumns reads the columns of numbers, and lists those that may label rows.
+func (r reader) sortColumns(t *table, width int) (numeric []values, labels []int) {
+	for column := range width {
+		if slices.Contains(t.dated, column) {
+			continue
+		}
+		name := t.name(column)
+		v, ok := r.values(t, column)
+		switch {
+		case ok && (!labelName.MatchString(name) || width == 2 || strings.EqualFold(name, r.Column)):
+			numeric = append(numeric, v)
+		case ok || v.broken != nil || v.all == nil:
+			labels = append(labels, column)
+		case t.header.cell(column) != "" && r.Column == "":
+			r.note("The column %.80q has no values.", name)
+		}
+	}
+	return numeric, labels
+}
+
+func (t *table) series(v values, g group) *series {
+	name := t.name(v.column)
+	s := &series{
+		name:   name,
+		labels: slices.Concat([]string{name, fmt.Sprint("column ", v.column+1)}, g.own, g.shared),
+		about:  slices.Concat([]string{name}, g.own, g.shared),
+		broken: v.broken,
+	}
 	for _, i := range g.rows {
-		s.points = append(s.points, point{t.stamps[i], v.all[i]})
+		s.points = append(s.points, point{stamp: t.stamps[i], value: v.all[i]})
 	}
 	for _, row := range t.above {
-		cell := row.cell(column)
-		switch m := cloudWatchLabel.FindStringSubmatch(cell); {
+		cell := row.cell(v.column)
+		switch {
 		case row.line > t.header.line && t.header.cells != nil:
 			s.about = append(s.about, cell)
 		case row.cell(0) == "StatusCode":
-			s.status(cell)
-		case row.cell(0) != "Full label" || m == nil:
-		case m[1] == "Sum":
-			s.shown = evidence{unit: Count, by: "CloudWatch's Sum"}
-			s.shown.period, _ = time.ParseDuration(m[2] + "s")
-		default:
-			s.foreign = errNotSum
+			s.setStatus(cell)
+		case row.cell(0) == "Full label":
+			s.setStatistic(cell)
 		}
 	}
 	if unit := rateUnit(v.suffix); unit != "" {
@@ -112,7 +125,7 @@ func (t *table) groups(labels []int) []group {
 		first := t.rows[0].cell(column)
 		if !slices.ContainsFunc(t.rows, func(r row) bool { return r.cell(column) != first }) {
 			shared = append(shared, first)
-		} else if labelName.MatchString(t.name(column)) || t.parts(column) {
+		} else if labelName.MatchString(t.name(column)) || t.tellsApart(column) {
 			parting = append(parting, column)
 		}
 	}
@@ -125,29 +138,40 @@ func (t *table) groups(labels []int) []group {
 		}
 		key := strings.Join(own, "\x00")
 		if _, seen := index[key]; !seen {
-			index[key], groups = len(groups), append(groups, group{own: own, shared: shared})
+			index[key] = len(groups)
+			groups = append(groups, group{own: own, shared: shared})
 		}
 		g := &groups[index[key]]
-		if g.rows = append(g.rows, i); len(groups) > maxSeries {
+		g.rows = append(g.rows, i)
+		if len(groups) > maxSeries {
 			break
 		}
 	}
 	return groups
 }
 
-// parts reports whether rows of one time differ in a column, or its values take turns
+// tellsApart reports whether rows of one time differ in a column, or its values take turns
 // from row to row, as they do for series whose times are offset.
-func (t *table) parts(column int) bool {
-	seen, distinct, turns := map[time.Duration]string{}, map[string]bool{}, 0
+func (t *table) tellsApart(column int) bool {
+	const (
+		longestOffset = time.Hour // assumed
+		turnsInTen    = 9         // assumed: of ten rows, so many differ from the row before
+		leastRowsEach = 5         // assumed: a series has so many rows, where a remark has one
+	)
+	seen := map[time.Duration]string{}
+	distinct := map[string]bool{}
+	turns := 0
 	for i, row := range t.rows {
 		cell := row.cell(column)
-		if other, ok := seen[t.stamps[i].at]; ok && other != cell {
+		at := t.stamps[i].at
+		if other, ok := seen[at]; ok && other != cell {
 			return true
 		}
-		seen[t.stamps[i].at], distinct[cell] = cell, true
-		if i > 0 && cell != t.rows[i-1].cell(column) && (t.stamps[i].at-t.stamps[i-1].at).Abs() < time.Hour {
+		seen[at] = cell
+		distinct[cell] = true
+		if i > 0 && cell != t.rows[i-1].cell(column) && (at-t.stamps[i-1].at).Abs() < longestOffset {
 			turns++
 		}
 	}
-	return !distinct[""] && 10*turns >= 9*len(t.rows) && 5*len(distinct) <= len(t.rows)
+	return !distinct[""] && 10*turns >= turnsInTen*len(t.rows) && leastRowsEach*len(distinct) <= len(t.rows)
 }

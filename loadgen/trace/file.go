@@ -10,13 +10,12 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/setpoint/setpoint/internal/textfile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-var errTooLarge = fmt.Errorf("it is larger than the limit of %s: export a shorter time, fewer columns, or counts for each minute", maxBytes)
+var errTooLarge = fmt.Errorf("it is larger than the limit of %s: "+
+	"export a shorter time, fewer columns, or counts for each minute", maxBytes)
 
 func readText(path string) ([]byte, error) {
 	f, err := os.Open(path)
@@ -31,7 +30,7 @@ func readText(path string) ([]byte, error) {
 }
 
 func asText(in io.Reader, limit units.Bytes) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), int64(limit)))
+	return io.ReadAll(io.LimitReader(textfile.Decode(in), int64(limit)))
 }
 
 func decode(in io.Reader) ([]byte, error) {
@@ -55,7 +54,8 @@ var (
 
 // isJSON also holds with something pasted above it, when its lines could pass for a table's.
 func isJSON(text []byte) bool {
-	return jsonStart.Match(text) || exportKeys.Match(text[:min(len(text), 500)])
+	const mostPasted = 500 // assumed: bytes
+	return jsonStart.Match(text) || exportKeys.Match(text[:min(len(text), mostPasted)])
 }
 
 // Recognize tells an export from an autoscaler's config, by its start and then by
@@ -70,8 +70,10 @@ func Recognize(path string) (export, sure bool) {
 		return false, false
 	}
 	defer func() { _ = f.Close() }()
-	head, _ := asText(f, 64<<10) // whichever reader is chosen reports the failure
-	switch ext := strings.ToLower(filepath.Ext(path)); {
+	const headSize = 64 << 10      // assumed: enough to reach a config's first keys
+	head, _ := asText(f, headSize) // whichever reader is chosen reports the failure
+	ext := strings.ToLower(filepath.Ext(path))
+	switch {
 	case isJSON(head) && exportKeys.Match(head):
 		return true, true
 	case configKeys.Match(head), ext == ".yaml", ext == ".yml", ext == ".tf":

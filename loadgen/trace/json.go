@@ -2,7 +2,6 @@ package trace
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,18 +36,6 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// datapoint is from get-metric-statistics.
-type datapoint struct {
-	Timestamp, Sum, Average scalar
-	Unit                    string
-}
-
-// metricData is from get-metric-data.
-type metricData struct {
-	ID, Label, StatusCode string
-	Timestamps, Values    []scalar
-}
-
 // pages gathers series from documents in a row, as paging leaves them.
 type pages struct {
 	all    []*series
@@ -66,33 +53,41 @@ func (r reader) json(text []byte) error {
 		return tooMany(maxRows, "value")
 	}
 	p := pages{byKey: map[string]*series{}, clock: newClock(DayFirst)}
-	for stream := json.NewDecoder(bytes.NewReader(text)); ; {
+	stream := json.NewDecoder(bytes.NewReader(text))
+	for {
 		var doc document
 		err := stream.Decode(&doc)
-		_, otherShape := errors.AsType[*json.UnmarshalTypeError](err)
-		switch {
-		case errors.Is(err, io.EOF):
+		if errors.Is(err, io.EOF) {
 			return r.measure(p.all)
-		case err != nil && !otherShape:
-			return fmt.Errorf("its JSON is broken or cut short (%w): export it again", err)
-		case doc.Error != "":
-			err = fmt.Errorf("it holds an error and no data: %.200q", doc.Error)
-		case doc.Data.ResultType != "" && !otherShape:
-			err = p.prometheus(doc)
-		case doc.Datapoints != nil && !otherShape:
-			err = p.statistics(doc)
-		case doc.MetricDataResults != nil && !otherShape:
-			err = p.metricData(doc)
-		default:
-			err = errors.New("it is JSON of an unknown layout: want the answer of Prometheus query_range, or of CloudWatch get-metric-data or get-metric-statistics; or CSV")
 		}
-		if err != nil {
+		_, otherShape := errors.AsType[*json.UnmarshalTypeError](err)
+		if err != nil && !otherShape {
+			return fmt.Errorf("its JSON is broken or cut short (%w): export it again", err)
+		}
+		if err := p.read(doc, otherShape); err != nil {
 			return err
 		}
 		for _, warning := range doc.Warnings {
 			r.note("Prometheus warned: %.200q.", warning)
 		}
 	}
+}
+
+// read takes one document. With otherShape, some of its fields were not of the type expected.
+func (p *pages) read(doc document, otherShape bool) error {
+	switch {
+	case doc.Error != "":
+		return fmt.Errorf("it holds an error and no data: %.200q", doc.Error)
+	case otherShape:
+	case doc.Data.ResultType != "":
+		return p.prometheus(doc)
+	case doc.Datapoints != nil:
+		return p.statistics(doc)
+	case doc.MetricDataResults != nil:
+		return p.metricData(doc)
+	}
+	return errors.New("it is JSON of an unknown layout: want the answer of Prometheus query_range, " +
+		"or of CloudWatch get-metric-data or get-metric-statistics; or CSV")
 }
 
 func (p *pages) series(key, name string, labels ...string) *series {
@@ -104,7 +99,8 @@ func (p *pages) series(key, name string, labels ...string) *series {
 }
 
 func (p *pages) add(s *series, when, value scalar) error {
-	if p.points++; p.points > maxRows {
+	p.points++
+	if p.points > maxRows {
 		return tooMany(maxRows, "value")
 	}
 	at, ok := p.clock.read(string(when))
@@ -127,11 +123,13 @@ func (p *pages) prometheus(doc document) error {
 		Values [][2]scalar
 	}
 	if doc.Data.ResultType != "matrix" || json.Unmarshal(doc.Data.Result, &matrix) != nil {
-		return fmt.Errorf("its result is a %.20q, not series over time: use query_range, with a start, an end and a step", doc.Data.ResultType)
+		return fmt.Errorf("its result is a %.20q, not series over time: "+
+			"use query_range, with a start, an end and a step", doc.Data.ResultType)
 	}
 	for _, m := range matrix {
 		metric := m.Metric["__name__"]
-		labels, pairs := []string{metric}, []string{}
+		labels := []string{metric}
+		var pairs []string
 		for _, key := range slices.Sorted(maps.Keys(m.Metric)) {
 			if value := m.Metric[key]; key != "__name__" {
 				// Single quotes need no escaping when a message lists the name.
@@ -153,52 +151,4 @@ func (p *pages) prometheus(doc document) error {
 		}
 	}
 	return nil
-}
-
-func (p *pages) statistics(doc document) error {
-	s := p.series(doc.Label, doc.Label, "Sum")
-	for _, d := range doc.Datapoints {
-		value := d.Sum
-		switch {
-		case !slices.Contains([]string{"Count", "Count/Second", "None", ""}, d.Unit):
-			return fmt.Errorf("%.80q is in %.20q, so it is not traffic: export a request count, such as the Sum of RequestCount", doc.Label, d.Unit)
-		case d.Unit == "Count/Second" && d.Average == "":
-			return errors.New("its unit is Count/Second, of which only the Average is a rate: export it with --statistics Average")
-		case d.Unit == "Count/Second":
-			value, s.shown = d.Average, evidence{unit: PerSecond, by: "CloudWatch's unit Count/Second"}
-		case d.Sum == "":
-			return errNotSum
-		case d.Unit == "Count":
-			s.shown = evidence{unit: Count, by: "CloudWatch's Sum of a Count"}
-		}
-		if err := p.add(s, d.Timestamp, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var errNotSum = errors.New("its statistic is not Sum, and an Average, Maximum, Minimum or SampleCount is not the number of requests: export it with --statistics Sum")
-
-func (p *pages) metricData(doc document) error {
-	for _, m := range doc.MetricDataResults {
-		s := p.series(m.ID+" "+m.Label, cmp.Or(m.Label, m.ID), m.ID)
-		s.about = []string{m.Label}
-		if s.status(m.StatusCode); len(m.Timestamps) != len(m.Values) {
-			return fmt.Errorf("%.80q has %d Timestamps and %d Values: export it again", s.name, len(m.Timestamps), len(m.Values))
-		}
-		for i, when := range m.Timestamps {
-			if err := p.add(s, when, m.Values[i]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// status takes CloudWatch's StatusCode. The last page's is that of the whole.
-func (s *series) status(code string) {
-	if s.partial = code == "PartialData"; !s.partial && code != "Complete" && code != "" {
-		s.broken = fmt.Errorf("CloudWatch answered %.40q for %.80q: export it again", code, s.name)
-	}
 }

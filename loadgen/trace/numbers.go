@@ -10,7 +10,10 @@ import (
 	"strings"
 )
 
-var missingWords = []string{"", "nan", "null", "undefined", "none", "n/a", "na", "no data", "-", "–", "—", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
+var missingWords = []string{
+	"", "nan", "null", "undefined", "none", "n/a", "na", "no data", "-", "–", "—",
+	"#n/a", "#div/0!", "#value!", "#ref!", "#num!",
+}
 
 func isMissing(cell string) bool {
 	return (cell == "" || !isDigit(cell[0])) && slices.Contains(missingWords, strings.ToLower(cell))
@@ -24,11 +27,19 @@ type number struct {
 }
 
 var (
-	plainNumber = regexp.MustCompile(`^[-+]?(\d+([.,]\d+)?|[.,]\d+|\d+\.|[1-9]\d{0,2}((,\d\d,\d{3}|(,\d{3})+)(\.\d+)?|(\.\d{3})+(,\d+)?|([ '’\x{a0}\x{202f}]\d{3})+([.,]\d+)?))$`)
-	numberParts = regexp.MustCompile(`^([-+]?[\d.,'’ \x{a0}\x{202f}]*\d\.?)([eE][-+]?\d+)?[\s\x{a0}]*([\pL%/][\pL%/ ]{0,24})?$`)
-	multiplier  = regexp.MustCompile(`^(K|k|Mil|M|m)(?: *((?:req|op|c/|/|rp).*))?$`)
-	multiples   = map[string]float64{"K": 1e3, "k": 1e3, "Mil": 1e6, "M": 1e6, "m": 1e-3}
-	grouping    = strings.NewReplacer(" ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
+	plainNumber = regexp.MustCompile(`^[-+]?(` +
+		`\d+([.,]\d+)?|[.,]\d+|\d+\.|` + // no groups
+		`[1-9]\d{0,2}(` +
+		`(,\d\d,\d{3}|(,\d{3})+)(\.\d+)?|` + // 1,23,456.7 or 123,456.7
+		`(\.\d{3})+(,\d+)?|` + // 123.456,7
+		`([ '’\x{a0}\x{202f}]\d{3})+([.,]\d+)?` + // 123 456.7
+		`))$`)
+	numberParts = regexp.MustCompile(`^([-+]?[\d.,'’ \x{a0}\x{202f}]*\d\.?)` + // digits
+		`([eE][-+]?\d+)?[\s\x{a0}]*` + // exponent
+		`([\pL%/][\pL%/ ]{0,24})?$`) // suffix
+	multiplier = regexp.MustCompile(`^(K|k|Mil|M|m)(?: *((?:req|op|c/|/|rp).*))?$`)
+	multiples  = map[string]float64{"K": 1e3, "k": 1e3, "Mil": 1e6, "M": 1e6, "m": 1e-3}
+	grouping   = strings.NewReplacer(" ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
 )
 
 func splitNumber(cell string) (number, bool) {
@@ -40,10 +51,11 @@ func splitNumber(cell string) (number, bool) {
 		return number{}, false
 	}
 	times, err := strconv.ParseFloat("1"+m[2], 64)
-	n := number{grouping.Replace(m[1]), times, m[3]}
+	n := number{digits: grouping.Replace(m[1]), times: times, suffix: m[3]}
 	// A lone m could be minutes, millions or thousandths.
 	if k := multiplier.FindStringSubmatch(n.suffix); k != nil && n.suffix != "m" {
-		n.times, n.suffix = n.times*multiples[k[1]], k[2]
+		n.times *= multiples[k[1]]
+		n.suffix = k[2]
 	}
 	return n, err == nil
 }
@@ -58,16 +70,23 @@ func (n number) mark() (decimal Decimal, sure bool) {
 	if i < 0 {
 		return "", false
 	}
-	if decimal = Point; digits[i] == ',' {
+	decimal = Point
+	if digits[i] == ',' {
 		decimal = Comma
 	}
-	if strings.IndexByte(digits, digits[i]) < i {
+	if repeated := strings.IndexByte(digits, digits[i]) < i; repeated {
 		return otherMark[decimal], true
 	}
-	return decimal, len(digits)-i != 4 || i == 0 || i > 3 || digits[0] == '0' || n.times != 1
+	before, after := i, len(digits)-i-1
+	couldGroup := after == 3 && before >= 1 && before <= 3 && digits[0] != '0' && n.times == 1
+	return decimal, !couldGroup
 }
 
+// value is NaN for a cell that had no number.
 func (n number) value(decimal Decimal) float64 {
+	if n.digits == "" {
+		return math.NaN()
+	}
 	digits := strings.ReplaceAll(n.digits, ",", "")
 	if decimal == Comma {
 		digits = strings.ReplaceAll(strings.ReplaceAll(n.digits, ".", ""), ",", ".")
@@ -78,39 +97,61 @@ func (n number) value(decimal Decimal) float64 {
 
 // decimal settles the mark of a column's numbers.
 func (r reader) decimal(t *table, column int, numbers []number) (Decimal, error) {
-	decimal, by := r.Decimal, "`decimal` (--decimal) says "+string(r.Decimal)
-	open, whole, padded := -1, false, false
+	decimal := r.Decimal
+	by := "`decimal` (--decimal) says " + string(r.Decimal)
 	for i, n := range numbers {
-		switch mark, sure := n.mark(); {
-		case mark == "":
-			whole = whole || len(n.digits) == 3
+		mark, sure := n.mark()
+		switch {
 		case !sure:
-			if padded = padded || strings.HasSuffix(n.digits, "0"); open < 0 {
-				open = i
-			}
 		case decimal == "":
-			decimal, by = mark, fmt.Sprintf("line %d has a decimal %s", t.rows[i].line, mark)
+			decimal = mark
+			by = fmt.Sprintf("line %d has a decimal %s", t.rows[i].line, mark)
 		case decimal != mark:
-			return "", fmt.Errorf("line %d: %.40q is written for a decimal %s, but %s", t.rows[i].line, t.rows[i].cell(column), mark, by)
+			return "", fmt.Errorf("line %d: %.40q is written for a decimal %s, but %s",
+				t.rows[i].line, t.rows[i].cell(column), mark, by)
 		}
 	}
-	if decimal != "" || open < 0 {
-		return cmp.Or(decimal, Point), nil
+	if decimal != "" {
+		return decimal, nil
 	}
-	mark, _ := numbers[open].mark()
+	return t.inferDecimal(column, numbers)
+}
+
+// inferDecimal settles the mark of a column in which no one number shows it.
+func (t *table) inferDecimal(column int, numbers []number) (Decimal, error) {
+	firstMarked := -1
+	var wholeHundreds, padded bool
+	for i, n := range numbers {
+		if !strings.ContainsAny(n.digits, ".,") {
+			wholeHundreds = wholeHundreds || len(n.digits) == 3
+			continue
+		}
+		padded = padded || strings.HasSuffix(n.digits, "0")
+		if firstMarked < 0 {
+			firstMarked = i
+		}
+	}
+	if firstMarked < 0 {
+		return Point, nil
+	}
+	n, row := numbers[firstMarked], t.rows[firstMarked]
+	mark, _ := n.mark()
+	// Semicolons, and dates with the year last, come from where a point may group thousands.
+	pointMayGroup := t.separator == ';' || t.separator != ',' && t.localDates
 	switch {
-	case whole && padded: // what pads a fraction to 1,200 would not write 950
+	case wholeHundreds && padded: // what pads a fraction to 1,200 would not write 950
 		return otherMark[mark], nil
-	case mark == Point && !whole && t.separator != ';' && (t.separator == ',' || !t.localDates):
-		return Point, nil // nothing in the file is from where a point groups thousands
+	case mark == Point && !wholeHundreds && !pointMayGroup:
+		return Point, nil
 	}
-	n := numbers[open]
-	return "", fmt.Errorf("line %d: the %s in %.40q could group thousands or be a decimal mark: set %s to read %v, or %s to read %v",
-		t.rows[open].line, mark, t.rows[open].cell(column), setting("decimal", Point), n.value(Point), setting("decimal", Comma), n.value(Comma))
+	return "", fmt.Errorf("line %d: the %s in %.40q could group thousands or be a decimal mark: "+
+		"set %s to read %v, or %s to read %v", row.line, mark, row.cell(column),
+		setting("decimal", Point), n.value(Point), setting("decimal", Comma), n.value(Comma))
 }
 
 // values is a column of numbers, with NaN where one is missing.
 type values struct {
+	column int
 	all    []float64
 	suffix string
 	broken error
@@ -118,6 +159,8 @@ type values struct {
 
 // values reads a column, unless it is mostly text.
 func (r reader) values(t *table, column int) (v values, ok bool) {
+	const surelyText = 100 // assumed: with so many more cells of text than numbers, the rest need not be read
+	v.column = column
 	numbers := make([]number, len(t.rows))
 	var good, bad int
 	for i, row := range t.rows {
@@ -125,26 +168,32 @@ func (r reader) values(t *table, column int) (v values, ok bool) {
 		if isMissing(cell) {
 			continue
 		}
-		n, ok := splitNumber(cell)
-		if numbers[i] = n; ok {
+		n, isNumber := splitNumber(cell)
+		numbers[i] = n
+		if isNumber {
 			good++
-		} else if bad++; v.broken == nil {
-			v.broken = fmt.Errorf("line %d: %.40q is not a number: correct it, or empty the cell to make it a gap", row.line, cell)
+		} else {
+			bad++
 		}
-		if bad > good+100 {
+		if bad > good+surelyText {
 			return values{}, false
 		}
-		if v.suffix = cmp.Or(v.suffix, n.suffix); n.suffix != v.suffix && n.suffix != "" && v.broken == nil {
-			v.broken = fmt.Errorf("line %d: %.40q is not in %q like those before it: want one unit in a column", row.line, cell, v.suffix)
+		v.suffix = cmp.Or(v.suffix, n.suffix)
+		switch {
+		case v.broken != nil:
+		case !isNumber:
+			v.broken = fmt.Errorf("line %d: %.40q is not a number: correct it, or empty the cell to make it a gap",
+				row.line, cell)
+		case n.suffix != "" && n.suffix != v.suffix:
+			v.broken = fmt.Errorf("line %d: %.40q is not in %q like those before it: want one unit in a column",
+				row.line, cell, v.suffix)
 		}
 	}
 	decimal, err := r.decimal(t, column, numbers)
 	v.broken = cmp.Or(v.broken, err)
 	v.all = make([]float64, len(numbers))
 	for i, n := range numbers {
-		if v.all[i] = math.NaN(); n.digits != "" {
-			v.all[i] = n.value(decimal)
-		}
+		v.all[i] = n.value(decimal)
 	}
 	return v, good > 0 && good >= bad
 }

@@ -24,25 +24,49 @@ func (r row) cell(i int) string {
 	return r.cells[i]
 }
 
-// sample is how many rows are looked at to find the separator, the times and the header.
-const sample = 200
+// The start of a table shows its separator, its times and its header. How much that takes is assumed.
+const (
+	sampleRows  = 200
+	sampleBytes = 1 << 20
+)
 
 var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;|\t])"?[,;\t]*\n`)
 
 // split cuts a text into rows, by the separator that sets its times apart.
 func split(text []byte) ([]row, rune, error) {
-	if bytes.Count(text, []byte("\n")) > maxRows+sample || bytes.Count(text, []byte("\r")) > maxRows+sample {
+	const mostLines = maxRows + sampleRows
+	if bytes.Count(text, []byte("\n")) > mostLines || bytes.Count(text, []byte("\r")) > mostLines {
 		return nil, 0, tooMany(maxRows, "row")
 	}
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	// The comma is last, since it may also be in the numbers.
 	candidates := "\t;|,"
 	if m := separatorLine.FindSubmatch(text); m != nil {
-		candidates, text = string(m[1])+candidates, text[len(m[0])-1:]
+		candidates = string(m[1]) + candidates
+		text = text[len(m[0])-1:] // its line end stays, so that lines keep their numbers
 	}
-	separator, best, times := ',', 0, newDetector()
+	times := newDetector()
+	separator := findSeparator(text, candidates, times)
+	if bytes.Count(text, []byte{byte(separator)}) > maxCells {
+		return nil, 0, tooMany(maxCells, "cell")
+	}
+	rows, err := readRows(text, separator, mostLines)
+	if err != nil {
+		return nil, 0, err
+	}
+	if err := checkQuotes(rows, separator, times); err != nil {
+		return nil, 0, err
+	}
+	return rows, separator, nil
+}
+
+// findSeparator is the first candidate that gives the most rows with a time, and a cell beside it.
+func findSeparator(text []byte, candidates string, times *detector) rune {
+	separator := ','
+	best := 0
 	for _, candidate := range candidates {
-		rows, _ := readRows(text[:min(len(text), 1<<20)], candidate, sample)
+		rows, _ := readRows(text[:min(len(text), sampleBytes)], candidate, sampleRows)
 		score := 0
 		for _, r := range rows {
 			if slices.ContainsFunc(r.cells, times.isTime) {
@@ -53,49 +77,60 @@ func split(text []byte) ([]row, rune, error) {
 			separator, best = candidate, score
 		}
 	}
-	if bytes.Count(text, []byte{byte(separator)}) > maxCells {
-		return nil, 0, tooMany(maxCells, "cell")
-	}
-	rows, err := readRows(text, separator, maxRows+sample)
-	if err != nil {
-		return nil, 0, err
-	}
+	return separator
+}
+
+// checkQuotes finds a cell that runs on over what look like rows.
+func checkQuotes(rows []row, separator rune, times *detector) error {
+	const longestRemark = 20 // assumed: lines
 	for _, r := range rows {
 		for _, cell := range r.cells {
 			_, rest, wrapped := strings.Cut(cell, "\n")
-			if next, _, _ := strings.Cut(rest, "\n"); wrapped && (strings.Count(rest, "\n") > 20 || slices.ContainsFunc(strings.Split(next, string(separator)), times.isTime)) {
-				return nil, 0, fmt.Errorf("line %d: a quote is not closed, so it swallows the rows after it: close or remove it", r.line)
+			if !wrapped {
+				continue
+			}
+			nextLine, _, _ := strings.Cut(rest, "\n")
+			nextCells := strings.Split(nextLine, string(separator))
+			if strings.Count(rest, "\n") > longestRemark || slices.ContainsFunc(nextCells, times.isTime) {
+				return fmt.Errorf("line %d: a quote is not closed, so it swallows the rows after it: "+
+					"close or remove it", r.line)
 			}
 		}
 	}
-	return rows, separator, nil
+	return nil
 }
 
 func readRows(text []byte, separator rune, most int) (rows []row, err error) {
 	in := csv.NewReader(bytes.NewReader(text))
-	in.Comma, in.FieldsPerRecord, in.LazyQuotes = separator, -1, true
+	in.Comma = separator
+	in.FieldsPerRecord = -1
+	in.LazyQuotes = true
 	in.TrimLeadingSpace = separator != '\t' // it would take an empty cell for a space
 	for len(rows) < most {
 		cells, err := in.Read()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return rows, err
 		}
 		width := 0
 		for i := range cells {
-			if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+			cells[i] = strings.TrimSpace(cells[i])
+			if cells[i] != "" {
 				width = i + 1
 			}
 		}
-		if line, _ := in.FieldPos(0); width > 0 {
-			rows = append(rows, row{line, cells[:width]})
+		if width > 0 {
+			line, _ := in.FieldPos(0)
+			rows = append(rows, row{line: line, cells: cells[:width]})
 		}
 	}
 	return rows, nil
 }
 
-// detector knows a time before the order of its day and month is settled.
+// detector knows a time before the order of its day and month is settled. It tries first the
+// order that worked last.
 type detector [2]*clock
 
 func newDetector() *detector { return &detector{newClock(DayFirst), newClock(MonthFirst)} }

@@ -40,7 +40,8 @@ type series struct {
 }
 
 var (
-	errTooShort      = errors.New("it is too short: want values at two times or more, to tell the step; export a longer time")
+	errTooShort = errors.New("it is too short: want values at two times or more, to tell the step; " +
+		"export a longer time")
 	errTooManySeries = fmt.Errorf("it has more than the limit of %d series: sum them in the query", maxSeries)
 )
 
@@ -64,7 +65,8 @@ func (r reader) measure(all []*series) error {
 	if len(fullest.points) < 2 {
 		return errTooShort
 	}
-	if r.Trace.Step, err = r.step(fullest.points); err != nil {
+	r.Trace.Step, err = r.step(fullest.points)
+	if err != nil {
 		return err
 	}
 	for _, s := range chosen {
@@ -72,7 +74,7 @@ func (r reader) measure(all []*series) error {
 			return err
 		}
 	}
-	return r.lay(chosen)
+	return r.sumSeries(chosen)
 }
 
 var (
@@ -100,35 +102,44 @@ func (r reader) choose(all []*series) ([]*series, error) {
 		return nil, errTooManySeries
 	}
 	if !slices.ContainsFunc(all, func(s *series) bool { return len(s.points) > 0 || s.broken != nil }) {
-		return nil, errors.New("it has no data, as the query matched nothing: check the metric, its labels and the time range")
+		return nil, errors.New("it has no data, as the query matched nothing: " +
+			"check the metric, its labels and the time range")
 	}
 	for _, s := range all {
 		s.foreign = cmp.Or(s.foreign, s.notTraffic())
 	}
-	chosen := keep(all, func(s *series) bool { return s.foreign == nil })
-	if r.Column != "" {
-		if chosen = keep(all, func(s *series) bool { return sameName(r.Column, s.name) }); len(chosen) == 0 {
-			chosen = keep(all, func(s *series) bool {
-				return slices.ContainsFunc(s.labels, func(label string) bool { return sameName(r.Column, label) })
-			})
-		}
-	}
+	chosen := matching(all, r.Column)
 	totals := keep(chosen, func(s *series) bool { return totalName.MatchString(s.name) })
 	switch {
 	case len(chosen) == 0 && r.Column != "":
-		return nil, fmt.Errorf("`column` (--column) names no column or series with numbers: want one of %s", list(names(all)))
+		return nil, fmt.Errorf("`column` (--column) names no column or series with numbers: want one of %s",
+			list(names(all)))
 	case len(chosen) == 0:
 		return nil, all[0].foreign
 	case len(chosen) > 1 && !r.Sum:
 		return nil, fmt.Errorf("it has %d columns or series, %s: choose one with %s, or add them up with %s",
 			len(chosen), list(names(chosen)), setting("column", "NAME"), setting("sum", true))
 	case len(totals) > 0 && len(totals) < len(chosen):
-		return nil, fmt.Errorf("%.80q looks like a total, which a sum would count twice: choose it with %s", totals[0].name, setting("column", "NAME"))
+		return nil, fmt.Errorf("%.80q looks like a total, which a sum would count twice: choose it with %s",
+			totals[0].name, setting("column", "NAME"))
 	}
-	if r.Series = chosen[0].name; len(chosen) > 1 {
+	r.Series = chosen[0].name
+	if len(chosen) > 1 {
 		r.Series = "the sum of " + list(names(chosen))
 	}
 	return chosen, nil
+}
+
+// matching are the series of a name, or else of a label. With none wanted, they are all that can be traffic.
+func matching(all []*series, wanted string) []*series {
+	if wanted == "" {
+		return keep(all, func(s *series) bool { return s.foreign == nil })
+	}
+	isWanted := func(name string) bool { return sameName(wanted, name) }
+	if byName := keep(all, func(s *series) bool { return isWanted(s.name) }); len(byName) > 0 {
+		return byName
+	}
+	return keep(all, func(s *series) bool { return slices.ContainsFunc(s.labels, isWanted) })
 }
 
 // tidy leaves a series in order of time, with one value at each.
@@ -137,7 +148,8 @@ func (r reader) tidy(s *series) error {
 		return err
 	}
 	if s.partial {
-		r.note("CloudWatch marked it PartialData, so values are missing and the peak may be among them. Fetch the rest with NextToken.")
+		r.note("CloudWatch marked it PartialData, so values are missing and the peak may be among them. " +
+			"Fetch the rest with NextToken.")
 	}
 	seen := map[time.Duration]bool{}
 	err := r.localize(s.points, func(early, _ time.Duration) bool {
@@ -150,37 +162,53 @@ func (r reader) tidy(s *series) error {
 	}
 	slices.SortStableFunc(s.points, byTime)
 	s.rowStep, _ = usualStep(s.points)
+	return r.dropBlanksAndCopies(s)
+}
+
+// dropBlanksAndCopies keeps one value for each time of a sorted series. A few exact copies are exports
+// that overlap. Many, or any in a sum, may be series that have no names.
+func (r reader) dropBlanksAndCopies(s *series) error {
 	rows := len(s.points)
-	kept, copies := s.points[:0], 0
+	kept := s.points[:0]
+	copies := 0
 	for i, p := range s.points {
-		switch last := len(kept) - 1; {
+		last := len(kept) - 1
+		switch {
 		case math.IsNaN(p.value):
 			if i == 0 || i == rows-1 {
 				r.note("Rows without a value at its start or end are left out.")
 			}
 		case p.value < 0:
-			return fmt.Errorf("the value at %s is negative, which traffic cannot be: correct it, or empty it to make it a gap", p.stamp)
+			return fmt.Errorf("the value at %s is negative, which traffic cannot be: "+
+				"correct it, or empty it to make it a gap", p.stamp)
 		case last < 0 || kept[last].at != p.at:
 			kept = append(kept, p)
 		case kept[last].value != p.value || 2*copies >= rows || r.Sum:
-			return repeated(kept[last], p)
+			return repeatedError(kept[last], p)
 		default:
 			copies++
 		}
 	}
-	if s.points = kept; copies > 0 {
+	s.points = kept
+	if copies > 0 {
 		r.note("Read once: %s with the time and value of another.", units.Count(copies, "row"))
 	}
 	return nil
 }
 
-func repeated(first, second point) error {
-	text := fmt.Sprintf("the time %s is repeated, with the values %s and %s", second.stamp, units.Exact(first.value), units.Exact(second.value))
+func repeatedError(first, second point) error {
+	text := fmt.Sprintf("the time %s is repeated, with the values %s and %s",
+		second.stamp, units.Exact(first.value), units.Exact(second.value))
 	if second.wall && atNight(second.stamp) {
-		return fmt.Errorf("%s: if clocks went back for daylight saving, set the zone, as in %s; otherwise keep one row for each time", text, setting("zone", "Europe/Berlin"))
+		return fmt.Errorf("%s: if clocks went back for daylight saving, set the zone, as in %s; "+
+			"otherwise keep one row for each time", text, setting("zone", "Europe/Berlin"))
 	}
 	return fmt.Errorf("%s: keep one row for each time, or add a column that names each row's series", text)
 }
 
 // atNight reports whether a time is in the hours when clocks are put back.
-func atNight(s stamp) bool { return s.time().Hour() < 4 || s.time().Hour() == 23 }
+func atNight(s stamp) bool {
+	const from, until = 23, 4 // assumed: to cover every zone's rule
+	hour := s.time().Hour()
+	return hour >= from || hour < until
+}

@@ -10,6 +10,7 @@ import (
 // usualStep is the commonest time between sorted points, and the share of them that
 // are that far apart. Times that jitter count as one, and give the roundest step among them.
 func usualStep(points []point) (step time.Duration, share float64) {
+	const jitterPart = 5 // assumed: times within a fifth of each other count as one
 	var apart, usual []time.Duration
 	for i := 1; i < len(points); i++ {
 		if d := points[i].at - points[i-1].at; d > 0 {
@@ -18,7 +19,7 @@ func usualStep(points []point) (step time.Duration, share float64) {
 	}
 	slices.Sort(apart)
 	for from, to := 0, 0; to < len(apart); to++ {
-		for apart[to]-apart[from] > apart[from]/5 {
+		for apart[to]-apart[from] > apart[from]/jitterPart {
 			from++
 		}
 		if to+1-from > len(usual) {
@@ -28,7 +29,8 @@ func usualStep(points []point) (step time.Duration, share float64) {
 	if len(usual) == 0 {
 		return 0, 0
 	}
-	step, share = usual[len(usual)/2], float64(len(usual))/float64(len(apart))
+	step = usual[len(usual)/2]
+	share = float64(len(usual)) / float64(len(apart))
 	for _, unit := range []time.Duration{day, time.Hour, time.Minute, 5 * time.Second, time.Second} {
 		if round := step.Round(unit); round >= usual[0] && round <= usual[len(usual)-1] {
 			return round, share
@@ -39,8 +41,9 @@ func usualStep(points []point) (step time.Duration, share float64) {
 
 // stepsIn is the whole number of steps nearest to a time, and whether that is near.
 func stepsIn(d, step time.Duration) (n int, near bool) {
+	const mostOff = 0.15 // assumed: the share of a step by which a row may be early or late
 	steps := float64(d) / float64(step)
-	return int(math.Round(steps)), steps > 0.5 && math.Abs(steps-math.Round(steps)) <= 0.15
+	return int(math.Round(steps)), steps > 0.5 && math.Abs(steps-math.Round(steps)) <= mostOff
 }
 
 // even reports whether most of some sorted points are whole steps apart.
@@ -63,45 +66,82 @@ func (r reader) step(points []point) (time.Duration, error) {
 	}
 	step, _ := usualStep(points)
 	if !even(points, step) {
-		return 0, fmt.Errorf("its rows have no regular step of a second or more: give the time that each covers, as in %s", setting("step", time.Minute))
+		return 0, fmt.Errorf("its rows have no regular step of a second or more: "+
+			"give the time that each covers, as in %s", setting("step", time.Minute))
 	}
 	return step, nil
 }
 
 // checkEven makes sure that every count covers one step, since it is divided by that.
 func (r reader) checkEven(s *series) error {
-	step, given := r.Trace.Step, r.Options.Step > 0
-	if !given && s.rowStep > 0 && s.rowStep < step*3/4 {
+	step := r.Trace.Step
+	if r.Options.Step > 0 {
+		return checkGivenStep(s.points, step)
+	}
+	if s.rowStep > 0 && clearlyShorter(s.rowStep, step) {
 		return fmt.Errorf("its rows are %s apart but its values %s, so a count could cover either: set %s or %s",
 			span(s.rowStep), span(step), setting("step", s.rowStep), setting("step", step))
 	}
-	// The longest run of rows that are evenly more than a step apart.
-	var run, previous int
-	var longest struct{ run, steps, end int }
-	times := map[int]int{}
 	for i := 1; i < len(s.points); i++ {
 		d := s.points[i].at - s.points[i-1].at
-		n, near := stepsIn(d, step)
-		switch {
-		case given && d < step*3/4:
-			return fmt.Errorf("`step` (--step) says that each count covers %s, but %s is only %s after the row before", span(step), s.points[i].stamp, span(d))
-		case !given && !near:
-			return fmt.Errorf("most rows are %s apart, but %s is %s after the row before, so the time that a count covers is unknown: export one resolution, or give that time, as in %s",
+		if _, near := stepsIn(d, step); !near {
+			return fmt.Errorf("most rows are %s apart, but %s is %s after the row before, "+
+				"so the time that a count covers is unknown: export one resolution, or give that time, as in %s",
 				span(step), s.points[i].stamp, span(d), setting("step", min(d, step)))
-		case n != previous:
-			run, previous = 0, n
 		}
-		times[n]++
-		if run++; n > 1 && run > longest.run {
-			longest.run, longest.steps, longest.end = run, n, i
+	}
+	return checkOneResolution(s.points, step)
+}
+
+// clearlyShorter reports whether a time is under three quarters of a step, which is assumed to be past jitter.
+func clearlyShorter(d, step time.Duration) bool { return d < step*3/4 }
+
+// checkGivenStep refuses counts that would overlap.
+func checkGivenStep(points []point, step time.Duration) error {
+	for i := 1; i < len(points); i++ {
+		if d := points[i].at - points[i-1].at; clearlyShorter(d, step) {
+			return fmt.Errorf("`step` (--step) says that each count covers %s, but %s is only %s after the row before",
+				span(step), points[i].stamp, span(d))
+		}
+	}
+	return nil
+}
+
+// checkOneResolution looks for a run of rows that are evenly more than a step apart.
+func checkOneResolution(points []point, step time.Duration) error {
+	const (
+		unlikely = 0.01 // assumed
+		// Both are assumed: a run of three is suspect, and one of two only if its gaps are wide.
+		shortestRun = 2
+		wideSteps   = 5
+	)
+	var run, previous int
+	var longest struct{ run, steps, end int }
+	timesSeen := map[int]int{} // by the steps between two rows
+	for i := 1; i < len(points); i++ {
+		steps, _ := stepsIn(points[i].at-points[i-1].at, step)
+		timesSeen[steps]++
+		if steps != previous {
+			run = 0
+			previous = steps
+		}
+		run++
+		if steps > 1 && run > longest.run {
+			longest.run = run
+			longest.steps = steps
+			longest.end = i
 		}
 	}
 	// Gaps as common as those elsewhere in the file must be unlikely to line up so by chance.
-	rows := float64(len(s.points))
-	chance := rows * math.Pow(float64(times[longest.steps]-longest.run)/rows, float64(longest.run))
-	if !given && longest.run >= 2 && chance < 0.01 && (longest.run > 2 || longest.steps >= 5) {
-		return fmt.Errorf("most rows are %s apart, but from %s they are %s apart, so it seems to mix resolutions: export one; or if every count covers %[1]s, set %[4]s",
-			span(step), s.points[longest.end-longest.run].stamp, span(time.Duration(longest.steps)*step), setting("step", step))
+	rows := float64(len(points))
+	chance := rows * math.Pow(float64(timesSeen[longest.steps]-longest.run)/rows, float64(longest.run))
+	suspect := longest.run > shortestRun || longest.run == shortestRun && longest.steps >= wideSteps
+	if suspect && chance < unlikely {
+		from := points[longest.end-longest.run].stamp
+		apart := time.Duration(longest.steps) * step
+		return fmt.Errorf("most rows are %s apart, but from %s they are %s apart, so it seems to mix resolutions: "+
+			"export one; or if every count covers %[1]s, set %[4]s",
+			span(step), from, span(apart), setting("step", step))
 	}
 	return nil
 }
@@ -110,8 +150,8 @@ func (r reader) checkEven(s *series) error {
 func checkSpan(sorted []point, step time.Duration) error {
 	first, last := sorted[0], sorted[len(sorted)-1]
 	if length := last.at - first.at; length > maxSpan || length/step >= maxSteps {
-		return fmt.Errorf("it runs from %s to %s, past the limit of 5 years or 2,000,000 steps of %s: remove any stray time, or export a shorter time or longer steps",
-			first.stamp, last.stamp, span(step))
+		return fmt.Errorf("it runs from %s to %s, past the limit of 5 years or 2,000,000 steps of %s: "+
+			"remove any stray time, or export a shorter time or longer steps", first.stamp, last.stamp, span(step))
 	}
 	return nil
 }

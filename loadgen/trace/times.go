@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -42,16 +41,21 @@ var layouts = map[DateOrder][]layout{
 
 // layoutsWith crosses dates, times of day and zones. Any may have a fraction of a second.
 func layoutsWith(ordered ...string) []layout {
-	all := []layout{{"2/Jan/2006:15:04:05 -0700", false}, {"20060102 150405Z07", false}, {"20060102150405", true}, {"200601021504", true}}
+	all := []layout{
+		{text: "2/Jan/2006:15:04:05 -0700"},
+		{text: "20060102 150405Z07"},
+		{text: "20060102150405", wall: true},
+		{text: "200601021504", wall: true},
+	}
 	for _, d := range append([]string{
 		"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006",
 		"2-Jan-2006", "2-Jan-06", "Mon 2 Jan 2006", "Mon Jan 2 2006",
 	}, ordered...) {
-		all = append(all, layout{d, true})
+		all = append(all, layout{text: d, wall: true})
 		for _, t := range []string{" 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM", " 3:04:05PM", " 3:04PM"} {
-			all = append(all, layout{d + t, true})
+			all = append(all, layout{text: d + t, wall: true})
 			for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 UTC"} {
-				all = append(all, layout{d + t + zone, false})
+				all = append(all, layout{text: d + t + zone})
 			}
 		}
 	}
@@ -69,6 +73,10 @@ var (
 )
 
 func (c *clock) read(text string) (stamp, bool) {
+	const (
+		firstYear, endYear = 1900, 2150 // assumed: any other is a misreading
+		longestTime        = 50         // assumed: bytes
+	)
 	if s, ok := numericTime(text); ok {
 		return s, true
 	}
@@ -81,9 +89,9 @@ func (c *clock) read(text string) (stamp, bool) {
 		if err == nil {
 			copy(c.layouts[1:], c.layouts[:i])
 			c.layouts[0] = l
-			return stamp{at: time.Duration(t.UnixNano()), wall: l.wall}, t.Year() >= 1900 && t.Year() < 2150
+			return stamp{at: time.Duration(t.UnixNano()), wall: l.wall}, t.Year() >= firstYear && t.Year() < endYear
 		}
-		if i == 0 && (len(text) > 50 || !dateLike.MatchString(text)) {
+		if i == 0 && (len(text) > longestTime || !dateLike.MatchString(text)) {
 			break
 		}
 	}
@@ -92,96 +100,28 @@ func (c *clock) read(text string) (stamp, bool) {
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
-// numericTime reads Unix time or a spreadsheet's serial date. Between 1990 and 2100
-// their ranges are far apart, so the size of the number tells which it is.
+// A number is a time only from 1990 to 2100, in Unix seconds. That is assumed, and keeps the ranges of its
+// units far apart.
+const (
+	earliestUnix = 631152000
+	latestUnix   = 4102444800
+)
+
+// numericTime reads Unix time or a spreadsheet's serial date. The size of the number tells which it is.
 func numericTime(text string) (stamp, bool) {
-	const first, last, serialEpoch = 631152000, 4102444800, 25569
+	const serialEpoch = 25569 // derived: the serial date of 1 January 1970
 	v, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	// A spreadsheet shortens Unix time to 1.70965E+12, which has lost the hours.
-	if mantissa := strings.IndexByte(text, 'E'); err != nil || mantissa >= 0 && mantissa <= len("1.70965") {
+	mantissa := strings.IndexByte(text, 'E')
+	shortened := mantissa >= 0 && mantissa <= len("1.70965")
+	if err != nil || shortened {
 		return stamp{}, false
 	}
 	for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {
-		if s := v / perSecond; s >= first && s < last {
+		if s := v / perSecond; s >= earliestUnix && s < latestUnix {
 			return stamp{at: time.Duration(math.Round(s*1e6)) * time.Microsecond}, true
 		}
 	}
 	s := math.Round((v - serialEpoch) * day.Seconds())
-	return stamp{at: time.Duration(s) * time.Second, wall: true}, s >= first && s < last
-}
-
-var orderedDate = regexp.MustCompile(`^(\d\d?)([-/.])(\d\d?)[-/.]\d\d`)
-
-// dateOrder settles whether the day or the month comes first.
-func (r reader) dateOrder(t *table) (DateOrder, error) {
-	order, by := r.Dates, "`dates` (--dates) says "+string(r.Dates)
-	var open *row
-	for i, row := range t.rows {
-		cell := row.cell(t.time)
-		if len(cell) < 3 || isDigit(cell[1]) && isDigit(cell[2]) {
-			continue
-		}
-		m := orderedDate.FindStringSubmatch(cell)
-		if m == nil {
-			continue
-		}
-		a, _ := strconv.Atoi(m[1])
-		b, _ := strconv.Atoi(m[3])
-		shown := DayFirst
-		switch {
-		case (a > 12) == (b > 12):
-			// With dots, no country writes the month first.
-			if a != b && m[2] != "." && open == nil {
-				open = &t.rows[i]
-			}
-			t.localDates = true
-			continue
-		case b > 12:
-			shown = MonthFirst
-		}
-		if t.localDates = true; order == "" {
-			order, by = shown, fmt.Sprintf("line %d is %s", row.line, shown)
-		} else if order != shown {
-			return "", fmt.Errorf("line %d: %.40q can only be %s, but %s", row.line, cell, shown, by)
-		}
-	}
-	if order == "" && open != nil {
-		return "", fmt.Errorf("line %d: %.40q could have the day or the month first, and no date in the file has a day above 12: set %s or %s",
-			open.line, open.cell(t.time), setting("dates", DayFirst), setting("dates", MonthFirst))
-	}
-	return cmp.Or(order, DayFirst), nil
-}
-
-// localize moves times without a zone into the one given. Where clocks go back, a
-// time is the earlier of its two instants, unless again says that it is the later.
-func (r reader) localize(points []point, again func(early, previous time.Duration) bool) error {
-	if len(points) > 1 && points[0].at > points[len(points)-1].at {
-		slices.Reverse(points)
-	}
-	var previous time.Duration
-	for i, p := range points {
-		if r.ZoneAssumed = r.ZoneAssumed || p.wall && r.Zone == nil; !p.wall || r.Zone == nil {
-			continue
-		}
-		var instants []time.Duration
-		for _, near := range []time.Duration{p.at - day, p.at + day} {
-			if offset := r.offset(near); r.offset(p.at-offset) == offset {
-				instants = append(instants, p.at-offset)
-			}
-		}
-		if len(instants) == 0 {
-			return fmt.Errorf("%s does not exist in the `zone` (--zone) given, whose clocks skip that hour: check the zone", p.stamp)
-		}
-		at := slices.Min(instants)
-		if late := slices.Max(instants); late != at && again(at, previous) {
-			at = late
-		}
-		points[i].at, points[i].wall, previous = at, false, at
-	}
-	return nil
-}
-
-func (r reader) offset(at time.Duration) time.Duration {
-	_, seconds := stamp{at: at}.time().In(r.Zone).Zone()
-	return time.Duration(seconds) * time.Second
+	return stamp{at: time.Duration(s) * time.Second, wall: true}, s >= earliestUnix && s < latestUnix
 }

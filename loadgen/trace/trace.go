@@ -57,7 +57,7 @@ func (t *Trace) note(format string, args ...any) {
 	}
 }
 
-// The most that is read.
+// The stated limits on what is read.
 const (
 	maxBytes  units.Bytes = 128 << 20
 	maxRows               = 2_000_000
@@ -69,6 +69,10 @@ const (
 )
 
 const day = 24 * time.Hour
+
+// coarseStep is the longest step that shows spikes. It is assumed: an autoscaler takes about a minute to
+// answer one, so a longer mean hides those that hurt.
+const coarseStep = time.Minute
 
 // reader fills in a trace, stage by stage.
 type reader struct {
@@ -95,7 +99,7 @@ func Parse(in io.Reader, o Options) (*Trace, error) {
 }
 
 func parse(text []byte, o Options) (*Trace, error) {
-	r := reader{o, &Trace{}}
+	r := reader{Options: o, Trace: &Trace{}}
 	read := r.table
 	if isJSON(text) {
 		read = r.json
@@ -110,16 +114,18 @@ func parse(text []byte, o Options) (*Trace, error) {
 		r.Rates[i] *= scale
 	}
 	r.Mean *= scale
-	switch peak, when := r.Peak(); {
+	peak, when := r.Peak()
+	switch {
 	case peak == 0:
 		return nil, errors.New("every value is zero, so it has no traffic: check the query and its time range")
 	case !(peak <= maxRate):
-		return nil, fmt.Errorf("its rate at %s is past the limit of %s: check that it counts requests, and its scale; for a running total, set %s",
-			date(when), maxRate, setting("unit", Counter))
+		return nil, fmt.Errorf("its rate at %s is past the limit of %s: check that it counts requests, and its scale; "+
+			"for a running total, set %s", date(when), maxRate, setting("unit", Counter))
 	}
-	// An autoscaler takes about a minute to answer a spike, so a longer mean hides those that hurt.
-	if r.Trace.Step > time.Minute {
-		r.note("Steps of %s are too coarse to show spikes: a shorter burst is averaged away, so the real peak is higher and sharper. Export steps of 1 min or less, or add a spike load.", span(r.Trace.Step))
+	if r.Trace.Step > coarseStep {
+		r.note("Steps of %s are too coarse to show spikes: a shorter burst is averaged away, "+
+			"so the real peak is higher and sharper. Export steps of 1 min or less, or add a spike load.",
+			span(r.Trace.Step))
 	}
 	return r.Trace, nil
 }
@@ -147,5 +153,6 @@ func list(names []string) string {
 }
 
 func tooMany(limit int, noun string) error {
-	return fmt.Errorf("it has more than the limit of %s: export a shorter time, fewer series, or counts for each minute", units.Count(limit, noun))
+	return fmt.Errorf("it has more than the limit of %s: "+
+		"export a shorter time, fewer series, or counts for each minute", units.Count(limit, noun))
 }

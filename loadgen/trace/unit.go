@@ -20,7 +20,17 @@ type evidence struct {
 
 // per is the time in which a value's requests came. A counter has none.
 func (e evidence) per(step time.Duration) time.Duration {
-	return map[Unit]time.Duration{Count: cmp.Or(e.period, step), PerSecond: time.Second, PerMinute: time.Minute, PerHour: time.Hour}[e.unit]
+	switch e.unit {
+	case Count:
+		return cmp.Or(e.period, step)
+	case PerSecond:
+		return time.Second
+	case PerMinute:
+		return time.Minute
+	case PerHour:
+		return time.Hour
+	}
+	return 0
 }
 
 const (
@@ -31,9 +41,13 @@ const (
 var (
 	requestWord = regexp.MustCompile(`(?i)^(` + requestWords + `)$`)
 	rateSuffix  = regexp.MustCompile(`(?i)^(?:(?:` + requestWords + `)? ?(?:/ ?|per )|(?:r|q|req)p)(` + timeWords + `)$`)
-	rateInName  = regexp.MustCompile(`(?i)(?:^|[\s_(\[])(?:(?:(?:` + requestWords + `) ?/ ?|per[ _]|(?:r|q|req)p)(` + timeWords + `)|/(s|min))(?:$|[\s_)\]])`)
+	rateInName  = regexp.MustCompile(`(?i)(?:^|[\s_(\[])` +
+		`(?:(?:(?:` + requestWords + `) ?/ ?|per[ _]|(?:r|q|req)p)(` + timeWords + `)|/(s|min))` +
+		`(?:$|[\s_)\]])`)
 	// query is one call of a function, with nothing around it but sums.
-	query       = regexp.MustCompile(`^(?:sum\s*(?:by\s*\([^()]*\)\s*)?\(\s*)?(i?rate|increase)\([\w:]+(?:\{[^{}]*\})?\[([^\]]+)\]\)\s*\)?(?:\s*by\s*\([^()]*\))?$`)
+	query = regexp.MustCompile(`^(?:sum\s*(?:by\s*\([^()]*\)\s*)?\(\s*)?` +
+		`(i?rate|increase)\([\w:]+(?:\{[^{}]*\})?\[([^\]]+)\]\)` +
+		`\s*\)?(?:\s*by\s*\([^()]*\))?$`)
 	datadog     = regexp.MustCompile(`^\w+:[\w.]+\{[^{}]*\}(?: by \{[^{}]*\})?\.as_(count|rate)\(\)$`)
 	counterName = regexp.MustCompile(`^[\w.]+_(total|count)$`)
 	totalMetric = regexp.MustCompile(`^\w+_total(\{.*\})?$`)
@@ -51,21 +65,32 @@ func rateUnit(text string) Unit {
 }
 
 func timeUnit(word string) Unit {
-	return map[string]Unit{"s": PerSecond, "m": PerMinute, "h": PerHour}[strings.ToLower(word[:1])]
+	switch strings.ToLower(word[:1]) {
+	case "s":
+		return PerSecond
+	case "m":
+		return PerMinute
+	case "h":
+		return PerHour
+	}
+	return ""
 }
 
-// named is the unit that a header or a query spells out.
-func named(text string) evidence {
+// unitInName is the unit that a header or a query spells out.
+func unitInName(text string) evidence {
 	by := fmt.Sprintf("the name %.80q", text)
 	if m := datadog.FindStringSubmatch(text); m != nil {
-		return evidence{unit: map[string]Unit{"count": Count, "rate": PerSecond}[m[1]], by: ".as_" + m[1] + "()"}
+		if m[1] == "count" {
+			return evidence{unit: Count, by: ".as_count()"}
+		}
+		return evidence{unit: PerSecond, by: ".as_rate()"}
 	}
 	if m := query.FindStringSubmatch(text); m != nil {
 		if m[1] != "increase" {
 			return evidence{unit: PerSecond, by: by}
 		}
 		if window, err := units.ParseDuration(m[2]); err == nil && window > 0 {
-			return evidence{Count, window, by}
+			return evidence{unit: Count, period: window, by: by}
 		}
 	}
 	if m := rateInName.FindStringSubmatch(text); m != nil && !strings.ContainsAny(text, "{*") {
@@ -85,19 +110,52 @@ func (s *series) notTraffic() error {
 
 // unit settles a series' unit from the file and the options, which must agree.
 func (r reader) unit(s *series) (evidence, error) {
-	shown, step := s.shown, r.Trace.Step
-	rises, falls := trend(s.points)
-	cumulative := rises >= 10 && rises >= 20*falls
-	if shown.unit == Counter && mostlyFalls(rises, falls) {
+	step := r.Trace.Step
+	trend := trendOf(s.points)
+	shown, err := r.shownUnit(s, trend)
+	if err != nil {
+		return evidence{}, err
+	}
+	given := evidence{unit: r.Options.Unit, period: shown.period}
+	switch {
+	case shown.unit != "" && given.unit != "" && given.per(step) != shown.per(step):
+		return evidence{}, fmt.Errorf("`unit` (--unit) says %s, but the file shows %s, by %s: leave it out, or set %s",
+			given.unit, shown.unit, shown.by, setting("unit", shown.unit))
+	case shown.unit != "":
+		return shown, nil
+	case given.unit == "" && trend.keepsRising():
+		return evidence{}, fmt.Errorf("the values of %.80q keep rising, as a raw counter's do: "+
+			"set %s, or else count, /s or /min", s.name, setting("unit", Counter))
+	case given.unit == "":
+		return evidence{}, fmt.Errorf("nothing says whether the values of %.80q are counts or rates: "+
+			"set %s for the requests in each row's %s, %s or %s for a rate, or %s for a running total",
+			s.name, setting("unit", Count), span(step),
+			setting("unit", PerSecond), setting("unit", PerMinute), setting("unit", Counter))
+	case given.unit == Counter && trend.fallsOften():
+		return evidence{}, fmt.Errorf("`unit` (--unit) says counter, but the values fall %s, "+
+			"and a counter falls only at a restart: want count, /s or /min", units.Count(trend.falls, "time"))
+	case given.unit != Counter && trend.keepsRising():
+		r.note("Its values keep rising, as a raw counter's do. If it is one, these rates are wrong: set %s.",
+			setting("unit", Counter))
+	}
+	return given, nil
+}
+
+// shownUnit is what a series' format and its names say of its unit, on which they must agree.
+func (r reader) shownUnit(s *series, trend trend) (evidence, error) {
+	shown := s.shown
+	if shown.unit == Counter && trend.fallsOften() {
 		shown = evidence{} // a gauge with a counter's name
 	}
 	for _, text := range s.about {
-		n := named(text)
-		if cumulative && totalMetric.MatchString(text) {
-			n = evidence{unit: Counter, by: "a name in _total whose values keep rising"}
+		named := unitInName(text)
+		if trend.keepsRising() && totalMetric.MatchString(text) {
+			named = evidence{unit: Counter, by: "a name in _total whose values keep rising"}
 		}
-		if shown = cmp.Or(shown, n); n.unit != "" && n.per(step) != shown.per(step) {
-			return evidence{}, fmt.Errorf("its unit is %s by %s, but %s by %s: correct the one that is wrong", shown.unit, shown.by, n.unit, n.by)
+		shown = cmp.Or(shown, named)
+		if named.unit != "" && named.per(r.Trace.Step) != shown.per(r.Trace.Step) {
+			return evidence{}, fmt.Errorf("its unit is %s by %s, but %s by %s: correct the one that is wrong",
+				shown.unit, shown.by, named.unit, named.by)
 		}
 		if averaged.MatchString(text) {
 			r.note("The query %.80q is not a sum, so it may be one host's traffic. It is read as all of it.", text)
@@ -106,37 +164,8 @@ func (r reader) unit(s *series) (evidence, error) {
 			r.note("By its name, %.80q may not be traffic. It is read as requests.", text)
 		}
 	}
-	given := evidence{unit: r.Options.Unit, period: shown.period}
-	switch {
-	case shown.unit != "" && given.unit != "" && given.per(step) != shown.per(step):
-		return evidence{}, fmt.Errorf("`unit` (--unit) says %s, but the file shows %s, by %s: leave it out, or set %s", given.unit, shown.unit, shown.by, setting("unit", shown.unit))
-	case shown.unit != "":
-		return shown, nil
-	case given.unit == "" && cumulative:
-		return evidence{}, fmt.Errorf("the values of %.80q keep rising, as a raw counter's do: set %s, or else count, /s or /min", s.name, setting("unit", Counter))
-	case given.unit == "":
-		return evidence{}, fmt.Errorf("nothing says whether the values of %.80q are counts or rates: set %s for the requests in each row's %s, %s or %s for a rate, or %s for a running total",
-			s.name, setting("unit", Count), span(step), setting("unit", PerSecond), setting("unit", PerMinute), setting("unit", Counter))
-	case given.unit == Counter && mostlyFalls(rises, falls):
-		return evidence{}, fmt.Errorf("`unit` (--unit) says counter, but the values fall %s, and a counter falls only at a restart: want count, /s or /min", units.Count(falls, "time"))
-	case given.unit != Counter && cumulative:
-		r.note("Its values keep rising, as a raw counter's do. If it is one, these rates are wrong: set %s.", setting("unit", Counter))
-	}
-	return given, nil
+	return shown, nil
 }
-
-func trend(points []point) (rises, falls int) {
-	for i := 1; i < len(points); i++ {
-		if change := points[i].value - points[i-1].value; change > 0 {
-			rises++
-		} else if change < 0 {
-			falls++
-		}
-	}
-	return rises, falls
-}
-
-func mostlyFalls(rises, falls int) bool { return falls > rises || falls > 1 && 4*falls > rises }
 
 // toRates turns a series' values into requests a second.
 func (r reader) toRates(s *series) error {
@@ -144,7 +173,9 @@ func (r reader) toRates(s *series) error {
 	if err != nil {
 		return err
 	}
-	if r.Trace.Unit, r.Evidence = e.unit, e.by; e.unit == Counter {
+	r.Trace.Unit = e.unit
+	r.Evidence = e.by
+	if e.unit == Counter {
 		r.differentiate(s)
 		return nil
 	}
@@ -158,28 +189,4 @@ func (r reader) toRates(s *series) error {
 		s.points[i].value /= per
 	}
 	return nil
-}
-
-// differentiate gives the rate from each reading of a counter to the next. How far it
-// got before a reset is unknown, so that leaves a gap.
-func (r reader) differentiate(s *series) {
-	var rates []point
-	var before float64 // the reading before a fall, until the next rise
-	for i := 1; i < len(s.points); i++ {
-		from, to := s.points[i-1], s.points[i]
-		switch {
-		case to.value < from.value:
-			before = from.value
-			r.note("The counter was reset. The step of each reset has no value.")
-		case before > 0 && to.value >= before:
-			// Readings dropped out and came back. The climb is the old total, not new requests.
-			before = 0
-		default:
-			if to.value > from.value {
-				before = 0
-			}
-			rates = append(rates, point{from.stamp, (to.value - from.value) / (to.at - from.at).Seconds()})
-		}
-	}
-	s.points = rates
 }
