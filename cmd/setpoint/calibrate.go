@@ -13,7 +13,7 @@ func calibrateCommand() *cobra.Command {
 		Use:     "calibrate SCENARIO",
 		Short:   "Measure a service, recommend settings, and try them live",
 		Example: "  setpoint calibrate scenario.yaml --effort quick -o out",
-		Args:    oneArgument,
+		Args:    arguments(1),
 		RunE:    f.fromFile(calibrate.Calibrate),
 	}
 	f.register(cmd, measure.Normal)

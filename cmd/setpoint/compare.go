@@ -17,6 +17,13 @@ import (
 	"github.com/setpoint/setpoint/scenarios"
 )
 
+// The stated limits on a comparison's flags.
+const (
+	leastTolerance units.Share = 0.01
+	mostTolerance  units.Share = 0.9
+	mostPairs                  = 100
+)
+
 func compareCommand() *cobra.Command {
 	var f stageFlags
 	var gate calibrate.Gate
@@ -29,27 +36,27 @@ func compareCommand() *cobra.Command {
 Two scenarios are measured in turns on this machine. Two results, or two scenarios
 that have a profile, are judged as they are, and nothing starts. The output folder
 gets comparison.md, comparison.json and junit.xml.`,
-		Example: "  setpoint compare base/scenario.yaml scenario.yaml\n  setpoint compare old/result.json new/result.json --tolerance 5%",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return fmt.Errorf("usage: %s", cmd.UseLine())
-			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if gate.Tolerance, err = units.ParseShare(tolerance); err != nil || gate.Tolerance < 0.01 || gate.Tolerance > 0.9 {
+		Example: "  setpoint compare base/scenario.yaml scenario.yaml\n" +
+			"  setpoint compare old/result.json new/result.json --tolerance 5%",
+		Args: arguments(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			share, err := units.ParseShare(tolerance)
+			if err != nil || share < leastTolerance || share > mostTolerance {
 				return fmt.Errorf("--tolerance is %q: want 1%% to 90%%, with its sign", tolerance)
 			}
-			if cmd.Flags().Changed("pairs") && (gate.Pairs < compare.LeastPairs || gate.Pairs > 100) {
-				return fmt.Errorf("--pairs is %d: want %d to 100", gate.Pairs, compare.LeastPairs)
+			gate.Tolerance = share
+			if cmd.Flags().Changed("pairs") && (gate.Pairs < compare.LeastPairs || gate.Pairs > mostPairs) {
+				return fmt.Errorf("--pairs is %d: want %d to %d", gate.Pairs, compare.LeastPairs, mostPairs)
 			}
 			return f.compare(cmd, args, gate)
 		},
 	}
 	f.registerTwin(cmd)
-	cmd.Flags().StringVar(&f.effort, "effort", measure.Quick.Name, "quick compares what settles fast; normal or thorough adds capacity, the ceiling and the loads")
+	cmd.Flags().StringVar(&f.effort, "effort", measure.Quick.Name,
+		"quick compares what settles fast; normal or thorough adds capacity, the ceiling and the loads")
 	cmd.Flags().StringVar(&tolerance, "tolerance", "10%", "the change that does not count")
-	cmd.Flags().IntVar(&gate.Pairs, "pairs", 0, "how many turns each side takes (default: 6, and 10 if those leave doubt)")
+	cmd.Flags().IntVar(&gate.Pairs, "pairs", 0,
+		"how many turns each side takes (default: 6, and 10 if those leave doubt)")
 	return cmd
 }
 
@@ -75,18 +82,22 @@ func (f *stageFlags) compare(cmd *cobra.Command, args []string, gate calibrate.G
 	if err := reports.WriteComparison(f.dir, c); err != nil {
 		return exitError{inconclusive, err}
 	}
-	if err := f.print(cmd, c.JSON, reports.Comparison(c)+"\nReport: "+filepath.Join(f.dir, "comparison.md")); err != nil {
+	summary := reports.Comparison(c) + "\nReport: " + filepath.Join(f.dir, "comparison.md")
+	if err := f.print(cmd, c.JSON, summary); err != nil {
 		return exitError{inconclusive, err}
 	}
-	if code := map[result.Outcome]exitCode{result.Worse: failed, result.Unsettled: inconclusive}[c.Outcome]; code != fine {
-		return exitError{code: code}
+	switch c.Outcome {
+	case result.Worse:
+		return exitError{code: failed}
+	case result.Unsettled:
+		return exitError{code: inconclusive}
 	}
 	return nil
 }
 
 // readSide takes a folder or a .json file as a result, and any other file as a scenario.
 func readSide(path string) (*scenarios.Scenario, error) {
-	if info, err := os.Stat(path); filepath.Ext(path) != ".json" && (err != nil || !info.IsDir()) {
+	if filepath.Ext(path) != ".json" && !isFolder(path) {
 		return scenarios.Read(path, os.LookupEnv)
 	}
 	r, err := result.Read(path)

@@ -18,7 +18,8 @@ func addHelpAndCompletion(root *cobra.Command) {
 		"fish":       "  setpoint completion fish | source",
 		"powershell": "  setpoint completion powershell | Out-String | Invoke-Expression",
 	}
-	efforts := cobra.FixedCompletions([]string{measure.Quick.Name, measure.Normal.Name, measure.Thorough.Name}, cobra.ShellCompDirectiveNoFileComp)
+	names := []string{measure.Quick.Name, measure.Normal.Name, measure.Thorough.Name}
+	efforts := cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)
 	for _, cmd := range root.Commands() {
 		_ = cmd.RegisterFlagCompletionFunc("effort", efforts) // fails where there is no such flag
 		switch cmd.Name() {
@@ -27,7 +28,8 @@ func addHelpAndCompletion(root *cobra.Command) {
 		case "completion":
 			cmd.Example = examples["bash"]
 			// Otherwise its help would be printed, and sourced as a script.
-			cmd.Args, cmd.RunE = cobra.ArbitraryArgs, func(*cobra.Command, []string) error {
+			cmd.Args = cobra.ArbitraryArgs
+			cmd.RunE = func(*cobra.Command, []string) error {
 				return errors.New("usage: setpoint completion bash|zsh|fish|powershell")
 			}
 			for _, shell := range cmd.Commands() {

@@ -38,9 +38,12 @@ a finding, and has a cure.
 
 It runs in Docker when an engine answers and the images can be had, and otherwise as
 local processes with SQLite.`,
-		Example: "  setpoint demo\n  setpoint demo --list\n  setpoint demo oscillation\n  setpoint demo oscillation --cure",
-		Args:    cobra.MaximumNArgs(1),
-		RunE:    f.run,
+		Example: "  setpoint demo\n" +
+			"  setpoint demo --list\n" +
+			"  setpoint demo oscillation\n" +
+			"  setpoint demo oscillation --cure",
+		Args: cobra.MaximumNArgs(1),
+		RunE: f.run,
 	}
 	for _, d := range scenarios.Demos() {
 		cmd.ValidArgs = append(cmd.ValidArgs, d.Name)
@@ -57,14 +60,12 @@ local processes with SQLite.`,
 func (f *demoFlags) run(cmd *cobra.Command, args []string) error {
 	demos := scenarios.Demos()
 	if f.list {
-		var list strings.Builder
-		for _, d := range demos {
-			fmt.Fprintf(&list, "%-22s %s\n", d.Name, d.About())
-		}
-		_, err := fmt.Fprint(cmd.OutOrStdout(), list.String())
-		return err
+		return listDemos(cmd, demos)
 	}
-	name := append(args, demos[0].Name)[0]
+	name := demos[0].Name
+	if len(args) > 0 {
+		name = args[0]
+	}
 	i := slices.IndexFunc(demos, func(d scenarios.Demo) bool { return d.Name == name })
 	if i < 0 {
 		return fmt.Errorf("there is no demo named %q: want one of %s", name, strings.Join(cmd.ValidArgs, ", "))
@@ -86,12 +87,21 @@ func (f *demoFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	cmd.PrintErrln(demo.About())
 	if !cmd.Flags().Changed("speed") {
-		f.speed = 1 // a moment would leave some findings to the twin
+		f.speed = trueTime // a moment would leave some findings to the twin
 	}
 	err := f.play(cmd, demo, calibrate.Run)
 	if exit, _ := errors.AsType[exitError](err); exit.code == failed && !f.cure {
 		cmd.PrintErrf("Cure: setpoint demo %s --cure\n", name)
 	}
+	return err
+}
+
+func listDemos(cmd *cobra.Command, demos []scenarios.Demo) error {
+	var list strings.Builder
+	for _, d := range demos {
+		fmt.Fprintf(&list, "%-22s %s\n", d.Name, d.About())
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), list.String())
 	return err
 }
 
@@ -130,6 +140,11 @@ func (f *demoFlags) scenario(cmd *cobra.Command, demo scenarios.Demo, dir string
 	return demo.AsProcesses(dir, self)
 }
 
+// pullTimeout is how long the demo waits for its images. Assumed.
+const pullTimeout = 2 * time.Minute
+
+var stockImageNames = map[string]string{targets.PostgresImage: "PostgreSQL", targets.RedisImage: "Redis"}
+
 // inDocker readies the images, or says in a phrase why the demo cannot use Docker.
 func inDocker(ctx context.Context, demo scenarios.Demo, dir string) (*scenarios.Scenario, error) {
 	engine, err := docker.Connect(ctx)
@@ -143,12 +158,12 @@ func inDocker(ctx context.Context, demo scenarios.Demo, dir string) (*scenarios.
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
 	defer cancel()
 	for _, d := range s.Fleet.Dependencies {
 		if _, err := engine.StockImage(ctx, d.Image); err != nil {
-			kind := map[string]string{targets.PostgresImage: "PostgreSQL", targets.RedisImage: "Redis"}[d.Image]
-			return nil, fmt.Errorf("the engine has no %s image and could not pull one (`make images` builds one)", kind)
+			return nil, fmt.Errorf("the engine has no %s image and could not pull one (`make images` builds one)",
+				stockImageNames[d.Image])
 		}
 	}
 	return s, nil

@@ -47,31 +47,19 @@ var (
 
 // Every YAML block is a scenario or a part of one, unless it is plainly something else.
 func TestScenariosInTheDocs(t *testing.T) {
-	fits, whole := schemas.Check(t, scenarios.Schema()), 0
+	fits := schemas.Check(t, scenarios.Schema())
+	wholeOnes := 0
 	for name, page := range texts(t, "README.md", "docs/*.md") {
-		for _, m := range fenced.FindAllStringSubmatch(page, -1) {
-			language, text := m[1], m[2]
-			if language != "yaml" && language != "yml" && !hasSLO.MatchString(text) {
-				continue
-			}
-			var keys map[string]any
-			if otherYAML.MatchString(text) {
-				t.Logf("%s: not a scenario: %.40q", name, text)
-				continue
-			} else if err := yaml.Unmarshal([]byte(text), &keys); err != nil {
-				t.Errorf("%s: %v in\n%s", name, err, text)
-				continue
-			}
-			if keys["slo"] != nil {
-				whole++
-			} else {
-				text += "slo: {latency: 250ms}\n"
-			}
-			if keys["slo"] == nil && keys["service"] == nil && keys["profile"] == nil {
-				text += "service: {image: shop, cpu: 500m}\n"
-			}
-			_, err := scenarios.Parse("testdata/docs/scenario.yaml", []byte(text), func(string) (string, bool) { return "set", true })
+		for _, block := range scenarioBlocks(t, name, page) {
+			text, whole, err := completed(block)
 			if err != nil {
+				t.Errorf("%s: %v in\n%s", name, err, block)
+				continue
+			}
+			if whole {
+				wholeOnes++
+			}
+			if _, err := scenarios.Parse("testdata/docs/scenario.yaml", []byte(text), everyVariableSet); err != nil {
 				t.Errorf("%s, with the files in testdata/docs: %v in\n%s", name, err, text)
 			}
 			if err := fits(text); err != nil {
@@ -79,39 +67,87 @@ func TestScenariosInTheDocs(t *testing.T) {
 			}
 		}
 	}
-	if whole == 0 {
+	if wholeOnes == 0 {
 		t.Error("no whole scenario was found")
 	}
 }
 
+func everyVariableSet(string) (string, bool) { return "set", true }
+
+func scenarioBlocks(t *testing.T, name, page string) (blocks []string) {
+	t.Helper()
+	for _, m := range fenced.FindAllStringSubmatch(page, -1) {
+		language, text := m[1], m[2]
+		if language != "yaml" && language != "yml" && !hasSLO.MatchString(text) {
+			continue
+		}
+		if otherYAML.MatchString(text) {
+			t.Logf("%s: not a scenario: %.40q", name, text)
+			continue
+		}
+		blocks = append(blocks, text)
+	}
+	return blocks
+}
+
+// completed adds to a part of a scenario the keys that every one needs.
+func completed(block string) (text string, wasWhole bool, err error) {
+	var keys map[string]any
+	if err := yaml.Unmarshal([]byte(block), &keys); err != nil {
+		return "", false, err
+	}
+	if keys["slo"] != nil {
+		return block, true, nil
+	}
+	text = block + "slo: {latency: 250ms}\n"
+	if keys["service"] == nil && keys["profile"] == nil {
+		text += "service: {image: shop, cpu: 500m}\n"
+	}
+	return text, false, nil
+}
+
 var (
 	// invocation finds the arguments of the program, where it stands as a command.
-	invocation = regexp.MustCompile(`(?m)(?:^|[|;&(]|run:)[ \t]*(?:[-$] )?(?:\w+=\S* )*(?:\S*/)?setpoint +((?:[^\n#;&)|>]|\|\S)*)`)
-	flagName   = regexp.MustCompile(`(?:^|[ \[]|:\+)(--?)([a-z][\w-]*)`)
+	invocation = regexp.MustCompile(`(?m)(?:^|[|;&(]|run:)[ \t]*(?:[-$] )?(?:\w+=\S* )*` +
+		`(?:\S*/)?setpoint +((?:[^\n#;&)|>]|\|\S)*)`)
+	flagName = regexp.MustCompile(`(?:^|[ \[]|:\+)(--?)([a-z][\w-]*)`)
 )
 
 // mistakes lists the commands and flags in a script that the program lacks.
 func mistakes(script string) (wrong []string, checked int) {
 	for _, m := range invocation.FindAllStringSubmatch(strings.ReplaceAll(script, "\\\n", " "), -1) {
 		checked++
-		cmd, words := rootCommand(io.Discard, io.Discard), strings.Fields(m[1])
-		for ; len(words) > 0 && cmd.HasSubCommands() && !strings.HasPrefix(words[0], "-"); words = words[1:] {
-			i := slices.IndexFunc(cmd.Commands(), func(sub *cobra.Command) bool { return sub.Name() == words[0] })
-			if i < 0 {
-				wrong, words = append(wrong, cmd.CommandPath()+" "+words[0]), nil
-				break
-			}
-			cmd = cmd.Commands()[i]
-		}
-		cmd.InitDefaultHelpFlag()
-		cmd.InitDefaultVersionFlag()
-		for _, f := range flagName.FindAllStringSubmatch(strings.Join(words, " "), -1) {
-			if f[1] == "--" && cmd.Flag(f[2]) == nil || f[1] == "-" && (len(f[2]) > 1 || cmd.Flags().ShorthandLookup(f[2]) == nil) {
-				wrong = append(wrong, cmd.CommandPath()+" "+f[1]+f[2])
-			}
-		}
+		wrong = append(wrong, mistakesIn(strings.Fields(m[1]))...)
 	}
 	return wrong, checked
+}
+
+// mistakesIn checks the arguments of one invocation.
+func mistakesIn(words []string) (wrong []string) {
+	cmd := rootCommand(io.Discard, io.Discard)
+	for len(words) > 0 && cmd.HasSubCommands() && !strings.HasPrefix(words[0], "-") {
+		i := slices.IndexFunc(cmd.Commands(), func(sub *cobra.Command) bool { return sub.Name() == words[0] })
+		if i < 0 {
+			return []string{cmd.CommandPath() + " " + words[0]}
+		}
+		cmd = cmd.Commands()[i]
+		words = words[1:]
+	}
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	for _, m := range flagName.FindAllStringSubmatch(strings.Join(words, " "), -1) {
+		if dashes, name := m[1], m[2]; !hasFlag(cmd, dashes, name) {
+			wrong = append(wrong, cmd.CommandPath()+" "+dashes+name)
+		}
+	}
+	return wrong
+}
+
+func hasFlag(cmd *cobra.Command, dashes, name string) bool {
+	if dashes == "--" {
+		return cmd.Flag(name) != nil
+	}
+	return len(name) == 1 && cmd.Flags().ShorthandLookup(name) != nil
 }
 
 func TestMistakesAreFound(t *testing.T) {
@@ -143,7 +179,8 @@ func TestCommandLinesInTheDocs(t *testing.T) {
 	total := 0
 	for name, script := range scripts {
 		wrong, checked := mistakes(script)
-		if total += checked; len(wrong) > 0 {
+		total += checked
+		if len(wrong) > 0 {
 			t.Errorf("%s shows what does not exist: %q", name, wrong)
 		}
 	}
@@ -156,12 +193,15 @@ func TestTheReadmeShowsWhatItsExamplePrints(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("another CPU rounds otherwise, and may find another winner")
 	}
-	shown := regexp.MustCompile("(?s)```console\n\\$ bin/setpoint (\\w+) (\\S+)\n(.*?)```").FindStringSubmatch(texts(t, "README.md")["README.md"])
+	example := regexp.MustCompile("(?s)```console\n\\$ bin/setpoint (\\w+) (\\S+)\n(.*?)```")
+	m := example.FindStringSubmatch(texts(t, "README.md")["README.md"])
+	command, scenario, shown := m[1], m[2], m[3]
+	args := []string{command, "../../" + scenario, "-o", t.TempDir()}
 	var printed strings.Builder
-	if code := run(t.Context(), []string{shown[1], "../../" + shown[2], "-o", t.TempDir()}, &printed, io.Discard); code != fine {
+	if code := run(t.Context(), args, &printed, io.Discard); code != fine {
 		t.Fatalf("it exits with %d", code)
 	}
-	for line := range strings.Lines(shown[3]) {
+	for line := range strings.Lines(shown) {
 		if line != "...\n" && !strings.Contains(printed.String(), line) {
 			t.Errorf("it does not print %q, but\n%s", line, &printed)
 		}

@@ -21,30 +21,32 @@ func exploreCommand() *cobra.Command {
 With no RESULT it opens on a recorded profile of the sample, with settings that thrash.`,
 		Example: "  setpoint explore\n  setpoint explore setpoint-out/result.json --port 8765",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := scenarios.RecordedShop()
-			if len(args) > 0 {
-				r, err = result.Read(args[0])
-			}
-			if err != nil {
-				return err
-			}
-			subject, err := calibrate.Explore(r)
-			if err != nil {
-				return fmt.Errorf("the result cannot be explored: %w", err)
-			}
-			page, err := explore.Listen(port, subject.Answer)
-			if err != nil {
-				return fmt.Errorf("--port: %w", err)
-			}
-			if len(args) == 0 {
-				page.Opening = subject.Thrash()
-			}
-			_, _ = fmt.Fprintln(cmd.OutOrStdout(), "Open", page.URL())
-			cmd.PrintErrln("Ctrl-C stops it.")
-			return page.Serve(cmd.Context())
-		},
+		RunE:    func(cmd *cobra.Command, args []string) error { return serveExplorer(cmd, args, port) },
 	}
 	cmd.Flags().Uint16Var(&port, "port", 0, "the port on 127.0.0.1 (default: a free one)")
 	return cmd
+}
+
+func serveExplorer(cmd *cobra.Command, args []string, port uint16) error {
+	r, err := scenarios.RecordedShop()
+	if len(args) > 0 {
+		r, err = result.Read(args[0])
+	}
+	if err != nil {
+		return err
+	}
+	subject, err := calibrate.Explore(r)
+	if err != nil {
+		return fmt.Errorf("the result cannot be explored: %w", err)
+	}
+	page, err := explore.Listen(port, subject.Answer)
+	if err != nil {
+		return fmt.Errorf("--port: %w", err)
+	}
+	if len(args) == 0 {
+		page.Opening = subject.Thrash()
+	}
+	_, _ = fmt.Fprintln(cmd.OutOrStdout(), "Open", page.URL())
+	cmd.PrintErrln("Ctrl-C stops it.")
+	return page.Serve(cmd.Context())
 }

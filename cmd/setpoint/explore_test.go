@@ -29,7 +29,8 @@ func explored(t *testing.T) (address, root string) {
 	cmd.SetErr(io.Discard)
 	go func() { in.CloseWithError(cmd.ExecuteContext(t.Context())) }()
 	line, err := bufio.NewReader(out).ReadString('\n')
-	if address = strings.TrimSpace(strings.TrimPrefix(line, "Open")); !strings.HasPrefix(address, "http://127.0.0.1:") {
+	address = strings.TrimSpace(strings.TrimPrefix(line, "Open"))
+	if !strings.HasPrefix(address, "http://127.0.0.1:") {
 		t.Fatalf("it printed %q (%v)", line, err)
 	}
 	root, _, _ = strings.Cut(address, "?")
@@ -54,7 +55,8 @@ func TestExploreAnswersOnlyItsOwnPage(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _ = got.Body.Close(); got.StatusCode != c.want {
+		_ = got.Body.Close()
+		if got.StatusCode != c.want {
 			t.Errorf("%s: %s", name, got.Status)
 		}
 	}
@@ -66,7 +68,9 @@ func TestExploreInABrowser(t *testing.T) {
 	address, root := explored(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.NoSandbox, chromedp.WindowSize(1300, 900))...)
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(chromium), chromedp.NoSandbox, chromedp.WindowSize(1300, 900))
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	defer cancel()
 	ctx, cancel = chromedp.NewContext(ctx)
 	defer cancel()
@@ -75,27 +79,48 @@ func TestExploreInABrowser(t *testing.T) {
 		t.Helper()
 		err := chromedp.Do(ctx, steps...)
 		if err == nil {
-			_, err = chromedp.Run(ctx, chromedp.Poll[bool]("(text => "+condition+")(id => document.getElementById(id)?.textContent ?? '')", chromedp.WithPollingInterval(20*time.Millisecond)))
+			script := "(text => " + condition + ")(id => document.getElementById(id)?.textContent ?? '')"
+			_, err = chromedp.Run(ctx, chromedp.Poll[bool](script, chromedp.WithPollingInterval(20*time.Millisecond)))
 		}
 		if err != nil {
 			t.Fatalf("want that %s: %v", what, err)
 		}
 	}
-	after("it opens on a fleet that thrashes", `text('tried').includes('thrashes') && text('recommended').includes('passed')`, chromedp.Navigate(address))
-	after("pointing gives a reason", `/^At .*from \d+ to \d+: rps is/.test(text('reason'))`, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 700, 420))
-	after("the first stop of the keyboard resets it", `text('tried').includes('passed') && location.search === ''`, chromedp.KeyEvent(kb.Tab+kb.Enter))
-	after("an arrow key moves a slider, the address and the config", `location.search === '?min=3' && text('config').includes('min: 3')`,
+	after("it opens on a fleet that thrashes",
+		`text('tried').includes('thrashes') && text('recommended').includes('passed')`,
+		chromedp.Navigate(address))
+	after("pointing gives a reason",
+		`/^At .*from \d+ to \d+: rps is/.test(text('reason'))`,
+		chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 700, 420))
+	after("the first stop of the keyboard resets it",
+		`text('tried').includes('passed') && location.search === ''`,
+		chromedp.KeyEvent(kb.Tab+kb.Enter))
+	after("an arrow key moves a slider, the address and the config",
+		`location.search === '?min=3' && text('config').includes('min: 3')`,
 		chromedp.Focus("#min-slider"), chromedp.KeyEvent(kb.ArrowRight))
-	after("the keyboard gives a reason", `text('reason').includes('from 3 to 4')`, chromedp.Focus("#chart"), chromedp.KeyEvent(kb.Home))
-	after("the config is copied", `text('copy') === 'Copied'`, chromedp.Focus("#copy"), chromedp.KeyEvent(kb.Enter))
-	after("a value out of range gets a message", `text('problem').includes('Max is 7000: want 1 to')`, chromedp.Focus("#max"), chromedp.KeyEvent(kb.End+"000"+kb.Enter))
-	after("an address brings its settings back", `text('file') === 'hpa.yaml' && text('config').includes('maxReplicas: 3') && text('tried').includes('failed') && document.querySelector('path.breach').getAttribute('d') !== ''`,
+	after("the keyboard gives a reason",
+		`text('reason').includes('from 3 to 4')`,
+		chromedp.Focus("#chart"), chromedp.KeyEvent(kb.Home))
+	after("the config is copied",
+		`text('copy') === 'Copied'`,
+		chromedp.Focus("#copy"), chromedp.KeyEvent(kb.Enter))
+	after("a value out of range gets a message",
+		`text('problem').includes('Max is 7000: want 1 to')`,
+		chromedp.Focus("#max"), chromedp.KeyEvent(kb.End+"000"+kb.Enter))
+	after("an address brings its settings back",
+		`text('file') === 'hpa.yaml' && text('config').includes('maxReplicas: 3') && `+
+			`text('tried').includes('failed') && document.querySelector('path.breach').getAttribute('d') !== ''`,
 		chromedp.EmulateViewport(360, 700), chromedp.Navigate(root+"?platform=hpa&max=3"))
-	after("it fits a phone", `document.documentElement.scrollWidth <= 360 && document.getElementById('figures').offsetWidth <= 336`)
-	after("text stays text", `text('problem').includes('<img') && !document.querySelector('img')`, chromedp.Navigate(root+"?load=%3Cimg+src%3Dx%3E"))
+	after("it fits a phone",
+		`document.documentElement.scrollWidth <= 360 && document.getElementById('figures').offsetWidth <= 336`)
+	after("text stays text",
+		`text('problem').includes('<img') && !document.querySelector('img')`,
+		chromedp.Navigate(root+"?load=%3Cimg+src%3Dx%3E"))
 
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(w, `<html><p id="got"></p><script>fetch(%q).then(() => 'read', () => 'refused').then(said => got.textContent = said)</script>`, root+"answer")
+		const page = `<html><p id="got"></p><script>` +
+			`fetch(%q).then(() => 'read', () => 'refused').then(said => got.textContent = said)</script>`
+		_, _ = fmt.Fprintf(w, page, root+"answer")
 	}))
 	defer other.Close()
 	after("another site cannot read from it", `text('got') === 'refused'`, chromedp.Navigate(other.URL))

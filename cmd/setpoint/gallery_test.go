@@ -7,9 +7,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
-	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/targets"
-	"github.com/setpoint/setpoint/targets/docker"
 )
 
 // wholeGallery names the variable that has every demo run, which takes about 25 minutes.
@@ -20,13 +18,7 @@ func demo(t *testing.T, always bool, exit int, args ...string) *result.Result {
 	if !always && os.Getenv(wholeGallery) == "" {
 		t.Skip("`make test-gallery` runs it")
 	}
-	engine, missing := docker.Connect(t.Context())
-	for _, image := range []string{targets.PostgresImage, targets.RedisImage} {
-		if missing == nil {
-			_, missing = engine.StockImage(t.Context(), image)
-		}
-	}
-	testbed.Need(t, missing)
+	needDocker(t, targets.PostgresImage, targets.RedisImage)
 	dir := t.TempDir()
 	s := begin(t, dir, append([]string{"demo"}, args...)...)
 	s.until("in Docker")
@@ -36,15 +28,19 @@ func demo(t *testing.T, always bool, exit int, args ...string) *result.Result {
 
 func TestGalleryLive(t *testing.T) {
 	for name, want := range map[string][]result.Code{
-		"cpu-not-a-signal": {result.CPUNotASignal}, "oscillation": {result.Oscillation},
-		"downstream-bottleneck": {result.ConnectionLimit, result.DownstreamBottleneck}, "launch-storm": {result.LaunchStorm},
-		"max-reached": {result.MaxReached}, "scale-in-drops-work": {result.ScaleInDropsWork},
-		"spike-outruns-scaling": {result.SpikeOutrunsScaling}, "retry-storm": {result.RetryStorm, result.FaultBreaksSLO},
+		"cpu-not-a-signal":      {result.CPUNotASignal},
+		"oscillation":           {result.Oscillation},
+		"downstream-bottleneck": {result.ConnectionLimit, result.DownstreamBottleneck},
+		"launch-storm":          {result.LaunchStorm},
+		"max-reached":           {result.MaxReached},
+		"scale-in-drops-work":   {result.ScaleInDropsWork},
+		"spike-outruns-scaling": {result.SpikeOutrunsScaling},
+		"retry-storm":           {result.RetryStorm, result.FaultBreaksSLO},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// These two bring in Redis and a pause in Docker, and depend least on the machine.
 			r := demo(t, name == "max-reached" || name == "retry-storm", 1, name)
-			if !slices.EqualFunc(r.Findings, want, func(f result.Finding, code result.Code) bool { return f.Code == code }) {
+			if !slices.Equal(findingCodes(r), want) {
 				t.Errorf("it finds %v", r.Findings)
 			}
 		})
@@ -56,7 +52,8 @@ func TestGalleryLive(t *testing.T) {
 	}
 	t.Run("queue", func(t *testing.T) {
 		r := demo(t, false, 0, "queue")
-		if rec := r.Recommendation; rec.Signal != model.Backlog || rec.Burst == nil || len(rec.Elsewhere) != 2 || r.Profile.Drain.Lost > 0 {
+		rec := r.Recommendation
+		if rec.Signal != model.Backlog || rec.Burst == nil || len(rec.Elsewhere) != 2 || r.Profile.Drain.Lost > 0 {
 			t.Errorf("it recommends %+v, and drains as %+v", rec, r.Profile.Drain)
 		}
 		for _, run := range r.Runs {

@@ -23,28 +23,16 @@ Dockerfile, or a folder that has a compose file or a Dockerfile.
 With no FROM it looks in this folder, and if there is neither, describes the built-in
 sample for you to edit. It says what it could not carry over, copies no value from
 the environment, an env file or a Secret, and overwrites nothing.`,
-		Example: "  setpoint init\n  setpoint init shop:1.4\n  setpoint init compose.yaml --service web\n  setpoint init deploy/shop.yaml -o shop.yaml",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		Example: "  setpoint init\n" +
+			"  setpoint init shop:1.4\n" +
+			"  setpoint init compose.yaml --service web\n" +
+			"  setpoint init deploy/shop.yaml -o shop.yaml",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				o.From = args[0]
 			}
-			if o.Self, err = os.Executable(); err != nil {
-				return err
-			}
-			s, err := starter.New(cmd.Context(), o)
-			if err != nil {
-				return err
-			}
-			if err := create(o.To, s.Text); err != nil {
-				return err
-			}
-			said := fmt.Sprintf("Wrote %s for %s.\n\n", o.To, s.Subject)
-			for _, note := range s.Notes {
-				said += "- " + note + "\n"
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nNext: setpoint calibrate %s\n", reports.Plain(said), reports.Plain(o.To))
-			return err
+			return writeStarter(cmd, o)
 		},
 	}
 	cmd.Flags().StringVarP(&o.To, "output", "o", "scenario.yaml", "the `file` to write")
@@ -52,16 +40,40 @@ the environment, an env file or a Secret, and overwrites nothing.`,
 	return cmd
 }
 
+func writeStarter(cmd *cobra.Command, o starter.Options) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	o.Self = self
+	s, err := starter.New(cmd.Context(), o)
+	if err != nil {
+		return err
+	}
+	if err := create(o.To, s.Text); err != nil {
+		return err
+	}
+	said := fmt.Sprintf("Wrote %s for %s.\n\n", o.To, s.Subject)
+	for _, note := range s.Notes {
+		said += "- " + note + "\n"
+	}
+	said = reports.Plain(said)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nNext: setpoint calibrate %s\n", said, reports.Plain(o.To))
+	return err
+}
+
 // create writes a new file whole, or not at all.
 func create(path string, data []byte) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s is there already: move it, or name a new file with -o", path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		_ = os.Remove(path)
 	}
 	return err

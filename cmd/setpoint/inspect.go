@@ -21,10 +21,12 @@ func inspectCommand() *cobra.Command {
 	var o trace.Options
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "inspect FILE",
-		Short:   "Show what is read from a traffic export or an autoscaler config",
-		Example: "  setpoint inspect march.csv --unit count\n  setpoint inspect deploy/hpa.yaml\n  setpoint inspect terraform/ --name web --json",
-		Args:    oneArgument,
+		Use:   "inspect FILE",
+		Short: "Show what is read from a traffic export or an autoscaler config",
+		Example: "  setpoint inspect march.csv --unit count\n" +
+			"  setpoint inspect deploy/hpa.yaml\n" +
+			"  setpoint inspect terraform/ --name web --json",
+		Args: arguments(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			read, text, err := inspect(args[0], q, o)
 			if err != nil {
@@ -43,50 +45,59 @@ func inspectCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.BoolVar(&asJSON, "json", false, "print it as JSON")
 	flags.StringVar(&q.Name, "name", "", "which of several autoscalers to read")
-	flags.Func("unit", "the `unit` of an export's values: count (per row), /s, /min, /h, counter, or request (a row each)", into(&o.Unit, trace.ParseUnit))
+	flags.Func("unit",
+		"the `unit` of an export's values: count (per row), /s, /min, /h, counter, or request (a row each)",
+		into(&o.Unit, trace.ParseUnit))
 	flags.StringVar(&o.Column, "column", "", "which of several columns or series to read")
 	flags.BoolVar(&o.Sum, "sum", false, "add up the series that --column matches, or all")
 	flags.Func("scale", "a `factor` for every rate", into(&o.Scale, trace.ParseScale))
 	flags.StringVar(&o.Time, "time", "", "which of several columns has the times")
 	flags.Func("dates", "the `order` in 05/03/2026: day-first or month-first", into(&o.Dates, trace.ParseDateOrder))
 	flags.Func("decimal", "the decimal `mark`: point or comma", into(&o.Decimal, trace.ParseDecimal))
-	flags.Func("zone", "the `zone` of times that have none, such as Europe/Berlin (default UTC)", into(&o.Zone, trace.ParseZone))
-	flags.Func("step", "the `time` that each value covers, or that requests are counted over", into(&o.Step, trace.ParseStep))
+	flags.Func("zone", "the `zone` of times that have none, such as Europe/Berlin (default UTC)",
+		into(&o.Zone, trace.ParseZone))
+	flags.Func("step", "the `time` that each value covers, or that requests are counted over",
+		into(&o.Step, trace.ParseStep))
 	flags.Func("gaps", "the `fill` for missing values: bridge or zero", into(&o.Fill, trace.ParseFill))
 	return cmd
 }
 
-func into[T any](v *T, parse func(string) (T, error)) func(string) error {
-	return func(text string) (err error) {
-		*v, err = parse(text)
-		return err
-	}
-}
-
 // inspect gives what is read from a file of either kind, as data and as text.
 func inspect(path string, q controller.Query, o trace.Options) (any, string, error) {
-	forExport, forConfig := o != trace.Options{}, q.Name != ""
-	export, sure := trace.Recognize(path)
+	hasExportFlags := o != trace.Options{}
+	hasConfigFlags := q.Name != ""
+	isExport, sure := trace.Recognize(path)
 	if !sure {
-		export = forExport || export && !forConfig
+		isExport = hasExportFlags || isExport && !hasConfigFlags
 	}
-	if !export {
-		file, err := scenarios.ReadConfig(path, q)
-		if err != nil {
-			return nil, "", err
-		} else if forExport {
-			return nil, "", fmt.Errorf("%s is an autoscaler config, which takes only --name and --json", path)
-		}
-		config := calibrate.Describe(file.Source)
-		return config, reports.Config(config), nil
+	if !isExport {
+		return inspectConfig(path, q, hasExportFlags)
 	}
-	if forConfig {
-		return nil, "", fmt.Errorf("%s is not an autoscaler config, which --name is for: to choose a series of a traffic export, use --column", path)
+	if hasConfigFlags {
+		return nil, "", fmt.Errorf("%s is not an autoscaler config, which --name is for: "+
+			"to choose a series of a traffic export, use --column", path)
 	}
-	t, err := trace.Read(path, o)
-	if _, named := errors.AsType[*fs.PathError](err); named {
+	return inspectExport(path, o)
+}
+
+func inspectConfig(path string, q controller.Query, hasExportFlags bool) (any, string, error) {
+	file, err := scenarios.ReadConfig(path, q)
+	if err != nil {
 		return nil, "", err
-	} else if err != nil {
+	}
+	if hasExportFlags {
+		return nil, "", fmt.Errorf("%s is an autoscaler config, which takes only --name and --json", path)
+	}
+	config := calibrate.Describe(file.Source)
+	return config, reports.Config(config), nil
+}
+
+func inspectExport(path string, o trace.Options) (any, string, error) {
+	t, err := trace.Read(path, o)
+	if _, namesPath := errors.AsType[*fs.PathError](err); namesPath {
+		return nil, "", err
+	}
+	if err != nil {
 		return nil, "", fmt.Errorf("%s, read as a traffic export: %w", path, err)
 	}
 	read := calibrate.DescribeTrace(t)

@@ -56,15 +56,20 @@ func rootCommand(stdout, stderr io.Writer) *cobra.Command {
 
 Exit codes: 0 fine; 1 a load did not do what it expects, or no setting can;
 2 bad input; 3 could not measure, or inconclusive.`,
-		Example:      "  setpoint demo\n  setpoint init compose.yaml\n  setpoint calibrate scenario.yaml",
-		Version:      version,
-		SilenceUsage: true, SilenceErrors: true,
+		Example:       "  setpoint demo\n  setpoint init compose.yaml\n  setpoint calibrate scenario.yaml",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = cmp.Or(version, build.Main.Version, "(devel)")
 	}
-	root.AddCommand(demoCommand(), initCommand(), calibrateCommand(), compareCommand(), measureCommand(), tuneCommand(), simulateCommand(), runCommand(),
-		planCommand(), exploreCommand(), reportCommand(), inspectCommand(), schemaCommand(), cleanCommand(), sampleCommand(), generatorCommand())
+	root.AddCommand(
+		demoCommand(), initCommand(), calibrateCommand(), compareCommand(),
+		measureCommand(), tuneCommand(), simulateCommand(), runCommand(), planCommand(),
+		exploreCommand(), reportCommand(), inspectCommand(), schemaCommand(),
+		cleanCommand(), sampleCommand(), generatorCommand(),
+	)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addHelpAndCompletion(root)
@@ -88,10 +93,20 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) exitCode 
 	return exit.code
 }
 
-// oneArgument names what is missing, which cobra's own check does not.
-func oneArgument(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("usage: %s", cmd.UseLine())
+// arguments wants n of them, and names what is missing, which cobra's own check does not.
+func arguments(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != n {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
 	}
-	return nil
+}
+
+// into makes a flag's setter of a parser.
+func into[T any](v *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*v, err = parse(text)
+		return err
+	}
 }

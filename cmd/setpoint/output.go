@@ -35,28 +35,33 @@ func (o *output) check() error {
 }
 
 func (o *output) writable() error {
-	err := os.MkdirAll(o.dir, 0o755)
-	if err == nil {
-		var probe *os.File
-		if probe, err = os.CreateTemp(o.dir, ".probe-"); err == nil {
-			err = errors.Join(probe.Close(), os.Remove(probe.Name()))
-		}
-	}
-	if err != nil {
+	if err := tryWriting(o.dir); err != nil {
 		return fmt.Errorf("the output folder cannot be written to: %w", err)
 	}
 	return nil
 }
 
-// spares refuses to write over the config that a scenario reads.
-func (o *output) spares(file *spec.ConfigFile) error {
+func tryWriting(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, ".probe-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// checkKeeps refuses to write over the config that a scenario reads.
+func (o *output) checkKeeps(file *spec.ConfigFile) error {
 	config, err := os.Stat(filepath.Join(o.dir, "config"))
 	if err != nil || file == nil {
 		return nil
 	}
 	for path := file.Path; path != filepath.Dir(path); path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, config) {
-			return errors.New("autoscaler.file is in the output folder's config/, which is written anew: copy it out, or choose another folder with -o")
+			return errors.New("autoscaler.file is in the output folder's config/, which is written anew: " +
+				"copy it out, or choose another folder with -o")
 		}
 	}
 	return nil
@@ -65,33 +70,38 @@ func (o *output) spares(file *spec.ConfigFile) error {
 // previousName keeps the result that a newer one replaced.
 const previousName = "result.previous.json"
 
-// save writes a result and its reports. A partial result never replaces another:
-// it goes into a folder of its own.
+// save writes a result and its reports.
 func (o *output) save(cmd *cobra.Command, r *result.Result) error {
 	data, err := r.JSON()
 	if err != nil {
 		return err
 	}
-	switch earlier, err := os.ReadFile(filepath.Join(o.dir, result.FileName)); {
-	case errors.Is(err, fs.ErrNotExist):
-	case r.Partial:
-		if o.dir, err = os.MkdirTemp(o.dir, r.Created.Format("partial-20060102-150405-")); err != nil {
-			return err
-		}
-		if err := os.Chmod(o.dir, 0o755); err != nil {
-			return err
-		}
-	case err != nil:
+	if err := o.keepEarlier(r); err != nil {
 		return err
-	default:
-		if err := renameio.WriteFile(filepath.Join(o.dir, previousName), earlier, 0o644); err != nil {
-			return err
-		}
 	}
 	if err := renameio.WriteFile(filepath.Join(o.dir, result.FileName), data, 0o644); err != nil {
 		return err
 	}
 	return o.draw(cmd, r)
+}
+
+// keepEarlier copies aside the result that r will replace. A partial one never replaces another:
+// the output moves to a folder of its own.
+func (o *output) keepEarlier(r *result.Result) error {
+	earlier, err := os.ReadFile(filepath.Join(o.dir, result.FileName))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case r.Partial:
+		o.dir, err = os.MkdirTemp(o.dir, r.Created.Format("partial-20060102-150405-"))
+		if err != nil {
+			return err
+		}
+		return os.Chmod(o.dir, 0o755)
+	case err != nil:
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(o.dir, previousName), earlier, 0o644)
 }
 
 // draw writes the reports, and prints the summary or the result.
@@ -101,7 +111,8 @@ func (o *output) draw(cmd *cobra.Command, r *result.Result) error {
 		return err
 	}
 	if r.Plan != nil {
-		return o.print(cmd, r.JSON, reports.PlanSummary(r)+"\nPlan: "+filepath.Join(o.dir, reports.PlanPage)+", with plan.md and plan.csv beside it")
+		where := filepath.Join(o.dir, reports.PlanPage) + ", with plan.md and plan.csv beside it"
+		return o.print(cmd, r.JSON, reports.PlanSummary(r)+"\nPlan: "+where)
 	}
 	if r.Recommendation != nil {
 		page += "\nConfig: " + filepath.Join(o.dir, "config")

@@ -25,7 +25,7 @@ It starts nothing. The profile comes from the scenario, or else from the output
 folder if the result there is of the same service. Each flag overrides the key of
 its name under plan in the scenario, which also takes events.`,
 		Example: "  setpoint plan scenario.yaml --growth 8%/month --months 12 --price '0.04 USD'",
-		Args:    oneArgument,
+		Args:    arguments(1),
 		RunE: f.fromFile(func(ctx context.Context, s *scenarios.Scenario, o calibrate.Options) (*result.Result, error) {
 			for _, change := range changes {
 				change(&s.Plan)
@@ -41,32 +41,47 @@ its name under plan in the scenario, which also takes events.`,
 			return set(new(spec.Plan), text)
 		})
 	}
-	flag("growth", "the `rate` at which the loads grow, such as 8%/month (default: the trend of a trace of 8 weeks or more)", func(p *spec.Plan, text string) error {
-		growth, err := scenarios.ParseGrowth(text)
-		p.Growth = &growth
-		return err
-	})
-	flag("price", "the `price` of one replica for an hour, such as '0.04 USD'", func(p *spec.Plan, text string) error {
-		price, err := scenarios.ParsePrice(text)
-		p.Price = &price
-		return err
-	})
-	flag("start", "the `month` that the loads are of, such as 2027-03 (default: this one)", func(p *spec.Plan, text string) error { return into(&p.Start, scenarios.ParseMonth)(text) })
-	flag("months", "the `number` of months to plan (default 12)", func(p *spec.Plan, text string) error {
-		return into(&p.Months, between(1, scenarios.MostMonths))(text)
-	})
-	flag("zones", "the `number` of zones, of which one may be lost (default 3)", func(p *spec.Plan, text string) error {
-		return into(&p.Zones, between(2, scenarios.MostZones))(text)
-	})
+	flag("growth", "the `rate` at which the loads grow, such as 8%/month "+
+		"(default: the trend of a trace of 8 weeks or more)", setGrowth)
+	flag("price", "the `price` of one replica for an hour, such as '0.04 USD'", setPrice)
+	flag("start", "the `month` that the loads are of, such as 2027-03 (default: this one)", setStart)
+	flag("months", "the `number` of months to plan (default 12)", setMonths)
+	flag("zones", "the `number` of zones, of which one may be lost (default 3)", setZones)
 	return cmd
 }
 
-func between(least, most int) func(string) (int, error) {
-	return func(text string) (int, error) {
-		n, err := strconv.Atoi(text)
-		if err != nil || n < least || n > most {
-			return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
-		}
-		return n, nil
+func setGrowth(p *spec.Plan, text string) error {
+	growth, err := scenarios.ParseGrowth(text)
+	p.Growth = &growth
+	return err
+}
+
+func setPrice(p *spec.Plan, text string) error {
+	price, err := scenarios.ParsePrice(text)
+	p.Price = &price
+	return err
+}
+
+func setStart(p *spec.Plan, text string) (err error) {
+	p.Start, err = scenarios.ParseMonth(text)
+	return err
+}
+
+func setMonths(p *spec.Plan, text string) (err error) {
+	p.Months, err = parseBetween(text, 1, scenarios.MostMonths)
+	return err
+}
+
+func setZones(p *spec.Plan, text string) (err error) {
+	const leastZones = 2 // derived: one may be lost
+	p.Zones, err = parseBetween(text, leastZones, scenarios.MostZones)
+	return err
+}
+
+func parseBetween(text string, least, most int) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > most {
+		return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
 	}
+	return n, nil
 }

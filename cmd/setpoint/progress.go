@@ -23,14 +23,19 @@ func newProgress(out io.Writer, now func() time.Time) *progress {
 func (p *progress) Expect(left time.Duration) { p.due = p.now().Add(left) }
 
 func (p *progress) Stage(name string) {
-	if left := p.due.Sub(p.now()); left >= 20*time.Second {
-		grain := 10 * time.Second
-		if left > 2*time.Minute {
-			grain = 30 * time.Second
-		}
-		name += fmt.Sprintf(" (about %s to go)", units.InSeconds(left.Round(grain)))
+	const worthSaying = 20 * time.Second // assumed
+	if left := p.due.Sub(p.now()); left >= worthSaying {
+		name += fmt.Sprintf(" (about %s to go)", units.InSeconds(roughly(left)))
 	}
 	p.line(name)
+}
+
+// roughly rounds a time, so that an estimate does not look exact.
+func roughly(d time.Duration) time.Duration {
+	if d > 2*time.Minute {
+		return d.Round(30 * time.Second)
+	}
+	return d.Round(10 * time.Second)
 }
 
 func (p *progress) Say(text string) { p.line("  " + text) }

@@ -15,17 +15,14 @@ func reportCommand() *cobra.Command {
 		Use:     "report RESULT",
 		Short:   "Draw the reports again from a result.json",
 		Example: "  setpoint report setpoint-out/result.json",
-		Args:    oneArgument,
+		Args:    arguments(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := result.Read(args[0])
 			if err != nil {
 				return err
 			}
 			if o.dir == "" {
-				o.dir = filepath.Dir(args[0])
-				if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
-					o.dir = args[0]
-				}
+				o.dir = folderOf(args[0])
 			}
 			if err := o.check(); err != nil {
 				return err
@@ -35,4 +32,17 @@ func reportCommand() *cobra.Command {
 	}
 	o.register(cmd, "", "the output folder (default: the result's own)")
 	return cmd
+}
+
+// folderOf is a path's folder, which may be the path itself.
+func folderOf(path string) string {
+	if isFolder(path) {
+		return path
+	}
+	return filepath.Dir(path)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

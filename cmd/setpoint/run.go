@@ -17,7 +17,7 @@ func runCommand() *cobra.Command {
 The profile comes from the scenario, or else from the output folder if the result
 there is of the same service. What is still unknown is measured first.`,
 		Example: "  setpoint run scenario.yaml --speed 1",
-		Args:    oneArgument,
+		Args:    arguments(1),
 		RunE:    f.fromFile(calibrate.Run),
 	}
 	f.register(cmd, measure.Normal)

@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
-	"net/http"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +17,12 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
+)
+
+// The stated limits on --speed.
+const (
+	trueTime = 1
+	maxSpeed = 100_000
 )
 
 // stageFlags are those of every command that works on a scenario.
@@ -35,19 +38,23 @@ type stageFlags struct {
 
 func (f *stageFlags) registerTwin(cmd *cobra.Command) {
 	f.output.register(cmd, "setpoint-out", "the output folder")
-	f.effort, f.repeatable = measure.Normal.Name, true
+	f.effort = measure.Normal.Name
+	f.repeatable = true
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the twin's noise")
 }
 
 func (f *stageFlags) register(cmd *cobra.Command, effort measure.Effort) {
 	f.output.register(cmd, "setpoint-out", "the output folder")
 	cmd.Flags().StringVar(&f.effort, "effort", effort.Name, "time against precision: quick, normal or thorough")
-	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "fix the arrivals, the mix and the balancing (default: a new seed, kept in the result)")
-	cmd.Flags().StringVar(&f.metrics, "metrics", "", "serve the harness's own /metrics on this `port` of loopback, or on host:port")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0,
+		"fix the arrivals, the mix and the balancing (default: a new seed, kept in the result)")
+	cmd.Flags().StringVar(&f.metrics, "metrics", "",
+		"serve the harness's own /metrics on this `port` of loopback, or on host:port")
 }
 
 func (f *stageFlags) registerSpeed(cmd *cobra.Command) {
-	cmd.Flags().Float64Var(&f.speed, "speed", 0, "play each load whole, this many times faster; only 1 can confirm (default: its tightest moments)")
+	cmd.Flags().Float64Var(&f.speed, "speed", 0,
+		"play each load whole, this many times faster; only 1 can confirm (default: its tightest moments)")
 }
 
 // stage is one of the calibrate package's.
@@ -70,7 +77,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(f.spares(s.Autoscaler.File), f.check()); err != nil {
+	if err := cmp.Or(f.checkKeeps(s.Autoscaler.File), f.check()); err != nil {
 		return err
 	}
 	if f.metrics != "" {
@@ -86,8 +93,8 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 	if r == nil {
 		return stageErr
 	}
-	// A run that found nothing has nothing to keep.
-	if stageErr == nil || len(r.Profile.Curve) > 0 || r.Profile.Capacity != nil || len(r.Findings) > 0 {
+	foundSomething := len(r.Profile.Curve) > 0 || r.Profile.Capacity != nil || len(r.Findings) > 0
+	if stageErr == nil || foundSomething {
 		if err := f.save(cmd, r); err != nil {
 			return exitError{inconclusive, errors.Join(stageErr, err)}
 		}
@@ -98,18 +105,27 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 	return nil
 }
 
-func (f *stageFlags) options(cmd *cobra.Command) (o calibrate.Options, err error) {
-	if o.Effort, err = measure.ParseEffort(f.effort); err != nil {
-		return o, fmt.Errorf("--effort is %q: %w", f.effort, err)
+func (f *stageFlags) options(cmd *cobra.Command) (calibrate.Options, error) {
+	effort, err := measure.ParseEffort(f.effort)
+	if err != nil {
+		return calibrate.Options{}, fmt.Errorf("--effort is %q: %w", f.effort, err)
 	}
-	if o.Speed = f.speed; cmd.Flags().Changed("speed") && !(f.speed >= 1 && f.speed <= 1e5) {
-		return o, fmt.Errorf("--speed is %v: want 1 (true time) to 100000", f.speed)
+	speedInRange := f.speed >= trueTime && f.speed <= maxSpeed
+	if cmd.Flags().Changed("speed") && !speedInRange {
+		return calibrate.Options{}, fmt.Errorf("--speed is %v: want %d (true time) to %d", f.speed, trueTime, maxSpeed)
 	}
-	if o.Seed = f.seed; !cmd.Flags().Changed("seed") && !f.repeatable {
-		o.Seed = rand.Uint64N(1e6) // short enough to type again
+	seed := f.seed
+	if !cmd.Flags().Changed("seed") && !f.repeatable {
+		const seeds = 1e6 // assumed: short enough to type again
+		seed = rand.Uint64N(seeds)
 	}
-	o.Progress, o.Metrics = newProgress(cmd.ErrOrStderr(), time.Now), live.NewMetrics()
-	return o, nil
+	return calibrate.Options{
+		Effort:   effort,
+		Speed:    f.speed,
+		Seed:     seed,
+		Progress: newProgress(cmd.ErrOrStderr(), time.Now),
+		Metrics:  live.NewMetrics(),
+	}, nil
 }
 
 func codeOf(verdict result.Verdict, err error) exitCode {
@@ -125,20 +141,4 @@ func codeOf(verdict result.Verdict, err error) exitCode {
 		return inconclusive
 	}
 	return fine
-}
-
-func serveMetrics(addr string, o calibrate.Options) (stop func(), err error) {
-	if port := strings.TrimPrefix(addr, ":"); !strings.Contains(port, ":") {
-		addr = "127.0.0.1:" + port
-	}
-	l, err := net.Listen("tcp", addr)
-	if err != nil {
-		return nil, fmt.Errorf("--metrics: %w", err)
-	}
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", o.Metrics)
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(l) }() // until it is closed
-	o.Progress.Say("serving http://" + l.Addr().String() + "/metrics")
-	return func() { _ = server.Close() }, nil
 }

@@ -16,7 +16,7 @@ func tuneCommand() *cobra.Command {
 It starts nothing. The profile comes from the scenario, or else from the output
 folder if the result there is of the same service.`,
 		Example: "  setpoint tune scenario.yaml",
-		Args:    oneArgument,
+		Args:    arguments(1),
 		RunE:    f.fromFile(calibrate.Tune),
 	}
 	f.registerTwin(cmd)
