@@ -36,7 +36,7 @@ func newPlace(t *testing.T) place {
 	if kubeContext == "" {
 		t.Skip("`make test-kube` runs this")
 	}
-	p := place{t, fmt.Sprintf("setpoint-test-%x", rand.Uint32()), t.TempDir(), nil}
+	p := place{T: t, namespace: fmt.Sprintf("setpoint-test-%x", rand.Uint32()), dir: t.TempDir()}
 	p.kubectl("", "create", "namespace", p.namespace)
 	t.Cleanup(func() { p.kubectl("", "delete", "namespace", p.namespace, "--wait=false") })
 	return p
@@ -45,8 +45,10 @@ func newPlace(t *testing.T) place {
 func (p place) kubectl(input string, args ...string) string {
 	p.Helper()
 	var problem bytes.Buffer
-	cmd := exec.Command("kubectl", append([]string{"--context", kubeContext, "--namespace", p.namespace}, args...)...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &problem
+	where := []string{"--context", kubeContext, "--namespace", p.namespace}
+	cmd := exec.Command("kubectl", append(where, args...)...)
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &problem
 	out, err := cmd.Output()
 	if err != nil {
 		p.Fatalf("kubectl %s: %v: %s\n%s", args, err, &problem, input)
@@ -56,7 +58,8 @@ func (p place) kubectl(input string, args ...string) string {
 
 // ours lists what Setpoint has in the namespace.
 func (p place) ours() string {
-	return p.kubectl("", "get", "jobs,pods,deployments,replicasets,hpa,configmaps", "--selector", "setpoint/run", "--output", "name")
+	const kinds = "jobs,pods,deployments,replicasets,hpa,configmaps"
+	return p.kubectl("", "get", kinds, "--selector", "setpoint/run", "--output", "name")
 }
 
 func (p place) write(name, text string) string {
@@ -70,8 +73,10 @@ func (p place) write(name, text string) string {
 
 // scenario fills in IMAGE, POSTGRES and WHERE, the keys that every cluster needs.
 func (p place) scenario(text string) string {
-	where := fmt.Sprintf("context: %q, namespace: %s, generators: {image: %q, cpu: 100m}", kubeContext, p.namespace, image)
-	return p.write("scenario.yaml", strings.NewReplacer("WHERE", where, "IMAGE", image, "POSTGRES", postgres).Replace(text))
+	where := fmt.Sprintf("context: %q, namespace: %s, generators: {image: %q, cpu: 100m}",
+		kubeContext, p.namespace, image)
+	blanks := strings.NewReplacer("WHERE", where, "IMAGE", image, "POSTGRES", postgres)
+	return p.write("scenario.yaml", blanks.Replace(text))
 }
 
 // running is the program, and all that it has printed.
@@ -97,7 +102,9 @@ func (p place) start(args ...string) *running {
 	p.Helper()
 	program, _ := filepath.Abs("../bin/setpoint")
 	r := &running{Cmd: exec.CommandContext(p.Context(), program, args...)}
-	r.Dir, r.Stdout, r.Stderr, r.WaitDelay = p.dir, r, r, time.Minute
+	r.Dir = p.dir
+	r.Stdout, r.Stderr = r, r
+	r.WaitDelay = time.Minute
 	r.Env = append(os.Environ(), p.env...)
 	r.Cancel = func() error { return r.Process.Signal(os.Interrupt) }
 	if err := r.Start(); err != nil {
@@ -110,7 +117,8 @@ func (p place) start(args ...string) *running {
 func (p place) ends(r *running, code int, words string) {
 	p.Helper()
 	_ = r.Wait()
-	if got := r.ProcessState.ExitCode(); got != code || !strings.Contains(strings.Join(strings.Fields(r.String()), " "), words) {
+	unwrapped := strings.Join(strings.Fields(r.String()), " ")
+	if got := r.ProcessState.ExitCode(); got != code || !strings.Contains(unwrapped, words) {
 		p.Errorf("want exit code %d and %q, got %d:\n%s", code, words, got, r)
 	}
 	testbed.Eventually(p.T, "nothing is left", func() bool { return p.ours() == "" })

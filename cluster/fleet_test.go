@@ -50,7 +50,8 @@ func answered(t *testing.T, replicas []targets.Endpoint) (total int) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for lines := bufio.NewScanner(page.Body); lines.Scan(); {
+		lines := bufio.NewScanner(page.Body)
+		for lines.Scan() {
 			var n int
 			_, _ = fmt.Sscanf(lines.Text(), `sample_requests_total{code="200"} %d`, &n)
 			total += n
@@ -69,11 +70,17 @@ func TestACopyGetsWhatTheGeneratorsCount(t *testing.T) {
 			p.kubectl("", "get", "pods", "--selector", "app=quotes", "--output", "name")
 	}
 	before := theirs()
-	s, err := scenarios.Read(p.scenario("service: {kubernetes: {WHERE, deployment: quotes}}\nrequests: [{path: /quote}]\nslo: {latency: 1s}"), nil)
+	s, err := scenarios.Read(p.scenario(`service: {kubernetes: {WHERE, deployment: quotes}}
+requests: [{path: /quote}]
+slo: {latency: 1s}`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	runner, err := live.Start(t.Context(), s, live.Options{Metrics: live.NewMetrics(), Abort: func(err error) { t.Error(err) }, Progress: func(string) {}})
+	runner, err := live.Start(t.Context(), s, live.Options{
+		Metrics:  live.NewMetrics(),
+		Abort:    func(err error) { t.Error(err) },
+		Progress: func(string) {},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,20 +92,25 @@ func TestACopyGetsWhatTheGeneratorsCount(t *testing.T) {
 	if err := runner.Resize(t.Context(), 3); err != nil {
 		t.Fatal(err)
 	}
-	if owners := strings.Fields(p.kubectl("", "get", "pods", "--selector", "setpoint/run", "--output", "jsonpath={..ownerReferences[*].name}")); len(owners) != 5 || owners[0] != owners[4] || theirs() != before {
+	const ownerNames = "jsonpath={..ownerReferences[*].name}"
+	owners := strings.Fields(p.kubectl("", "get", "pods", "--selector", "setpoint/run", "--output", ownerNames))
+	if len(owners) != 5 || owners[0] != owners[4] || theirs() != before {
 		t.Errorf("the pods are owned by %v, and the user's selector finds %s", owners, theirs())
 	}
 
 	trial, err := runner.Trial(t.Context(), measure.Plan{Rate: 200, Duration: 8 * time.Second})
 	all := loadgen.Merge(trial.Windows)
 	counted := answered(t, runner.Serving())
-	t.Logf("two generators counted %d answers to %d requests, and the three replicas %d", all.Good+all.Late, all.Offered, counted)
+	answers := all.Good + all.Late
+	t.Logf("two generators counted %d answers to %d requests, and the three replicas %d", answers, all.Offered, counted)
 	// A Poisson count of 1,600 is within 160 of that.
-	if err != nil || all.Offered < 1440 || all.Offered > 1760 || counted != all.Offered || counted != all.Good+all.Late || all.Latency(0.5) < 5*time.Millisecond {
+	atRate := all.Offered >= 1440 && all.Offered <= 1760
+	if err != nil || !atRate || counted != all.Offered || counted != answers || all.Latency(0.5) < 5*time.Millisecond {
 		t.Errorf("they do not agree: %+v (%v)", all, err)
 	}
 	for _, r := range trial.Usage.Replicas {
-		if r.Scheduled.Before(r.Launched) || r.Started.Before(r.Scheduled) || r.Ready.Before(r.Started) || s.CPURequest != 0.15 {
+		outOfOrder := r.Scheduled.Before(r.Launched) || r.Started.Before(r.Scheduled) || r.Ready.Before(r.Started)
+		if outOfOrder || s.CPURequest != 0.15 {
 			t.Errorf("a replica that requests %s started as %+v", s.CPURequest, r.Life)
 		}
 	}
@@ -154,7 +166,7 @@ func (p place) cleans(words string) {
 }
 
 func TestAPodThatCannotStartHasTheClustersReason(t *testing.T) {
-	for words, change := range map[string][]string{
+	for words, change := range map[string]struct{ from, to string }{
 		"Insufficient cpu":  {"cpu: 150m", "cpu: 9000"},
 		"ErrImageNeverPull": {"image: IMAGE", "image: absent:0\n          imagePullPolicy: Never"},
 		"unknown flag":      {"--partner", "--mistake"},
@@ -162,8 +174,10 @@ func TestAPodThatCannotStartHasTheClustersReason(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			p := newPlace(t)
-			p.write("quotes.yaml", strings.ReplaceAll(strings.Replace(quotes, change[0], change[1], 1), "IMAGE", image))
-			p.ends(p.start("run", p.scenario(strings.Replace(steady, "{kubernetes", "{readyTimeout: 10s, kubernetes", 1))), 3, words)
+			manifest := strings.Replace(quotes, change.from, change.to, 1)
+			p.write("quotes.yaml", strings.ReplaceAll(manifest, "IMAGE", image))
+			impatient := strings.Replace(steady, "{kubernetes", "{readyTimeout: 10s, kubernetes", 1)
+			p.ends(p.start("run", p.scenario(impatient)), 3, words)
 		})
 	}
 }

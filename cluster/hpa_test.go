@@ -16,34 +16,62 @@ import (
 
 func TestTheAPIServerAcceptsEveryExport(t *testing.T) {
 	p := newPlace(t)
-	p.kubectl(strings.NewReplacer("IMAGE", image, "spec:\n  selector", "spec:\n  replicas: 0\n  selector").Replace(quotes), "apply", "--filename", "-")
+	noReplicas := strings.NewReplacer("IMAGE", image, "spec:\n  selector", "spec:\n  replicas: 0\n  selector")
+	p.kubectl(noReplicas.Replace(quotes), "apply", "--filename", "-")
+	w := controller.Workload{
+		Name: "quotes", Container: "app", Port: 9000, ReadyPath: "/healthz", HasReadiness: true,
+		CPURequest: 0.15, Boot: 3 * time.Second, Warming: time.Second,
+	}
+	configs := knownHPAs()
+	var all []string
+	for _, c := range configs {
+		all = append(all, exports(c, w)...)
+	}
+	said := p.kubectl(strings.Join(all, "\n---\n"), "create", "--dry-run=server", "--validate=strict", "--filename", "-")
+	accepted := strings.Count(said, "created")
+	t.Logf("it accepted %d HPAs, from %d configs", accepted, len(configs))
+	if accepted != len(all) || len(configs) < 3 {
+		t.Errorf("want %d, from at least 3", len(all))
+	}
+	patch := p.write("patch.yaml", configs[1].Export(w)[1].Content)
+	p.kubectl("", "patch", "deployment", "quotes", "--dry-run=server", "--patch-file", patch)
+}
+
+// knownHPAs are the default one, and all that can be read from the test data.
+func knownHPAs() []controller.Config {
 	configs := []controller.Config{platforms.Default(model.HPA)}
-	for _, dir := range []string{"../controller/platforms/testdata", "../examples/from-traffic", "../../shared/data/manifests"} {
+	for _, dir := range []string{
+		"../controller/platforms/testdata", "../examples/from-traffic", "../../shared/data/manifests",
+	} {
 		_ = filepath.WalkDir(dir, func(path string, _ os.DirEntry, _ error) error {
-			if s, err := platforms.Read(os.DirFS(filepath.Dir(path)), filepath.Base(path), controller.Query{CPURequest: 0.5}); err == nil && s.Config.Settings().Platform == model.HPA {
+			folder := os.DirFS(filepath.Dir(path))
+			s, err := platforms.Read(folder, filepath.Base(path), controller.Query{CPURequest: 0.5})
+			if err == nil && s.Config.Settings().Platform == model.HPA {
 				configs = append(configs, s.Config)
 			}
 			return nil
 		})
 	}
-	w := controller.Workload{Name: "quotes", Container: "app", Port: 9000, ReadyPath: "/healthz", HasReadiness: true, CPURequest: 0.15, Boot: 3 * time.Second, Warming: time.Second}
-	var all []string
-	for _, c := range configs {
-		for _, signal := range []model.Signal{model.CPU, model.RPS, model.Concurrency, model.Backlog, model.Scraped(`waiting{queue="a"}`)} {
-			for i, target := range []float64{1.5, 57, 12345} {
-				s := c.Settings()
-				s.Min, s.Max, s.ScaleInWindow, s.ScaleInStep = 1+i, 1000, units.Seconds(i)*3600, i
-				if s.SetTargets([]model.Target{{Signal: signal, Value: target}}); c.Traits().ScalesOn(signal) {
-					all = append(all, c.With(s).Export(w)[0].Content)
-				}
-			}
+	return configs
+}
+
+// exports has a config on each signal that it can scale on, with small, usual and large settings.
+func exports(c controller.Config, w controller.Workload) (all []string) {
+	scraped := model.Scraped(`waiting{queue="a"}`)
+	for _, signal := range []model.Signal{model.CPU, model.RPS, model.Concurrency, model.Backlog, scraped} {
+		if !c.Traits().ScalesOn(signal) {
+			continue
+		}
+		for i, target := range []float64{1.5, 57, 12345} {
+			s := c.Settings()
+			s.Min, s.Max = 1+i, 1000
+			s.ScaleInWindow = units.Seconds(i) * 3600
+			s.ScaleInStep = i
+			s.SetTargets([]model.Target{{Signal: signal, Value: target}})
+			all = append(all, c.With(s).Export(w)[0].Content)
 		}
 	}
-	accepted := strings.Count(p.kubectl(strings.Join(all, "\n---\n"), "create", "--dry-run=server", "--validate=strict", "--filename", "-"), "created")
-	if t.Logf("it accepted %d HPAs, from %d configs", accepted, len(configs)); accepted != len(all) || len(configs) < 3 {
-		t.Errorf("want %d, from at least 3", len(all))
-	}
-	p.kubectl("", "patch", "deployment", "quotes", "--dry-run=server", "--patch-file", p.write("patch.yaml", configs[1].Export(w)[1].Content))
+	return all
 }
 
 const shop = `
@@ -113,7 +141,9 @@ func followed(t *testing.T, run *result.Run) {
 		t.Fatalf("the cluster decided %+v, and the model %+v", run.Decisions, run.Modelled)
 	}
 	cluster, sim := run.Decisions[0], run.Modelled[0]
-	if cluster.To <= cluster.From || max(cluster.T-sim.T, sim.T-cluster.T) > 35 || max(cluster.To-sim.To, sim.To-cluster.To) > 1 || run.MostDesired < cluster.To {
+	secondsApart := max(cluster.T-sim.T, sim.T-cluster.T)
+	replicasApart := max(cluster.To-sim.To, sim.To-cluster.To)
+	if cluster.To <= cluster.From || secondsApart > 35 || replicasApart > 1 || run.MostDesired < cluster.To {
 		t.Errorf("the cluster first decided %+v, the model %+v, and the fleet reached %d", cluster, sim, run.MostDesired)
 	}
 }
@@ -126,7 +156,8 @@ func TestTheRoleIsEnough(t *testing.T) {
 	p.kubectl("", "create", "rolebinding", "setpoint", "--role", "setpoint", "--user", "tester")
 	p.as("tester")
 	p.write("note.sql", "CREATE TABLE note (text text);")
-	r := p.start("run", p.scenario(strings.Replace(shop, "at: 40s, hold: 150s, duration: 4m", "at: 20s, hold: 90s, duration: 2m", 1)+`
+	shorter := strings.Replace(shop, "at: 40s, hold: 150s, duration: 4m", "at: 20s, hold: 90s, duration: 2m", 1)
+	r := p.start("run", p.scenario(shorter+`
 profile: {capacity: 80/s, saturation: 105/s, cpu: 80%, ready: 3s}
 autoscaler: {platform: hpa, signal: cpu, target: 50%, max: 6}`), "--speed", "1")
 	_ = r.Wait()

@@ -64,7 +64,7 @@ func (l log) Stage(name string)         { l.t.Log(name) }
 func (l log) Say(text string)           { l.t.Log("  " + text) }
 
 func options(t *testing.T) (calibrate.Options, log) {
-	progress := log{t, map[time.Time]time.Time{}}
+	progress := log{t: t, ends: map[time.Time]time.Time{}}
 	return calibrate.Options{Effort: measure.Quick, Seed: uint64(time.Now().Unix()), Progress: progress}, progress
 }
 
@@ -83,7 +83,8 @@ func (all *twinErrors) add(run result.Run) {
 	if run.Prediction == nil {
 		return
 	}
-	for _, attempt := range append(run.Earlier, result.Attempt{InvalidReason: run.InvalidReason, Errors: run.Prediction.Errors}) {
+	last := result.Attempt{InvalidReason: run.InvalidReason, Errors: run.Prediction.Errors}
+	for _, attempt := range append(run.Earlier, last) {
 		if attempt.InvalidReason != "" {
 			continue
 		}
@@ -122,9 +123,10 @@ func TestApps(t *testing.T) {
 	if len(errs.badShare) == 0 {
 		t.Fatal("nothing ran live")
 	}
-	cost, bad, all := median(errs.replicaSeconds), median(errs.badShare), len(errs.badShare)
-	t.Logf("the twin's median error is %.1f%% in replica-seconds and %.1f points in bad share; %d of %d runs were in its range",
-		100*cost, 100*bad, errs.inRange, all)
+	cost, bad := median(errs.replicaSeconds), median(errs.badShare)
+	all := len(errs.badShare)
+	t.Logf("the twin's median error is %.1f%% in replica-seconds and %.1f points in bad share; "+
+		"%d of %d runs were in its range", 100*cost, 100*bad, errs.inRange, all)
 	if cost > 0.05 || bad > 0.03 || 10*errs.inRange < 9*all {
 		t.Error("want at most 5% and 3 points, and nine in ten")
 	}
@@ -160,7 +162,8 @@ func calibrated(t *testing.T, app string, allowed time.Duration) *result.Result 
 // cheaperFails raises the target by a third, which saves a quarter of the replicas.
 func cheaperFails(t *testing.T, app string, r *result.Result) {
 	t.Helper()
-	s, cheaper := read(t, app), r.Recommendation.Settings
+	s := read(t, app)
+	cheaper := r.Recommendation.Settings
 	cheaper.Target = math.Round(cheaper.Target / 0.75)
 	s.Autoscaler.Current = s.Autoscaler.Base.With(cheaper)
 	o, _ := options(t)

@@ -29,7 +29,8 @@ loads: [{step: {from: 450/s, to: 900/s, at: 10s, hold: 90s, duration: 100s}, exp
 
 func withRoom(t *testing.T, liveReplicas int) *scenarios.Scenario {
 	t.Helper()
-	s, err := scenarios.Parse("s.yaml", []byte(cheap), func(string) (string, bool) { return testbed.StubCommand()[0], true })
+	stub := func(string) (string, bool) { return testbed.StubCommand()[0], true }
+	s, err := scenarios.Parse("s.yaml", []byte(cheap), stub)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +60,8 @@ func TestTwoStandInsAgreeWithTheWholeFleet(t *testing.T) {
 	if t.Failed() {
 		return
 	}
-	cost, bad := median(standIns.replicaSeconds)/median(whole.replicaSeconds)-1, median(standIns.bad)-median(whole.bad)
+	cost := median(standIns.replicaSeconds)/median(whole.replicaSeconds) - 1
+	bad := median(standIns.bad) - median(whole.bad)
 	if math.Abs(cost) > 0.05 || math.Abs(bad) > 0.03 {
 		t.Error("want the medians within 5% in replica-seconds and 3 points in bad share")
 	}
@@ -70,7 +72,8 @@ type figures struct{ replicaSeconds, bad []float64 }
 func (f *figures) add(t *testing.T, profile *result.Result, room int) {
 	t.Helper()
 	o, _ := options(t)
-	o.Speed, o.Earlier = 1, profile
+	o.Speed = 1
+	o.Earlier = profile
 	r, err := calibrate.Run(t.Context(), withRoom(t, room), o)
 	if err != nil {
 		t.Fatal(err)

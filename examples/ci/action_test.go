@@ -59,7 +59,8 @@ func step(t *testing.T, with map[string]string, code int, writes bool) (o outcom
 	maps.Copy(inputs, with)
 
 	cmd := exec.CommandContext(t.Context(), "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c")
-	cmd.Dir, cmd.Env = dir, []string{
+	cmd.Dir = dir
+	cmd.Env = []string{
 		"PATH=" + dir + ":" + os.Getenv("PATH"), "GITHUB_STEP_SUMMARY=summary", "GITHUB_OUTPUT=output",
 		"CODE=" + strconv.Itoa(code), "WRITES=" + strconv.FormatBool(writes),
 	}
@@ -72,7 +73,8 @@ func step(t *testing.T, with map[string]string, code int, writes bool) (o outcom
 		}
 		for name, expression := range s.Env {
 			value, known := inputs[strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")]
-			if cmd.Env = append(cmd.Env, name+"="+value); !known {
+			cmd.Env = append(cmd.Env, name+"="+value)
+			if !known {
 				t.Errorf("%s is %s, which is no input", name, expression)
 			}
 		}
@@ -82,11 +84,17 @@ func step(t *testing.T, with map[string]string, code int, writes bool) (o outcom
 		data, _ := os.ReadFile(filepath.Join(dir, name)) // empty if it was not written
 		return string(data)
 	}
-	return outcome{cmd.ProcessState.ExitCode(), read("summary"), read("output"), strings.Contains(string(said), "::warning::")}, read("arguments")
+	return outcome{
+		Code:    cmd.ProcessState.ExitCode(),
+		Summary: read("summary"),
+		Output:  read("output"),
+		Warned:  strings.Contains(string(said), "::warning::"),
+	}, read("arguments")
 }
 
 func TestExitCodes(t *testing.T) {
 	strict := map[string]string{"fail-on-inconclusive": "true"}
+	mistyped := map[string]string{"fail-on-inconclusive": "yes"}
 	for name, c := range map[string]struct {
 		with   map[string]string
 		code   int
@@ -100,7 +108,7 @@ func TestExitCodes(t *testing.T) {
 		"inconclusive, strict": {strict, 3, true, outcome{3, "before\ntable\n", "verdict=inconclusive\n", false}},
 		"nothing measured":     {nil, 3, false, outcome{3, "before\n", "verdict=error\n", false}},
 		"killed":               {nil, 137, false, outcome{137, "before\n", "verdict=error\n", false}},
-		"a mistyped input":     {map[string]string{"fail-on-inconclusive": "yes"}, 3, true, outcome{2, "before\n", "", false}},
+		"a mistyped input":     {mistyped, 3, true, outcome{2, "before\n", "", false}},
 	} {
 		if got, _ := step(t, c.with, c.code, c.writes); got != c.want {
 			t.Errorf("%s (-want +got):\n%s", name, cmp.Diff(c.want, got))
@@ -112,7 +120,8 @@ func TestInputsArriveAsTheyAre(t *testing.T) {
 	for want, with := range map[string]map[string]string{
 		"compare|--output|setpoint-out|--|a.yaml|b.yaml|": {"base": "a.yaml", "new": "b.yaml"},
 		`compare|--output|my out|--effort|a b|--tolerance|5%|--pairs|8|--seed|*|--|-it's "a"|$(echo b)|`: {
-			"base": `-it's "a"`, "new": "$(echo b)", "output": "my out", "effort": "a b", "tolerance": "5%", "pairs": "8", "seed": "*",
+			"base": `-it's "a"`, "new": "$(echo b)", "output": "my out",
+			"effort": "a b", "tolerance": "5%", "pairs": "8", "seed": "*",
 		},
 	} {
 		if o, got := step(t, with, 0, true); got != want || o.Summary != "before\ntable\n" {
