@@ -121,13 +121,13 @@ func (r reader) countRequests(sorted []point, tick time.Duration) {
 
 // clockChange finds where a log without a zone, and otherwise in order, goes back an hour at night.
 func clockChange(points []point) (at stamp, found bool) {
-	const nearlyAnHour = 45 * time.Minute // assumed: a quiet log has no request just at the change
+	const leastJump = 45 * time.Minute // assumed: a quiet log has no request just at the change
 	for i := 1; i < len(points); i++ {
 		p := points[i]
 		back := points[i-1].at - p.at
 		switch {
 		case back < logDisorder:
-		case p.wall && back > nearlyAnHour && back <= time.Hour && atNight(p.stamp):
+		case p.wall && back > leastJump && back <= time.Hour && atNight(p.stamp):
 			at, found = p.stamp, true
 		default:
 			return stamp{}, false
