@@ -10,64 +10,66 @@ import (
 
 // A breach is judged in spans that are long and full enough not to be chance.
 const (
+	// SpanTime is the least length of a span. It is assumed.
 	SpanTime = 5 * time.Second
 	// MinRequests is the least evidence for a span, as it is for a run.
 	MinRequests = verdict.MinRequests
-	mergeGap    = 10 * time.Second
+	// BreachFactor is how many times the allowed share a span may have bad. It is assumed to be beyond chance.
+	BreachFactor = 2
+	// mergeGap is assumed: breaches that are closer than that are one.
+	mergeGap = 10 * time.Second
 )
 
 type span struct {
 	start, end   time.Duration
 	offered, bad int
-	// from and to enclose the bad requests. A late job is trouble for as long as it is overdue.
-	from, to time.Duration
+	// badFrom and badUntil enclose the trouble of the bad requests.
+	badFrom, badUntil time.Duration
 }
 
-func (s span) and(next span) span {
+// extend adds the span that follows.
+func (s *span) extend(next span) {
 	if s.bad == 0 {
-		s.from = next.from
+		s.badFrom = next.badFrom
 	}
-	s.end, s.offered, s.bad, s.to = next.end, s.offered+next.offered, s.bad+next.bad, max(s.to, next.to)
-	return s
+	s.badUntil = max(s.badUntil, next.badUntil)
+	s.end = next.end
+	s.offered += next.offered
+	s.bad += next.bad
 }
 
 // spans groups the windows. What is left at the end joins the last span, or else is filled up with good requests.
-func (t Terms) spans(windows []loadgen.Window, least time.Duration) (all []span) {
-	var s span
+func (s *Scorer) spans(windows []loadgen.Window, least time.Duration) (all []span) {
+	var open span
 	for i := range windows {
 		w := &windows[i]
-		next := span{end: w.Start + w.Length, offered: w.Offered, bad: w.Bad(), from: w.Start}
+		next := span{end: w.Start + w.Length, offered: w.Offered, bad: w.Bad(), badFrom: w.Start}
 		if next.bad > 0 {
-			next.to = next.end
+			next.badUntil = s.variant.troubleEnds(w)
 		}
-		if next.bad > 0 && t.SLO.Queue {
-			next.to += max(0, w.Longest-t.SLO.Latency.Duration())
-		}
-		if s = s.and(next); s.end-s.start >= least && s.offered >= MinRequests {
-			all, s = append(all, s), span{start: s.end, end: s.end}
+		open.extend(next)
+		if open.end-open.start >= least && open.offered >= MinRequests {
+			all = append(all, open)
+			open = span{start: open.end, end: open.end}
 		}
 	}
 	if len(all) == 0 {
-		s.offered = max(s.offered, MinRequests)
-		return []span{s}
+		open.offered = max(open.offered, MinRequests)
+		return []span{open}
 	}
-	all[len(all)-1] = all[len(all)-1].and(s)
+	all[len(all)-1].extend(open)
 	return all
 }
 
-// breaches are the stretches with over twice the allowed share of bad requests.
-func breaches(windows []loadgen.Window, t Terms) (found []span) {
-	least := units.Times(SpanTime, 1/t.Speed)
-	for _, s := range t.spans(windows, least) {
-		if units.Of(s.bad, s.offered) <= 2*t.SLO.AllowedBad() {
+// breaches are the stretches with far more than the allowed share of bad requests.
+func (s *Scorer) breaches(windows []loadgen.Window) (found []span) {
+	least := units.Times(SpanTime, 1/s.Speed)
+	for _, next := range s.spans(windows, least) {
+		if units.Of(next.bad, next.offered) <= BreachFactor*s.SLO.AllowedBad() {
 			continue
 		}
-		// A span that had to wait for its requests is not in breach while it waited.
-		start, end := max(s.start, s.from-least), min(s.end, s.to+least)
-		if t.SLO.Queue {
-			start, end = s.from, s.to
-		}
-		if last := len(found) - 1; last >= 0 && units.Times(start-found[last].end, t.Speed) < mergeGap {
+		start, end := s.variant.inBreach(next, least)
+		if last := len(found) - 1; last >= 0 && units.Times(start-found[last].end, s.Speed) < mergeGap {
 			found[last].end = max(found[last].end, end)
 		} else {
 			found = append(found, span{start: start, end: end})

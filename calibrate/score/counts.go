@@ -22,29 +22,33 @@ func (c Counts) then(at time.Duration, n int) Counts {
 	if len(c) > 0 && c[len(c)-1].n == n {
 		return c
 	}
-	return append(c, change{at, n})
+	return append(c, change{at: at, n: n})
 }
 
-// grain is how finely a fleet is followed. A replacement within it is no change.
-const grain = time.Second
+// resolution is how finely a fleet is followed, derived from how often it is observed. A replacement
+// within it is no change.
+const resolution = loop.Step
 
 // Desired counts the replicas that have been ordered and have not left.
 func Desired(lives []loop.Life) Counts {
-	return census(lives, func(l loop.Life) time.Duration { return l.Ordered }, grain)
+	return census(lives, func(l loop.Life) time.Duration { return l.Ordered }, resolution)
 }
 
 // census counts the replicas that have reached a moment of their life, and not left.
-func census(lives []loop.Life, moment func(loop.Life) time.Duration, grain time.Duration) (c Counts) {
-	events := append(make([]change, 0, 2*len(lives)+1), change{})
+func census(lives []loop.Life, moment func(loop.Life) time.Duration, roundTo time.Duration) (c Counts) {
+	events := make([]change, 1, 2*len(lives)+1) // the first is the start
 	for _, l := range lives {
 		if from := moment(l); from < min(l.Left, loop.Never) {
-			events = append(events, change{max(0, from).Round(grain), +1}, change{max(0, l.Left).Round(grain), -1})
+			came := change{at: max(0, from).Round(roundTo), n: +1}
+			left := change{at: max(0, l.Left).Round(roundTo), n: -1}
+			events = append(events, came, left)
 		}
 	}
 	slices.SortFunc(events, func(a, b change) int { return cmp.Compare(a.at, b.at) })
 	var n int
 	for i, e := range events {
-		if n += e.n; i+1 == len(events) || events[i+1].at > e.at {
+		n += e.n
+		if i+1 == len(events) || events[i+1].at > e.at {
 			c = c.then(e.at, n)
 		}
 	}
@@ -71,16 +75,28 @@ func (c Counts) turns() (n int) {
 }
 
 // swings counts the changes of direction that undo over a third of the larger count, and over two.
+// Less than that is assumed to be a queue's ordinary ripple.
 func (c Counts) swings() (n int) {
-	far := func(high, low int) bool { return high-low > max(2, high/3) }
-	high, low, heading := c[0].n, c[0].n, 0
+	const ripple, ripplesInAFleet = 2, 3
+	const falling, level, rising = -1, 0, +1
+	far := func(high, low int) bool { return high-low > max(ripple, high/ripplesInAFleet) }
+	heading := level
+	turn := func(to int) {
+		if heading != level {
+			n++
+		}
+		heading = to
+	}
+	high, low := c[0].n, c[0].n
 	for _, next := range c {
 		high, low = max(high, next.n), min(low, next.n)
 		switch {
-		case heading <= 0 && far(next.n, low):
-			n, high, heading = n-heading, next.n, +1
-		case heading >= 0 && far(high, next.n):
-			n, low, heading = n+heading, next.n, -1
+		case heading != rising && far(next.n, low):
+			turn(rising)
+			high = next.n
+		case heading != falling && far(high, next.n):
+			turn(falling)
+			low = next.n
 		}
 	}
 	return n
@@ -89,7 +105,8 @@ func (c Counts) swings() (n int) {
 // total is the replica time up to an end, before which all the changes are.
 func (c Counts) total(end time.Duration) (seconds float64) {
 	for _, change := range slices.Backward(c) {
-		seconds, end = seconds+float64(change.n)*(end-change.at).Seconds(), change.at
+		seconds += float64(change.n) * (end - change.at).Seconds()
+		end = change.at
 	}
 	return seconds
 }
@@ -98,16 +115,26 @@ func (c Counts) total(end time.Duration) (seconds float64) {
 func against(demand, supply Counts, end time.Duration) []Step {
 	steps := make([]Step, 0, len(demand)+len(supply))
 	for now := time.Duration(0); now < end; {
-		next := end
-		for _, c := range []*Counts{&demand, &supply} {
-			if len(*c) > 1 && (*c)[1].at <= now {
-				*c = (*c)[1:]
-			}
-			if len(*c) > 1 {
-				next = min(next, (*c)[1].at)
-			}
-		}
-		steps, now = append(steps, Step{next - now, demand[0].n, supply[0].n}), next
+		demand, supply = demand.from(now), supply.from(now)
+		next := min(demand.nextChange(end), supply.nextChange(end))
+		steps = append(steps, Step{Length: next - now, Demand: demand[0].n, Supply: supply[0].n})
+		now = next
 	}
 	return steps
+}
+
+// from drops the first count if the second has begun.
+func (c Counts) from(now time.Duration) Counts {
+	if len(c) > 1 && c[1].at <= now {
+		return c[1:]
+	}
+	return c
+}
+
+// nextChange is when the first count gives way, up to an end.
+func (c Counts) nextChange(end time.Duration) time.Duration {
+	if len(c) > 1 {
+		return min(end, c[1].at)
+	}
+	return end
 }

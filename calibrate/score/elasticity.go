@@ -24,9 +24,11 @@ func Elasticity(steps []Step) (e result.Elasticity) {
 		share := float64(s.Length) / float64(total)
 		switch gap := float64(s.Supply - s.Demand); {
 		case gap < 0:
-			e.Under, e.TimeUnder = e.Under-gap*share, e.TimeUnder+units.Share(share)
+			e.Under -= gap * share
+			e.TimeUnder += units.Share(share)
 		case gap > 0:
-			e.Over, e.TimeOver = e.Over+gap*share, e.TimeOver+units.Share(share)
+			e.Over += gap * share
+			e.TimeOver += units.Share(share)
 		}
 		if i > 0 {
 			supply, demand := s.Supply-steps[i-1].Supply, s.Demand-steps[i-1].Demand

@@ -16,9 +16,10 @@ import (
 // timeline, and the evidence of why each breach came about.
 func (s *Scorer) Explain(run *result.Run, r loop.Record) {
 	f := fleet{
-		desired: Desired(r.Lives), useful: census(r.Lives, s.useful, grain),
-		launched: census(r.Lives, func(l loop.Life) time.Duration { return l.Launched }, grain),
-		ready:    census(r.Lives, func(l loop.Life) time.Duration { return l.Ready }, grain),
+		desired:  Desired(r.Lives),
+		launched: census(r.Lives, func(l loop.Life) time.Duration { return l.Launched }, resolution),
+		ready:    census(r.Lives, func(l loop.Life) time.Duration { return l.Ready }, resolution),
+		useful:   census(r.Lives, s.useful, resolution),
 	}
 	run.Timeline = s.timeline(r.Windows, f)
 	for i := range run.Breaches {
@@ -34,37 +35,50 @@ func (s *Scorer) Explain(run *result.Run, r loop.Record) {
 // fleet counts the replicas that have reached each moment of their life.
 type fleet struct{ desired, launched, ready, useful Counts }
 
+// starting is the replicas that have been launched, and are not yet useful.
+func (f fleet) starting(at time.Duration) int { return f.launched.At(at) - f.useful.At(at) }
+
 func middle(w loadgen.Window) time.Duration { return w.Start + w.Length/2 }
 
 // timeline has a tick for each window, or for several in a long run.
 func (s *Scorer) timeline(windows []loadgen.Window, f fleet) (ticks []result.Tick) {
-	const most = 720
-	for rest, least := windows, s.Shape.Duration()/most; len(rest) > 0; {
+	const mostTicks = 720 // a limit on the size of a result
+	least := s.Shape.Duration() / mostTicks
+	for len(windows) > 0 {
 		n := 1
-		for n < len(rest) && rest[n].Start < rest[0].Start+least {
+		for n < len(windows) && windows[n].Start < windows[0].Start+least {
 			n++
 		}
-		w := loadgen.Merge(rest[:n])
-		at := middle(w)
-		tick := result.Tick{
-			T: units.InSeconds(w.Start), Offered: w.OfferedRate(), Served: w.ServedRate(), Retried: w.RetriedRate(),
-			Needed: s.needed.At(at), Desired: f.desired.At(at), Ready: max(0, f.ready.At(at)-w.Unready), Useful: max(0, f.useful.At(at)-w.Unready),
-		}
-		if w.Offered > 0 {
-			tick.Latency, tick.Bad = units.InSeconds(w.Latency(s.SLO.Quantile())), new(w.BadShare())
-		}
-		if s.SLO.Queue {
-			tick.Backlog = &w.Backlog
-		}
-		for _, u := range w.Usage {
-			if tick.Usage == nil {
-				tick.Usage = map[model.Signal]float64{}
-			}
-			tick.Usage[u.Signal] = units.Round(u.Mean(), 3)
-		}
-		ticks, rest = append(ticks, tick), rest[n:]
+		ticks = append(ticks, s.tick(loadgen.Merge(windows[:n]), f))
+		windows = windows[n:]
 	}
 	return ticks
+}
+
+func (s *Scorer) tick(w loadgen.Window, f fleet) result.Tick {
+	at := middle(w)
+	tick := result.Tick{
+		T:       units.InSeconds(w.Start),
+		Offered: w.OfferedRate(),
+		Served:  w.ServedRate(),
+		Retried: w.RetriedRate(),
+		Needed:  s.needed.At(at),
+		Desired: f.desired.At(at),
+		Ready:   max(0, f.ready.At(at)-w.Unready),
+		Useful:  max(0, f.useful.At(at)-w.Unready),
+		Backlog: s.variant.backlog(w.Backlog),
+	}
+	if w.Offered > 0 {
+		tick.Latency = units.InSeconds(w.Latency(s.SLO.Quantile()))
+		tick.Bad = new(w.BadShare())
+	}
+	for _, u := range w.Usage {
+		if tick.Usage == nil {
+			tick.Usage = map[model.Signal]float64{}
+		}
+		tick.Usage[u.Signal] = units.Round(u.Mean(), 3)
+	}
+	return tick
 }
 
 func (s *Scorer) evidence(b *result.Breach, windows []loadgen.Window, f fleet) {
@@ -74,7 +88,8 @@ func (s *Scorer) evidence(b *result.Breach, windows []loadgen.Window, f fleet) {
 	// A job is late for what happens while it waits.
 	end := b.End.Duration() + s.SLO.Buffer()
 	during := windows[from(b.Start.Duration()):from(end)]
-	b.Enough = !slices.ContainsFunc(during, func(w loadgen.Window) bool { return f.useful.At(middle(w)) < s.needed.At(middle(w)) })
+	tooFew := func(w loadgen.Window) bool { return f.useful.At(middle(w)) < s.needed.At(middle(w)) }
+	b.Enough = !slices.ContainsFunc(during, tooFew)
 	for _, u := range loadgen.Merge(during).Usage {
 		if u.Signal == model.CPU {
 			b.CPU = new(units.Round(u.Mean(), 3))
@@ -86,23 +101,31 @@ func (s *Scorer) evidence(b *result.Breach, windows []loadgen.Window, f fleet) {
 
 // bottleneckOf sums up the windows in which a dependency was at a limit, if they are more than a blip.
 func bottleneckOf(signal model.Signal, windows []loadgen.Window, f fleet) (result.Bottleneck, bool) {
-	const limit, least = 100 * model.Near, 2 * time.Second
+	const (
+		atLimit = 100 * model.Near
+		// blip is assumed, and readOver is about the time over which usage is read.
+		blip, readOver = 2 * time.Second, 2 * time.Second
+	)
 	var sum loadgen.Window
 	var ready, starting []int
 	for _, w := range windows {
-		if w.Used(signal) >= limit {
+		if w.Used(signal) >= atLimit {
 			sum.Add(&w)
-			// Usage is read over the last few seconds.
-			at, before := middle(w), max(0, middle(w)-least)
+			at := middle(w)
 			ready = append(ready, f.ready.At(at))
-			starting = append(starting, max(f.launched.At(at)-f.useful.At(at), f.launched.At(before)-f.useful.At(before)))
+			starting = append(starting, max(f.starting(at), f.starting(max(0, at-readOver))))
 		}
 	}
-	if sum.Length < least {
+	if sum.Length < blip {
 		return result.Bottleneck{}, false
 	}
 	median := func(counts []int) int { return slices.Sorted(slices.Values(counts))[len(counts)/2] }
 	return result.Bottleneck{
-		Signal: signal, Value: units.Round(sum.Used(signal), 3), For: units.InSeconds(sum.Length), Served: sum.ServedRate(), Ready: median(ready), Starting: median(starting),
+		Signal:   signal,
+		Value:    units.Round(sum.Used(signal), 3),
+		For:      units.InSeconds(sum.Length),
+		Served:   sum.ServedRate(),
+		Ready:    median(ready),
+		Starting: median(starting),
 	}, true
 }

@@ -40,18 +40,25 @@ type Excerpt struct {
 // Scorer scores any number of runs of one load.
 type Scorer struct {
 	Terms
+	variant variant
+	// needed is the replicas that the load asks for, and work the replica time that it takes at capacity.
 	needed Counts
 	work   units.Seconds
 }
 
 // New works out the load's demand.
 func New(t Terms) *Scorer {
-	s, end := &Scorer{Terms: t}, t.Shape.Duration()
-	step := min(max(grain, (end/200_000).Round(grain)), 20*time.Second)
-	rates := Demand(t.Shape, t.SLO)
+	// These limits keep a long trace quick to score, and still follow each of its minutes.
+	const mostSteps, longestStep = 200_000, 20 * time.Second
+	s := &Scorer{Terms: t, variant: variantOf(t.SLO)}
+	end := t.Shape.Duration()
+	step := min(max(resolution, (end/mostSteps).Round(resolution)), longestStep)
+	demand := Demand(t.Shape, t.SLO)
+	capacity := t.Profile.Capacity
 	for at := time.Duration(0); at < end; at += step {
-		s.needed = s.needed.then(at, t.demand(rates.Rate(at+step/2)))
-		s.work += units.Seconds(rates.Rate(at+step/2).Count(min(step, end-at)) / float64(t.Profile.Capacity.RPS))
+		rate := demand.Rate(at + step/2)
+		s.needed = s.needed.then(at, units.Ceil(float64(rate/capacity.RPS)))
+		s.work += units.Seconds(rate.Count(min(step, end-at)) / float64(capacity.RPS))
 	}
 	return s
 }
@@ -74,74 +81,92 @@ func (t Terms) Recovery() (from, by time.Duration) {
 	if t.Excerpt != nil {
 		return from, t.Excerpt.Deadline
 	}
-	if by = t.Shape.PeakEnd(); len(t.Faults) > 0 && from >= by {
+	by = t.Shape.PeakEnd()
+	if len(t.Faults) > 0 && from >= by {
 		by = t.Shape.Duration()
 	}
 	return from, by
 }
 
-// Ideal is the replica time of a fleet that always just meets demand. Workers can
-// take turns to, so for them it is that of the work alone.
-func (s *Scorer) Ideal() units.Seconds {
-	if s.SLO.Queue {
-		return s.work
-	}
-	return units.Seconds(s.needed.total(s.Shape.Duration()))
-}
+// Ideal is the replica time of a fleet that always just meets demand.
+func (s *Scorer) Ideal() units.Seconds { return s.variant.ideal(s) }
 
 // Run fills in the figures of a run and its verdict.
 func (s *Scorer) Run(r loop.Record) result.Run {
 	all := loadgen.Merge(r.Windows)
 	if r.Account != nil { // a job that was taken and never done has failed
 		lost := min(r.Account.Lost, all.Good)
-		all.Good, all.Failed = all.Good-lost, all.Failed+lost
+		all.Good -= lost
+		all.Failed += lost
 	}
 	run := result.Run{
-		Expect: s.Expect, Duration: units.InSeconds(all.Length), Requests: all.Offered, Sent: r.Sampled,
-		Bad: all.BadShare(), Failed: all.FailedShare(), Failures: failures(all),
-		Decisions: r.Decisions, Standby: units.InSeconds(r.Standby), Recovered: true,
-		Retried: all.Retried, Dropped: r.Dropped, Faults: s.Faults,
-		MostUnready: all.Unready, StandIns: r.StandIns, Simulated: r.Simulated,
+		Expect:      s.Expect,
+		Faults:      s.Faults,
+		Duration:    units.InSeconds(all.Length),
+		Requests:    all.Offered,
+		Bad:         all.BadShare(),
+		Failed:      all.FailedShare(),
+		Failures:    failures(all),
+		Retried:     all.Retried,
+		MostUnready: all.Unready,
+		Sent:        r.Sampled,
+		Decisions:   r.Decisions,
+		Standby:     units.InSeconds(r.Standby),
+		Dropped:     r.Dropped,
+		StandIns:    r.StandIns,
+		Simulated:   r.Simulated,
 	}
+	s.scoreSLO(&run, r.Windows, all)
+	s.scoreFleet(&run, r.History, all)
+	verdict.Decide(verdict.Evidence{Run: &run, SLO: s.SLO}).Record(&run)
+	return run
+}
+
+// scoreSLO fills in a run's breaches, and whether it held and recovered. all is the sum of its windows.
+func (s *Scorer) scoreSLO(run *result.Run, windows []loadgen.Window, all loadgen.Window) {
 	whole := loadgen.Window{Offered: all.Offered, Good: all.Good, Failed: all.Failed, Unsent: all.Unsent}
 	if s.Excerpt != nil {
 		whole.Add(&s.Excerpt.Rest)
 		run.WithRest = &result.Shares{Bad: whole.BadShare(), Failed: whole.FailedShare()}
 	}
 	_, deadline := s.Recovery()
-	for _, b := range breaches(r.Windows, s.Terms) {
+	run.Recovered = true
+	for _, b := range s.breaches(windows) {
 		run.Breaches = append(run.Breaches, result.Breach{Start: units.InSeconds(b.start), End: units.InSeconds(b.end)})
 		run.Breach += units.InSeconds(b.end - b.start)
 		run.Longest = max(run.Longest, units.InSeconds(s.trueLength(b.end-b.start)))
 		run.Recovered = run.Recovered && b.end < deadline
 	}
+	run.Held = s.SLO.Met(whole.BadShare(), whole.FailedShare()) && run.Longest <= s.SLO.MaxBreach
 	// Failures too few for a breach can still be far too many for the SLO.
-	if run.Held = s.SLO.Met(whole.BadShare(), whole.FailedShare()) && run.Longest <= s.SLO.MaxBreach; len(run.Breaches) == 0 {
+	if len(run.Breaches) == 0 {
 		run.Recovered = run.Held
 	}
-	if parts, ok := reaction(r.Lives, s.Terms); ok {
-		run.Reaction, run.ReactionParts = new(parts.Total()), &parts
+}
+
+// scoreFleet fills in how quickly and how closely the replicas followed demand, and what they cost.
+func (s *Scorer) scoreFleet(run *result.Run, h loop.History, all loadgen.Window) {
+	if parts, ok := reaction(h.Lives, s.Terms); ok {
+		run.Reaction = new(parts.Total())
+		run.ReactionParts = &parts
 	}
-	if took, ok := settling(r.Lives, s.Terms, s.needed.most()); ok {
+	if took, ok := settling(h.Lives, s.Terms, s.needed.most()); ok {
 		run.Settling = &took
 	}
-
-	needed, desired := s.needed.before(all.Length), Desired(r.Lives).before(all.Length)
-	run.ReplicaSeconds = units.Seconds(desired.total(all.Length))
+	end := all.Length
+	needed := s.needed.before(end)
+	desired := Desired(h.Lives).before(end)
+	useful := census(h.Lives, s.useful, resolution).before(end)
+	run.ReplicaSeconds = units.Seconds(desired.total(end))
 	run.MostNeeded, run.MostDesired = needed.most(), desired.most()
 	run.Reversals = max(0, desired.turns()-needed.turns())
-	if s.SLO.Queue {
-		swings := max(0, desired.swings()-needed.turns())
-		run.Jobs = &result.Jobs{MostBacklog: all.Backlog, LongestWait: units.InSeconds(all.Longest), Swings: swings, Account: r.Account}
-	}
-	run.Elasticity = Elasticity(against(needed, census(r.Lives, s.useful, grain).before(all.Length), all.Length))
-	for _, l := range r.Lives {
+	run.Elasticity = Elasticity(against(needed, useful, end))
+	run.Jobs = s.variant.jobFigures(all, needed, desired, h.Account)
+	for _, l := range h.Lives {
 		if l.Replacement && l.Ordered >= 0 {
 			run.Crashes++
 		}
 	}
-	verdict.Decide(verdict.Evidence{Run: &run, SLO: s.SLO}).Record(&run)
-	return run
 }
 
 // Unfinished reports whether a part of a load passed only because it ended during a breach.
@@ -149,11 +174,10 @@ func (s *Scorer) Unfinished(run result.Run) bool {
 	if s.Excerpt == nil || run.Verdict != result.Passed || len(run.Breaches) == 0 {
 		return false
 	}
+	const blip = 2 * SpanTime // a breach no longer than that is assumed to be about to end
 	last := run.Breaches[len(run.Breaches)-1]
-	return last.End >= run.Duration && (last.End-last.Start).Duration() > 2*SpanTime
+	return last.End >= run.Duration && (last.End-last.Start).Duration() > blip
 }
-
-func (t Terms) demand(rate units.Rate) int { return units.Ceil(float64(rate / t.Profile.Capacity.RPS)) }
 
 // useful is when a replica starts to count. One that was there before the load
 // was warmed then.
@@ -164,12 +188,15 @@ func (t Terms) useful(l loop.Life) time.Duration {
 	return l.Ready + t.Profile.Warming().Duration()
 }
 
+// unsent is the cause under which the requests that the generator gave up on are listed.
+const unsent = "not sent"
+
 func failures(w loadgen.Window) (list []result.Failure) {
 	for _, cause := range slices.Sorted(maps.Keys(w.Failures)) {
 		list = append(list, result.Failure{Cause: cause, Count: w.Failures[cause]})
 	}
 	if w.Unsent > 0 {
-		list = append(list, result.Failure{Cause: "not sent", Count: w.Unsent})
+		list = append(list, result.Failure{Cause: unsent, Count: w.Unsent})
 	}
 	slices.SortStableFunc(list, func(a, b result.Failure) int { return cmp.Compare(b.Count, a.Count) })
 	return list

@@ -63,6 +63,10 @@ func windows(offered int, spells ...lateness) []loadgen.Window {
 	return all
 }
 
+func scored(terms score.Terms, windows []loadgen.Window) result.Run {
+	return score.New(terms).Run(loop.Record{History: loop.History{Windows: windows}})
+}
+
 func TestBreaches(t *testing.T) {
 	for name, c := range map[string]struct {
 		windows         []loadgen.Window
@@ -70,21 +74,53 @@ func TestBreaches(t *testing.T) {
 		want            []result.Breach
 		held, recovered bool
 	}{
-		"twice the allowance is no breach":    {windows(100, lateness{100, 200, 10}), 1, nil, true, true},
-		"more is, and 30 s of it is held":     {windows(100, lateness{100, 130, 11}), 1, []result.Breach{{Start: 100, End: 130}}, true, true},
-		"35 s is not held":                    {windows(100, lateness{100, 135, 11}), 1, []result.Breach{{Start: 100, End: 135}}, false, true},
-		"a gap under 10 s is merged":          {windows(100, lateness{100, 110, 50}, lateness{115, 120, 50}), 1, []result.Breach{{Start: 100, End: 120}}, true, true},
-		"a gap of 10 s is not":                {windows(100, lateness{100, 105, 50}, lateness{115, 120, 50}), 1, []result.Breach{{Start: 100, End: 105}, {Start: 115, End: 120}}, true, true},
-		"a breach to the end of the peak":     {windows(100, lateness{250, 300, 20}), 1, []result.Breach{{Start: 250, End: 300}}, false, false},
-		"too many overall, with no breach":    {windows(100, lateness{0, 600, 6}), 1, nil, false, false},
-		"few requests need a longer span":     {windows(10, lateness{100, 102, 10}), 1, nil, true, true},
-		"sparse ones before it are not in it": {windows(1, lateness{150, 190, 1}), 1, []result.Breach{{Start: 145, End: 195}}, false, true},
-		"10 s of start-up and 2 s sped by 10": {windows(200, lateness{100, 112, 100}), 10, []result.Breach{{Start: 100, End: 112}}, true, true},
-		"a second more is too long":           {windows(200, lateness{100, 113, 100}), 10, []result.Breach{{Start: 100, End: 113}}, false, true},
+		"twice the allowance is no breach": {
+			windows: windows(100, lateness{100, 200, 10}), speed: 1,
+			held: true, recovered: true,
+		},
+		"more is, and 30 s of it is held": {
+			windows: windows(100, lateness{100, 130, 11}), speed: 1,
+			want: []result.Breach{{Start: 100, End: 130}}, held: true, recovered: true,
+		},
+		"35 s is not held": {
+			windows: windows(100, lateness{100, 135, 11}), speed: 1,
+			want: []result.Breach{{Start: 100, End: 135}}, recovered: true,
+		},
+		"a gap under 10 s is merged": {
+			windows: windows(100, lateness{100, 110, 50}, lateness{115, 120, 50}), speed: 1,
+			want: []result.Breach{{Start: 100, End: 120}}, held: true, recovered: true,
+		},
+		"a gap of 10 s is not": {
+			windows: windows(100, lateness{100, 105, 50}, lateness{115, 120, 50}), speed: 1,
+			want: []result.Breach{{Start: 100, End: 105}, {Start: 115, End: 120}}, held: true, recovered: true,
+		},
+		"a breach to the end of the peak": {
+			windows: windows(100, lateness{250, 300, 20}), speed: 1,
+			want: []result.Breach{{Start: 250, End: 300}},
+		},
+		"too many overall, with no breach": {
+			windows: windows(100, lateness{0, 600, 6}), speed: 1,
+		},
+		"few requests need a longer span": {
+			windows: windows(10, lateness{100, 102, 10}), speed: 1,
+			held: true, recovered: true,
+		},
+		"sparse ones before it are not in it": {
+			windows: windows(1, lateness{150, 190, 1}), speed: 1,
+			want: []result.Breach{{Start: 145, End: 195}}, recovered: true,
+		},
+		"10 s of start-up and 2 s sped by 10": {
+			windows: windows(200, lateness{100, 112, 100}), speed: 10,
+			want: []result.Breach{{Start: 100, End: 112}}, held: true, recovered: true,
+		},
+		"a second more is too long": {
+			windows: windows(200, lateness{100, 113, 100}), speed: 10,
+			want: []result.Breach{{Start: 100, End: 113}}, recovered: true,
+		},
 	} {
 		terms := terms()
 		terms.Speed = c.speed
-		run := score.New(terms).Run(loop.Record{History: loop.History{Windows: c.windows}})
+		run := scored(terms, c.windows)
 		if !cmp.Equal(run.Breaches, c.want) || run.Held != c.held || run.Recovered != c.recovered {
 			t.Errorf("%s: breaches %v, held %v, recovered %v", name, run.Breaches, run.Held, run.Recovered)
 		}
@@ -98,18 +134,25 @@ func TestVerdicts(t *testing.T) {
 		want    result.Verdict
 		why     string
 	}{
-		"held":                       {windows(100), model.Hold, result.Passed, ""},
-		"recovered, but was to hold": {windows(100, lateness{100, 220, 100}), model.Hold, result.Failed, "20% of requests were bad"},
-		"recovered":                  {windows(100, lateness{100, 220, 100}), model.Recover, result.Passed, ""},
-		"did not recover":            {windows(100, lateness{100, 300, 100}), model.Recover, result.Failed, "until 5 min"},
-		"a long breach":              {windows(100, lateness{100, 140, 20}), model.Hold, result.Failed, "40 s outlasted the 30 s"},
-		"too few, and too many bad":  {windows(1, lateness{0, 11, 1})[:100], model.Hold, result.Failed, "11% of requests were bad"},
+		"held": {windows(100), model.Hold, result.Passed, ""},
+		"recovered, but was to hold": {
+			windows(100, lateness{100, 220, 100}), model.Hold, result.Failed, "20% of requests were bad",
+		},
+		"recovered":       {windows(100, lateness{100, 220, 100}), model.Recover, result.Passed, ""},
+		"did not recover": {windows(100, lateness{100, 300, 100}), model.Recover, result.Failed, "until 5 min"},
+		"a long breach": {
+			windows(100, lateness{100, 140, 20}), model.Hold, result.Failed, "40 s outlasted the 30 s",
+		},
+		"too few, and too many bad": {
+			windows(1, lateness{0, 11, 1})[:100], model.Hold, result.Failed, "11% of requests were bad",
+		},
 		"too few to be sure of that": {windows(1, lateness{0, 10, 1})[:100], model.Hold, result.Inconclusive, "100 requests"},
 		"too few requests":           {windows(1)[:199], model.Hold, result.Inconclusive, "199 requests"},
 	} {
 		terms := terms()
 		terms.Expect = c.expect
-		if run := score.New(terms).Run(loop.Record{History: loop.History{Windows: c.windows}}); run.Verdict != c.want || !strings.Contains(text.Why(run.Reason), c.why) {
+		run := scored(terms, c.windows)
+		if run.Verdict != c.want || !strings.Contains(text.Why(run.Reason), c.why) {
 			t.Errorf("%s: %s (%s), want %s (%s)", name, run.Verdict, text.Why(run.Reason), c.want, c.why)
 		}
 	}
@@ -120,7 +163,7 @@ func TestFailuresHaveTheirOwnAllowance(t *testing.T) {
 	for i := range all {
 		all[i].Good, all[i].Failed = 98, 2
 	}
-	if run := score.New(terms()).Run(loop.Record{History: loop.History{Windows: all}}); run.Held || run.Failed != 0.02 {
+	if run := scored(terms(), all); run.Held || run.Failed != 0.02 {
 		t.Errorf("held is %v with %v failed", run.Held, run.Failed)
 	}
 }
@@ -131,7 +174,9 @@ func life(ordered, left time.Duration) loop.Life {
 }
 
 func run(terms score.Terms, lives ...loop.Life) result.Run {
-	scorer, record := score.New(terms), loop.Record{History: loop.History{Windows: windows(100), Lives: append(lives, life(-60*s, loop.Never))}}
+	lives = append(lives, life(-60*s, loop.Never))
+	record := loop.Record{History: loop.History{Windows: windows(100), Lives: lives}}
+	scorer := score.New(terms)
 	run := scorer.Run(record)
 	scorer.Explain(&run, record)
 	return run
@@ -140,11 +185,13 @@ func run(terms score.Terms, lives ...loop.Life) result.Run {
 func TestReactionAndSettling(t *testing.T) {
 	lives := []loop.Life{life(115*s, 400*s), life(145*s, 400*s)}
 	got := run(terms(), lives...)
-	if want := (result.Parts{Detecting: 15, Provisioning: 20, Booting: 4, Warming: 6}); *got.ReactionParts != want || *got.Reaction != 45 || *got.Settling != 75 {
+	parts := result.Parts{Detecting: 15, Provisioning: 20, Booting: 4, Warming: 6}
+	if *got.ReactionParts != parts || *got.Reaction != 45 || *got.Settling != 75 {
 		t.Errorf("reaction %v as %+v, settling %v; want 45 s and 75 s", *got.Reaction, *got.ReactionParts, *got.Settling)
 	}
 	if want := units.Seconds(600 + 285 + 255); got.ReplicaSeconds != want || got.Reversals != 0 {
-		t.Errorf("%v replica-seconds and %d reversals, want %v and none", float64(got.ReplicaSeconds), got.Reversals, float64(want))
+		t.Errorf("%v replica-seconds and %d reversals, want %v and none",
+			float64(got.ReplicaSeconds), got.Reversals, float64(want))
 	}
 	if tick := got.Timeline[140]; tick.Needed != 3 || tick.Desired != 2 || tick.Ready != 2 || tick.Useful != 1 {
 		t.Errorf("at 140 s: %+v", tick)
@@ -152,7 +199,8 @@ func TestReactionAndSettling(t *testing.T) {
 
 	rehearsal := terms()
 	rehearsal.Speed = 3
-	if got, want := *run(rehearsal, lives...).ReactionParts, (result.Parts{Detecting: 45, Provisioning: 60, Booting: 4, Warming: 6}); got != want {
+	want := result.Parts{Detecting: 45, Provisioning: 60, Booting: 4, Warming: 6}
+	if got := *run(rehearsal, lives...).ReactionParts; got != want {
 		t.Errorf("at three times the speed: %+v, want %+v", got, want)
 	}
 }

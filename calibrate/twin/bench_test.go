@@ -15,27 +15,22 @@ func BenchmarkTwinBesideEveryRequest(b *testing.B) {
 	var worstBad, worstCost float64
 	row := func(name string, d duel) {
 		d.check(b, name)
-		worstBad = max(worstBad, 100*math.Abs(float64(d.bad[0]-d.bad[1])))
-		worstCost = max(worstCost, 100*math.Abs(float64(d.replicaSeconds[0]/d.replicaSeconds[1])-1))
+		got, want := d.twin, d.reference
+		worstBad = max(worstBad, 100*math.Abs(float64(got.bad-want.bad)))
+		worstCost = max(worstCost, 100*math.Abs(got.replicaSeconds/want.replicaSeconds-1))
 		fmt.Printf("%-100s bad %7s and %7s, replica-seconds %9.0f and %9.0f, %5.0f times faster\n",
-			name, d.bad[0], d.bad[1], d.replicaSeconds[0], d.replicaSeconds[1], float64(d.took[1])/float64(d.took[0]))
+			name, got.bad, want.bad, got.replicaSeconds, want.replicaSeconds, d.timesFaster())
 	}
-	for _, s := range services {
-		p := s.profile()
-		for _, autoscaler := range s.autoscalers() {
-			for _, load := range []string{
-				"step: {from: 2500/s, to: 5000/s, at: 2m, hold: 8m, duration: 20m}",
-				"spike: {base: 1700/s, peak: 5000/s, at: 2m, hold: 8m, duration: 20m}",
-				"diurnal: {trough: 1000/s, peak: 5000/s, period: 20m}",
-			} {
-				row(fmt.Sprintf("%s, %s, %.5s", s.name, autoscaler, load), s.duel(b, p, autoscaler, load, 3))
-			}
-		}
+	loads := []string{
+		"step: {from: 2500/s, to: 5000/s, at: 2m, hold: 8m, duration: 20m}",
+		"spike: {base: 1700/s, peak: 5000/s, at: 2m, hold: 8m, duration: 20m}",
+		"diurnal: {trough: 1000/s, peak: 5000/s, period: 20m}",
 	}
+	duels(b, loads, 3, row)
 	s := services[0]
 	day := s.duel(b, s.profile(), s.autoscalers()[0], "diurnal: {trough: 2000/s, peak: 8000/s}", 1)
 	row("a day with a mean of 5,000/s", day)
-	faster := float64(day.took[1]) / float64(day.took[0])
+	faster := day.timesFaster()
 	if faster < 100 {
 		b.Errorf("a day is only %.0f times faster", faster)
 	}
@@ -46,8 +41,12 @@ func BenchmarkTwinBesideEveryRequest(b *testing.B) {
 
 func BenchmarkTwinCost(b *testing.B) {
 	took := func(days int, capacity units.Rate) float64 {
-		s := scenario(b, fmt.Sprintf("slo: {latency: 250ms}\nprofile: {capacity: %[1]g/s, ready: 9s}\nautoscaler: {signal: rps, target: %[2]g, max: 60}\nloads: [{diurnal: {trough: 2x, peak: 9x}}]", capacity, 0.7*capacity))
-		l, trace := s.Loads(capacity)[0], loadgen.Recorded{Step: time.Minute}
+		s := scenario(b, fmt.Sprintf(`slo: {latency: 250ms}
+profile: {capacity: %[1]g/s, ready: 9s}
+autoscaler: {signal: rps, target: %[2]g, max: 60}
+loads: [{diurnal: {trough: 2x, peak: 9x}}]`, capacity, 0.7*capacity))
+		l := s.Loads(capacity)[0]
+		trace := loadgen.Recorded{Step: time.Minute}
 		for t := time.Duration(0); t < time.Duration(days)*24*time.Hour; t += time.Minute {
 			trace.Rates = append(trace.Rates, l.Shape.Rate(t))
 		}
@@ -55,7 +54,8 @@ func BenchmarkTwinCost(b *testing.B) {
 		least := time.Hour
 		for range 7 {
 			began := time.Now()
-			if _, err := twin.New(s.Spec, s.Known.Profile, twin.Likely).Run(b.Context(), l, s.Autoscaler.Current, 1); err != nil {
+			sim := twin.New(s.Spec, s.Known.Profile, twin.Likely)
+			if _, err := sim.Run(b.Context(), l, s.Autoscaler.Current, 1); err != nil {
 				b.Fatal(err)
 			}
 			least = min(least, time.Since(began))
@@ -63,7 +63,8 @@ func BenchmarkTwinCost(b *testing.B) {
 		return least.Seconds()
 	}
 	week := took(7, 400)
-	longer, busier := took(70, 400)/week, took(7, 400_000)/week
+	longer := took(70, 400) / week
+	busier := took(7, 400_000) / week
 	if longer > 13 || busier > 1.5 {
 		b.Errorf("ten times the trace takes %.1f times as long, and a thousand times the rate %.1f", longer, busier)
 	}

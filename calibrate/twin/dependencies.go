@@ -12,8 +12,8 @@ import (
 type dependency struct {
 	name   string
 	signal model.Signal
-	// request is what one a second takes, and boot what a replica does while it starts.
-	request, boot float64
+	// perRequest is what one a second takes, and perBoot what a replica does while it starts.
+	perRequest, perBoot float64
 }
 
 func newDependencies(p model.Profile) (all []dependency) {
@@ -21,9 +21,13 @@ func newDependencies(p model.Profile) (all []dependency) {
 		if d.CPULimit == 0 {
 			continue
 		}
-		known := dependency{name: d.Name, signal: model.Downstream(d.Name, model.ItsCPU), request: float64(1 / d.Limit())}
+		known := dependency{
+			name:       d.Name,
+			signal:     model.Downstream(d.Name, model.ItsCPU),
+			perRequest: float64(1 / d.Limit()),
+		}
 		if w := p.Warmup; w != nil && w.Ready > 0 {
-			known.boot = float64(w.DependencyCPU[d.Name]/w.Ready) / float64(d.CPULimit)
+			known.perBoot = float64(w.DependencyCPU[d.Name]/w.Ready) / float64(d.CPULimit)
 		}
 		all = append(all, known)
 	}
@@ -34,17 +38,18 @@ func (t *Twin) knows(name string) bool {
 	return slices.ContainsFunc(t.dependencies, func(d dependency) bool { return d.name == name })
 }
 
-// reads reports whether there is a model of a downstream signal.
-func (t *Twin) reads(s model.Signal) bool {
+// readsDownstream reports whether there is a model of a downstream signal.
+func (t *Twin) readsDownstream(s model.Signal) bool {
 	name, resource, downstream := s.Downstream()
-	if c := t.profile.Connections; resource == model.ItsConnections {
+	if resource == model.ItsConnections {
+		c := t.profile.Connections
 		return c != nil && c.Dependency == name
 	}
 	return downstream && t.knows(name)
 }
 
-// kept is the share of its CPU that a dependency has now.
-func (f *fleet) kept(name string) float64 {
+// cpuLeft is the share of its CPU that a dependency has now.
+func (f *fleet) cpuLeft(name string) float64 {
 	for _, fault := range f.injected {
 		if fault.Kind == model.Slow && fault.Dependency == name && f.now < fault.End().Duration() {
 			return float64(fault.Share)
@@ -72,26 +77,31 @@ func (f *fleet) booting() (n float64) {
 	return n
 }
 
-// within is what a fleet can complete beside the faults, and the replicas that are starting.
+// throughputLimit is what a fleet can complete beside the faults, and the replicas that are starting.
 // A dependency that is asked for more than it has shares it out in proportion.
-func (f *fleet) within(usual, rate float64) float64 {
-	most := usual
+func (f *fleet) throughputLimit(usual, rate float64) float64 {
+	const leastRate = 1e-3 // a limit, so that an idle fleet's share is not zero
+	limit := usual
 	for _, d := range f.dependencies {
-		if has, boot := f.kept(d.name), d.boot*f.booting(); has < 1 || boot > 0 {
-			asked := d.request * max(rate, 1e-3)
-			most = min(most, max(has-boot, has*asked/(asked+boot))/d.request)
+		available := f.cpuLeft(d.name)
+		forBoots := d.perBoot * f.booting()
+		if available < 1 || forBoots > 0 {
+			asked := d.perRequest * max(rate, leastRate)
+			forRequests := max(available-forBoots, available*asked/(asked+forBoots))
+			limit = min(limit, forRequests/d.perRequest)
 		}
 	}
+	// One whose costs are unknown is taken to be what limits the fleet.
 	for _, fault := range f.injected {
-		if has := f.kept(fault.Dependency); has < 1 && !f.knows(fault.Dependency) {
+		if available := f.cpuLeft(fault.Dependency); available < 1 && !f.knows(fault.Dependency) {
 			whole := usual
 			if c := f.profile.Ceiling; c != nil {
 				whole = float64(c.RPS)
 			}
-			most = min(most, has*whole)
+			limit = min(limit, available*whole)
 		}
 	}
-	return most
+	return limit
 }
 
 // meter gives a window the dependencies' usage, where anyone will look at it.
@@ -101,7 +111,7 @@ func (f *fleet) meter(w *loadgen.Window, completed float64) {
 	}
 	f.usage = f.usage[:0]
 	for _, d := range f.dependencies {
-		used := (d.request*completed/w.Length.Seconds() + d.boot*f.booting()) / f.kept(d.name)
+		used := (d.perRequest*completed/w.Length.Seconds() + d.perBoot*f.booting()) / f.cpuLeft(d.name)
 		f.usage = append(f.usage, loadgen.Using(d.signal, 100*min(1, used), w.Length))
 	}
 	if c := f.profile.Connections; c != nil {

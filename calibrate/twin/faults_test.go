@@ -12,7 +12,9 @@ import (
 
 // Four replicas complete 400/s, and are offered 200/s.
 func faulty(keys string) string {
-	return "slo: {latency: 200ms}\nprofile: {capacity: 90/s, saturation: 100/s, ready: 10s}\nloads: [{steady: {rate: 200/s, duration: 5m}, " + keys + "}]"
+	return `slo: {latency: 200ms}
+profile: {capacity: 90/s, saturation: 100/s, ready: 10s}
+loads: [{steady: {rate: 200/s, duration: 5m}, ` + keys + "}]"
 }
 
 func at(run result.Run, t units.Seconds) result.Tick {
@@ -22,7 +24,10 @@ func at(run result.Run, t units.Seconds) result.Tick {
 // sharing gives the fleet a database that is flat out at 800/s.
 func sharing(p *model.Profile) {
 	db := []model.Dependency{{Name: "db", CPU: 0.5, CPULimit: 1}}
-	p.Scaling = &model.Scaling{Fleets: []model.Fleet{{Replicas: 1, Saturation: 100}, {Replicas: 4, Saturation: 400, Dependencies: db}}}
+	p.Scaling = &model.Scaling{Fleets: []model.Fleet{
+		{Replicas: 1, Saturation: 100},
+		{Replicas: 4, Saturation: 400, Dependencies: db},
+	}}
 }
 
 func TestABreachLastsUntilWhatAFaultLeftHasDrained(t *testing.T) {
@@ -41,7 +46,8 @@ func TestABreachLastsUntilWhatAFaultLeftHasDrained(t *testing.T) {
 		within(t, fault+": the start", run.Breaches[0].Start, 60, 5)
 		within(t, fault+": the end", run.Breaches[0].End, end, 6)
 	}
-	if run := simulate(t, faulty("faults: [{at: 1m, slow: db, to: 50%, for: 30s}]")+fixed(4), sharing); !run.Held || at(run, 75).Usage["db.cpu"] < 45 {
+	run := simulate(t, faulty("faults: [{at: 1m, slow: db, to: 50%, for: 30s}]")+fixed(4), sharing)
+	if !run.Held || at(run, 75).Usage["db.cpu"] < 45 {
 		t.Errorf("with half a database that it needs a quarter of, %v is bad at %v", run.Bad, at(run, 75).Usage)
 	}
 }
@@ -51,9 +57,13 @@ func TestAFleetThatCannotSeeDoesNotGrowWithoutAFloor(t *testing.T) {
 profile: {capacity: 90/s, ready: 5s}
 loads: [{step: {from: 100/s, to: 400/s, at: 2m, duration: 6m}, faults: [{at: 1m, lose: metrics, for: 3m}]}]
 autoscaler: {signal: rps, target: 60, max: 10%s}`
-	blind, floored := simulate(t, fmt.Sprintf(text, ""), nil), simulate(t, fmt.Sprintf(text, ", guardrails: {floor: 6}"), nil)
-	if at(blind, 230).Desired != 2 || at(blind, 300).Desired < 7 || blind.Held || at(floored, 100).Desired != 6 || !floored.Held {
-		t.Errorf("without a floor it has %d and then %d; with one %d, and %v bad", at(blind, 230).Desired, at(blind, 300).Desired, at(floored, 100).Desired, floored.Bad)
+	blind := simulate(t, fmt.Sprintf(text, ""), nil)
+	if at(blind, 230).Desired != 2 || at(blind, 300).Desired < 7 || blind.Held {
+		t.Errorf("without a floor it has %d and then %d", at(blind, 230).Desired, at(blind, 300).Desired)
+	}
+	floored := simulate(t, fmt.Sprintf(text, ", guardrails: {floor: 6}"), nil)
+	if at(floored, 100).Desired != 6 || !floored.Held {
+		t.Errorf("with a floor it has %d, and %v bad", at(floored, 100).Desired, floored.Bad)
 	}
 }
 

@@ -16,8 +16,13 @@ import (
 
 // A plant steps a second at a time, as the live one does. While all is calm it takes strides.
 const (
-	step          = loop.Step
+	step = loop.Step
+	// longestStride is assumed to hide nothing, being no longer than the spans in which a breach is judged.
 	longestStride = 5 * time.Second
+	// steadyRise is the factor by which a rate is assumed to be able to rise, and still be taken as steady.
+	steadyRise = 1.05
+	// slicesInAStep is how finely backlogs are followed. It is assumed.
+	slicesInAStep = 4
 )
 
 // fleet is what the plants share: replicas that come and go, and what a controller sees of them.
@@ -36,9 +41,9 @@ type fleet struct {
 	cohorts []*cohort
 	lives   []loop.Life
 	present []int
-	// saturations remembers a replica's by the size of the fleet.
+	// saturations remembers a replica's by the size of the fleet, and saturation is that for the last size.
 	saturations map[int]float64
-	sized       int
+	lastSize    int
 	saturation  float64
 	// injected are the faults of dependencies so far.
 	injected []model.Fault
@@ -48,6 +53,7 @@ type fleet struct {
 	followed int
 
 	recorder
+	// These are used again in each step, so that a step allocates nothing.
 	seen     loop.Snapshot
 	readings controller.Readings
 	usage    []loadgen.Used
@@ -55,55 +61,80 @@ type fleet struct {
 
 func newFleet(t *Twin, trial Trial) fleet {
 	f := fleet{
-		Twin: t, Trial: trial, traits: trial.Config.Traits(), rng: rand.New(rand.NewPCG(trial.Seed, 0)), unread: t.Unread(trial.Config),
-		end: trial.Shape.Duration(), stride: longestStride, saturations: map[int]float64{}, guarded: len(trial.Config.Settings().Guardrails.Downstream) > 0,
+		Twin:        t,
+		Trial:       trial,
+		traits:      trial.Config.Traits(),
+		rng:         rand.New(rand.NewPCG(trial.Seed, 0)),
+		unread:      t.Unread(trial.Config),
+		end:         trial.Shape.Duration(),
+		saturations: map[int]float64{},
+		guarded:     len(trial.Config.Settings().Guardrails.Downstream) > 0,
+		followed:    min(mostFollowed, cmp.Or(trial.StandIns, mostFollowed)),
 	}
-	f.followed = min(mostFollowed, cmp.Or(trial.StandIns, mostFollowed))
-	for period := units.Times(f.traits.Period, 1/trial.Speed); f.stride > step && period%f.stride != 0; {
-		f.stride -= step
-	}
-	if trial.Sampled {
-		f.stride, f.sampleAge = step, f.rng.Float64()
-	}
-	if len(trial.Faults) > 0 {
+	f.stride = strideWithin(longestStride, units.Times(f.traits.Period, 1/trial.Speed))
+	if trial.Sampled || len(trial.Faults) > 0 {
 		f.stride = step
 	}
 	f.recorder = newRecorder(t.spec.SLO, &t.queue, f.end)
-	if trial.Sampled { // a live run has a window for each step
-		f.grain = 0
+	if trial.Sampled {
+		f.sampleAge = f.rng.Float64()
+		f.longestWindow = 0 // a live run has a window for each step
 	}
 	if trial.Replicas > 0 {
-		const before = -controller.Settled
-		f.enlist(&cohort{count: trial.Replicas, launched: before, ready: before, serving: true, progress: math.Inf(1)}, loop.Life{Ordered: before})
+		const longAgo = -controller.Settled
+		warm := &cohort{count: trial.Replicas, launched: longAgo, ready: longAgo, serving: true, progress: math.Inf(1)}
+		f.enlist(warm, loop.Life{Ordered: longAgo})
 	}
 	return f
 }
 
-// left is the time to the end, or to where another plant takes over.
-func (f *fleet) left() time.Duration {
+// strideWithin is the longest whole number of steps, up to a limit, that divides a controller's period.
+func strideWithin(limit, period time.Duration) time.Duration {
+	stride := max(step, limit.Truncate(step))
+	for stride > step && period%stride != 0 {
+		stride -= step
+	}
+	return stride
+}
+
+// timeLeft is that to the end, or to where another plant takes over.
+func (f *fleet) timeLeft() time.Duration {
 	if f.now < f.From {
 		return f.From - f.now
 	}
 	return f.end - f.now
 }
 
+// outOfPatience reports whether a breach has lasted long enough to end the trial.
+func (f *fleet) outOfPatience() bool { return f.Patience > 0 && f.breached(f.Patience) }
+
+func (f *fleet) beginStep(length time.Duration) {
+	for _, c := range f.cohorts {
+		c.begin(length)
+	}
+}
+
 func (f *fleet) enlist(c *cohort, life loop.Life) {
 	f.cohorts = append(f.cohorts, c)
-	life.Launched, life.Ready, life.Left = c.launched, c.ready, loop.Never
+	life.Launched = c.launched
+	life.Ready = c.ready
+	life.Left = loop.Never
 	for range c.count {
-		f.present, f.lives = append(f.present, len(f.lives)), append(f.lives, life)
+		f.present = append(f.present, len(f.lives))
+		f.lives = append(f.lives, life)
 	}
 }
 
 // Add implements loop.Plant.
 func (f *fleet) Add(o loop.Order) { f.order(o, false) }
 
-func (f *fleet) order(o loop.Order, replacement bool) {
+func (f *fleet) order(o loop.Order, replacement bool) *cohort {
 	c := &cohort{count: o.Count, launched: f.now + o.Delay, ready: f.now + o.Delay}
 	if !o.Booted {
 		c.ready += f.start.boot
 	}
 	f.enlist(c, loop.Life{Ordered: f.now, Replacement: replacement})
+	return c
 }
 
 // Remove implements loop.Plant.
@@ -117,12 +148,14 @@ func (f *fleet) remove(replicas int, among func(*cohort) bool) int {
 	upTo := len(f.present)
 	for _, c := range slices.Backward(f.cohorts) {
 		from := upTo - c.count
-		if n := min(replicas, c.count); among(c) {
+		if among(c) {
+			n := min(replicas, c.count)
 			for _, life := range f.present[upTo-n : upTo] {
 				f.lives[life].Left = f.now
 			}
 			f.present = slices.Delete(f.present, upTo-n, upTo)
-			c.count, replicas = c.count-n, replicas-n
+			replicas -= n
+			c.count -= n
 			c.backlogs = c.backlogs[:min(len(c.backlogs), c.count)]
 		}
 		upTo = from
@@ -135,7 +168,9 @@ func (f *fleet) remove(replicas int, among func(*cohort) bool) int {
 func (f *fleet) InjectFault(fault model.Fault, delay time.Duration) {
 	if fault.Kind != model.Kill {
 		f.injected = append(f.injected, fault)
-	} else if victims := fault.Victims(f.readyAt(f.now)); victims > 0 {
+		return
+	}
+	if victims := fault.Victims(f.readyAt(f.now)); victims > 0 {
 		f.remove(victims, func(c *cohort) bool { return c.readyAt(f.now) })
 		f.order(loop.Order{Count: victims, Delay: delay}, true)
 	}
@@ -162,16 +197,19 @@ func (f *fleet) readyAt(t time.Duration) (n int) {
 
 // saturationAmong discounts a replica by what the dependencies leave it under a rate.
 func (f *fleet) saturationAmong(ready int, rate float64) float64 {
-	if ready != f.sized {
+	if ready != f.lastSize {
 		if f.saturations[ready] == 0 {
-			f.saturations[ready] = f.queue.saturation * float64(f.profile.FleetCapacity(ready)/f.profile.Capacity.Low) / float64(ready)
+			// worth is how many single replicas the fleet equals.
+			worth := float64(f.profile.FleetCapacity(ready) / f.profile.Capacity.Low)
+			f.saturations[ready] = f.queue.saturation * worth / float64(ready)
 		}
-		f.sized, f.saturation = ready, f.saturations[ready]
+		f.lastSize = ready
+		f.saturation = f.saturations[ready]
 	}
 	if len(f.injected) == 0 && len(f.cohorts) == 1 {
 		return f.saturation
 	}
-	return f.within(f.saturation*float64(ready), rate) / float64(ready)
+	return f.throughputLimit(f.saturation*float64(ready), rate) / float64(ready)
 }
 
 // arrivals draws a count with this mean.
@@ -183,7 +221,8 @@ func (f *fleet) arrivals(mean float64) int {
 }
 
 func poisson(rng *rand.Rand, mean float64) (n int) {
-	if mean > 30 {
+	const nearlyNormal = 30 // the mean above which a normal draw is assumed to do
+	if mean > nearlyNormal {
 		return max(0, int(mean+math.Sqrt(mean)*rng.NormFloat64()+0.5))
 	}
 	chance := math.Exp(-mean)
@@ -199,62 +238,11 @@ func (f *fleet) merge() {
 	if len(f.cohorts) < 2 {
 		return
 	}
-	alike := func(c *cohort) bool {
+	mature := func(c *cohort) bool {
 		return c.serving && len(c.backlogs) == 0 && c.progress >= f.start.length() && f.now-c.ready > f.traits.Young
 	}
-	if first, next := f.cohorts[0], f.cohorts[1]; alike(first) && alike(next) {
+	if first, next := f.cohorts[0], f.cohorts[1]; mature(first) && mature(next) {
 		first.count += next.count
 		f.cohorts = slices.Delete(f.cohorts, 1, 2)
 	}
-}
-
-// observe reads the fleet as the live plant does. held is what the load has waiting, and is
-// shared out over the replicas as the answers are, unless it is a queue's.
-func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Snapshot {
-	ready, seconds := float64(f.readyAt(f.now)), w.Length.Seconds()
-	f.readings = append(f.readings[:0], controller.Reading{Signal: model.RPS, Value: float64(w.Offered+w.Retried) / seconds}, held,
-		controller.Reading{Signal: model.Tail, Value: w.Tail.Seconds()})
-	for _, u := range w.Usage {
-		f.readings = append(f.readings, controller.Reading{Signal: u.Signal, Value: u.Mean()})
-	}
-	f.seen.T, f.seen.Totals, f.seen.Groups = f.now, f.readings, f.seen.Groups[:0]
-	for _, c := range f.cohorts {
-		g := controller.Group{Count: c.count, Launched: c.launched <= f.now, Ready: c.readyAt(f.now), Age: max(0, f.now-c.launched), ReadyFor: max(0, f.now-c.ready)}
-		first := len(f.readings)
-		if c.unready > 0 {
-			g.UnreadyFor = f.now - c.unready + time.Nanosecond
-		}
-		if g.Ready {
-			f.readings = append(f.readings,
-				controller.Reading{Signal: model.RPS, Value: float64(w.Served+w.Refused) / seconds / ready}, controller.Reading{Signal: held.Signal, Value: held.Value / ready})
-		}
-		if c.ready <= f.now {
-			for _, curve := range f.signals.own {
-				f.readings = append(f.readings, controller.Reading{Signal: curve.signal, Value: f.read(curve, c)})
-			}
-			for _, s := range f.unread {
-				f.readings = append(f.readings, controller.Reading{Signal: s})
-			}
-		} else if g.Launched && f.start.bootCPU > 0 {
-			f.readings = append(f.readings, controller.Reading{Signal: model.CPU, Value: f.start.bootCPU})
-		}
-		g.Readings = f.readings[first:]
-		f.seen.Groups = append(f.seen.Groups, g)
-	}
-	return f.seen
-}
-
-// read takes the curve at the noiseless rate and lets chance move it in proportion,
-// since a curve of long trials says nothing of how a second's readings bend.
-func (f *fleet) read(curve *curve, c *cohort) float64 {
-	w := c.work
-	if f.Sampled {
-		w = c.over(f.sampleAge)
-	}
-	if w.usual <= 0 || f.pausedFor(f.now-step) > 0 {
-		return 0
-	}
-	v := min(curve.at(w.usual/w.seconds)*w.worked/w.usual, curve.at(curve.top))
-	// A replica that waits for its dependencies does not work itself.
-	return v + c.distress*(curve.overload*f.saturation/f.queue.saturation-v)
 }

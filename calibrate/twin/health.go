@@ -37,10 +37,10 @@ func newHealth(checks model.HealthChecks, o *model.Stress) health {
 		return h
 	}
 	if wait, fails := o.Probes.FailsAt(checks.Readiness); fails {
-		h.readiness = &check{*checks.Readiness, float64(wait)}
+		h.readiness = &check{HealthCheck: *checks.Readiness, failsAt: float64(wait)}
 	}
 	if wait, fails := o.Liveness.FailsAt(checks.Liveness); fails {
-		h.liveness = &check{*checks.Liveness, float64(wait)}
+		h.liveness = &check{HealthCheck: *checks.Liveness, failsAt: float64(wait)}
 	}
 	if o.Crashed > 0 {
 		h.crashesAt = float64(o.Crashed)
@@ -57,41 +57,49 @@ func (c *check) turns(h *model.Health, phase, wait float64, age, length time.Dur
 	return made(age) > made(age-length) && h.Record(c.HealthCheck, wait < c.failsAt)
 }
 
-func (c *cohort) readyAt(t time.Duration) bool { return c.ready <= t && c.unready == 0 }
-
 func (f *fleet) unreadyCount() (n int) {
 	for _, c := range f.cohorts {
-		if c.unready > 0 {
+		if c.unreadySince > 0 {
 			n += c.count
 		}
 	}
 	return n
 }
 
-// checkHealth acts on the queue of each replica that is followed. One whose fate turns
-// takes those that it stands for into a cohort of their own.
-func (p *plant) checkHealth(length time.Duration) {
+// checkHealth acts on the queue of each replica that is followed.
+func (p *requestPlant) checkHealth(length time.Duration) {
 	h := &p.health
 	if h.readiness == nil && h.liveness == nil && math.IsInf(h.crashesAt, 1) {
 		return
 	}
 	for _, c := range slices.Clone(p.cohorts) {
-		saturation := p.saturation * p.start.speed(c.progress, 1)
+		serviceRate := p.saturation * p.start.speed(c.progress, 1)
 		for i := len(c.backlogs) - 1; i >= 0; i-- {
-			record, wait, age := &c.checks[i], c.backlogs[i]/saturation, p.now-c.launched
-			if record.phase == 0 {
-				record.phase = p.rng.Float64()
-			}
-			switch {
-			case wait >= h.crashesAt, h.liveness.turns(&record.liveness, record.phase, wait, age, length):
-				p.restart(p.split(c, i))
-			case !h.readiness.turns(&record.readiness, record.phase, wait, age, length):
-			case record.readiness.Failing:
-				p.split(c, i).unready = p.now
-			default:
-				p.split(c, i).unready = 0
-			}
+			p.checkReplica(c, i, c.backlogs[i]/serviceRate, length)
 		}
+	}
+}
+
+// checkReplica makes the checks of one that has a wait. If its fate turns, it takes those that it
+// stands for into a cohort of their own.
+func (p *requestPlant) checkReplica(c *cohort, followed int, wait float64, length time.Duration) {
+	h := &p.health
+	age := p.now - c.launched
+	record := &c.checks[followed]
+	if record.phase == 0 {
+		record.phase = p.rng.Float64()
+	}
+	if wait >= h.crashesAt || h.liveness.turns(&record.liveness, record.phase, wait, age, length) {
+		p.restart(p.split(c, followed))
+		return
+	}
+	if !h.readiness.turns(&record.readiness, record.phase, wait, age, length) {
+		return
+	}
+	if record.readiness.Failing {
+		p.split(c, followed).unreadySince = p.now
+	} else {
+		p.split(c, followed).unreadySince = 0
 	}
 }
 
@@ -114,6 +122,6 @@ func (f *fleet) split(c *cohort, followed int) *cohort {
 func (f *fleet) restart(c *cohort) {
 	replicas := c.count
 	f.remove(replicas, func(other *cohort) bool { return other == c })
-	f.order(loop.Order{Count: replicas, Delay: model.Backoff(c.restarts)}, true)
-	f.cohorts[len(f.cohorts)-1].restarts = c.restarts + 1
+	restarted := f.order(loop.Order{Count: replicas, Delay: model.Backoff(c.restarts)}, true)
+	restarted.restarts = c.restarts + 1
 }

@@ -19,12 +19,9 @@ func withChecks(t *testing.T, checks model.HealthChecks, overload model.Stress) 
 	t.Helper()
 	s := scenario(t, overloaded+fixed(8))
 	p := s.Known.Profile
-	s.Checks, p.Overload = checks, &overload
-	run, err := twin.New(s.Spec, p, twin.Likely).Run(t.Context(), s.Loads(90)[0], s.Autoscaler.Current, 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return run
+	s.Checks = checks
+	p.Overload = &overload
+	return play(t, s, p, 1)
 }
 
 func firstShort(run result.Run) units.Seconds {
@@ -38,7 +35,8 @@ func firstShort(run result.Run) units.Seconds {
 
 // The wait passes a second at 65 s, and the third check in a row to fail comes 20 to 30 s after.
 func TestAReplicaThatFailsItsCheckIsTakenOut(t *testing.T) {
-	check, queued := model.KubernetesCheck(), &model.Probes{Asked: 30, Failed: 27, From: 1, Timeout: 1}
+	check := model.KubernetesCheck()
+	queued := &model.Probes{Asked: 30, Failed: 27, From: 1, Timeout: 1}
 	apart := withChecks(t, model.HealthChecks{Readiness: &check}, model.Stress{Probes: &model.Probes{Asked: 30}})
 	if apart.MostUnready > 0 || apart.Failed > 0 {
 		t.Errorf("with a check apart from the queue, %d were unready and %s failed", apart.MostUnready, apart.Failed)
@@ -46,7 +44,8 @@ func TestAReplicaThatFailsItsCheckIsTakenOut(t *testing.T) {
 
 	unready := withChecks(t, model.HealthChecks{Readiness: &check}, model.Stress{Probes: queued})
 	within(t, "the first time that one is out", firstShort(unready), 88, 7)
-	if last := unready.Timeline[len(unready.Timeline)-1]; unready.MostUnready < 7 || unready.Failed < 0.01 || last.Ready != 8 {
+	last := unready.Timeline[len(unready.Timeline)-1]
+	if unready.MostUnready < 7 || unready.Failed < 0.01 || last.Ready != 8 {
 		t.Errorf("%d were unready, %s failed, and %d came back", unready.MostUnready, unready.Failed, last.Ready)
 	}
 
@@ -81,8 +80,10 @@ func TestWarmUpGoesByRequestsServed(t *testing.T) {
 profile: {capacity: 95/s, saturation: 100/s, cpu: 95%, ready: 1s}
 loads: [{steady: {rate: 20/s, duration: 3m}, faults: [{at: 10s, kill: 100%}]}]`+fixed(1))
 	p := s.Known.Profile
-	p.Warmup.Rate, p.Warmup.Speeds = 20, []model.Speed{{Until: 40, Served: 2000, Share: 0.5}}
-	sim, l := twin.New(s.Spec, p, twin.Likely), s.Loads(95)[0]
+	p.Warmup.Rate = 20
+	p.Warmup.Speeds = []model.Speed{{Until: 40, Served: 2000, Share: 0.5}}
+	sim := twin.New(s.Spec, p, twin.Likely)
+	l := s.Loads(95)[0]
 	const seeds = 20
 	cpu := map[int]float64{} // by the minute
 	for seed := range uint64(seeds) {

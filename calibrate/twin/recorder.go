@@ -12,13 +12,13 @@ import (
 
 // recorder books each step into windows.
 type recorder struct {
-	replica *queue
-	allowed float64
-	windows []loadgen.Window
-	// Steps that are all well or all in breach share a window up to the length of grain,
-	// and others up to that of a span, so that a long load takes little memory.
-	grain time.Duration
-	owed  struct{ offered, retried, late, failed, served, refused carry }
+	replica    *queue
+	allowedBad float64
+	windows    []loadgen.Window
+	// Steps that are all well or all in breach share a window up to longestWindow, and others
+	// up to the length of a span, so that a long load takes little memory.
+	longestWindow time.Duration
+	owed          struct{ offered, retried, late, failed, served, refused carry }
 	// held are the requests that wait for a first replica. They are booked as failed until one comes.
 	held []held
 	// breach is the steps since the last one that met the SLO.
@@ -33,6 +33,9 @@ type held struct {
 // carry turns amounts into whole numbers, and keeps what is left over for the next.
 type carry float64
 
+// unlimited is more than any step has.
+const unlimited = 1 << 40
+
 func (c *carry) take(amount float64, most int) int {
 	*c += carry(amount)
 	n := max(0, min(int(*c), most))
@@ -41,83 +44,107 @@ func (c *carry) take(amount float64, most int) int {
 }
 
 func newRecorder(slo model.SLO, q *queue, end time.Duration) recorder {
-	return recorder{replica: q, allowed: float64(slo.AllowedBad()), grain: min(end/1500, 10*time.Minute)}
+	// These limits are assumed to leave a timeline detail enough.
+	const fewestWindows, longestWindow = 1500, 10 * time.Minute
+	return recorder{
+		replica:       q,
+		allowedBad:    float64(slo.AllowedBad()),
+		longestWindow: min(end/fewestWindows, longestWindow),
+	}
 }
 
-func (l *recorder) book(w *loadgen.Window, sum *tally) {
-	q, offered := l.replica, float64(w.Offered)
+// book fills in a window from the tally of its step, and keeps it.
+func (r *recorder) book(w *loadgen.Window, sum *tally) {
+	const mostInFlight = 1e9 // request-seconds, a limit so that they fit in a Duration
+	q := r.replica
+	offered := float64(w.Offered)
 	good := max(0, offered-sum.late-sum.failed)
-	w.Failed = l.owed.failed.take(sum.failed+good*q.stray.failed, w.Offered)
-	w.Late = l.owed.late.take(sum.late+good*q.stray.late, w.Offered-w.Failed)
+	w.Failed = r.owed.failed.take(sum.failed+good*q.baseline.failed, w.Offered)
+	w.Late = r.owed.late.take(sum.late+good*q.baseline.late, w.Offered-w.Failed)
 	w.Good = w.Offered - w.Late - w.Failed
-	w.Served, w.Refused = l.owed.served.take(sum.served, 1<<40), l.owed.refused.take(sum.refused, 1<<40)
-	w.Busy = time.Duration(min(sum.inFlight, 1e9) * float64(time.Second))
+	w.Served = r.owed.served.take(sum.served, unlimited)
+	w.Refused = r.owed.refused.take(sum.refused, unlimited)
+	w.Busy = time.Duration(min(sum.inFlight, mostInFlight) * float64(time.Second))
 
-	tail := q.idle + q.patience*sum.wait
+	tail := q.idleLatency + q.allowedWait*sum.tailWait
 	switch {
-	case sum.failed > l.allowed*offered:
+	case sum.failed > r.allowedBad*offered:
 		tail = q.timeout
-	case sum.waited > 0 && sum.late > l.allowed*offered:
-		tail = q.idle + sum.waited/sum.late
+	case sum.lateSeconds > 0 && sum.late > r.allowedBad*offered:
+		tail = q.idleLatency + sum.lateSeconds/sum.late
 	}
 	w.Tail = time.Duration(min(tail, q.timeout) * float64(time.Second))
-	l.keep(w)
+	r.keep(w)
 }
 
 // keep adds a window whose requests have all ended.
-func (l *recorder) keep(w *loadgen.Window) {
-	if float64(w.Bad()) > 2*l.allowed*float64(w.Offered) {
-		l.breach.Length, l.breach.Offered = l.breach.Length+w.Length, l.breach.Offered+w.Offered
+func (r *recorder) keep(w *loadgen.Window) {
+	if float64(w.Bad()) > score.BreachFactor*r.allowedBad*float64(w.Offered) {
+		r.breach.Length += w.Length
+		r.breach.Offered += w.Offered
 	} else {
-		l.breach.Length, l.breach.Offered = 0, 0
+		r.breach.Length = 0
+		r.breach.Offered = 0
 	}
-	if last := len(l.windows) - 1; last >= 0 && len(l.held) == 0 && l.joins(&l.windows[last], w) {
-		l.windows[last].Add(w)
+	if last := len(r.windows) - 1; last >= 0 && len(r.held) == 0 && r.joins(&r.windows[last], w) {
+		r.windows[last].Add(w)
 	} else {
-		l.windows = append(l.windows, *w)
-		l.windows[last+1].Usage = slices.Clone(w.Usage)
+		r.windows = append(r.windows, *w)
+		r.windows[last+1].Usage = slices.Clone(w.Usage)
 	}
 }
 
-func (l *recorder) joins(last, next *loadgen.Window) bool {
-	well := func(w *loadgen.Window) bool { return float64(w.Offered-w.Good) <= l.allowed/2*float64(w.Offered) }
-	lost := func(w *loadgen.Window) bool { return float64(w.Good) < (1-2*l.allowed)/2*float64(w.Offered) }
-	return last.Length < l.grain && (last.Length < score.SpanTime || well(last) && well(next) || lost(last) && lost(next))
+// joins reports whether two windows can be one. A margin of two is assumed to put each clear of a breach's edge.
+func (r *recorder) joins(last, next *loadgen.Window) bool {
+	well := func(w *loadgen.Window) bool {
+		return float64(w.Offered-w.Good) <= r.allowedBad/2*float64(w.Offered)
+	}
+	inBreach := func(w *loadgen.Window) bool {
+		return float64(w.Good) < (1-score.BreachFactor*r.allowedBad)/2*float64(w.Offered)
+	}
+	if last.Length >= r.longestWindow {
+		return false
+	}
+	return last.Length < score.SpanTime || well(last) && well(next) || inBreach(last) && inBreach(next)
 }
 
 // breached reports whether the scorer is sure to find a breach of some length that is still going on.
-func (l *recorder) breached(length time.Duration) bool {
-	return l.breach.Length > 2*length+10*time.Second && l.breach.Offered > 4*score.MinRequests
+func (r *recorder) breached(length time.Duration) bool {
+	// These margins are assumed to cover the scorer's spans, which may straddle either end.
+	const extraTime, leastRequests = 2 * score.SpanTime, 4 * score.MinRequests
+	return r.breach.Length > 2*length+extraTime && r.breach.Offered > leastRequests
 }
 
 // hold keeps requests for a first replica, and returns how many are waiting.
-func (l *recorder) hold(at time.Duration, count int) (waiting float64) {
-	l.held = append(l.held, held{at, len(l.windows), count})
-	for (at - l.held[0].at).Seconds() > l.replica.timeout {
-		l.held = l.held[1:]
+func (r *recorder) hold(at time.Duration, count int) (waiting float64) {
+	r.held = append(r.held, held{at: at, window: len(r.windows), count: count})
+	for (at - r.held[0].at).Seconds() > r.replica.timeout {
+		r.held = r.held[1:]
 	}
-	for _, h := range l.held {
+	for _, h := range r.held {
 		waiting += float64(h.count)
 	}
 	return waiting
 }
 
-// release hands the held requests to a fleet that serves a rate after a stall, and returns how many they were.
-func (l *recorder) release(at time.Duration, stall, rate float64) (ahead float64) {
-	for _, h := range l.held {
+// release hands the held requests to a fleet that serves them after a stall, and returns how many they were.
+func (r *recorder) release(at time.Duration, stall, serviceRate float64) (ahead float64) {
+	for _, h := range r.held {
 		ahead += float64(h.count)
-		wait := (at - h.at).Seconds() + stall + ahead/rate
-		if h.window == len(l.windows) || wait > l.replica.timeout {
+		wait := (at - h.at).Seconds() + stall + ahead/serviceRate
+		if h.window == len(r.windows) || wait > r.replica.timeout {
 			continue
 		}
-		w := &l.windows[h.window]
-		n := min(h.count, w.Failed)
-		if w.Failed, w.Tail = w.Failed-n, units.Seconds(wait).Duration(); wait > l.replica.patience {
-			w.Late += n
+		w := &r.windows[h.window]
+		saved := min(h.count, w.Failed)
+		w.Failed -= saved
+		w.Tail = units.Seconds(wait).Duration()
+		if wait > r.replica.allowedWait {
+			w.Late += saved
 		} else {
-			w.Good += n
+			w.Good += saved
 		}
 	}
-	l.held = nil
+	r.held = nil
 	return ahead
 }

@@ -28,9 +28,18 @@ type service struct {
 }
 
 var services = []service{
-	{"1 × exponential 2 ms", 1, 0.002, 0, 0.03, 95, 500 + math.Log(0.05)/0.03, 20, 0},
-	{"4 × log-normal 10 ms, cold for 3 s", 4, 0.01, 0.8, 0.1, 99, 351, 10, 3},
-	{"8 × exponential 40 ms", 8, 0.04, 0, 0.25, 95, 185.5, 5, 0},
+	{
+		name: "1 × exponential 2 ms", servers: 1, work: 0.002,
+		latency: 0.03, percentile: 95, capacity: 500 + math.Log(0.05)/0.03, boot: 20,
+	},
+	{
+		name: "4 × log-normal 10 ms, cold for 3 s", servers: 4, work: 0.01, sigma: 0.8,
+		latency: 0.1, percentile: 99, capacity: 351, boot: 10, stall: 3,
+	},
+	{
+		name: "8 × exponential 40 ms", servers: 8, work: 0.04,
+		latency: 0.25, percentile: 95, capacity: 185.5, boot: 5,
+	},
 }
 
 func (s service) saturation() float64 { return float64(s.servers) / s.work }
@@ -46,26 +55,36 @@ func (s service) draw(rng *rand.Rand) float64 {
 // stall falls by the spare share of saturation each second.
 func (s service) profile() model.Profile {
 	c, mu := units.Rate(s.capacity), s.saturation()
-	p := model.Profile{Capacity: &model.Capacity{Source: model.Measured, RPS: c, Low: c, High: c}, Saturation: units.Rate(mu)}
+	cpu := func(percent float64) map[model.Signal]float64 { return map[model.Signal]float64{model.CPU: percent} }
+	p := model.Profile{
+		Capacity:   &model.Capacity{Source: model.Measured, RPS: c, Low: c, High: c},
+		Saturation: units.Rate(mu),
+	}
 	for _, rate := range []float64{0.2 * s.capacity, 0.6 * s.capacity, 0.85 * s.capacity} {
 		w := loadgen.Merge(s.steady(rate, 100_000).Windows)
 		p.Curve = append(p.Curve, model.Point{
-			Rate: units.Rate(rate), Requests: w.Offered, Latency: units.InSeconds(w.Latency(s.percentile / 100)), Bad: new(w.BadShare()), Failed: new(w.FailedShare()),
-			Signals: map[model.Signal]float64{model.CPU: 100 * rate / mu},
+			Rate:     units.Rate(rate),
+			Requests: w.Offered,
+			Latency:  units.InSeconds(w.Latency(s.percentile / 100)),
+			Bad:      new(w.BadShare()),
+			Failed:   new(w.FailedShare()),
+			Signals:  cpu(100 * rate / mu),
 		})
 	}
-	p.Curve = append(p.Curve, model.Point{Rate: units.Rate(mu), Saturated: true, Signals: map[model.Signal]float64{model.CPU: 100}})
+	p.Curve = append(p.Curve, model.Point{Rate: units.Rate(mu), Saturated: true, Signals: cpu(100)})
 	useful := units.Seconds(s.boot + max(0, s.stall-s.latency)/(1-0.7*s.capacity/mu))
+	first := model.Latency{T: units.Seconds(s.boot), Value: units.Seconds(min(s.stall, 10*s.latency))}
 	p.Warmup = &model.Warmup{
 		Ready: units.Seconds(s.boot), Useful: useful, UsefulLow: useful, UsefulHigh: useful, Rate: 0.7 * c,
-		Starts: []model.ColdStart{{Useful: useful, Latency: []model.Latency{{T: units.Seconds(s.boot), Value: units.Seconds(min(s.stall, 10*s.latency))}}}},
+		Starts: []model.ColdStart{{Useful: useful, Latency: []model.Latency{first}}},
 	}
 	return p
 }
 
 func (s service) steady(rate float64, requests int) loop.History {
 	r := s.fleet(loadgen.Steady(units.Rate(rate), units.Rate(rate).Time(requests).Round(time.Second)), 1, 1)
-	for r.ranked = true; ; {
+	r.ranked = true
+	for {
 		if _, more := r.Advance(context.Background()); !more {
 			return r.Finish()
 		}
@@ -97,15 +116,21 @@ type replica struct {
 func (s service) fleet(shape loadgen.Shape, replicas int, seed uint64) *reference {
 	r := &reference{service: s, shape: shape, rng: rand.New(rand.NewPCG(seed, 1)), now: -controller.Settled}
 	r.Add(loop.Order{Count: replicas})
-	r.now, r.windows = 0, make([]loadgen.Window, shape.Duration()/time.Second)
+	r.now = 0
+	r.windows = make([]loadgen.Window, shape.Duration()/time.Second)
 	return r
 }
 
 func (r *reference) Add(o loop.Order) {
 	for range o.Count {
 		ready := r.now + o.Delay + units.Seconds(r.boot).Duration()
-		added := &replica{loop.Life{Ordered: r.now, Launched: r.now + o.Delay, Ready: ready, Left: loop.Never}, slices.Repeat([]float64{ready.Seconds() + r.stall}, r.servers), make([]float64, 64)}
-		r.all, r.present = append(r.all, added), append(r.present, added)
+		added := &replica{
+			Life: loop.Life{Ordered: r.now, Launched: r.now + o.Delay, Ready: ready, Left: loop.Never},
+			free: slices.Repeat([]float64{ready.Seconds() + r.stall}, r.servers),
+			work: make([]float64, 64),
+		}
+		r.all = append(r.all, added)
+		r.present = append(r.present, added)
 	}
 }
 
@@ -128,8 +153,9 @@ func (r *reference) Finish() (h loop.History) {
 
 func (r *reference) Advance(context.Context) (loop.Snapshot, bool) {
 	second := int(r.now / time.Second)
-	w, rate := &r.windows[second], float64(r.shape.Rate(r.now+time.Second/2))
+	w := &r.windows[second]
 	w.Start, w.Length = r.now, time.Second
+	rate := float64(r.shape.Rate(r.now + time.Second/2))
 	ready := slices.DeleteFunc(slices.Clone(r.present), func(x *replica) bool { return x.Ready > r.now })
 	longest := 4096 / r.saturation() // a full listen backlog
 	for at := float64(second) + r.rng.ExpFloat64()/rate; at < float64(second+1); at += r.rng.ExpFloat64() / rate {
@@ -144,20 +170,7 @@ func (r *reference) Advance(context.Context) (loop.Snapshot, bool) {
 		done := max(at, to.free[server]) + work
 		to.free[server] = done
 		to.work[int(done)%len(to.work)] += work
-		switch took := done - at; {
-		case took > 10*r.latency:
-			w.Failed++
-			continue
-		case r.ranked:
-			w.Record(map[bool]loadgen.Outcome{true: loadgen.Late, false: loadgen.Good}[took > r.latency], units.Seconds(took).Duration())
-		case took > r.latency:
-			w.Late++
-		default:
-			w.Good++
-		}
-		if int(done) < len(r.windows) {
-			r.windows[int(done)].Served++
-		}
+		r.count(w, at, done)
 	}
 	r.now += time.Second
 	seen := loop.Snapshot{T: r.now}
@@ -165,10 +178,39 @@ func (r *reference) Advance(context.Context) (loop.Snapshot, bool) {
 	for _, x := range r.present {
 		worked := &x.work[second%len(x.work)]
 		seen.Groups = append(seen.Groups, controller.Group{
-			Count: 1, Launched: x.Launched <= r.now, Ready: x.Ready <= r.now, Age: r.now - x.Launched, ReadyFor: r.now - x.Ready,
-			Readings: controller.Readings{{Signal: model.CPU, Value: min(100, 100**worked/float64(r.servers))}, {Signal: model.RPS, Value: float64(w.Served) / float64(len(ready))}},
+			Count:    1,
+			Launched: x.Launched <= r.now,
+			Ready:    x.Ready <= r.now,
+			Age:      r.now - x.Launched,
+			ReadyFor: r.now - x.Ready,
+			Readings: controller.Readings{
+				{Signal: model.CPU, Value: min(100, 100**worked/float64(r.servers))},
+				{Signal: model.RPS, Value: float64(w.Served) / float64(len(ready))},
+			},
 		})
 		*worked = 0
 	}
 	return seen, r.now < r.shape.Duration()
+}
+
+// count books a request that came in a window.
+func (r *reference) count(w *loadgen.Window, came, done float64) {
+	took := done - came
+	late := took > r.latency
+	switch {
+	case took > 10*r.latency:
+		w.Failed++
+		return
+	case r.ranked && late:
+		w.Record(loadgen.Late, units.Seconds(took).Duration())
+	case r.ranked:
+		w.Record(loadgen.Good, units.Seconds(took).Duration())
+	case late:
+		w.Late++
+	default:
+		w.Good++
+	}
+	if int(done) < len(r.windows) {
+		r.windows[int(done)].Served++
+	}
 }

@@ -18,7 +18,7 @@ type startup struct {
 	boot  time.Duration
 	stall float64 // seconds
 	// ramp is its speed after the stall, in order.
-	ramp []pace
+	ramp []rampPart
 	// byRequests has it move along the ramp only while it is busy, as a JIT or a cache does.
 	byRequests bool
 	// bootCPU is what it reads until it is ready.
@@ -27,8 +27,8 @@ type startup struct {
 	idle time.Duration
 }
 
-// pace is a share of full speed, up to some seconds after the stall, and the seconds of work lost by then.
-type pace struct{ until, speed, lost float64 }
+// rampPart is a share of full speed, up to some seconds after the stall, and the seconds of work lost by then.
+type rampPart struct{ until, speed, lost float64 }
 
 // coldSpeed is assumed where no ramp was measured.
 const coldSpeed = 0.5
@@ -63,16 +63,18 @@ func (s *startup) lostBy(progress float64) float64 {
 
 // then adds a part to the ramp.
 func (s *startup) then(until, speed float64) {
-	var last pace
+	var last rampPart
 	if len(s.ramp) > 0 {
 		last = s.ramp[len(s.ramp)-1]
 	}
-	s.ramp = append(s.ramp, pace{until, speed, last.lost + (1-speed)*(until-last.until)})
+	lost := last.lost + (1-speed)*(until-last.until)
+	s.ramp = append(s.ramp, rampPart{until: until, speed: speed, lost: lost})
 }
 
 // slower takes longer over each part by a factor.
 func (s startup) slower(by float64) startup {
-	s.boot, s.idle = units.Times(s.boot, by), units.Times(s.idle, by)
+	s.boot = units.Times(s.boot, by)
+	s.idle = units.Times(s.idle, by)
 	s.stall *= by
 	s.ramp = slices.Clone(s.ramp)
 	for i := range s.ramp {
@@ -82,24 +84,29 @@ func (s startup) slower(by float64) startup {
 	return s
 }
 
-func newStartup(p model.Profile, q queue, end End) (s startup) {
+// typedInUtilization is assumed for a start whose load the profile does not give. A lighter one would
+// not feel half speed.
+const typedInUtilization = 0.7
+
+func newStartup(p model.Profile, q *queue, end End) (s startup) {
 	w := p.Warmup
 	if w == nil || w.Useful == 0 {
 		return s
 	}
-	// A typed-in profile does not say at what load. A lighter one than this would not feel half speed.
-	load := 0.7
+	utilization := typedInUtilization
 	if w.Rate > 0 {
-		load = float64(w.Rate) / q.saturation
+		utilization = float64(w.Rate) / q.saturation
 	}
-	slower := float64([]units.Seconds{w.Useful, w.UsefulHigh, w.UsefulLow}[end] / w.Useful)
+	slower := float64(atEnd(end, w.Useful, w.UsefulHigh, w.UsefulLow) / w.Useful)
+	warming := w.Useful - w.Ready
 	if len(w.Speeds) > 0 {
-		s = measuredRamp(w, q, load).slower(slower)
+		s = measuredRamp(w, q, utilization).slower(slower)
 	} else {
-		s = evenRamp(slower*float64(w.Useful-w.Ready), slower*firstWait(w), q, load)
+		s = evenRamp(slower*float64(warming), slower*firstWait(w), q, utilization)
 	}
 	s.boot = units.Times(w.Ready.Duration(), slower)
-	s.idle = units.Times(cmp.Or(w.Idle, w.Ready+(w.Useful-w.Ready)*(1-coldSpeed)/2).Duration(), slower)
+	lostOnEvenRamp := warming * (1 - coldSpeed) / 2
+	s.idle = units.Times(cmp.Or(w.Idle, w.Ready+lostOnEvenRamp).Duration(), slower)
 	if w.Ready > 0 && p.CPURequest > 0 {
 		s.bootCPU = 100 * float64(w.BootCPU/w.Ready) / float64(p.CPURequest)
 	}
@@ -108,7 +115,9 @@ func newStartup(p model.Profile, q queue, end End) (s startup) {
 
 // measuredRamp goes by requests unless going by time explains the cold starts clearly better. Those
 // were at a lighter load, which draws out only a ramp that goes by requests.
-func measuredRamp(w *model.Warmup, q queue, load float64) (s startup) {
+func measuredRamp(w *model.Warmup, q *queue, utilization float64) (s startup) {
+	// Two times are assumed to differ clearly if they do so by a factor, after some seconds for noise.
+	const factor, noise = 2, 1
 	for _, speed := range w.Speeds {
 		if speed.Served == 0 {
 			s.stall = float64(speed.Until)
@@ -117,39 +126,48 @@ func measuredRamp(w *model.Warmup, q queue, load float64) (s startup) {
 		}
 	}
 	warming := float64(w.Useful - w.Ready)
-	miss := func(byRequests bool) float64 {
-		s.byRequests = byRequests
-		return math.Abs(s.coldFor(load, q.patience, max(warming, 2*s.length(), 1)) - warming)
+	misfit := func(byRequests bool) float64 {
+		tried := s
+		tried.byRequests = byRequests
+		return math.Abs(tried.lateUntil(utilization, q.allowedWait, max(warming, 2*s.length(), 1)) - warming)
 	}
-	byTime := miss(false)
-	s.byRequests = byTime > miss(true)/2-1
+	s.byRequests = misfit(false) > misfit(true)/factor-noise
 	// A replica can be slow to answer and still complete as much, which only the cold starts show.
-	if explained := s.coldFor(load, q.patience, max(warming, 1)); warming > 2*explained+2 {
-		return evenRamp(warming, firstWait(w), q, load)
+	explained := s.lateUntil(utilization, q.allowedWait, max(warming, 1))
+	if warming > factor*(explained+noise) {
+		return evenRamp(warming, firstWait(w), q, utilization)
 	}
 	return s
 }
 
-func evenRamp(warming, firstWait float64, q queue, load float64) (s startup) {
+// evenRamp stalls for the first wait, and then speeds up over as long as leaves it late while it warms.
+func evenRamp(warming, firstWait float64, q *queue, utilization float64) startup {
+	// These are assumed.
+	const (
+		// nearlyTimedOut is the share of the timeout from which a wait may have been cut short.
+		nearlyTimedOut = 0.95
+		// The ramp has some parts, and is one of some lengths up to a multiple of the time to warm.
+		parts, lengths, longest = 16, 200, 4
+	)
 	if warming <= 0 {
-		return s
+		return startup{}
 	}
-	whole := q.patience + warming*(1-load)
-	if firstWait >= min(whole, 0.95*q.timeout) {
-		return startup{stall: whole}
+	// A stall this long would by itself leave requests late until the replica is useful.
+	wholeStall := q.allowedWait + warming*(1-utilization)
+	if firstWait >= min(wholeStall, nearlyTimedOut*q.timeout) {
+		return startup{stall: wholeStall}
 	}
-	const tries, steps = 200, 16
-	lasting := func(try int) startup {
+	lasting := func(length int) startup {
 		s := startup{stall: firstWait}
-		for i := 0.0; try > 0 && i < steps; i++ {
-			until := 4 * warming * float64(try) / tries * (i + 1) / steps
-			s.then(until, coldSpeed+(1-coldSpeed)*(i+0.5)/steps)
+		for i := 0.0; length > 0 && i < parts; i++ {
+			until := longest * warming * float64(length) / lengths * (i + 1) / parts
+			s.then(until, coldSpeed+(1-coldSpeed)*(i+0.5)/parts)
 		}
 		return s
 	}
-	return lasting(sort.Search(tries, func(try int) bool {
-		s := lasting(try)
-		return s.coldFor(load, q.patience, warming) >= warming
+	return lasting(sort.Search(lengths, func(length int) bool {
+		s := lasting(length)
+		return s.lateUntil(utilization, q.allowedWait, warming) >= warming
 	}))
 }
 
@@ -167,14 +185,17 @@ func firstWait(w *model.Warmup) float64 {
 	return waits[len(waits)/2]
 }
 
-// coldFor is the last moment, up to twice a span, at which an even load is late.
-func (s *startup) coldFor(load, patience, span float64) (last float64) {
-	backlog, progress, dt := s.stall, 0.0, span/200
+// lateUntil is the last moment, up to twice a span, at which an even load is late.
+func (s *startup) lateUntil(utilization, allowedWait, span float64) (last float64) {
+	const stepsInASpan = 200 // assumed to be fine enough
+	dt := span / stepsInASpan
+	backlog := s.stall // in seconds of a warm replica's work
+	var progress float64
 	for t := 0.0; t < 2*span; t += dt {
 		speed := s.speed(progress, dt)
-		done := min(backlog+load*dt, speed*dt)
-		backlog += load*dt - done
-		if backlog > patience*s.speed(progress, patience) {
+		done := min(backlog+utilization*dt, speed*dt)
+		backlog += utilization*dt - done
+		if backlog > allowedWait*s.speed(progress, allowedWait) {
 			last = t
 		}
 		progress += s.advance(dt, done/speed)

@@ -6,9 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
-	"time"
 
-	"github.com/setpoint/setpoint/calibrate/loop"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/model"
@@ -33,7 +31,14 @@ func simulate(t *testing.T, text string, change func(*model.Profile)) result.Run
 	if change != nil {
 		change(&p)
 	}
-	run, err := twin.New(s.Spec, p, twin.Likely).Run(t.Context(), s.Loads(p.Capacity.RPS)[0], s.Autoscaler.Current, 1)
+	return play(t, s, p, 1)
+}
+
+// play runs a scenario's first load on the twin of a profile.
+func play(t *testing.T, s *scenarios.Scenario, p model.Profile, seed uint64) result.Run {
+	t.Helper()
+	load := s.Loads(p.Capacity.RPS)[0]
+	run, err := twin.New(s.Spec, p, twin.Likely).Run(t.Context(), load, s.Autoscaler.Current, seed)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +61,9 @@ func within[T ~float64](t testing.TB, what string, got, want, allowed T) {
 func TestASteadyQueueIsLateAsTheoryHasIt(t *testing.T) {
 	for _, replicas := range []int{1, 30} {
 		for _, rate := range []float64{120, 150, 170, 185, 192} {
-			run := simulate(t, fmt.Sprintf("slo: {latency: 100ms}\nprofile: {capacity: 170.04/s, saturation: 200/s}\nloads: [{step: {from: %[1]v/s, to: %[1]v/s, duration: 2h}}]", rate*float64(replicas))+fixed(replicas), nil)
+			run := simulate(t, fmt.Sprintf(`slo: {latency: 100ms}
+profile: {capacity: 170.04/s, saturation: 200/s}
+loads: [{step: {from: %[1]v/s, to: %[1]v/s, duration: 2h}}]`, rate*float64(replicas))+fixed(replicas), nil)
 			want := units.Share(math.Exp(-(200 - rate) * 0.1))
 			within(t, fmt.Sprintf("the bad share of %d at %v/s", replicas, rate), run.Bad, want, 0.01+0.1*want)
 		}
@@ -65,17 +72,25 @@ func TestASteadyQueueIsLateAsTheoryHasIt(t *testing.T) {
 
 // 150/s more than saturation for 20 s leaves 3,000 requests, which take 60 s at 50/s to spare.
 func TestABacklogMustDrain(t *testing.T) {
-	const overload = "slo: {latency: 200ms}\nprofile: {capacity: 90/s, saturation: 100/s}\nloads: [{step: {from: 50/s, to: 250/s, at: 1m, hold: 20s, duration: 5m}}]"
+	const overload = `slo: {latency: 200ms}
+profile: {capacity: 90/s, saturation: 100/s}
+loads: [{step: {from: 50/s, to: 250/s, at: 1m, hold: 20s, duration: 5m}}]`
 	for name, c := range map[string]struct {
 		stress      *model.Stress
 		end, served float64
 		failed      int
 	}{
 		// All fail from when 2 s are queued, until that is so again: 18.7 s at 250/s and 56 s at 50/s.
-		"and what nobody waits for is served": {nil, 140, 0, 7470},
+		"and what nobody waits for is served": {end: 140, served: 0, failed: 7470},
 		// Only the excess fails, and 200 requests are left.
-		"unless it is dropped at the timeout": {&model.Stress{Point: model.Point{Duration: 4}, Recovery: 2}, 85, 100, 2800},
-		"or shed":                             {&model.Stress{Point: model.Point{Signals: map[model.Signal]float64{model.Concurrency: 10}}, Rejected: 0.5}, 80, 100, 3000},
+		"unless it is dropped at the timeout": {
+			stress: &model.Stress{Point: model.Point{Duration: 4}, Recovery: 2},
+			end:    85, served: 100, failed: 2800,
+		},
+		"or shed": {
+			stress: &model.Stress{Point: model.Point{Signals: map[model.Signal]float64{model.Concurrency: 10}}, Rejected: 0.5},
+			end:    80, served: 100, failed: 3000,
+		},
 	} {
 		run := simulate(t, overload+fixed(1), func(p *model.Profile) { p.Overload = c.stress })
 		if len(run.Breaches) != 1 {
@@ -127,10 +142,13 @@ loads: [{step: {from: 1500/s, to: 6000/s, at: 1m}}]`, nil)
 
 func TestDependenciesBoundAFleet(t *testing.T) {
 	const load = "slo: {latency: 250ms}\nloads: [{step: {from: 1200/s, to: 1200/s}}]\n"
-	if run := simulate(t, load+"profile: {capacity: 400/s, saturation: 500/s, ceiling: 1000/s}"+fixed(10), nil); run.Bad < 0.95 {
+	run := simulate(t, load+"profile: {capacity: 400/s, saturation: 500/s, ceiling: 1000/s}"+fixed(10), nil)
+	if run.Bad < 0.95 {
 		t.Errorf("%v is bad beyond the ceiling", run.Bad)
 	}
-	run := simulate(t, load+"profile: {capacity: 400/s}"+fixed(10), func(p *model.Profile) { p.Connections = &model.Connections{PerReplica: 10, Limit: 85} })
+	run = simulate(t, load+"profile: {capacity: 400/s}"+fixed(10), func(p *model.Profile) {
+		p.Connections = &model.Connections{PerReplica: 10, Limit: 85}
+	})
 	within(t, "the share that finds no connection", run.Failed, 0.2, 0.001)
 }
 
@@ -159,73 +177,12 @@ loads: [{step: {from: 0/s, to: 20/s, at: 10m, duration: 20m}}]`, nil)
 }
 
 func TestASeedFixesTheResult(t *testing.T) {
-	s := scenario(t, "slo: {latency: 250ms}\nprofile: {capacity: 40/s, useful: 9s}\nautoscaler: {signal: rps, target: 30, max: 9}\nloads: [{spike: {base: 1x, peak: 4x}}]")
-	play := func(seed uint64) result.Run {
-		run, _ := twin.New(s.Spec, s.Known.Profile, twin.Likely).Run(t.Context(), s.Loads(40)[0], s.Autoscaler.Current, seed)
-		return run
-	}
-	if !reflect.DeepEqual(play(1), play(1)) || play(1).Requests == play(2).Requests {
+	s := scenario(t, `slo: {latency: 250ms}
+profile: {capacity: 40/s, useful: 9s}
+autoscaler: {signal: rps, target: 30, max: 9}
+loads: [{spike: {base: 1x, peak: 4x}}]`)
+	with := func(seed uint64) result.Run { return play(t, s, s.Known.Profile, seed) }
+	if !reflect.DeepEqual(with(1), with(1)) || with(1).Requests == with(2).Requests {
 		t.Error("the same seed gave two results, or two seeds gave one")
-	}
-}
-
-// duel is one load on the twin and on the reference, as means over some seeds.
-type duel struct {
-	bad            [2]units.Share
-	replicaSeconds [2]units.Seconds
-	took           [2]time.Duration
-}
-
-func (s service) duel(t testing.TB, p model.Profile, autoscaler, load string, seeds uint64) (d duel) {
-	file := scenario(t, fmt.Sprintf("slo: {latency: %vs, percentile: %v}\nprofile: {capacity: 1/s}\nautoscaler: {max: 60, provisioning: 10s, %s}\nloads: [{%s}]", s.latency, s.percentile, autoscaler, load))
-	sim, l := twin.New(file.Spec, p, twin.Likely), file.Loads(p.Capacity.RPS)[0]
-	scorer := sim.Scorer(l)
-	for seed := range seeds {
-		trial := sim.Trial(l, l.Begin(), file.Autoscaler.Current, seed)
-		for i, play := range []func() (loop.Record, error){
-			func() (loop.Record, error) { return sim.Play(t.Context(), trial) },
-			func() (loop.Record, error) {
-				return loop.Run(t.Context(), s.fleet(l.Shape, trial.Replicas, seed), trial.Setup)
-			},
-		} {
-			began := time.Now()
-			record, err := play()
-			if err != nil {
-				t.Fatal(err)
-			}
-			run := scorer.Run(record)
-			d.took[i] += time.Since(began)
-			d.bad[i] += run.Bad / units.Share(seeds)
-			d.replicaSeconds[i] += run.ReplicaSeconds / units.Seconds(seeds)
-		}
-	}
-	return d
-}
-
-func (d duel) check(t testing.TB, name string) {
-	t.Helper()
-	within(t, name+": the bad share", d.bad[0], d.bad[1], 0.02)
-	within(t, name+": replica-seconds", float64(d.replicaSeconds[0]), float64(d.replicaSeconds[1]), 0.05*float64(d.replicaSeconds[1]))
-}
-
-func (s service) autoscalers() []string {
-	return []string{
-		fmt.Sprintf("signal: rps, target: %.0f, warmup: 30s", 0.75*s.capacity),
-		fmt.Sprintf("platform: hpa, signal: cpu, target: %.0f%%", 75*s.capacity/s.saturation()),
-	}
-}
-
-func TestItAgreesWithEveryRequestSimulated(t *testing.T) {
-	for _, s := range services {
-		p := s.profile()
-		for _, autoscaler := range s.autoscalers() {
-			for _, load := range []string{
-				"step: {from: 1.4x, to: 2.8x, at: 1m, hold: 5m, duration: 10m}",
-				"spike: {base: 1x, peak: 3x, at: 1m, hold: 4m, duration: 10m}",
-				"diurnal: {trough: 1x, peak: 4x, period: 10m}",
-			} {
-				s.duel(t, p, autoscaler, load, 10).check(t, fmt.Sprintf("%s, %s, %.5s", s.name, autoscaler, load))
-			}
-		}
 	}
 }

@@ -12,7 +12,9 @@ import (
 // A worker with exponential work keeps ρ·exp(−(μ−λ)·t) of its jobs waiting for over t.
 func TestJobsWaitAsTheoryHasIt(t *testing.T) {
 	for _, rate := range []float64{9, 9.4, 9.7} {
-		run := simulate(t, fmt.Sprintf("slo: {wait: 5s}\nprofile: {capacity: 9.4/s, saturation: 10/s}\nloads: [{steady: {rate: %v/s, duration: 100h}}]", rate)+fixed(1), nil)
+		run := simulate(t, fmt.Sprintf(`slo: {wait: 5s}
+profile: {capacity: 9.4/s, saturation: 10/s}
+loads: [{steady: {rate: %v/s, duration: 100h}}]`, rate)+fixed(1), nil)
 		want := units.Share(rate / 10 * math.Exp(-(10-rate)*5))
 		within(t, fmt.Sprintf("the late share at %v/s", rate), run.Bad, want, 0.003+0.1*want)
 	}
@@ -21,7 +23,9 @@ func TestJobsWaitAsTheoryHasIt(t *testing.T) {
 // A worker that does 5 jobs a second clears 600 in 120 s, so 24,000 need 40.
 func TestABurstDrainsAtTheFleetsRate(t *testing.T) {
 	for workers, late := range map[int]units.Share{41: 0, 30: 0.25, 20: 0.5} {
-		run := simulate(t, "slo: {wait: 120s}\nprofile: {capacity: 5/s}\nloads: [{burst: {jobs: 24000, at: 1m, duration: 3m}}]"+fixed(workers), nil)
+		run := simulate(t, `slo: {wait: 120s}
+profile: {capacity: 5/s}
+loads: [{burst: {jobs: 24000, at: 1m, duration: 3m}}]`+fixed(workers), nil)
 		within(t, fmt.Sprintf("the longest wait with %d", workers), run.Jobs.LongestWait, 24000/5/units.Seconds(workers), 6)
 		within(t, fmt.Sprintf("the late share with %d", workers), run.Bad, late, 0.02)
 		if run.MostNeeded != 40 {
@@ -52,7 +56,9 @@ loads: [{step: {from: 0/s, to: 2/s, at: 10m, hold: 5m, duration: 30m}}]`, nil)
 }
 
 func TestWorkersShareTheirDatabase(t *testing.T) {
-	const text = "slo: {wait: 60s}\nprofile: {capacity: 10/s, ceiling: 50/s}\nloads: [{burst: {jobs: 5000, at: 1m, duration: 10m}}]"
+	const text = `slo: {wait: 60s}
+profile: {capacity: 10/s, ceiling: 50/s}
+loads: [{burst: {jobs: 5000, at: 1m, duration: 10m}}]`
 	within(t, "the longest wait", simulate(t, text+fixed(20), nil).Jobs.LongestWait, 100, 6)
 	pools := func(p *model.Profile) {
 		p.Connections = &model.Connections{Dependency: "db", PerReplica: 5, Limit: 10}
@@ -63,7 +69,9 @@ func TestWorkersShareTheirDatabase(t *testing.T) {
 // Thirty workers take 160 s over it, so jobs are overdue for 40 s.
 func TestABurstIsInBreachWhileJobsAreOverdue(t *testing.T) {
 	for _, at := range []string{"1m", "14m"} {
-		run := simulate(t, "slo: {wait: 120s}\nprofile: {capacity: 5/s}\nloads: [{burst: {jobs: 24000, at: "+at+"}}]"+fixed(30), nil)
+		run := simulate(t, `slo: {wait: 120s}
+profile: {capacity: 5/s}
+loads: [{burst: {jobs: 24000, at: `+at+"}}]"+fixed(30), nil)
 		within(t, "the breach of one at "+at, run.Breach, 40, 4)
 		if run.Requests != 24000 {
 			t.Errorf("it had %d jobs", run.Requests)

@@ -1,0 +1,36 @@
+package twin
+
+import (
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/reports/text"
+)
+
+// Unread lists the signals that a config scales on and the profile has no readings
+// of. The twin reads them as zero.
+func (t *Twin) Unread(c controller.Config) (all []model.Signal) {
+	settings := c.Settings()
+	signals := settings.Signals()
+	for _, limit := range settings.Guardrails.Downstream {
+		signals = append(signals, limit.Signal)
+	}
+	for _, s := range signals {
+		if _, known := t.signals.at(s, 0); !known && !t.readsDownstream(s) {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// UnreadError is a config that scales on a signal of which the profile has no readings.
+type UnreadError struct{ Signal model.Signal }
+
+func (e UnreadError) Error() string { return text.Unread(e.Signal) }
+
+// CheckSupported returns an UnreadError if the twin cannot play a config.
+func (t *Twin) CheckSupported(c controller.Config) error {
+	if unread := t.Unread(c); len(unread) > 0 {
+		return UnreadError{Signal: unread[0]}
+	}
+	return nil
+}
