@@ -3,14 +3,12 @@ package loop
 
 import (
 	"context"
-	"errors"
 	"math"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
-	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
 
@@ -101,72 +99,4 @@ type Setup struct {
 	// Keep, if set, says which decisions to record, and OnDecision is told of those.
 	Keep       func(from, to int) bool
 	OnDecision func(result.Decision)
-}
-
-// ErrTooManyStarts ends a run at Setup.MostStarts.
-var ErrTooManyStarts = errors.New("too many replicas were started")
-
-// Run plays the load to its end.
-func Run(ctx context.Context, plant Plant, s Setup) (Record, error) {
-	var r Record
-	var last, blindUntil time.Duration
-	var starts int
-	c, supply, faults := s.Config.New(s.Start), newSupplier(s), s.Faults
-	for {
-		seen, more := plant.Advance(ctx)
-		if !more {
-			r.History = plant.Finish()
-			return r, context.Cause(ctx)
-		}
-		now := s.inControllerTime(seen)
-		recorded := seen.T > s.From
-		if recorded {
-			r.Standby += time.Duration(supply.standby()) * (seen.T - last)
-		}
-		if last = seen.T; seen.T <= blindUntil {
-			seen.Blind()
-		}
-		for ; len(faults) > 0 && faults[0].At.Duration() <= seen.T; faults = faults[1:] {
-			if f := faults[0]; f.Kind == model.LoseMetrics {
-				blindUntil = max(blindUntil, f.End().Duration())
-			} else {
-				plant.InjectFault(f, units.Times(supply.usual, 1/s.Speed))
-			}
-		}
-		d, decided := c.Step(now, seen.Observation)
-		if !decided {
-			continue
-		}
-		from, to := seen.Desired(), min(d.Replicas, s.Most)
-		r.Capped = r.Capped || recorded && to < d.Replicas
-		if starts += max(0, to-from); s.MostStarts > 0 && starts > s.MostStarts {
-			return r, ErrTooManyStarts
-		}
-		for _, o := range supply.resize(now, from, to, d.Pool) {
-			o.Delay = units.Times(o.Delay, 1/s.Speed)
-			plant.Add(o)
-		}
-		if to < from {
-			plant.Remove(from - to)
-		}
-		if !recorded || s.Keep == nil || !s.Keep(from, to) {
-			continue
-		}
-		r.Decisions = append(r.Decisions, result.Decision{T: units.InSeconds(seen.T - s.From), From: from, To: to, Reason: d.Reason.String()})
-		if s.OnDecision != nil {
-			s.OnDecision(r.Decisions[len(r.Decisions)-1])
-		}
-	}
-}
-
-// inControllerTime converts the ages in an observation, and returns its time.
-func (s Setup) inControllerTime(seen Snapshot) time.Duration {
-	if s.Speed == 1 {
-		return seen.T
-	}
-	for i := range seen.Groups {
-		g := &seen.Groups[i]
-		g.Age, g.ReadyFor = units.Times(g.Age, s.Speed), units.Times(g.ReadyFor, s.Speed)
-	}
-	return units.Times(seen.T, s.Speed)
 }

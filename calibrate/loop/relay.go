@@ -40,8 +40,11 @@ func NewRelay(first Plant, state State, at time.Duration, next func(State) (Plan
 
 // Advance implements Plant.
 func (r *Relay) Advance(ctx context.Context) (Snapshot, bool) {
-	if r.next != nil && r.now >= r.at && !r.change() {
-		return Snapshot{}, false
+	if r.next != nil && r.now >= r.at {
+		r.Err = r.handOver()
+		if r.Err != nil {
+			return Snapshot{}, false
+		}
 	}
 	seen, more := r.Plant.Advance(ctx)
 	seen.T += r.offset
@@ -53,13 +56,15 @@ func (r *Relay) Advance(ctx context.Context) (Snapshot, bool) {
 	return seen, more
 }
 
-func (r *Relay) change() bool {
+// handOver makes the second plant, and orders from it the replicas that are on their way.
+func (r *Relay) handOver() error {
 	second, err := r.next(r.state)
 	if err != nil {
-		r.Err = err
-		return false
+		return err
 	}
-	r.Plant, r.next, r.offset = second, nil, r.now
+	r.Plant = second
+	r.next = nil
+	r.offset = r.now
 	launched := r.starting
 	for _, o := range r.waiting {
 		launched -= o.Count
@@ -71,7 +76,7 @@ func (r *Relay) change() bool {
 		o.Delay -= r.now
 		second.Add(o)
 	}
-	return true
+	return nil
 }
 
 // Add implements Plant.

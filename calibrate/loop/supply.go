@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/controller"
@@ -12,8 +11,8 @@ import (
 type supplier struct {
 	controller.Supply
 	traits controller.Traits
-	// usual is the delay of a replica that needs no new node, and boot its time to ready.
-	usual, boot time.Duration
+	// usualDelay is that of a replica that needs no new node, and boot its time to ready.
+	usualDelay, boot time.Duration
 
 	started bool
 	// pool has the time at which each prepared replica is ready, in order.
@@ -24,15 +23,21 @@ type supplier struct {
 	lastFull time.Duration
 }
 
-// unneeded is how long Cluster Autoscaler leaves a node that could go.
+// unneeded is how long Cluster Autoscaler leaves a node that could go: its documented default.
 const unneeded = 10 * time.Minute
 
 func newSupplier(s Setup) *supplier {
 	// On average a replica waits for half of a probe's period.
-	usual := s.Supply.Provisioning + s.Supply.Probe.Lag(s.Boot) - s.Supply.Probe.Period/2
-	return &supplier{Supply: s.Supply, traits: s.Config.Traits(), usual: usual, boot: units.Times(s.Boot, s.Speed)}
+	usualDelay := s.Supply.Provisioning + s.Supply.Probe.Lag(s.Boot) - s.Supply.Probe.Period/2
+	return &supplier{
+		Supply:     s.Supply,
+		traits:     s.Config.Traits(),
+		usualDelay: usualDelay,
+		boot:       units.Times(s.Boot, s.Speed),
+	}
 }
 
+// standby is the replicas of the warm pool that are kept running.
 func (s *supplier) standby() int {
 	if s.traits.Booted {
 		return len(s.pool)
@@ -40,27 +45,46 @@ func (s *supplier) standby() int {
 	return 0
 }
 
+// resize returns the orders that take a fleet to a size, and refills a warm pool to its own.
 func (s *supplier) resize(now time.Duration, from, to, pool int) (orders []Order) {
-	if !s.started { // a run starts settled
-		s.started, s.room, s.lastFull = true, from, now
-		s.pool = make([]time.Duration, max(pool, min(pool, 1)*(to-from)))
+	if !s.started {
+		s.settle(now, from, to, pool)
 	}
 	for n := from + 1; n <= to; n++ {
-		o := Order{Count: 1, Delay: s.usual + s.nodeWait(now, n)}
-		if len(s.pool) > 0 && s.pool[0] <= now {
-			o.Delay, o.Booted, s.pool = s.traits.Resume, s.traits.Booted, s.pool[1:]
-		}
+		o := s.order(now, n)
 		if last := len(orders) - 1; last >= 0 && orders[last].Delay == o.Delay && orders[last].Booted == o.Booted {
 			orders[last].Count++
 		} else {
 			orders = append(orders, o)
 		}
 	}
-	if s.pool = s.pool[:min(pool, len(s.pool))]; len(s.pool) < pool {
-		s.pool = append(s.pool, slices.Repeat([]time.Duration{now + s.usual + s.boot}, pool-len(s.pool))...)
+	s.pool = s.pool[:min(pool, len(s.pool))]
+	for len(s.pool) < pool {
+		s.pool = append(s.pool, now+s.usualDelay+s.boot)
 	}
 	s.release(now, to)
 	return orders
+}
+
+// settle starts a run on nodes that just hold its fleet. Any warm pool is full, and has enough for
+// the first decision.
+func (s *supplier) settle(now time.Duration, from, to, pool int) {
+	s.started = true
+	s.room = from
+	s.lastFull = now
+	if pool > 0 {
+		s.pool = make([]time.Duration, max(pool, to-from))
+	}
+}
+
+// order is for the nth replica, which comes from the warm pool if one is ready there.
+func (s *supplier) order(now time.Duration, n int) Order {
+	wait := s.nodeWait(now, n) // one from the pool takes up room on a node too
+	if len(s.pool) == 0 || s.pool[0] > now {
+		return Order{Count: 1, Delay: s.usualDelay + wait}
+	}
+	s.pool = s.pool[1:]
+	return Order{Count: 1, Delay: s.traits.Resume, Booted: s.traits.Booted}
 }
 
 // nodeWait is how long the nth pod waits for its node.
@@ -84,7 +108,10 @@ func (s *supplier) release(now time.Duration, pods int) {
 	if empty <= 0 {
 		s.lastFull = now
 	} else if now-s.lastFull >= unneeded {
+		// The added nodes go first, and then those that were there at the start.
 		added := min(empty, len(s.nodes))
-		s.nodes, s.room, s.lastFull = s.nodes[:len(s.nodes)-added], s.room-(empty-added)*s.Nodes.Pods, now
+		s.nodes = s.nodes[:len(s.nodes)-added]
+		s.room -= (empty - added) * s.Nodes.Pods
+		s.lastFull = now
 	}
 }
