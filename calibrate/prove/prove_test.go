@@ -27,7 +27,8 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 	}
 	s, _ := sim(believed)
 	l := s.Loads(100)[0]
-	planner := rehearse.Planner{Spec: s.Spec, Profile: s.Known.Profile, Speed: 1, Room: rehearse.Room{Replicas: 9, Rate: 1000, Sending: 1000}}
+	room := rehearse.Room{Replicas: 9, Rate: 1000, Sending: 1000}
+	planner := rehearse.Planner{Spec: s.Spec, Profile: s.Known.Profile, Speed: 1, Room: room}
 	plays, err := planner.Plan(t.Context(), []spec.Load{l}, []rehearse.Config{{Config: s.Autoscaler.Current}})
 	if err != nil {
 		t.Fatal(err)

@@ -30,8 +30,11 @@ type fitted struct {
 // stand for others, and then alike for all the configs. It is sped up only when that is asked for.
 func (pl Planner) fit(l spec.Load, c Config, all []Config) fitted {
 	cut := result.Rehearsal{
-		Speed: 1, Shortened: 1, Size: 1,
-		TrueDuration: units.InSeconds(l.Shape.Duration()), TruePeak: loadgen.Peak(l.Shape),
+		Speed:        1,
+		Shortened:    1,
+		Size:         1,
+		TrueDuration: units.InSeconds(l.Shape.Duration()),
+		TruePeak:     loadgen.Peak(l.Shape),
 	}
 	if pl.Production != nil {
 		cut.Production = pl.Production.Rates
@@ -49,11 +52,11 @@ func (pl Planner) fit(l spec.Load, c Config, all []Config) fitted {
 		l = pl.spedUp(l, c.Traits(), &cut)
 		start.LoadSpeed = cut.Shortened
 	}
-	if played.SLO.Queue && cut.Speed > 1 {
+	if played.SLO.Buffer() > 0 && cut.Speed > 1 { // a job's wait is on the controller's clock
 		cut.Wait = played.SLO.Latency / units.Seconds(cut.Speed)
 		played.SLO.Latency = cut.Wait
 	}
-	config := pl.carried(c.Config, cut)
+	config := pl.rescaled(c.Config, cut)
 	cut.Max = atMost(most, config.Settings().Max)
 	if s := config.Settings(); played.Autoscaler.Real && s.Max > cut.Max { // nothing else would hold the cluster back
 		s.Min = min(s.Min, cut.Max)
@@ -63,35 +66,54 @@ func (pl Planner) fit(l spec.Load, c Config, all []Config) fitted {
 	}
 	sim := twin.New(played, pl.Profile, twin.Likely)
 	lead := sim.Trial(l, start, config, pl.Seed)
-	lead.Start.Phase, lead.Speed, lead.Most = 0, cut.Speed, most
-	lead.Replicas = min(lead.Replicas, most)
-	play := Play{Load: l.Name, Config: c, Lead: lead, Length: l.Shape.Duration(), Spec: played, Rehearsal: cut, expect: l.Expect}
-	play.unmodelled = c.CheckSupported(sim) != nil
+	lead.Start.Phase = 0
+	lead.Speed = cut.Speed
+	play := Play{
+		Load:       l.Name,
+		Config:     c,
+		Lead:       heldTo(most, lead),
+		Length:     l.Shape.Duration(),
+		Spec:       played,
+		Rehearsal:  cut,
+		expect:     l.Expect,
+		unmodelled: c.CheckSupported(sim) != nil,
+	}
 	return fitted{Play: play, load: l, sim: sim, pessimistic: twin.New(played, pl.Profile, twin.Pessimistic)}
+}
+
+// heldTo keeps a trial to the most replicas that can be run.
+func heldTo(most int, t twin.Trial) twin.Trial {
+	t.Most = most
+	t.Replicas = min(t.Replicas, most)
+	return t
 }
 
 // size is the share of a load that there is room for.
 func (pl Planner) size(shape loadgen.Shape, configs []Config, cut result.Rehearsal) units.Share {
+	// The room for replicas may halve a load and no more, which is assumed. Past that, the fleet is capped.
+	const leastForReplicas = 0.5
 	p, r := pl.Profile, pl.Room
 	peak := loadgen.Peak(score.Demand(shape, pl.Spec.SLO))
 	sim := twin.New(pl.Spec, p, twin.Likely)
 	size := min(1, units.Share(r.Sending/loadgen.Peak(shape)))
 	for _, c := range configs {
-		config := pl.carried(c.Config, cut)
+		config := pl.rescaled(c.Config, cut)
 		// A load that is more than the fleet could serve anywhere need not fit beyond that.
 		best := p.BestCapacity(cmp.Or(config.Settings().Max, spec.MostReplicas))
 		served := min(peak, best*p.Capacity.High/p.Capacity.Low)
 		replicas := sim.Settled(config, controller.Start{}, min(peak, max(served, r.Rate)))
-		// The room for replicas may halve a load and no more. Past that, the fleet is capped.
-		size = min(size, units.Share(r.Rate/served), max(0.5, units.Of(r.Replicas, max(1, replicas))))
+		byRate := units.Share(r.Rate / served)
+		byReplicas := max(leastForReplicas, units.Of(r.Replicas, max(1, replicas)))
+		size = min(size, byRate, byReplicas)
 	}
 	return size
 }
 
 // spedUp runs the controller's clock as fast as it can go, and shortens the shape for the rest.
 func (pl Planner) spedUp(l spec.Load, t controller.Traits, cut *result.Rehearsal) spec.Load {
+	const shortestLoad = 5 * loop.Step // a limit, so that there is something to see
 	whole := l.Shape.Duration()
-	played := max(units.Times(whole, 1/pl.Speed), min(whole, 5*loop.Step))
+	played := max(units.Times(whole, 1/pl.Speed), min(whole, shortestLoad))
 	compression := float64(whole) / float64(played)
 	cut.Speed = min(compression, pl.fastestClock(t))
 	cut.Shortened = compression / cut.Speed
@@ -107,14 +129,15 @@ func (pl Planner) spedUp(l spec.Load, t controller.Traits, cut *result.Rehearsal
 	return l
 }
 
-// fastestClock keeps the controller's period at one step or more, and the wait that a job is allowed at four.
+// fastestClock keeps the controller's period at one step or more, and the wait that a job is allowed at several.
 func (pl Planner) fastestClock(t controller.Traits) float64 {
 	if pl.Spec.Autoscaler.Real {
 		return 1
 	}
+	const stepsInAWait = 4 // assumed
 	period := t.Period
-	if slo := pl.Spec.SLO; slo.Queue {
-		period = min(period, max(loop.Step, slo.Latency.Duration()/4))
+	if wait := pl.Spec.SLO.Buffer(); wait > 0 {
+		period = min(period, max(loop.Step, wait/stepsInAWait))
 	}
 	return float64(period) / float64(loop.Step)
 }
@@ -138,8 +161,8 @@ func squeezed(faults []model.Fault, by float64) []model.Fault {
 	return faults
 }
 
-// carried is a config in the terms of a rehearsal.
-func (pl Planner) carried(c controller.Config, cut result.Rehearsal) controller.Config {
+// rescaled is a config in the terms of a rehearsal.
+func (pl Planner) rescaled(c controller.Config, cut result.Rehearsal) controller.Config {
 	s := c.Settings()
 	var changed []model.Target
 	for _, t := range s.Targets() {
@@ -176,15 +199,17 @@ func (pl Planner) standIns(p Play, run result.Run) loop.StandIns {
 	if r.Busy == 0 {
 		return loop.StandIns{Whole: true}
 	}
+	saturation := max(pl.Profile.Saturation, pl.Profile.Capacity.RPS)
 	var booting int
 	var served units.Rate
 	for _, tick := range run.Timeline {
 		booting = max(booting, tick.Desired-tick.Ready)
-		served = max(served, min(tick.Offered, units.Rate(tick.Ready)*max(pl.Profile.Saturation, pl.Profile.Capacity.RPS)))
+		served = max(served, min(tick.Offered, units.Rate(tick.Ready)*saturation))
 	}
-	busiest := min(served, loadgen.Peak(p.Shape()))
-	sent := loadgen.Peak(p.Shape()) <= r.Sending
-	if run.MostDesired <= r.Replicas && booting <= r.Booting && busiest <= r.Rate && sent {
+	peak := loadgen.Peak(p.Shape())
+	replicasFit := run.MostDesired <= r.Replicas && booting <= r.Booting
+	ratesFit := min(served, peak) <= r.Rate && peak <= r.Sending
+	if replicasFit && ratesFit {
 		return loop.StandIns{Most: r.Replicas, Whole: true}
 	}
 	return loop.StandIns{Most: r.Busy}

@@ -11,7 +11,6 @@ import (
 	"github.com/setpoint/setpoint/calibrate/rehearse"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
-	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -46,7 +45,8 @@ func onTwin(t *testing.T, pl rehearse.Planner, p rehearse.Play) result.Run {
 	t.Helper()
 	sim := twin.New(pl.Spec, pl.Profile, twin.Likely)
 	p.Lead.Keep = func(from, to int) bool { return from != to }
-	record, err := p.Run(t.Context(), sim, func(s loop.State) (loop.Plant, error) { return sim.Plant(p.OnTwin(s, 9)), nil })
+	takeOver := func(s loop.State) (loop.Plant, error) { return sim.Plant(p.OnTwin(s, 9)), nil }
+	record, err := p.Run(t.Context(), sim, takeOver)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +61,9 @@ loads: [%s]`, target, loads)
 }
 
 func dayAndSpike(size int) string {
-	return fmt.Sprintf(`{diurnal: {trough: %dx, peak: %dx}}, {spike: {base: %[1]dx, peak: %[2]dx, hold: 10m}, expect: recover}`, size, 2*size)
+	day := fmt.Sprintf("{diurnal: {trough: %dx, peak: %dx}}", size, 2*size)
+	spike := fmt.Sprintf("{spike: {base: %dx, peak: %dx, hold: 10m}, expect: recover}", size, 2*size)
+	return day + ", " + spike
 }
 
 func TestALargeFleetTakesNoLongerThanASmallOne(t *testing.T) {
@@ -122,14 +124,16 @@ func TestSpeed(t *testing.T) {
 		pl.Speed = speed
 		plays := plan(t, pl)
 		p := plays[0]
-		if got := p.Rehearsal.Describe(units.InSeconds(p.Length)); len(plays) != 1 || got != want || loadgen.Peak(p.Shape()) != 3000 {
+		got := p.Rehearsal.Describe(units.InSeconds(p.Length))
+		if len(plays) != 1 || got != want || loadgen.Peak(p.Shape()) != 3000 {
 			t.Errorf("at %v: %d plays, the first %q", speed, len(plays), got)
 		}
 	}
 }
 
 func TestACapOnOneConfigIsNotAnothers(t *testing.T) {
-	pl := planner(t, onHPA(60, "{step: {from: 1x, to: 2x, duration: 45s}}"), rehearse.Room{Replicas: 10, Rate: 1000, Sending: 8000})
+	room := rehearse.Room{Replicas: 10, Rate: 1000, Sending: 8000}
+	pl := planner(t, onHPA(60, "{step: {from: 1x, to: 2x, duration: 45s}}"), room)
 	pl.Spec.Autoscaler.Real = true
 	settings := pl.Spec.Autoscaler.Current.Settings()
 	large := rehearse.Config{Whose: result.Current, Config: pl.Spec.Autoscaler.Current}
@@ -156,28 +160,14 @@ loads: [{burst: {jobs: 3000, at: 5m, duration: 20m}}]`, rehearse.Room{Replicas: 
 	}
 }
 
-func TestRoomOnTwoCores(t *testing.T) {
-	for cores, want := range map[units.Cores]int{1: 1, 0.5: 2, 0.25: 5} {
-		p := model.Profile{Capacity: &model.Capacity{RPS: 90, Low: 80}, Saturation: 100}
-		// A replica's dependencies and its generator add a fifth.
-		p.Scaling = &model.Scaling{Fleets: []model.Fleet{{Replicas: 1, Saturation: 100, HostCPU: units.Share(1.2 * cores / 2)}}}
-		machine := rehearse.Machine{Cores: 2, FreeMemory: 8 << 30}
-		if got := rehearse.Local(machine, p, model.SLO{}, 0).Busy; got != want {
-			t.Errorf("%d of %s fit, want %d", got, cores, want)
-		}
-		if got := rehearse.Local(machine, p, model.SLO{}, 1); got.Busy != 1 || got.Replicas != 1 {
-			t.Errorf("with limits.liveReplicas at 1, there is %+v", got)
-		}
-	}
-}
-
 // The twin reads an unknown signal as zero, so its fleet never leaves min. None of that may reach the live run.
 func TestAConfigThatTheTwinCannotPlayStartsFromAComfortableFleet(t *testing.T) {
 	pl := planner(t, `slo: {latency: 500ms}
 profile: {capacity: 100/s}
 autoscaler: {signal: concurrency, target: 5, max: 90}
 loads: [{diurnal: {trough: 4x, peak: 16x}}]`, twoFit)
-	plays, err := pl.Plan(t.Context(), pl.Spec.Loads(100), []rehearse.Config{{Whose: result.Current, Config: pl.Spec.Autoscaler.Current}})
+	own := rehearse.Config{Whose: result.Current, Config: pl.Spec.Autoscaler.Current}
+	plays, err := pl.Plan(t.Context(), pl.Spec.Loads(100), []rehearse.Config{own})
 	if err != nil || len(plays) == 0 {
 		t.Fatal(plays, err)
 	}

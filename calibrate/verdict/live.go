@@ -25,7 +25,7 @@ type Live struct {
 
 // These bound the attempts at one run.
 const (
-	// toSettle lets two that disagree be settled by a third.
+	// toSettle is derived: two that disagree are settled by a third.
 	toSettle = 3
 	// toMiss is derived: the twin's range holds 19 runs in 20, so a second miss is its own.
 	toMiss = 2
@@ -47,7 +47,8 @@ func (a attempt) decide() Decision {
 	case a.GeneratorFailure != nil:
 		return inconclusive(*a.GeneratorFailure)
 	case hasFailed && a.StaleCPU > 0:
-		return inconclusive(model.Reason{Code: model.StaleReadings, Seen: model.Amounts{Time: a.StaleCPU}, Cause: a.own.Reason})
+		interval := model.Amounts{Time: a.StaleCPU}
+		return inconclusive(model.Reason{Code: model.StaleReadings, Seen: interval, Cause: a.own.Reason})
 	case a.own.Verdict == result.Inconclusive:
 		return a.own
 	case hasFailed && a.run.Rehearsal.NoHarder():
@@ -72,7 +73,9 @@ func (a attempt) failedBefore() bool {
 }
 
 func (a attempt) passedBefore() bool {
-	return slices.ContainsFunc(a.run.Earlier, func(earlier result.Attempt) bool { return earlier.Verdict == result.Passed })
+	return slices.ContainsFunc(a.run.Earlier, func(earlier result.Attempt) bool {
+		return earlier.Verdict == result.Passed
+	})
 }
 
 // doubt asks for another attempt unless there have been so many.
@@ -123,5 +126,6 @@ func (a attempt) ofTheTwin() Decision {
 	case a.Simulated.Verdict == result.Passed:
 		return passed
 	}
-	return Decision{Verdict: a.Simulated.Verdict, Reason: &model.Reason{Code: model.AtTrueScale, Cause: a.Simulated.Reason}}
+	reason := &model.Reason{Code: model.AtTrueScale, Cause: a.Simulated.Reason}
+	return Decision{Verdict: a.Simulated.Verdict, Reason: reason}
 }

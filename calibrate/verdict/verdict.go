@@ -36,7 +36,7 @@ func Decide(e Evidence) Decision {
 	own := ofFigures(e.Run, e.SLO)
 	switch {
 	case e.Live != nil:
-		return attempt{e.Run, e.Live, own}.decide()
+		return attempt{run: e.Run, Live: e.Live, own: own}.decide()
 	case e.OtherEnd != nil:
 		return acrossProfile(own, ofFigures(e.OtherEnd, e.SLO))
 	}

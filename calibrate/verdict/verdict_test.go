@@ -26,7 +26,8 @@ func check(t *testing.T, name string, got verdict.Decision, want result.Verdict,
 	t.Helper()
 	reason := cmp.Or(got.Reason, new(model.Reason))
 	if got.Verdict != want || reason.Code != code || got.Again != again {
-		t.Errorf("%s: got %s (%s), again %v; want %s (%s), again %v", name, got.Verdict, reason.Code, got.Again, want, code, again)
+		t.Errorf("%s: got %s (%s), again %v; want %s (%s), again %v",
+			name, got.Verdict, reason.Code, got.Again, want, code, again)
 	}
 	if why := text.Why(got.Reason); (why == "") != (code == "") {
 		t.Errorf("%s: %q is put as %q", name, code, why)
@@ -92,7 +93,9 @@ var (
 	met      = &result.Prediction{Verdict: pass}
 	foreseen = &result.Prediction{Verdict: fail}
 	missed   = &result.Prediction{
-		Verdict: pass, Parted: new(units.Seconds(5)), Errors: []result.Error{{Figure: result.BadShare, Live: 0.2, High: 0.05}},
+		Verdict: pass,
+		Parted:  new(units.Seconds(5)),
+		Errors:  []result.Error{{Figure: result.BadShare, Live: 0.2, High: 0.05}},
 	}
 	full = &model.Reason{Code: model.HostFull}
 )
@@ -102,7 +105,10 @@ func decideAll(t *testing.T, cases map[string]liveCase) {
 	for name, c := range cases {
 		run := figures[c.own]
 		run.Config = cmp.Or(c.config, result.Recommended)
-		run.Prediction, run.Rehearsal, run.Moment, run.Earlier = c.prediction, c.rehearsal, c.moment, c.earlier
+		run.Prediction = c.prediction
+		run.Rehearsal = c.rehearsal
+		run.Moment = c.moment
+		run.Earlier = c.earlier
 		c.live.Repeatable = true
 		if c.twin != "" {
 			c.live.Simulated = &result.Run{Verdict: c.twin}
@@ -130,17 +136,21 @@ func TestALiveRunNeedsASecondOpinion(t *testing.T) {
 		"a first miss":  {own: pass, prediction: missed, want: doubt, code: model.TwinMissed, again: true},
 		"a second miss": {own: pass, prediction: missed, earlier: after(passed), want: doubt, code: model.TwinMissed},
 
-		"a foreseen failure":   {own: fail, prediction: foreseen, live: disturbed, want: fail, code: model.BreachTooLong},
-		"an unforeseen one":    {own: fail, prediction: missed, want: doubt, code: model.Unpredicted, again: true},
-		"that comes again":     {own: fail, prediction: missed, earlier: after(failed), want: fail, code: model.BreachTooLong},
+		"a foreseen failure": {own: fail, prediction: foreseen, live: disturbed, want: fail, code: model.BreachTooLong},
+		"an unforeseen one":  {own: fail, prediction: missed, want: doubt, code: model.Unpredicted, again: true},
+		"that comes again": {
+			own: fail, prediction: missed, earlier: after(failed), want: fail, code: model.BreachTooLong,
+		},
 		"or does not":          {own: pass, earlier: after(failed), want: doubt, code: model.FailedThenPassed, again: true},
 		"nor a third time":     {own: pass, prediction: met, earlier: after(failed, passed), want: pass},
 		"or does a third time": {own: fail, earlier: after(failed, passed), want: doubt, code: model.PassedBefore},
 
 		"a failure on a full host": {own: fail, live: disturbed, want: doubt, code: model.Disturbed, again: true},
-		"a third on a full host":   {own: fail, live: disturbed, earlier: after(spoiled, spoiled), want: doubt, code: model.Disturbed},
-		"that one is no witness":   {own: fail, earlier: after(spoiled), want: doubt, code: model.Unpredicted, again: true},
-		"nor is it in the way":     {own: pass, prediction: met, earlier: after(spoiled), want: pass},
+		"a third on a full host": {
+			own: fail, live: disturbed, earlier: after(spoiled, spoiled), want: doubt, code: model.Disturbed,
+		},
+		"that one is no witness": {own: fail, earlier: after(spoiled), want: doubt, code: model.Unpredicted, again: true},
+		"nor is it in the way":   {own: pass, prediction: met, earlier: after(spoiled), want: pass},
 	})
 }
 
@@ -152,12 +162,22 @@ func TestARunThatIsNotTrueToScaleTestsOnlyTheTwin(t *testing.T) {
 		cut     = &result.Moment{Unfinished: true}
 	)
 	decideAll(t, map[string]liveCase{
-		"a smaller fleet fails":    {own: fail, prediction: met, rehearsal: smaller, twin: pass, want: pass},
-		"only a smaller one holds": {own: pass, prediction: met, rehearsal: smaller, twin: fail, want: fail, code: model.AtTrueScale},
-		"no twin":                  {own: pass, rehearsal: smaller, want: doubt, code: model.NeedsTwin},
-		"less CPU is no excuse":    {own: fail, prediction: foreseen, rehearsal: lessCPU, twin: pass, want: fail, code: model.BreachTooLong},
-		"sped up never confirms":   {own: pass, prediction: met, rehearsal: spedUp, twin: pass, want: doubt, code: model.SpedUp},
-		"cut short, as predicted":  {own: pass, prediction: met, moment: cut, twin: fail, want: fail, code: model.AtTrueScale},
-		"cut short, and not":       {own: pass, prediction: missed, moment: cut, twin: pass, want: doubt, code: model.TwinMissed, again: true},
+		"a smaller fleet fails": {own: fail, prediction: met, rehearsal: smaller, twin: pass, want: pass},
+		"only a smaller one holds": {
+			own: pass, prediction: met, rehearsal: smaller, twin: fail, want: fail, code: model.AtTrueScale,
+		},
+		"no twin": {own: pass, rehearsal: smaller, want: doubt, code: model.NeedsTwin},
+		"less CPU is no excuse": {
+			own: fail, prediction: foreseen, rehearsal: lessCPU, twin: pass, want: fail, code: model.BreachTooLong,
+		},
+		"sped up never confirms": {
+			own: pass, prediction: met, rehearsal: spedUp, twin: pass, want: doubt, code: model.SpedUp,
+		},
+		"cut short, as predicted": {
+			own: pass, prediction: met, moment: cut, twin: fail, want: fail, code: model.AtTrueScale,
+		},
+		"cut short, and not": {
+			own: pass, prediction: missed, moment: cut, twin: pass, want: doubt, code: model.TwinMissed, again: true,
+		},
 	})
 }
