@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/controller"
@@ -59,8 +60,9 @@ func (s *supplier) resize(now time.Duration, from, to, pool int) (orders []Order
 		}
 	}
 	s.pool = s.pool[:min(pool, len(s.pool))]
-	for len(s.pool) < pool {
-		s.pool = append(s.pool, now+s.usualDelay+s.boot)
+	if missing := pool - len(s.pool); missing > 0 {
+		ready := now + s.usualDelay + s.boot
+		s.pool = append(s.pool, slices.Repeat([]time.Duration{ready}, missing)...)
 	}
 	s.release(now, to)
 	return orders
