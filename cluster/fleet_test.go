@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/live"
+	"github.com/setpoint/setpoint/calibrate/live/kinds"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/loadgen"
@@ -76,7 +77,9 @@ slo: {latency: 1s}`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	runner, err := live.Start(t.Context(), s, live.Options{
+	runner, err := live.Start(t.Context(), live.Options{
+		Spec: s.Spec, Environment: kinds.Environment(*s.Fleet), NewDriver: kinds.Driver,
+		Note:     func(string) {},
 		Metrics:  live.NewMetrics(),
 		Abort:    func(err error) { t.Error(err) },
 		Progress: func(string) {},
