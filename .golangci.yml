@@ -28,6 +28,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
           deny:
             - pkg: github.com/setpoint/setpoint
               desc: imports run one way, as docs/development.md draws them
@@ -38,6 +39,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/loadgen
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -49,6 +51,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/targets
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -60,6 +63,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/controller
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -71,6 +75,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller$
           deny:
@@ -83,6 +88,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen
             - github.com/setpoint/setpoint/controller
@@ -100,6 +106,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/reports
             - github.com/setpoint/setpoint/calibrate/result
           deny:
@@ -112,6 +119,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/calibrate/result
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -123,6 +131,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller$
@@ -141,6 +150,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller
@@ -162,6 +172,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/targets$
             - github.com/setpoint/setpoint/reports/text
@@ -175,6 +186,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen
             - github.com/setpoint/setpoint/targets

@@ -88,7 +88,10 @@ func (c *comparison) judge(ctx context.Context) error {
 	var runs []result.Run
 	if c.base.result.Profile.Capacity == nil {
 		c.Notes = append(c.Notes, text.ComparedQuickly)
-	} else if runs, err = c.playLoads(ctx, changes); err != nil {
+	} else {
+		runs, err = c.playLoads(ctx, changes)
+	}
+	if err != nil {
 		return err
 	}
 	want := c.other.spec.Expect

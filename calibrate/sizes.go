@@ -32,7 +32,8 @@ func (c *calibration) measureSizes(ctx context.Context, sizes []units.Cores) err
 		c.Progress.Expect(time.Duration(len(sizes)-i) * m.Estimate(measure.Capacity))
 		c.stage(text.StageSize(cpu))
 		var err error
-		if size.Why, err = c.measureSize(ctx, m); err != nil {
+		size.Why, err = c.measureSize(ctx, m)
+		if err != nil {
 			return fmt.Errorf("at %s: %w", cpu, err)
 		}
 		p.Sizes = append(p.Sizes, size)
@@ -47,7 +48,8 @@ func (c *calibration) measureSize(ctx context.Context, m *measure.Measurer) (why
 		return "", err
 	}
 	c.fleet.SetCPU(m.CPULimit)
-	if err = m.Capacity(ctx); err == nil {
+	err = m.Capacity(ctx)
+	if err == nil {
 		err = m.Overload(ctx)
 	}
 	if unreachable, ok := errors.AsType[*measure.UnreachableError](err); ok {

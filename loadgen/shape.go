@@ -169,9 +169,9 @@ func (r Ramps) Scaled(speed, size float64) Shape {
 // Shortened cuts the longest pieces first, so that a brief spike in a long
 // load keeps its length and its slope.
 func (r Ramps) Shortened(d time.Duration) Shape {
-	const grain = time.Millisecond
-	longEnough := func(n int) bool { return r.cappedAt(grain*time.Duration(n)) >= d }
-	limit := grain * time.Duration(sort.Search(int(d/grain), longEnough))
+	const resolution = time.Millisecond
+	longEnough := func(n int) bool { return r.cappedAt(resolution*time.Duration(n)) >= d }
+	limit := resolution * time.Duration(sort.Search(int(d/resolution), longEnough))
 	out := slices.Clone(r)
 	for i := range out {
 		out[i].For = min(out[i].For, limit)

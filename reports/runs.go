@@ -9,6 +9,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // byLoad puts the runs of one load together, yours first, and the twin before the live one.
@@ -24,7 +25,7 @@ func byLoad(runs []result.Run) []result.Run {
 // loadName says whose settings a run had only where a result has both.
 func loadName(r *result.Result, run result.Run) string {
 	if slices.ContainsFunc(r.Runs, func(other result.Run) bool { return other.Config != run.Config }) {
-		return fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose())
+		return text.RunAndConfig(run)
 	}
 	return run.Name()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // Summary is a result on one screen, with the answer first.
@@ -63,7 +64,7 @@ func writeRuns(b *strings.Builder, r *result.Result) {
 	var lines []string
 	for _, run := range byLoad(r.Runs) {
 		if run.Rehearsal != nil {
-			lines = append(lines, run.Load+" was rehearsed: "+run.Rehearsal.Describe(run.Duration))
+			lines = append(lines, run.Load+" was rehearsed: "+text.Rehearsal(*run.Rehearsal, run.Duration))
 		}
 		if events := eventsText(run); len(events) > 0 && r.Decides(run) {
 			lines = append(lines, loadName(r, run)+": "+strings.Join(events, "; "))

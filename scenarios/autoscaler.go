@@ -71,9 +71,9 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) spec.Autoscaler {
 	if len(inline) == 0 && len(f.Steps) > 0 {
 		settings.Signal = settings.Steps[0].Signal
 	}
-	if s.SLO.Queue && settings.Platform == model.Knative {
+	if !platforms.Scales(settings.Platform, s.SLO.Work()) {
 		d.report(d.line("autoscaler"),
-			"Knative sees only requests: for workers, want another platform, such as keda")
+			"%s sees only requests: for workers, want another platform, such as keda", settings.Platform)
 	}
 	completeInline := len(inline) == len(named) && len(inline)+len(f.Steps) > 0 && settings.Max > 0
 	if (a.File != nil || completeInline) && len(d.problems) == 0 {

@@ -71,7 +71,7 @@ func TestMistakesAboutWorkersFaultsAndGuardrails(t *testing.T) {
 		{list + "requests: /a", "want queue.producer"},
 		{list + "timeout: 1h", "want none beside slo.wait"},
 		{list + "autoscaler: {signal: concurrency}", "want backlog"},
-		{list + "autoscaler: {platform: knative}", "Knative sees only requests"},
+		{list + "autoscaler: {platform: knative}", "knative sees only requests"},
 		{list + "loads: {steady: {rate: 1/s}, retry: 2}", "nobody waits for an answer"},
 		{list + "loads: {burst: {jobs: 9}, expect: recover}", "no peak to recover in"},
 		{list + "loads: {burst: {jobs: 9, at: 1m, duration: 62s}}", "for as long as the jobs may wait"},

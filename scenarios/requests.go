@@ -3,9 +3,11 @@ package scenarios
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -67,8 +69,8 @@ func (d *decoder) requests(key string, files []requestFile) (mix []loadgen.Reque
 }
 
 func (d *decoder) setHeaders(path string, f requestFile, r loadgen.Request) {
-	for name, value := range f.Headers {
-		value = strings.TrimSpace(value)
+	for _, name := range slices.Sorted(maps.Keys(f.Headers)) {
+		value := strings.TrimSpace(f.Headers[name])
 		if !validHeader(name, value) {
 			d.bad(path+".headers."+name, "want a header's name, and a value on one line")
 		}

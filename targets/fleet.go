@@ -77,13 +77,15 @@ func Start(ctx context.Context, spec Spec, o Options) (*Fleet, error) {
 }
 
 func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
-	if f.backend, err = f.options.Backends(ctx, f.spec.Service); err != nil {
+	f.backend, err = f.options.Backends(ctx, f.spec.Service)
+	if err != nil {
 		return err
 	}
 	if f.spec.Service.Build != "" {
 		progress("building the service's image")
 	}
-	if f.service, err = f.backend.Prepare(ctx, f.spec.Service); err != nil {
+	f.service, err = f.backend.Prepare(ctx, f.spec.Service)
+	if err != nil {
 		return fmt.Errorf("service: %w", err)
 	}
 	f.service.Port = cmp.Or(f.service.Port, defaultPort)

@@ -2,11 +2,14 @@ package targets
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
 )
 
 func TestReachingADependency(t *testing.T) {
@@ -113,5 +116,32 @@ func TestTailKeepsWholeLastLines(t *testing.T) {
 	got := tail.String()
 	if !strings.HasPrefix(got, "line 9980\n") || !strings.HasSuffix(got, "line 9999") || len(tail.data) > 32<<10 {
 		t.Errorf("kept %d bytes, showing %q", len(tail.data), got)
+	}
+}
+
+// throttled keeps the share of its CPU that it was last given.
+type throttled struct {
+	Instance
+	share units.Share
+}
+
+func (in *throttled) Throttle(_ context.Context, share units.Share) error {
+	in.share = share
+	return nil
+}
+
+func TestAFaultAndStandInsShareADependencysCPU(t *testing.T) {
+	in := new(throttled)
+	d := dependency{instance: in}
+	for _, step := range []struct{ cut, taken, want units.Share }{
+		{0, 0.5, 0.5}, {0.5, 0.5, 0.25}, {1, 0.5, 0}, {1, 0, 0}, {0.75, 0, 0.25}, {1, 0, 0}, {0, 0, 1},
+	} {
+		err := d.changeQuota(t.Context(), func(q *quota) {
+			q.cut = step.cut
+			q.taken = step.taken
+		})
+		if err != nil || in.share != step.want {
+			t.Errorf("at %+v it has %v, %v", step, in.share, err)
+		}
 	}
 }

@@ -32,13 +32,8 @@ func (d *dependency) changeQuota(ctx context.Context, change func(*quota)) error
 	change(q)
 	q.mu.Unlock()
 	cut, taken := q.read()
-	switch {
-	case cut == 1 && cutBefore == 1:
+	if cut == 1 && cutBefore == 1 {
 		return nil // it is frozen already
-	case cutBefore == 1: // thawing restores no quota
-		if err := d.instance.Throttle(ctx, 1); err != nil || taken == 0 {
-			return err
-		}
 	}
 	return d.instance.Throttle(ctx, (1-cut)*(1-taken))
 }

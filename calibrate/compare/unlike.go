@@ -17,7 +17,7 @@ func Unlike(base, other *result.Result) string {
 		return text.ResultsDifferInSource()
 	case a == nil: // both are typed in
 		return ""
-	case a.CPU != b.CPU || a.Cores != b.Cores || a.OS != b.OS || a.Arch != b.Arch:
+	case a.Cluster != b.Cluster || a.CPU != b.CPU || a.Cores != b.Cores || a.OS != b.OS || a.Arch != b.Arch:
 		return text.ResultsDifferInMachine(*a, *b)
 	case base.Service.Runtime != other.Service.Runtime:
 		return text.ResultsDifferInRuntime()

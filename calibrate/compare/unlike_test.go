@@ -23,6 +23,7 @@ func TestUnlikeResultsAreNotBlamed(t *testing.T) {
 			r.Machine.Memory = 1
 		},
 		"unlike machines":           func(r *result.Result) { r.Machine.CPU = "another" },
+		"the cluster staging":       func(r *result.Result) { r.Machine.Cluster = "staging" },
 		"one with 4 cores":          func(r *result.Result) { r.Machine.Cores = 4 },
 		"(darwin/amd64)":            func(r *result.Result) { r.Machine.OS = "darwin" },
 		"(linux/arm64)":             func(r *result.Result) { r.Machine.Arch = "arm64" },

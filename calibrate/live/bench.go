@@ -54,7 +54,8 @@ func (r *Runner) trial(ctx context.Context, plan measure.Plan) (measure.Trial, e
 // Outage implements measure.Bench.
 func (r *Runner) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
 	err = r.WithoutDatabase(ctx, func() (err error) {
-		if t, _, err = r.send(ctx, plan); err != nil {
+		t, _, err = r.send(ctx, plan)
+		if err != nil {
 			return err
 		}
 		r.readAgain(ctx, &t)

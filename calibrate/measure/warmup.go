@@ -117,18 +117,24 @@ func (m requestMethod) coldStart(ctx context.Context, rate units.Rate) (model.Co
 	}
 	ready := life.Ready.Sub(life.Launched)
 	coldFor := time.Duration(coldWindows(t.Windows, m.SLO)) * Interval
+	start := untilReady(life)
+	start.Useful = units.InSeconds(ready + coldFor)
+	start.Latency = m.latencySinceLaunch(t, life.Launched, rate)
+	m.say(text.TrialOfNewReplica(start))
+	return start, nil
+}
+
+// untilReady is the part of a cold start that needs no load to be seen.
+func untilReady(life targets.Life) model.ColdStart {
 	start := model.ColdStart{
 		Started: units.InSeconds(life.Started.Sub(life.Launched)),
-		Ready:   units.InSeconds(ready),
-		Useful:  units.InSeconds(ready + coldFor),
-		Latency: m.latencySinceLaunch(t, life.Launched, rate),
+		Ready:   units.InSeconds(life.Ready.Sub(life.Launched)),
 	}
 	if !life.Scheduled.IsZero() {
 		start.Scheduled = units.InSeconds(max(nonZeroTime, life.Scheduled.Sub(life.Launched)))
 		start.Pull = units.InSeconds(life.Pull)
 	}
-	m.say(text.TrialOfNewReplica(start))
-	return start, nil
+	return start
 }
 
 // latencySinceLaunch is the curve of a cold start, for the report's chart.

@@ -143,13 +143,9 @@ func (m jobMethod) coldStart(ctx context.Context, _ units.Rate) (model.ColdStart
 	}
 	slow := loadgen.Merge(t.Windows[:slowWindows(t.Windows, full)])
 	atSpeed := t.Began.Sub(life.Launched) + slow.Length
-	ready := life.Ready.Sub(life.Launched)
-	start := model.ColdStart{
-		Started: units.InSeconds(life.Started.Sub(life.Launched)),
-		Ready:   units.InSeconds(ready),
-		Useful:  units.InSeconds(max(ready, atSpeed)),
-		Idle:    units.InSeconds(max(nonZeroTime, atSpeed-full.Time(slow.Served))),
-	}
+	start := untilReady(life)
+	start.Useful = max(start.Ready, units.InSeconds(atSpeed))
+	start.Idle = units.InSeconds(max(nonZeroTime, atSpeed-full.Time(slow.Served)))
 	m.say(text.TrialOfNewWorker(start))
 	return start, nil
 }

@@ -20,6 +20,9 @@ const (
 	forAWhole   = 4
 )
 
+// usuallyFilled is the most of the budget that real plays were seen to fill, as few fit it exactly.
+const usuallyFilled = 0.85
+
 // within takes the judged config's two tightest plays and each other config's tightest while they fit
 // the budget, then the rest and the optional ones within their parts of it.
 // A load that only a live run can judge always gets one.
@@ -99,7 +102,10 @@ func (pl Planner) Roughly(loads []spec.Load, configs int, startup time.Duration)
 		plays++
 		total += p.Length
 	}
-	return plays, total
+	if pl.Speed > 0 {
+		return plays, total
+	}
+	return plays, min(total, units.Times(pl.Budget, usuallyFilled))
 }
 
 // short reports whether a load is played whole for being no longer than a moment.

@@ -13,6 +13,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -73,7 +74,7 @@ func TestALargeFleetTakesNoLongerThanASmallOne(t *testing.T) {
 		for _, p := range plan(t, planner(t, onHPA(60, dayAndSpike(size)), twoFit)) {
 			lengths[size] += p.Length
 			kinds = append(kinds, p.Moment.Kind)
-			if scaled := p.Rehearsal.Describe(0); scaled != "" || p.StandIns != (loop.StandIns{Most: 2}) {
+			if scaled := text.Rehearsal(p.Rehearsal, 0); scaled != "" || p.StandIns != (loop.StandIns{Most: 2}) {
 				t.Errorf("at %dx, %s has %+v and %q; want two stand-ins, in true time and size", size, p.Load, p.StandIns, scaled)
 			}
 		}
@@ -124,7 +125,7 @@ func TestSpeed(t *testing.T) {
 		pl.Speed = speed
 		plays := plan(t, pl)
 		p := plays[0]
-		got := p.Rehearsal.Describe(units.InSeconds(p.Length))
+		got := text.Rehearsal(p.Rehearsal, units.InSeconds(p.Length))
 		if len(plays) != 1 || got != want || loadgen.Peak(p.Shape()) != 3000 {
 			t.Errorf("at %v: %d plays, the first %q", speed, len(plays), got)
 		}

@@ -15,6 +15,7 @@ import (
 func TestVersion1OpensWhole(t *testing.T) {
 	opensWhole(t, "testdata/version1.json")
 	opensWhole(t, "testdata/version1-proved.json")
+	opensWhole(t, "testdata/version1-shop.json")
 }
 
 func opensWhole(t *testing.T, path string) {

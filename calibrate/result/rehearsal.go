@@ -1,9 +1,6 @@
 package result
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -34,26 +31,7 @@ func (r *Rehearsal) NoHarder() bool {
 	return r == nil || r.Speed*r.Shortened <= 1 && r.Size >= 1 && r.Capped == 0 && r.Production >= 1
 }
 
-// Describe says what was scaled in a rehearsal that lasted this long.
-func (r Rehearsal) Describe(lasted units.Seconds) string {
-	var parts []string
-	if r.Speed > 1 || r.Shortened > 1 {
-		parts = append(parts, fmt.Sprintf("%s played in %s", r.TrueDuration, lasted))
-	}
-	if r.Speed > 1 {
-		parts = append(parts, fmt.Sprintf("controller clock %s× faster", units.Number(r.Speed)))
-	}
-	if r.Wait > 0 {
-		parts = append(parts, fmt.Sprintf("wait limit cut to %s and the backlog target with it", r.Wait))
-	}
-	if r.Size < 1 {
-		parts = append(parts, fmt.Sprintf("rates and bounds at %s of a %s peak", r.Size, r.TruePeak))
-	}
-	if r.Production != 0 {
-		parts = append(parts, fmt.Sprintf("rates ÷ %s for a replica's CPU here", units.Number(r.Production)))
-	}
-	if r.Capped > 0 {
-		parts = append(parts, "no more than "+units.Count(r.Capped, "replica"))
-	}
-	return strings.Join(parts, ", ")
+// Scales reports whether a run was in any way other than true to scale.
+func (r Rehearsal) Scales() bool {
+	return r.Speed > 1 || r.Shortened > 1 || r.Wait > 0 || r.Size < 1 || r.Production != 0 || r.Capped > 0
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-// flatSpan is how far to each side of a rate Profile.Flat looks. Derived: √1.3, for 30% more load.
-const flatSpan = 1.14
-
 // signalsFor has those that the platform offers, and those worth trying once one has been found that will do.
 // Concurrency is measured too roughly to be among the latter.
 func signalsFor(s spec.Spec) (offered, preferred []model.Signal) {
@@ -38,7 +35,7 @@ func (pr problem) flaw(s model.Signal, pl plan) *model.Reason {
 		return &model.Reason{Code: model.TargetHasNoReadings, Signal: s}
 	case p.Flaw(s) != "":
 		return &model.Reason{Code: model.TargetFailsCheck, Signal: s}
-	case p.Flat(s, min(pl.top, p.Capacity.Low/flatSpan)):
+	case p.Flat(s, min(pl.top, p.Capacity.Low/model.FlatSpan)):
 		return &model.Reason{Code: model.TargetOnPlateau, Signal: s, Seen: model.Amounts{Rate: pl.top}}
 	}
 	return nil

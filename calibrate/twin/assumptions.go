@@ -19,7 +19,7 @@ func (t *Twin) Assumptions() []string {
 	if t.spec.Balance != model.Random {
 		all = append(all, text.TwinAssumesRandomBalance(t.spec.Balance))
 	}
-	return slices.Compact(all)
+	return all
 }
 
 func (t *Twin) replicaAssumptions() (all []string) {
@@ -68,5 +68,6 @@ func (t *Twin) faultAssumptions() (all []string) {
 			}
 		}
 	}
-	return all
+	slices.Sort(all)
+	return slices.Compact(all)
 }

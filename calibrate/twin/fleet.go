@@ -197,6 +197,7 @@ func (f *fleet) readyAt(t time.Duration) (n int) {
 
 // saturationAmong discounts a replica by what the dependencies leave it under a rate.
 func (f *fleet) saturationAmong(ready int, rate float64) float64 {
+	ready = max(1, ready)
 	if ready != f.lastSize {
 		if f.saturations[ready] == 0 {
 			// worth is how many single replicas the fleet equals.

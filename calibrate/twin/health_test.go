@@ -1,6 +1,7 @@
 package twin_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -97,4 +98,14 @@ loads: [{steady: {rate: 20/s, duration: 3m}, faults: [{at: 10s, kill: 100%}]}]`+
 	within(t, "CPU in the first minute", cpu[0], 40, 2)
 	within(t, "CPU in the second", cpu[1], 33, 2)
 	within(t, "CPU in the third", cpu[2], 20, 2)
+}
+
+func TestADependencyCanPauseWhileNoReplicaIsReady(t *testing.T) {
+	s := scenario(t, strings.Replace(overloaded, "5m}", "5m}, faults: [{at: 110s, pause: db, for: 20s}]", 1)+fixed(8))
+	s.Checks.Readiness = new(model.KubernetesCheck())
+	p := s.Known.Profile
+	p.Overload = &model.Stress{Probes: &model.Probes{Asked: 30, Failed: 27, From: 1, Timeout: 1}}
+	if run := play(t, s, p, 1); at(run, 110).Ready > 0 || at(run, 295).Ready != 8 || run.Held {
+		t.Errorf("%d were ready at the pause, and %d at the end", at(run, 110).Ready, at(run, 295).Ready)
+	}
 }

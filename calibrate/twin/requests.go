@@ -152,7 +152,7 @@ func (p *requestPlant) offer(at, length time.Duration, rate, retryRate units.Rat
 	s := slice{
 		seconds:    length.Seconds(),
 		replicas:   float64(max(1, ready)),
-		saturation: p.saturationAmong(max(1, ready), arrivalRate),
+		saturation: p.saturationAmong(ready, arrivalRate),
 		followed:   p.followed,
 		paused:     p.pausedFor(at).Seconds(),
 	}

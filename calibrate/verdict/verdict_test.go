@@ -121,7 +121,7 @@ func TestALiveRunNeedsASecondOpinion(t *testing.T) {
 	var (
 		failed    = result.Attempt{Verdict: fail, Reason: new(model.Reason)}
 		passed    = result.Attempt{Verdict: pass, Reason: new(model.Reason)}
-		spoiled   = result.Attempt{Verdict: fail, Reason: &model.Reason{Disturbance: full}}
+		invalid   = result.Attempt{Verdict: fail, Reason: &model.Reason{Disturbance: full}}
 		disturbed = verdict.Live{Disturbance: full}
 		lost      = verdict.Live{GeneratorFailure: &model.Reason{Code: model.GeneratorLost}}
 	)
@@ -147,10 +147,10 @@ func TestALiveRunNeedsASecondOpinion(t *testing.T) {
 
 		"a failure on a full host": {own: fail, live: disturbed, want: doubt, code: model.Disturbed, again: true},
 		"a third on a full host": {
-			own: fail, live: disturbed, earlier: after(spoiled, spoiled), want: doubt, code: model.Disturbed,
+			own: fail, live: disturbed, earlier: after(invalid, invalid), want: doubt, code: model.Disturbed,
 		},
-		"that one is no witness": {own: fail, earlier: after(spoiled), want: doubt, code: model.Unpredicted, again: true},
-		"nor is it in the way":   {own: pass, prediction: met, earlier: after(spoiled), want: pass},
+		"that one is no witness": {own: fail, earlier: after(invalid), want: doubt, code: model.Unpredicted, again: true},
+		"nor is it in the way":   {own: pass, prediction: met, earlier: after(invalid), want: pass},
 	})
 }
 

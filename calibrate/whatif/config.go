@@ -24,10 +24,8 @@ const (
 
 // choosePlatform takes the one named, or else the recommendation's.
 func (s Subject) choosePlatform(q result.Question, a *result.Answer) error {
-	a.Platforms = platforms.All()
-	if s.Spec.SLO.Queue {
-		a.Platforms = slices.DeleteFunc(a.Platforms, func(p model.Platform) bool { return p == model.Knative })
-	}
+	unfit := func(p model.Platform) bool { return !platforms.Scales(p, s.Spec.SLO.Work()) }
+	a.Platforms = slices.DeleteFunc(platforms.All(), unfit)
 	a.Platform = cmp.Or(q.Platform, s.Recommended.Settings().Platform)
 	if !slices.Contains(a.Platforms, a.Platform) {
 		return fmt.Errorf("there is no platform %.80q here: want one of %s", q.Platform, a.Platforms)
@@ -41,6 +39,9 @@ func (s Subject) chooseSignal(q result.Question, a *result.Answer) error {
 	a.Signal = cmp.Or(q.Signal, s.Recommended.Settings().Signal)
 	if slices.Contains(a.Signals, a.Signal) {
 		return nil
+	}
+	if len(a.Signals) == 0 {
+		return fmt.Errorf("%s cannot be simulated with this profile, which has none of its signals", a.Platform)
 	}
 	if q.Signal != "" {
 		return fmt.Errorf("%s cannot be simulated on %.80q with this profile: want one of %s",

@@ -80,17 +80,24 @@ func readMode(policy terraform.Block) Mode {
 	return mode
 }
 
-// readControl is nil for none. The beta provider also says "down" for "in".
-func readControl(policy terraform.Block) (c *Control) {
-	for _, direction := range []string{"down", "in"} {
-		b := policy.Block("scale_" + direction + "_control")
-		if !b.Exists() {
-			continue
-		}
-		limit := b.Block("max_scaled_" + direction + "_replicas")
-		c = &Control{Percent: limit.Has("percent"), Window: b.Seconds("time_window_sec", assumedControlWindow)}
-		c.Reduction = limit.Int(c.key(), terraform.Required, 0)
+// controlBlocks finds the scale-in control and its limit. The beta provider also says "down" for "in".
+func controlBlocks(policy terraform.Block) (control, limit terraform.Block) {
+	direction := "in"
+	if !policy.Block("scale_in_control").Exists() {
+		direction = "down"
 	}
+	control = policy.Block("scale_" + direction + "_control")
+	return control, control.Block("max_scaled_" + direction + "_replicas")
+}
+
+// readControl is nil for none.
+func readControl(policy terraform.Block) *Control {
+	b, limit := controlBlocks(policy)
+	if !b.Exists() {
+		return nil
+	}
+	c := &Control{Percent: limit.Has("percent"), Window: b.Seconds("time_window_sec", assumedControlWindow)}
+	c.Reduction = limit.Int(c.key(), terraform.Required, 0)
 	return c
 }
 

@@ -168,7 +168,7 @@ func (r *reader) patch(config controller.Config) ([]model.File, error) {
 	}
 	if was.Control == nil && now.Control != nil {
 		e.Add(policy, now.Control.block())
-	} else if limit := policy.Block("scale_in_control").Block("max_scaled_in_replicas"); limit.Exists() {
+	} else if _, limit := controlBlocks(policy); limit.Exists() {
 		e.Change(limit, "fixed", was.Control.Reduction, now.Control.Reduction)
 	}
 	if added := schedules(controller.AllFloors(nil, now.added)); added != nil {

@@ -173,7 +173,11 @@ func readMetric(t manifest.Node, kind string, at place) hpa.Metric {
 	}
 	m.Name = kind
 	m.Source = hpa.Resource
-	m.Type = hpa.TargetType(cmp.Or(at.kind.Text(), t.Get("metadata", "type").Text(), string(hpa.Utilization)))
+	targetType := at.kind
+	if !targetType.Exists() {
+		targetType = t.Get("metadata", "type") // where older releases of KEDA have it
+	}
+	m.Type = manifest.OneOf(targetType, hpa.Utilization, hpa.AverageValue)
 	if m.Type == hpa.Utilization {
 		m.Target = int64(at.target.Int(manifest.Required, 1, hpa.MostUtilization))
 	} else {

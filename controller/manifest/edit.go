@@ -52,9 +52,12 @@ func (e *Editor) Set(at Node, v any) {
 
 // Rename changes the key of a value.
 func (e *Editor) Rename(at Node, name string) {
+	if e.err != nil {
+		return
+	}
 	last := len(at.path) - 1
 	parent, missing := e.descend(at.path[:last])
-	if len(missing) > 0 || e.err != nil {
+	if len(missing) > 0 {
 		return
 	}
 	for key := range entries(parent) {

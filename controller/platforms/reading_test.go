@@ -137,3 +137,12 @@ func TestPublicFiles(t *testing.T) {
 		reads(t, fsys, file, controller.Query{Name: name}, want)
 	}
 }
+
+func TestAnUnknownTypeOfCPUTargetIsRefused(t *testing.T) {
+	scaled := model.File{Name: "keda.yaml", Content: `apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+spec:
+  triggers: [{type: cpu, metadata: {type: odd, value: "60"}}]
+`}
+	reads(t, folderOf(scaled), scaled.Name, query, "!want one of [Utilization AverageValue]")
+}

@@ -181,3 +181,28 @@ func TestADiffHasOnlyTheTunedValues(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBetaProvidersScaleInControlIsPatched(t *testing.T) {
+	folder := folderOf(model.File{Name: "beta.tf", Content: `resource "google_compute_autoscaler" "shop" {
+  autoscaling_policy {
+    min_replicas = 1
+    max_replicas = 9
+    scale_down_control {
+      max_scaled_down_replicas {
+        fixed = 7
+      }
+    }
+  }
+}
+`})
+	s, err := platforms.Read(folder, "beta.tf", query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := s.Config.Settings()
+	settings.ScaleInStep = 2
+	files, err := s.Patch(s.Config.With(settings))
+	if err != nil || len(files) != 1 || !strings.Contains(files[0].Content, "fixed = 2") {
+		t.Errorf("got %v, %v", files, err)
+	}
+}

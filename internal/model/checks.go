@@ -149,14 +149,15 @@ func (p Profile) Flaw(s Signal) string {
 	return check.Evidence
 }
 
+// FlatSpan is how far to each side of a rate Flat looks. It is derived: the square root of 1.3,
+// an assumed rise that an autoscaler must notice.
+const FlatSpan = 1.14
+
 // Flat reports whether 30% more load, around a rate, moves a signal by less than
 // a dead band of 10%.
 func (p Profile) Flat(s Signal, rate units.Rate) bool {
-	const (
-		eachWay  = 1.14 // derived: the square root of 1.3, an assumed rise that an autoscaler must notice
-		deadBand = 1.1  // the HPA's default tolerance
-	)
-	lower, _ := p.SignalAt(s, rate/eachWay)
-	higher, _ := p.SignalAt(s, rate*eachWay)
+	const deadBand = 1.1 // the HPA's default tolerance
+	lower, _ := p.SignalAt(s, rate/FlatSpan)
+	higher, _ := p.SignalAt(s, rate*FlatSpan)
 	return higher < deadBand*lower
 }

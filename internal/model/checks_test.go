@@ -109,3 +109,13 @@ func TestProduction(t *testing.T) {
 		t.Error("a reading at the CPU limit was taken to give a rate")
 	}
 }
+
+func TestASlowerCPUTakesLongerOverTheSameWarmUp(t *testing.T) {
+	here := service(20, 60, 90, 100)
+	here.Warmup = &model.Warmup{Ready: 2, Speeds: []model.Speed{{Until: 10, Served: 500, Share: 0.5}}}
+	there := model.Rescaling{Rates: 0.5}.Apply(here).Warmup
+	want := model.Speed{Until: 20, Served: 500, Share: 0.5}
+	if there.Ready != 4 || there.Speeds[0] != want || here.Warmup.Speeds[0].Until != 10 {
+		t.Errorf("it is %+v there, and %+v here", there, here.Warmup)
+	}
+}

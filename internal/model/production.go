@@ -123,6 +123,10 @@ func (r Rescaling) warmup(w Warmup) Warmup {
 		for _, t := range times {
 			*t /= units.Seconds(r.Rates)
 		}
+		w.Speeds = slices.Clone(w.Speeds)
+		for i := range w.Speeds {
+			w.Speeds[i].Until /= units.Seconds(r.Rates)
+		}
 	}
 	return w
 }

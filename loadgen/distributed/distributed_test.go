@@ -190,9 +190,9 @@ func TestAMemberStopsWhenTheHarnessGoesQuiet(t *testing.T) {
 	}
 }
 
-// BenchmarkCrew measures what grows with the whole rate: each agent draws every arrival, and the
+// BenchmarkDistributed measures what grows with the whole rate: each agent draws every arrival, and the
 // harness merges a window from each. Merging must cost less than that drawing does.
-func BenchmarkCrew(b *testing.B) {
+func BenchmarkDistributed(b *testing.B) {
 	const agents, rate = 125, 1_000_000
 	rng := rand.New(rand.NewPCG(1, 1))
 	w := loadgen.Window{Length: time.Second, Offered: rate / agents}

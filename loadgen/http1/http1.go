@@ -60,6 +60,7 @@ func (c *conn) exchange(r *http.Request, call loadgen.Call) (reply loadgen.Reply
 			return reply, false, err
 		}
 	}
+	defer func() { _ = resp.Body.Close() }()
 	status := resp.StatusCode
 	reply = loadgen.Reply{
 		Status:     status,

@@ -140,7 +140,8 @@ func fleetThroughput(s *model.Scaling, ceiling *model.Ceiling) *panel {
 	if law := s.Law; law != nil {
 		const segments = 64
 		var fitted plotter.XYs
-		for n := first.X; n <= last.X; n += (last.X - first.X) / segments {
+		for i := range segments + 1 {
+			n := first.X + (last.X-first.X)*float64(i)/segments
 			fitted = append(fitted, plotter.XY{X: n, Y: float64(law.Single) * law.Worth(n)})
 		}
 		p.line("scalability law", fitted, dashed(green))

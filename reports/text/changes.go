@@ -85,6 +85,9 @@ func ResultsDifferInSource() string { return "one profile is measured and the ot
 // ResultsDifferInMachine gives both machines.
 func ResultsDifferInMachine(base, other result.Machine) string {
 	describe := func(m result.Machine) string {
+		if m.Cluster != "" {
+			return "the cluster " + m.Cluster
+		}
 		return fmt.Sprintf("%s with %s (%s/%s)", m.CPU, units.Count(m.Cores, "core"), m.OS, m.Arch)
 	}
 	return "they were measured on unlike machines: " + describe(base) + ", and " + describe(other)

@@ -102,7 +102,8 @@ func SlowRequestFinding(r model.Request) string {
 
 // The findings in a run.
 
-func runInFinding(run result.Run) string {
+// RunAndConfig names a run, and says whose settings it had.
+func RunAndConfig(run result.Run) string {
 	return fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose())
 }
 
@@ -110,28 +111,28 @@ func runInFinding(run result.Run) string {
 func InvalidRunFinding(run result.Run) string {
 	return fmt.Sprintf("%s says nothing of the service, because %s. "+
 		"Stop other work on this machine, or use smaller replicas or a larger machine.",
-		runInFinding(run), run.InvalidReason)
+		RunAndConfig(run), run.InvalidReason)
 }
 
 // DroppedRequestsFinding is for requests that failed on the replicas that scale-in stopped.
 func DroppedRequestsFinding(run result.Run, stopped int) string {
 	return fmt.Sprintf("On %s, %s failed on the %s that scale-in stopped. "+
 		"Finish requests on SIGTERM, or wait for them before it (preStop, or the deregistration delay).",
-		runInFinding(run), units.Count(run.Dropped, "request"), units.Count(stopped, "replica"))
+		RunAndConfig(run), units.Count(run.Dropped, "request"), units.Count(stopped, "replica"))
 }
 
 // KilledWorkersFinding is for jobs that were lost or done twice when a fault killed workers.
 func KilledWorkersFinding(run result.Run, jobs model.Account) string {
 	return fmt.Sprintf("On %s, killing workers left %s of %s. Acknowledge a job only once it is done, "+
 		"have the queue hand out again what was not, and make doing one twice harmless.",
-		runInFinding(run), jobs, units.Count(jobs.Enqueued, "job"))
+		RunAndConfig(run), jobs, units.Count(jobs.Enqueued, "job"))
 }
 
 // StoppedWorkersFinding is for jobs that were lost or done twice when scale-in stopped workers.
 func StoppedWorkersFinding(run result.Run, stopped int, jobs model.Account) string {
 	return fmt.Sprintf("On %s, stopping %s left %s of %s. "+
 		"On SIGTERM take no new job and finish the present one, within a grace period that outlasts the longest.",
-		runInFinding(run), units.Count(stopped, "worker"), jobs, units.Count(jobs.Enqueued, "job"))
+		RunAndConfig(run), units.Count(stopped, "worker"), jobs, units.Count(jobs.Enqueued, "job"))
 }
 
 // OscillationFinding is for a fleet that went up and down more than its load.
@@ -142,14 +143,14 @@ func OscillationFinding(run result.Run) string {
 	}
 	return fmt.Sprintf("On %s the desired count reversed %d times more than demand did. "+
 		"Lengthen the scale-in window (%s), or %s.",
-		runInFinding(run), run.Reversals, run.Settings.ScaleInWindow, otherCure)
+		RunAndConfig(run), run.Reversals, run.Settings.ScaleInWindow, otherCure)
 }
 
 // NoWorkerFinding is for jobs that waited while no worker was asked for.
 func NoWorkerFinding(run result.Run, waited units.Seconds, backlog int) string {
 	return fmt.Sprintf("On %s no worker was asked for in %s, while the backlog grew to %s. "+
 		"Lower the trigger's activation threshold, poll it more often, or keep one worker running.",
-		runInFinding(run), waited, units.Count(backlog, "job"))
+		RunAndConfig(run), waited, units.Count(backlog, "job"))
 }
 
 // LaunchStormFinding sets a dependency while replicas started beside a calm tick, when they were running.
@@ -158,7 +159,7 @@ func LaunchStormFinding(run result.Run, storm result.Bottleneck, calm result.Tic
 	return fmt.Sprintf("On %s, %s was %s for %s while %d replicas started together, and goodput was %s. "+
 		"With %d running it was %s at %s. "+
 		"Start fewer at once (guardrails.starting, or a scale-up policy), or make a start ask less of it.",
-		runInFinding(run), signal, signal.Format(storm.Value), storm.For, storm.Starting, storm.Served,
+		RunAndConfig(run), signal, signal.Format(storm.Value), storm.For, storm.Starting, storm.Served,
 		calm.Useful, signal.Format(calm.Usage[signal]), calm.Served)
 }
 
@@ -175,7 +176,7 @@ type BottleneckEvidence struct {
 func (e BottleneckEvidence) sentence(run result.Run) string {
 	b := e.Longest
 	sentence := fmt.Sprintf("On %s, %s was %s for %s, with %s serving %s",
-		runInFinding(run), b.Signal, b.Signal.Format(b.Value), e.Total, units.Count(b.Ready, "replica"), b.Served)
+		RunAndConfig(run), b.Signal, b.Signal.Format(b.Value), e.Total, units.Count(b.Ready, "replica"), b.Served)
 	if e.SmallerFleet > 0 {
 		sentence += fmt.Sprintf(", where %d had served %s", e.SmallerFleet, e.SmallerServed)
 	}
@@ -198,7 +199,7 @@ func RetryStormFinding(run result.Run, factor float64) string {
 	return fmt.Sprintf("On %s clients added %s retries to %s, "+
 		"and in breach the fleet was sent %s times what was offered. "+
 		"Give retries a budget, and shed load so that the replicas do not work on what has timed out.",
-		runInFinding(run), units.Number(float64(run.Retried)), units.Count(run.Requests, "request"),
+		RunAndConfig(run), units.Number(float64(run.Retried)), units.Count(run.Requests, "request"),
 		units.Number(factor))
 }
 
@@ -212,14 +213,14 @@ var faultFindingAdvice = map[model.FaultKind]string{
 // FaultFinding is for a breach during a fault.
 func FaultFinding(run result.Run, fault model.Fault, breach result.Breach) string {
 	return fmt.Sprintf("On %s, with %s at %s, the SLO was breached from %s to %s. %s",
-		runInFinding(run), fault, fault.At, breach.Start, breach.End, faultFindingAdvice[fault.Kind])
+		RunAndConfig(run), fault, fault.At, breach.Start, breach.End, faultFindingAdvice[fault.Kind])
 }
 
 // PastCeilingFinding is for a load that needed more replicas than help.
 func PastCeilingFinding(run result.Run, c model.Ceiling) string {
 	return fmt.Sprintf("On %s the load needed %d replicas, but throughput stops at %s with %d (%s). "+
 		"Give the dependency more, or ask less of it.",
-		runInFinding(run), run.MostNeeded, c.RPS, c.Replicas, c.Explain())
+		RunAndConfig(run), run.MostNeeded, c.RPS, c.Replicas, c.Explain())
 }
 
 // MaxReachedFinding is for a load that needed more replicas than max allows.
@@ -230,14 +231,14 @@ func MaxReachedFinding(run result.Run) string {
 			units.Count(jobs.MostBacklog, "job"), jobs.LongestWait)
 	}
 	return fmt.Sprintf("On %s the fleet stopped at its max of %d while the load needed %d, and %s. "+
-		"Raise max if the dependencies allow it.", runInFinding(run), run.Most(), run.MostNeeded, harm)
+		"Raise max if the dependencies allow it.", RunAndConfig(run), run.Most(), run.MostNeeded, harm)
 }
 
 // BacklogTargetFinding is for a target of more jobs than a worker clears in the wait allowed.
 func BacklogTargetFinding(run result.Run, clears float64, allowed units.Seconds) string {
 	return fmt.Sprintf("On %s jobs waited up to %s. "+
 		"At the target each worker has %s ahead of it, and clears %s in the %s allowed. Lower the target.",
-		runInFinding(run), run.Jobs.LongestWait, model.Backlog.Format(run.Settings.Target),
+		RunAndConfig(run), run.Jobs.LongestWait, model.Backlog.Format(run.Settings.Target),
 		units.Number(clears), allowed)
 }
 
@@ -245,7 +246,7 @@ func BacklogTargetFinding(run result.Run, clears float64, allowed units.Seconds)
 func LowCPUFinding(run result.Run, cpu float64, work model.Work) string {
 	return fmt.Sprintf("On %s the fleet stayed at %d while the load needed %d: "+
 		"in breach, CPU read only %s against a target of %s, so a replica is limited by something else. %s",
-		runInFinding(run), run.MostDesired, run.MostNeeded,
+		RunAndConfig(run), run.MostDesired, run.MostNeeded,
 		model.CPU.Format(cpu), model.CPU.Format(run.Settings.Target), insteadOfCPU(work))
 }
 
@@ -253,12 +254,12 @@ func LowCPUFinding(run result.Run, cpu float64, work model.Work) string {
 func LateReplicasFinding(run result.Run, reaction units.Seconds) string {
 	return fmt.Sprintf("On %s the first added replica was useful after %s, and the SLO was breached for %s. "+
 		"Raise min, on a schedule if you know when; lower the target; or start faster, as from a warm pool.",
-		runInFinding(run), reaction, run.Breach)
+		RunAndConfig(run), reaction, run.Breach)
 }
 
 // TooFewAskedFinding is for an autoscaler that never asked for what the load needed.
 func TooFewAskedFinding(run result.Run) string {
 	return fmt.Sprintf("On %s the autoscaler never asked for more than %d while the load needed %d. "+
 		"Lower its target, and check that no policy or guardrail holds it back.",
-		runInFinding(run), run.MostDesired, run.MostNeeded)
+		RunAndConfig(run), run.MostDesired, run.MostNeeded)
 }

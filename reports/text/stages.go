@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -64,7 +65,31 @@ func LoadAhead(first, peak units.Rate, length units.Seconds, replicas, running i
 
 // AsARehearsal says what is scaled in a run of some length.
 func AsARehearsal(r result.Rehearsal, length units.Seconds) string {
-	return "as a rehearsal: " + r.Describe(length)
+	return "as a rehearsal: " + Rehearsal(r, length)
+}
+
+// Rehearsal says what was scaled in one that lasted this long.
+func Rehearsal(r result.Rehearsal, lasted units.Seconds) string {
+	var parts []string
+	if r.Speed > 1 || r.Shortened > 1 {
+		parts = append(parts, fmt.Sprintf("%s played in %s", r.TrueDuration, lasted))
+	}
+	if r.Speed > 1 {
+		parts = append(parts, fmt.Sprintf("controller clock %s× faster", units.Number(r.Speed)))
+	}
+	if r.Wait > 0 {
+		parts = append(parts, fmt.Sprintf("wait limit cut to %s and the backlog target with it", r.Wait))
+	}
+	if r.Size < 1 {
+		parts = append(parts, fmt.Sprintf("rates and bounds at %s of a %s peak", r.Size, r.TruePeak))
+	}
+	if r.Production != 0 {
+		parts = append(parts, fmt.Sprintf("rates ÷ %s for a replica's CPU here", units.Number(r.Production)))
+	}
+	if r.Capped > 0 {
+		parts = append(parts, "no more than "+units.Count(r.Capped, "replica"))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // FaultAhead warns of one.

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -105,18 +106,21 @@ func (in *instance) LimitCPU(ctx context.Context, limit units.Cores) error {
 	return in.quota(ctx, limit)
 }
 
-func (in *instance) Throttle(ctx context.Context, share units.Share) (err error) {
+func (in *instance) Throttle(ctx context.Context, share units.Share) error {
 	const least = 0.01 // cores: the smallest quota that Docker takes
-	switch {
-	case share == 0:
-		_, err = in.client.ContainerPause(ctx, in.id, client.ContainerPauseOptions{})
-	case in.paused:
-		_, err = in.client.ContainerUnpause(ctx, in.id, client.ContainerUnpauseOptions{})
-	default:
-		err = in.quota(ctx, max(least, units.Cores(share)*in.limit))
+	if share == 0 {
+		in.paused = true
+		_, err := in.client.ContainerPause(ctx, in.id, client.ContainerPauseOptions{})
+		return err
 	}
-	in.paused = share == 0
-	return err
+	if in.paused {
+		in.paused = false
+		if _, err := in.client.ContainerUnpause(ctx, in.id, client.ContainerUnpauseOptions{}); err != nil {
+			return err
+		}
+	}
+	whole := cmp.Or(in.limit, in.cores)
+	return in.quota(ctx, max(least, units.Cores(share)*whole))
 }
 
 func (in *instance) quota(ctx context.Context, limit units.Cores) error {

@@ -96,7 +96,8 @@ func open(ctx context.Context, c Config) (s *shop, err error) {
 	if c.Database == NoDatabase {
 		return s, nil
 	}
-	if s.db, err = connect(c.Database); err != nil {
+	s.db, err = connect(c.Database)
+	if err != nil {
 		return nil, err
 	}
 	s.db.SetMaxOpenConns(c.Pool)

@@ -34,7 +34,8 @@ func (e *environment) Describe() (result.Runtime, *result.Machine) {
 func (e *environment) Open(ctx context.Context, o live.Options) (site live.Site, err error) {
 	c, ownAutoscaler := e.fleet.Cluster, o.Spec.Autoscaler.Real
 	e.note = o.Note
-	if e.backend, err = kube.Open(ctx, e.fleet, ownAutoscaler); err != nil {
+	e.backend, err = kube.Open(ctx, e.fleet, ownAutoscaler)
+	if err != nil {
 		return site, err
 	}
 	o.Progress(text.StartingGenerators(c.Generators.Count, c.Namespace, c.Context))
@@ -42,7 +43,8 @@ func (e *environment) Open(ctx context.Context, o live.Options) (site live.Site,
 	if err != nil {
 		return site, err
 	}
-	if e.generator, err = distributed.Join(ctx, dials, o.Spec.Traffic, o.Seed, o.Abort); err != nil {
+	e.generator, err = distributed.Join(ctx, dials, o.Spec.Traffic, o.Seed, o.Abort)
+	if err != nil {
 		return site, err
 	}
 	site = live.Site{
@@ -91,7 +93,8 @@ func (h *hpa) Adopt(ctx context.Context, fleet *targets.Fleet, replicas int) (er
 	if err := errors.Join(err, fleet.Await(ctx)); err != nil {
 		return err
 	}
-	if h.Handover, err = h.backend.HandOver(ctx, fleet, replicas); err != nil {
+	h.Handover, err = h.backend.HandOver(ctx, fleet, replicas)
+	if err != nil {
 		return err
 	}
 	return fleet.Await(ctx)

@@ -71,7 +71,8 @@ func (d *driver) Start(ctx context.Context, plan loadgen.Plan) (live.Attack, err
 	if err != nil {
 		return nil, err
 	}
-	if plan.Ahead, err = d.fill(ctx, max(plan.Ahead, plan.InFlight)); err != nil {
+	plan.Ahead, err = d.fill(ctx, max(plan.Ahead, plan.InFlight))
+	if err != nil {
 		return nil, err
 	}
 	pick := func() (string, func(bool), bool) { return d.addr, func(bool) {}, true }
