@@ -15,9 +15,9 @@ endif
 demo: build
 	bin/setpoint demo
 
-# Two packages at a time: the longest live test mostly sleeps, and more would disturb it.
+# The longest live test mostly sleeps, so its package goes first, and the others beside it one at a time.
 test:
-	go test -p 2 $(TESTFLAGS) ./...
+	go test -p 2 $(TESTFLAGS) ./cmd/setpoint ./...
 
 # Every demo but the shop's, and its cure, live in Docker.
 test-gallery:

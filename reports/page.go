@@ -11,6 +11,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/plots"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 //go:embed page.html plan.html page.css
@@ -33,6 +34,7 @@ var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMa
 	"notes":             notes,
 	"number":            units.Number,
 	"planOf":            planOf,
+	"rehearsal":         text.Rehearsal,
 	"profileFacts":      profileFacts,
 	"runFacts":          runFacts,
 	"runName":           runName,

@@ -1,7 +1,7 @@
 package twin_test
 
 import (
-	"strings"
+	"fmt"
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -101,11 +101,26 @@ loads: [{steady: {rate: 20/s, duration: 3m}, faults: [{at: 10s, kill: 100%}]}]`+
 }
 
 func TestADependencyCanPauseWhileNoReplicaIsReady(t *testing.T) {
-	s := scenario(t, strings.Replace(overloaded, "5m}", "5m}, faults: [{at: 110s, pause: db, for: 20s}]", 1)+fixed(8))
-	s.Checks.Readiness = new(model.KubernetesCheck())
-	p := s.Known.Profile
-	p.Overload = &model.Stress{Probes: &model.Probes{Asked: 30, Failed: 27, From: 1, Timeout: 1}}
-	if run := play(t, s, p, 1); at(run, 110).Ready > 0 || at(run, 295).Ready != 8 || run.Held {
-		t.Errorf("%d were ready at the pause, and %d at the end", at(run, 110).Ready, at(run, 295).Ready)
+	const text = `slo: {latency: 200ms}
+profile: {capacity: 90/s, saturation: 100/s, ready: 20s}
+loads:
+  - step: {from: 50/s, to: 150/s, at: 1m, hold: 1m, duration: 5m}
+    faults: [{at: %vs, pause: db, for: 20s}]`
+	var withNoneReady int
+	for from := units.Seconds(80); from < 120; from += 2 {
+		s := scenario(t, fmt.Sprintf(text, float64(from))+fixed(1))
+		s.Checks.Readiness = new(model.KubernetesCheck())
+		p := s.Known.Profile
+		p.Overload = &model.Stress{Probes: &model.Probes{Asked: 30, Failed: 27, From: 1, Timeout: 1}}
+		run := play(t, s, p, 1)
+		if at(run, from).Ready == 0 {
+			withNoneReady++
+		}
+		if last := at(run, 295); last.Ready != 1 || *last.Bad > 0.05 {
+			t.Errorf("after a pause at %s it ends as %+v", from, last)
+		}
+	}
+	if withNoneReady == 0 {
+		t.Error("no pause came while the replica was unready")
 	}
 }

@@ -27,6 +27,7 @@ func demo(t *testing.T, always bool, exit int, args ...string) *result.Result {
 }
 
 func TestGalleryLive(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string][]result.Code{
 		"cpu-not-a-signal":      {result.CPUNotASignal},
 		"oscillation":           {result.Oscillation},
