@@ -16,8 +16,9 @@ demo: build
 	bin/setpoint demo
 
 # The longest live test mostly sleeps, so its package goes first, and the others beside it one at a time.
+PACKAGES ?= ./cmd/setpoint ./...
 test:
-	go test -p 2 $(TESTFLAGS) ./cmd/setpoint ./...
+	go test -p 2 $(TESTFLAGS) $(PACKAGES)
 
 # Every demo but the shop's, and its cure, live in Docker.
 test-gallery:

@@ -111,10 +111,11 @@ slo: {latency: 1s}`), nil)
 	if err != nil || !atRate || counted != all.Offered || counted != answers || all.Latency(0.5) < 5*time.Millisecond {
 		t.Errorf("they do not agree: %+v (%v)", all, err)
 	}
+	request := runner.Facts().Service.CPURequest
 	for _, r := range trial.Usage.Replicas {
 		outOfOrder := r.Scheduled.Before(r.Launched) || r.Started.Before(r.Scheduled) || r.Ready.Before(r.Started)
-		if outOfOrder || s.CPURequest != 0.15 {
-			t.Errorf("a replica that requests %s started as %+v", s.CPURequest, r.Life)
+		if outOfOrder || request != 0.15 {
+			t.Errorf("a replica that requests %s started as %+v", request, r.Life)
 		}
 	}
 }
