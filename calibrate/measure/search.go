@@ -90,6 +90,8 @@ const (
 	narrow = 0.92
 	// steadyEnough is the error of saturation below which trials near capacity tell more.
 	steadyEnough = 0.025
+	// nearSaturation is the share of it above which capacity depends on it.
+	nearSaturation = 0.9
 	// leastCost is the share of a whole trial that even the shortest counts as.
 	leastCost = 0.5
 )
@@ -105,14 +107,15 @@ func (m requestMethod) search(ctx context.Context, e *evidence) error {
 	if err := m.midLoads(ctx, e); err != nil {
 		return err
 	}
-	var spent float64
+	spent := 1.0 // the mid loads feed the fit too, and count as a trial
 	for i := 0; spent+leastCost <= float64(m.Effort.MostTrials); i++ {
 		fit := e.fit()
 		c := fit.capacity()
 		if spent+leastCost > float64(m.Effort.Trials) && c.Low >= narrow*c.RPS {
 			break
 		}
-		if i%2 == 1 && e.saturationError > steadyEnough {
+		setBySaturation := c.High >= nearSaturation*e.saturation
+		if i%2 == 1 && setBySaturation && e.saturationError > steadyEnough {
 			if err := m.refineSaturation(ctx, e); err != nil {
 				return err
 			}
