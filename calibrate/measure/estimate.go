@@ -10,7 +10,7 @@ import (
 // These and the factors below are fitted to calibrations of the sample and of five applications.
 const (
 	// extraTrials are what a search takes beyond the effort's least.
-	extraTrials = 4
+	extraTrials = 3
 	// startOverhead and fleetOverhead are the time around the trials of a cold start and of a fleet.
 	startOverhead = time.Second
 	fleetOverhead = 2 * time.Second

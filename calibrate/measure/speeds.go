@@ -100,18 +100,11 @@ func rampOf(windows []loadgen.Window, full units.Rate) (ramp []model.Speed) {
 }
 
 // risingParts joins windows until each part is faster than the last, since noise must not make a replica cool down.
-//
-// That is isotonic regression, as is rising in internal/model. But that one averages points, and leaves equal
-// neighbours apart. This one adds up whole counts and lengths, which the ramp needs, and joins equal
-// neighbours, so that a level stretch is one part.
-func risingParts(windows []loadgen.Window) (parts []loadgen.Window) {
-	for _, w := range windows {
-		part := loadgen.Window{Length: w.Length, Served: w.Served}
-		for len(parts) > 0 && parts[len(parts)-1].ServedRate() >= part.ServedRate() {
-			part.Add(&parts[len(parts)-1])
-			parts = parts[:len(parts)-1]
-		}
-		parts = append(parts, part)
+// Equal neighbours are joined too, so that a level stretch is one part.
+func risingParts(windows []loadgen.Window) []loadgen.Window {
+	faster := func(a, b loadgen.Window) bool { return a.ServedRate() < b.ServedRate() }
+	join := func(a, b loadgen.Window) loadgen.Window {
+		return loadgen.Window{Length: a.Length + b.Length, Served: a.Served + b.Served}
 	}
-	return parts
+	return model.Isotonic(windows, faster, join)
 }

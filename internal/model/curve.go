@@ -37,19 +37,23 @@ func pooled(knots []knot) (out []knot) {
 	return out
 }
 
-// rising sorts the knots and averages neighbours until no y falls, which is
-// isotonic regression: noise between trials must not make a signal dip.
+// rising sorts the knots and averages neighbours until no y falls: noise between trials must not make a signal dip.
 func rising(knots []knot) []knot {
 	slices.SortFunc(knots, byX)
-	var out []knot
-	for _, k := range knots {
-		for len(out) > 0 && (out[len(out)-1].y > k.y || out[len(out)-1].x == k.x) {
-			k = out[len(out)-1].with(k)
-			out = out[:len(out)-1]
+	rises := func(a, b knot) bool { return a.y <= b.y && a.x != b.x }
+	return Isotonic(knots, rises, knot.with)
+}
+
+// Isotonic joins neighbours until each pair is in order, which is isotonic regression.
+func Isotonic[T any](items []T, inOrder func(a, b T) bool, join func(a, b T) T) (joined []T) {
+	for _, item := range items {
+		for len(joined) > 0 && !inOrder(joined[len(joined)-1], item) {
+			item = join(joined[len(joined)-1], item)
+			joined = joined[:len(joined)-1]
 		}
-		out = append(out, k)
+		joined = append(joined, item)
 	}
-	return out
+	return joined
 }
 
 // interpolate joins the origin and the knots with lines, and is flat after them.
