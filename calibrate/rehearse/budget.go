@@ -90,12 +90,10 @@ func (pl Planner) Roughly(loads []spec.Load, configs int, startup time.Duration)
 		}
 		if pl.Speed > 0 || pl.short(whole) {
 			guesses = append(guesses, whole)
-		} else {
-			guesses = append(guesses, Play{Length: min(moment, pl.Budget)})
+			continue
 		}
-		if pl.Speed == 0 && !pl.short(whole) {
-			guesses = append(guesses, Play{Length: leadIn + traits.Period + leadOut, optional: true})
-		}
+		guesses = append(guesses, Play{Length: min(moment, pl.Budget)})
+		guesses = append(guesses, Play{Length: leadIn + traits.Period + leadOut, optional: true})
 	}
 	byConfig := slices.Repeat([][]Play{guesses}, configs)
 	for _, p := range pl.within(byConfig) {

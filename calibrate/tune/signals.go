@@ -30,10 +30,11 @@ func (pr problem) flaw(s model.Signal, pl plan) *model.Reason {
 	}
 	p := pr.profile
 	atCapacity, _ := p.SignalAt(s, p.Capacity.Low)
+	_, failsCheck := p.FailedCheck(s)
 	switch {
 	case atCapacity == 0:
 		return &model.Reason{Code: model.TargetHasNoReadings, Signal: s}
-	case p.Flaw(s) != "":
+	case failsCheck:
 		return &model.Reason{Code: model.TargetFailsCheck, Signal: s}
 	case p.Flat(s, min(pl.top, p.Capacity.Low/model.FlatSpan)):
 		return &model.Reason{Code: model.TargetOnPlateau, Signal: s, Seen: model.Amounts{Rate: pl.top}}
