@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
 )
 
 // These and the factors below are fitted to calibrations of the sample and of five applications.
@@ -24,9 +25,19 @@ const (
 	leastHostCPU = 0.1
 )
 
+// paceAt is what a saturated replica completed after a time under load.
+type paceAt struct {
+	loaded time.Duration
+	served units.Rate
+}
+
 // reachedFullSpeed marks the point from which the rest can be estimated.
 func (m *Measurer) reachedFullSpeed() {
-	m.warming = m.warmupTime
+	for _, p := range m.pace {
+		if p.served < drifted*m.Profile.Saturation {
+			m.warming = p.loaded
+		}
+	}
 	if m.Saturated != nil {
 		m.Saturated()
 	}

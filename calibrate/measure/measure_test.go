@@ -88,6 +88,24 @@ func TestAServiceThatGainsForMinutes(t *testing.T) {
 	}
 }
 
+// The machine is a quarter faster for a few seconds, at each moment of the search in turn.
+func TestAPassingGainIsNotWarmUp(t *testing.T) {
+	for from := 20 * time.Second; from < 90*time.Second; from += 3 * time.Second {
+		m, b := quick(queueing.FourFixed.Queue)
+		b.Work = func(*rand.Rand) float64 {
+			if b.Load >= from && b.Load < from+6*time.Second {
+				return 0.016
+			}
+			return 0.02
+		}
+		var searches int
+		m.Saturated = func() { searches++ }
+		if err := m.Capacity(t.Context()); err != nil || searches != 1 {
+			t.Errorf("faster from %s: %d searches, %v", from, searches, err)
+		}
+	}
+}
+
 func TestLaterEvidenceOverturnsEarlier(t *testing.T) {
 	for name, c := range map[string]struct {
 		slow  func(load time.Duration, soaks int) bool

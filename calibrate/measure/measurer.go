@@ -45,7 +45,10 @@ type Measurer struct {
 	single *saturationTrial
 	// warmupTime is how long the first replica took under load to reach its full speed.
 	warmupTime time.Duration
-	// warming is the part of that before it first seemed to have, which drift in the machine cannot explain.
+	// loaded is the time of all the trials so far, and pace what one replica completed in those that saturated it.
+	loaded time.Duration
+	pace   []paceAt
+	// warming is how long the first replica was slower than drift in the machine can explain.
 	warming time.Duration
 }
 
@@ -62,6 +65,7 @@ func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 			return t, err
 		}
 		all := loadgen.Merge(t.Windows)
+		m.loaded += all.Length
 		invalid := InvalidReason(all, t.Usage, m.SLO, m.CPULimit)
 		metAnyway := m.met(all) && all.GeneratorFailure == nil
 		if invalid == nil || metAnyway {

@@ -46,6 +46,6 @@ func (m *Measurer) reduce(ctx context.Context, u targets.Usage) error {
 		Reduced:    &model.Reduction{CPU: m.CPULimit, Usable: usable},
 	}
 	m.single = nil
-	m.warmupTime = 0
+	m.warmupTime, m.loaded, m.pace = 0, 0, nil
 	return nil
 }

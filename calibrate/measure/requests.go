@@ -27,7 +27,8 @@ func (requestMethod) keepsUp(plan Plan, filling time.Duration) func([]loadgen.Wi
 	return func(settled []loadgen.Window) bool {
 		w := loadgen.Merge(settled)
 		couldHaveFilled := w.Length > filling && w.Offered > enoughOffered*plan.InFlight
-		return couldHaveFilled && w.Bad() == 0 && w.Concurrency() < nearlyEmpty*float64(plan.InFlight)
+		lately := loadgen.Merge(settled[len(settled)/2:]) // it may have been cold at first
+		return couldHaveFilled && lately.Bad() == 0 && lately.Concurrency() < nearlyEmpty*float64(plan.InFlight)
 	}
 }
 

@@ -58,6 +58,9 @@ func (m *Measurer) runSaturated(
 		whole := len(t.Windows) >= int(plan.Duration/Interval)
 		s.full = whole && s.served < fellBehind*loadgen.Merge(s.steady).OfferedRate()
 	}
+	if s.full && replicas == 1 {
+		m.pace = append(m.pace, paceAt{loaded: m.loaded, served: s.served})
+	}
 	return s, err
 }
 

@@ -38,28 +38,40 @@ func (m requestMethod) capacity(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		m.reachedFullSpeed()
 	}
 }
 
-// searchAndRecheck follows a search with a trial at saturation, and reports whether the replica has sped up.
-func (m requestMethod) searchAndRecheck(ctx context.Context, e *evidence) (saturationTrial, bool, error) {
-	// A gain within either of these is assumed to be the machine's.
+// searchAndRecheck follows a search with trials at saturation, and reports whether the replica has sped up.
+// A shared machine speeds up too, but seldom for long, so a gain must last.
+func (m requestMethod) searchAndRecheck(ctx context.Context, e *evidence) (after saturationTrial, _ bool, err error) {
+	// A gain within either of the first two, or for fewer trials than the third, is assumed to be the machine's.
 	const (
 		drift          = 0.15
 		standardErrors = 3
+		lasting        = 3
 	)
 	unchanged := e.saturation * units.Rate(1+max(drift, standardErrors*e.saturationError))
 	if err := m.search(ctx, e); err != nil {
-		return saturationTrial{}, false, err
+		return after, false, err
 	}
-	after, err := m.saturateOnce(ctx, e.saturation)
-	if err != nil {
-		return saturationTrial{}, false, err
+	for range lasting {
+		if after.full {
+			e.addSaturated(after)
+		}
+		after, err = m.saturateOnce(ctx, e.saturation)
+		if err != nil {
+			return after, false, err
+		}
+		if !after.full { // it kept up, so the trial was too brief to give a rate
+			after.served = max(after.served, oversupply*e.saturation)
+			break
+		}
+		if after.served <= unchanged {
+			return after, false, nil
+		}
 	}
-	if !after.full { // it kept up, so the trial was too brief to give a rate
-		after.served = max(after.served, oversupply*e.saturation)
-	}
-	return after, after.served > unchanged, nil
+	return after, true, nil
 }
 
 // discardCurve counts the trials so far as warm-up.

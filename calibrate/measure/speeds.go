@@ -14,6 +14,9 @@ import (
 // about what a few seconds' trial can tell from all of it.
 const warmShare = 0.93
 
+// drifted is the least share of a replica's speed that a slower machine is assumed to explain.
+const drifted = 0.8
+
 // speeds keeps a new replica busy until it is warm, and records how fast it worked on the way.
 func (m requestMethod) speeds(ctx context.Context) error {
 	if m.Profile.Saturation == 0 {
@@ -79,7 +82,6 @@ func (m *Measurer) warmPlan(replicas int) Plan {
 // rampOf gives the speeds of a new replica on its way to a full speed.
 func rampOf(windows []loadgen.Window, full units.Rate) (ramp []model.Speed) {
 	// A replica that has levelled off is warm, if drift can explain why it is slower than the first.
-	const drifted = 0.8                           // assumed
 	levelFor := loadgen.Merge(windows).Length / 3 // assumed
 	parts := risingParts(windows)
 	if len(parts) > 0 {
