@@ -49,6 +49,9 @@ const (
 	OutOfSockets = "the generator ran out of sockets"
 )
 
+// ErrHugeHeaders is an answer that no client would read.
+var ErrHugeHeaders = errors.New("an answer with over 1 MiB of headers")
+
 // cause names a failure in few enough ways to count, and never by its URL.
 func cause(reply Reply, err error, timedOut bool) string {
 	switch {
@@ -56,6 +59,8 @@ func cause(reply Reply, err error, timedOut bool) string {
 		return "status " + strconv.Itoa(reply.Status)
 	case timedOut:
 		return TimedOut
+	case errors.Is(err, ErrHugeHeaders):
+		return err.Error()
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "connection refused"
 	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.Is(err, syscall.EADDRNOTAVAIL):

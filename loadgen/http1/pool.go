@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"sync"
 	"syscall"
@@ -12,8 +13,10 @@ import (
 
 type conn struct {
 	net.Conn
-	raw       syscall.RawConn
-	in        *bufio.Reader
+	raw syscall.RawConn
+	in  *bufio.Reader
+	// unread is what in reads from. It bounds an answer's headers.
+	unread    io.LimitedReader
 	out       *bufio.Writer
 	idleSince time.Time
 }
@@ -114,7 +117,8 @@ func (h *host) dial(ctx context.Context, deadline time.Time) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{Conn: tcp, in: bufio.NewReader(tcp), out: bufio.NewWriterSize(tcp, 1024)}
+	c := &conn{Conn: tcp, unread: io.LimitedReader{R: tcp}, out: bufio.NewWriterSize(tcp, 1024)}
+	c.in = bufio.NewReader(&c.unread)
 	c.raw, _ = tcp.(*net.TCPConn).SyscallConn() // fails only for a nil connection
 	return c, c.SetDeadline(deadline)
 }
