@@ -117,7 +117,7 @@ func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o
 	}
 	var earlier *result.Result
 	if leavesOut := len(inOrder(parts)) < len(measure.Parts()); leavesOut {
-		earlier = sameService(s, o.Earlier)
+		earlier = sameProgram(s, o.Earlier)
 	}
 	return begin(ctx, s, o, earlier, func(ctx context.Context, c *calibration) error {
 		// These rest on the profile that is about to change.
@@ -144,7 +144,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result,
 	case s.Autoscaler.Current == nil:
 		return nil, errNoAutoscaler
 	}
-	known := cmp.Or(s.Known, sameService(s, o.Earlier))
+	known := cmp.Or(s.Known, sameProgram(s, o.Earlier))
 	return begin(ctx, s, o, known, func(ctx context.Context, c *calibration) error {
 		c.judgeCurrent()
 		parts := c.missing(measure.Capacity, measure.Warmup)

@@ -85,6 +85,9 @@ func (c *calibration) guarded(ctx context.Context, do step) error {
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx) // anything else followed from it
 	}
+	if _, tooSlow := errors.AsType[*measure.UnreachableError](err); tooSlow && len(c.fleet.Crashes()) > 0 {
+		return c.fleet.Crashes()[0] // its requests failed for want of a replica
+	}
 	return err
 }
 
@@ -111,8 +114,8 @@ func (c *calibration) markPartial(err error) error {
 		r.Findings = append(r.Findings, result.Finding{Code: result.HarnessSaturated, Message: harness.Error()})
 	}
 	r.Partial = true
-	r.Stopped = c.scenario.Secrets.Hide(err.Error())
-	return hidden{err, r.Stopped}
+	r.Stopped = c.scenario.Secrets.Hide(text.Shareable(err))
+	return hidden{err, c.scenario.Secrets.Hide(err.Error())}
 }
 
 type hidden struct {

@@ -1,9 +1,7 @@
 package calibrate
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 
 	"github.com/setpoint/setpoint/calibrate/plan"
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -25,8 +23,8 @@ func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result
 		r := c.result
 		c.keepOwn()
 		// A plan adds to the folder's result, if that is of the same profile.
-		if e := o.Earlier; e != nil && !e.Partial && e.SLO == r.SLO && sameJSON(e.Profile, r.Profile) {
-			r.Recommendation, r.Runs = e.Recommendation, e.Runs
+		if e := o.Earlier; e != nil && !e.Partial && e.SLO == r.SLO && result.SameStored(e.Profile, r.Profile) {
+			r.Recommendation, r.Runs, r.Judged = e.Recommendation, e.Runs, e.Judged
 		}
 		c.stage(text.StagePlanning)
 		c.noteAutoscaler()
@@ -38,11 +36,4 @@ func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result
 		r.Plan, err = plan.Make(ctx, task)
 		return err
 	})
-}
-
-// sameJSON compares profiles as they are stored, which is to six digits.
-func sameJSON(a, b model.Profile) bool {
-	one, _ := json.Marshal(a) // plain data always encodes
-	other, _ := json.Marshal(b)
-	return bytes.Equal(one, other)
 }

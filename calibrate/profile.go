@@ -26,6 +26,7 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 	service := s.Fleet.Service
 	r.Service = result.Service{
 		Fingerprint: s.Fingerprint(),
+		Program:     s.ProgramDigest(),
 		CPULimit:    service.CPULimit,
 		MemoryLimit: service.Memory,
 		Requests:    requestNames(s.Traffic.Mix),
@@ -71,48 +72,79 @@ func knownProfile(s *scenarios.Scenario, o Options) (*result.Result, error) {
 	return known, nil
 }
 
-// sameService is the earlier result if it is a whole one of this service on this machine.
+// HasProfileOf reports whether a result has the capacity of a scenario's service, on this machine.
+func HasProfileOf(s *scenarios.Scenario, r *result.Result) bool {
+	return sameService(s, r) != nil && r.Profile.Capacity != nil
+}
+
+// sameService is the earlier result if it is one of this service on this machine.
 func sameService(s *scenarios.Scenario, earlier *result.Result) *result.Result {
-	if earlier == nil || earlier.Partial || earlier.Service.Fingerprint != s.Fingerprint() {
-		return nil
-	}
-	if !runsOn(s, earlier.Machine) {
+	if earlier == nil || !s.HasFingerprint(earlier.Service.Fingerprint) || !runsOn(s, earlier.Machine) {
 		return nil
 	}
 	return earlier
 }
 
-// runsOn reports whether rates measured on a machine carry to a scenario's replicas. Its memory does not matter.
-func runsOn(s *scenarios.Scenario, m *result.Machine) bool {
-	if m == nil {
-		return false
+// sameProgram is sameService for a stage that can measure a changed program again.
+func sameProgram(s *scenarios.Scenario, earlier *result.Result) *result.Result {
+	if sameService(s, earlier) == nil || programChanged(earlier, s.ProgramDigest()) {
+		return nil
 	}
+	return earlier
+}
+
+func programChanged(measured *result.Result, digest string) bool {
+	return digest != "" && measured.Service.Program != "" && measured.Service.Program != digest
+}
+
+// runsOn reports whether rates measured on a machine carry to a scenario's replicas.
+func runsOn(s *scenarios.Scenario, m *result.Machine) bool {
 	var fleet targets.Spec
 	if s.HasService {
 		fleet = *s.Fleet
 	}
 	_, here := kinds.Environment(fleet).Describe()
-	here.Memory = m.Memory
-	return *here == *m
+	return m != nil && result.SameMachine(*here, *m)
+}
+
+// finished leaves out of a partial result's profile the parts that were cut short.
+func finished(r *result.Result) model.Profile {
+	p := r.UnscaledProfile()
+	if !r.Partial {
+		return p
+	}
+	if p.Scaling != nil && p.Scaling.End == "" {
+		p.Scaling, p.Pair = nil, nil
+	}
+	const leastStarts = 2 // derived: a range needs two
+	if p.Warmup != nil && p.Warmup.Source == model.Measured && len(p.Warmup.Starts) < leastStarts {
+		p.Warmup = nil
+	}
+	return p
 }
 
 // adopt takes over a profile, and says where it does not belong to this service or machine.
 func (c *calibration) adopt(known *result.Result) {
 	r := c.result
-	r.Profile = known.UnscaledProfile().WithRequest(c.spec.CPURequest)
-	r.Recommendation = known.Recommendation
-	r.Runs = slices.Clone(known.Runs)
+	r.Profile = finished(known).WithRequest(c.spec.CPURequest)
+	if !known.Partial {
+		r.Recommendation = known.Recommendation
+		r.Runs = slices.Clone(known.Runs)
+	}
 	if known.Machine == nil {
 		return // typed in
 	}
 	c.say(text.UsingProfile(known.Created))
 	if r.Service.Fingerprint == "" {
 		r.Service = known.Service
-	}
-	if r.Service.Fingerprint != known.Service.Fingerprint {
+	} else if !c.scenario.HasFingerprint(known.Service.Fingerprint) {
 		c.note(text.ProfileOfAnotherService)
 		r.Service.Fingerprint = known.Service.Fingerprint
 	}
+	if programChanged(known, r.Service.Program) {
+		c.note(text.ProfileOfAnotherProgram)
+	}
+	r.Service.Program = known.Service.Program
 	if c.spec.HasService && !runsOn(c.scenario, known.Machine) {
 		c.note(text.ProfileOfAnotherMachine)
 	}

@@ -1,8 +1,6 @@
 package reports
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -38,9 +36,8 @@ func drawComparison(t *testing.T, c *result.Comparison) drawnComparison {
 	t.Helper()
 	c.Conclude()
 	dir := t.TempDir()
-	if err := WriteComparison(dir, c); err != nil {
-		t.Fatal(err)
-	}
+	files, err := ComparisonFiles(c)
+	save(t, dir, files, err)
 	junit := fileText(t, dir, "junit.xml")
 	if _, err := xmlText(junit); err != nil {
 		t.Fatal(err)
@@ -117,21 +114,4 @@ func TestNamesStayTextInMarkdown(t *testing.T) {
 	c := comparing(100, result.Same)
 	c.Notes = []string{"a|b *c*\n@team :x_y:"}
 	contains(t, "the Markdown", drawComparison(t, c).markdown, `- a\|b \*c\* \@&#8203;team :&#8203;x\_y:`)
-}
-
-func TestOnlySetpointsOwnComparisonIsCleared(t *testing.T) {
-	dir := t.TempDir()
-	if err := WriteComparison(dir, comparing(100, result.Same)); err != nil {
-		t.Fatal(err)
-	}
-	err := ClearComparison(dir)
-	if left, _ := os.ReadDir(dir); err != nil || len(left) > 0 {
-		t.Errorf("got %v, with %v left", err, left)
-	}
-	if err := os.WriteFile(filepath.Join(dir, "junit.xml"), nil, 0o644); err != nil {
-		t.Fatal(err)
-	}
-	if err := ClearComparison(dir); err == nil || !exists(dir, "junit.xml") {
-		t.Errorf("somebody else's junit.xml was not refused and kept: %v", err)
-	}
 }

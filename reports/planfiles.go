@@ -3,31 +3,20 @@ package reports
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
-// PlanPage is the plan's page in an output folder. Its Markdown and CSV are beside it.
-const PlanPage = "plan.html"
-
-func writePlan(dir string, data pageData) error {
+func planFiles(data pageData) ([]model.File, error) {
 	html, pageErr := data.render(PlanPage)
 	sheet, sheetErr := planCSV(data.Result)
-	if err := errors.Join(pageErr, sheetErr); err != nil {
-		return err
-	}
-	write := func(name string, content []byte) error {
-		return renameio.WriteFile(filepath.Join(dir, name), content, 0o644)
-	}
-	return errors.Join(
-		write(PlanPage, html),
-		write("plan.md", []byte(planMarkdown(data.Result))),
-		write("plan.csv", sheet),
-	)
+	return []model.File{
+		{Name: PlanPage, Content: string(html)},
+		{Name: "plan.md", Content: planMarkdown(data.Result)},
+		{Name: "plan.csv", Content: string(sheet)},
+	}, errors.Join(pageErr, sheetErr)
 }
 
 func planMarkdown(r *result.Result) string {

@@ -2,16 +2,14 @@
 package reports
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/reports/plots"
 )
 
@@ -42,10 +40,7 @@ func figuresOf(r *result.Result) figures {
 	return all
 }
 
-var (
-	unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
-	ownPlot      = regexp.MustCompile(`^(capacity|scaling|warmup|headroom|plan|load-\d+[a-z0-9-]*)\.svg$`)
-)
+var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // runName is safe as a file name and as an anchor, whatever the load is called.
 func runName(i int, run result.Run) string {
@@ -53,40 +48,42 @@ func runName(i int, run result.Run) string {
 	return strings.TrimRight(fmt.Sprintf("load-%d-%.40s", i+1, strings.TrimLeft(slug, "-")), "-")
 }
 
-// Write puts report.html, plots/, config/ and any plan in a folder, and returns the page's path.
-func Write(dir string, r *result.Result) (string, error) {
+// The pages among a result's files, and the folder of its configs.
+const (
+	ReportPage = "report.html"
+	PlanPage   = "plan.html"
+	ConfigDir  = "config"
+)
+
+// Files draws the report, its plots, the configs and any plan.
+func Files(r *result.Result) ([]model.File, error) {
 	data := pageData{Result: r, figures: figuresOf(r)}
 	html, err := data.render("page.html")
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if r.Plan != nil {
-		if err := writePlan(dir, data); err != nil {
-			return "", err
-		}
+	files := []model.File{{Name: ReportPage, Content: string(html)}}
+	for name, f := range data.figures {
+		files = append(files, model.File{Name: "plots/" + name + ".svg", Content: string(f.SVG(plots.Wide, true))})
 	}
-	path := filepath.Join(dir, "report.html")
-	return path, errors.Join(
-		renameio.WriteFile(path, html, 0o644),
-		writePlots(filepath.Join(dir, "plots"), data.figures),
-		writeConfig(filepath.Join(dir, "config"), r.Recommendation),
-	)
+	files = append(files, configFiles(r.Recommendation)...)
+	if r.Plan == nil {
+		return files, nil
+	}
+	plan, err := planFiles(data)
+	return append(files, plan...), err
 }
 
-func writePlots(dir string, all figures) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+// configFiles has the user's own version of a file in place of a new one.
+func configFiles(rec *result.Recommendation) (files []model.File) {
+	if rec == nil {
+		return nil
 	}
-	// A plot of an earlier result must not pass for one of this.
-	earlier, err := os.ReadDir(dir)
-	errs := []error{err}
-	for _, e := range earlier {
-		if ownPlot.MatchString(e.Name()) {
-			errs = append(errs, os.Remove(filepath.Join(dir, e.Name())))
+	for _, f := range slices.Concat(rec.Tuned, rec.Files) {
+		f.Name = path.Join(ConfigDir, path.Clean("/"+f.Name))
+		if !slices.ContainsFunc(files, func(other model.File) bool { return other.Name == f.Name }) {
+			files = append(files, f)
 		}
 	}
-	for name, f := range all {
-		errs = append(errs, os.WriteFile(filepath.Join(dir, name+".svg"), f.SVG(plots.Wide, true), 0o644))
-	}
-	return errors.Join(errs...)
+	return files
 }

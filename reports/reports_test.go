@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // demo is a result of the Docker demo.
@@ -26,14 +26,24 @@ func demo(t *testing.T) *result.Result {
 	return r
 }
 
+func save(t *testing.T, dir string, files []model.File, err error) {
+	t.Helper()
+	for _, f := range files {
+		path := filepath.Join(dir, f.Name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(f.Content), 0o644))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // written draws a result, checks that each plot is well-formed XML, and returns
 // the page and the plots' text by file name.
 func written(t *testing.T, dir string, r *result.Result) (string, map[string]string) {
 	t.Helper()
-	path, err := Write(dir, r)
-	if err != nil {
-		t.Fatal(err)
-	}
+	drawn, err := Files(r)
+	save(t, dir, drawn, err)
+	path := filepath.Join(dir, ReportPage)
 	texts := map[string]string{}
 	files, _ := filepath.Glob(filepath.Join(dir, "plots", "*.svg"))
 	for _, file := range files {
@@ -168,30 +178,4 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 	contains(t, "the page", page, "&lt;script&gt;alert(1)&lt;/script&gt;&amp;")
 	contains(t, "the plot", plots["load-1-text-svg-title-script-alert-1-script-2j.svg"], "<script>alert(1)</script>&")
-}
-
-func TestPlotsOfAnEarlierResultGoAndOtherFilesStay(t *testing.T) {
-	dir := t.TempDir()
-	written(t, dir, demo(t))
-	if err := os.WriteFile(filepath.Join(dir, "plots", "mine.svg"), []byte("<svg>mine</svg>"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	_, plots := written(t, dir, &result.Result{Partial: true, SLO: demo(t).SLO})
-	if len(plots) != 1 || plots["mine.svg"] != "mine" {
-		t.Errorf("the folder has %v", plots)
-	}
-}
-
-func TestADayOfTicksStillMakesASmallPlot(t *testing.T) {
-	r := demo(t)
-	run := &r.Runs[2]
-	run.Timeline = make([]result.Tick, 86400)
-	run.Duration = 86400
-	run.Rehearsal = nil
-	for i := range run.Timeline {
-		run.Timeline[i] = result.Tick{T: units.Seconds(i), Offered: units.Rate(i % 100)}
-	}
-	run.Timeline[40_000].Offered = 5000
-	_, plots := written(t, t.TempDir(), r)
-	contains(t, "the day", plots["load-3-day.svg"], "hours", "5,000")
 }

@@ -1,8 +1,6 @@
 package reports
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -325,42 +323,4 @@ func TestAProfileAloneIsReported(t *testing.T) {
 
 	r.Profile = model.Profile{Saturation: 120}
 	drawResult(t, r).bothRead(t, "Saturation: 120/s a replica")
-}
-
-func exists(path ...string) bool {
-	_, err := os.Stat(filepath.Join(path...))
-	return err == nil
-}
-
-func TestTunedCopiesStayOnlyWithTheirDiff(t *testing.T) {
-	dir := t.TempDir()
-	r := tuned()
-	r.Recommendation.Diff = "+min: 2\n"
-	r.Recommendation.Files = []model.File{{Name: "hpa.yaml"}}
-	r.Recommendation.Tuned = []model.File{{Name: "tuned/app.yaml"}}
-	written(t, dir, r)
-	r.Recommendation.Tuned = nil // as when it is read back
-	written(t, dir, r)
-	if !exists(dir, "config", "hpa.yaml") || !exists(dir, "config", "tuned", "app.yaml") {
-		t.Error("a file of this result is gone")
-	}
-	written(t, dir, tuned())
-	if exists(dir, "config", "hpa.yaml") || exists(dir, "config", "tuned", "app.yaml") {
-		t.Error("a file of an earlier result is left")
-	}
-}
-
-func TestSomebodyElsesConfigFolderIsRefused(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.MkdirAll(filepath.Join(dir, "config", "prod"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if CheckConfigDir(dir) == nil {
-		t.Error("it was accepted")
-	}
-	own := t.TempDir()
-	written(t, own, tuned())
-	if err := CheckConfigDir(own); err != nil {
-		t.Errorf("Setpoint's own: %v", err)
-	}
 }

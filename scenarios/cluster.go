@@ -24,12 +24,16 @@ type clusterFile struct {
 	MaxReplicas replicas       `yaml:"maxReplicas"`
 	Generators  generatorsFile `yaml:"generators"`
 	Controller  scaler         `yaml:"controller"`
+	RunAsUser   userID         `yaml:"runAsUser"`
 }
 
 type generatorsFile struct {
-	Image string      `yaml:"image"`
-	Count replicas    `yaml:"count"`
-	CPU   units.Cores `yaml:"cpu"`
+	Image       string            `yaml:"image"`
+	Count       replicas          `yaml:"count"`
+	CPU         units.Cores       `yaml:"cpu"`
+	CPULimit    units.Cores       `yaml:"cpuLimit"`
+	Labels      map[string]string `yaml:"labels"`
+	Annotations map[string]string `yaml:"annotations"`
 }
 
 // scaler is what scales a fleet on a cluster.
@@ -94,11 +98,18 @@ func (c clusterSite) placeService(fleet *targets.Spec) {
 		Deployment:  f.Deployment,
 		Container:   f.Container,
 		MaxReplicas: int(cmp.Or(f.MaxReplicas, defaultClusterReplicas)),
+		User:        int(f.RunAsUser),
 		Generators: targets.Generators{
-			Count: int(cmp.Or(f.Generators.Count, defaultGenerators)),
-			Image: f.Generators.Image,
-			CPU:   cmp.Or(f.Generators.CPU, defaultGeneratorCPU),
+			Count:       int(cmp.Or(f.Generators.Count, defaultGenerators)),
+			Image:       f.Generators.Image,
+			CPU:         cmp.Or(f.Generators.CPU, defaultGeneratorCPU),
+			CPULimit:    f.Generators.CPULimit,
+			Labels:      f.Generators.Labels,
+			Annotations: f.Generators.Annotations,
 		},
+	}
+	if g := fleet.Cluster.Generators; g.CPULimit > 0 && g.CPULimit < g.CPU {
+		c.bad(clusterPath+".generators.cpuLimit", "want at least generators.cpu (%s)", g.CPU)
 	}
 	c.checkNames()
 	if f.Manifest != "" {

@@ -75,7 +75,7 @@ func storeLoad(l spec.Load) result.Load {
 	switch shape := l.Shape.(type) {
 	case loadgen.Ramps:
 		for _, r := range shape {
-			out.Ramps = append(out.Ramps, result.Ramp{From: r.From, To: r.To, For: units.InSeconds(r.For)})
+			out.Ramps = append(out.Ramps, result.Ramp{From: r.From, To: r.To, For: units.InSeconds(r.For), Batch: r.Batch})
 		}
 	case loadgen.Diurnal:
 		out.Wave = &result.Ramp{From: shape.Trough, To: shape.Crest, For: units.InSeconds(shape.Period)}
@@ -110,7 +110,7 @@ func restoreShape(l result.Load) loadgen.Shape {
 	case len(l.Ramps) > 0:
 		var ramps loadgen.Ramps
 		for _, r := range l.Ramps {
-			ramps = append(ramps, loadgen.Ramp{From: r.From, To: r.To, For: r.For.Duration()})
+			ramps = append(ramps, loadgen.Ramp{From: r.From, To: r.To, For: r.For.Duration(), Batch: r.Batch})
 		}
 		return ramps
 	}

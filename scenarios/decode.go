@@ -28,7 +28,8 @@ type decoder struct {
 	secrets  Secrets
 	mentions []mention
 	// budget bounds the work that aliases can multiply.
-	budget int
+	budget      int
+	credentials []string
 }
 
 const maxValues = 200_000 // a stated limit

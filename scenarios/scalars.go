@@ -35,6 +35,7 @@ type (
 	status      int
 	connections int
 	count       int
+	userID      int
 	retries     int
 	jobs        int
 
@@ -88,6 +89,7 @@ func init() {
 	registerRange[port](1, 65535)
 	registerRange[status](200, 599)
 	registerRange[connections](5, 10_000)
+	registerRange[userID](1, math.MaxInt32)
 	registerRange[count](0, 10_000)
 	registerRange[retries](1, model.MostRetries)
 	registerRange[jobs](1, 10_000_000)

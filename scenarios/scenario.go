@@ -31,6 +31,8 @@ type Scenario struct {
 	Notes []string
 
 	dir string
+	// credentials are the values from the environment that have no bearing on a profile.
+	credentials []string
 }
 
 // file is a scenario as it is written.
@@ -102,7 +104,7 @@ const (
 // scenario checks each section in turn. Problems on one line are shown in this order.
 func (d *decoder) scenario(f file) *Scenario {
 	d.site = d.siteOf(f)
-	s := &Scenario{Secrets: d.secrets, dir: d.dir}
+	s := &Scenario{Secrets: d.secrets, dir: d.dir, credentials: d.credentials}
 	s.Name = cmp.Or(string(f.Name), strings.TrimSuffix(filepath.Base(d.file), filepath.Ext(d.file)))
 	s.SLO = d.slo(f.SLO)
 	d.work = rulesFor(s.SLO)

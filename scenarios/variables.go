@@ -37,6 +37,7 @@ func (d *decoder) expand(path, text string) (string, bool) {
 			d.bad(path, "the variable %s is not set: export it, or write ${%s:-default}", name, name)
 		default:
 			d.secrets.add(name, value)
+			d.credentials = append(d.credentials, credentialsIn(path, name, value)...)
 			return value
 		}
 		ok = false

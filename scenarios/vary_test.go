@@ -106,7 +106,7 @@ func TestBadValues(t *testing.T) {
 
 func TestFingerprintFollowsTheValues(t *testing.T) {
 	// Stored results have this one, from before requests could vary.
-	same(t, "with none", must(t, full, order).Fingerprint(), "0151628f0269")
+	same(t, "with none", must(t, full, order).HasFingerprint("0151628f0269"), true)
 
 	of := func(table, span string) string {
 		text := minimal + `requests: {path: "/{{a}}/{{b}}", csv: v.csv, ranges: {b: ` + span + `}}`

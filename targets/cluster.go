@@ -16,8 +16,10 @@ type Cluster struct {
 	// Container is the service's, among those of a copy.
 	Container string
 	// MaxReplicas is the most that are ever started there.
-	MaxReplicas int        `json:"-"`
-	Generators  Generators `json:"-"`
+	MaxReplicas int `json:"-"`
+	// User, if set, is the one that pods which are not copies run as, with no privileges.
+	User       int        `json:"-"`
+	Generators Generators `json:"-"`
 }
 
 // Copies reports whether the replicas are made from a Deployment.
@@ -27,7 +29,9 @@ func (c *Cluster) Copies() bool { return c != nil && c.Deployment+c.Manifest != 
 type Generators struct {
 	Count int
 	Image string
-	CPU   units.Cores
+	// CPULimit is zero for none.
+	CPU, CPULimit       units.Cores
+	Labels, Annotations map[string]string
 }
 
 // Managed is an instance whose platform judges when it is ready.

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -88,6 +89,10 @@ func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
 	if err != nil {
 		return fmt.Errorf("service: %w", err)
 	}
+	if f.service.Emulated != "" {
+		return model.NewInputError("the service's image is for %s, so it would run emulated here, and far slower "+
+			"than in production: build it for this machine, or measure on one like production's", f.service.Emulated)
+	}
 	f.service.Port = cmp.Or(f.service.Port, defaultPort)
 	for _, p := range f.spec.Dependencies {
 		progress("starting " + p.Name)
@@ -115,6 +120,16 @@ func (f *Fleet) Spec() Spec {
 	spec := f.spec
 	spec.Service = f.service
 	return spec
+}
+
+// Emulated names the dependencies whose images are of another architecture.
+func (f *Fleet) Emulated() (names []string) {
+	for _, d := range f.dependencies {
+		if d.program.Emulated != "" {
+			names = append(names, d.program.Name)
+		}
+	}
+	return names
 }
 
 // Port is where the service's containers listen.

@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +21,7 @@ const (
 	maxScrapeBytes = 8 << 20
 )
 
-func scrape(ctx context.Context, addr, path string) (families, error) {
+func scrape(ctx context.Context, addr, path string, wanted []Selector) (families, error) {
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+path, nil)
@@ -33,7 +37,30 @@ func scrape(ctx context.Context, addr, path string) (families, error) {
 	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("it answered %s", resp.Status)
 	}
-	return parseMetrics(http.MaxBytesReader(nil, resp.Body, maxScrapeBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxScrapeBytes))
+	if err != nil {
+		return nil, err
+	}
+	return parseMetrics(strings.NewReader(linesOf(string(body), wanted)))
+}
+
+// linesOf keeps the samples of some metrics, after the type of each. The parser is stricter than
+// Prometheus itself, which takes comments that are repeated or come late.
+func linesOf(body string, wanted []Selector) string {
+	types := map[string]string{}
+	var samples strings.Builder
+	for line := range strings.Lines(body) {
+		line = strings.TrimSpace(line)
+		if !slices.ContainsFunc(wanted, func(s Selector) bool { return s.isAbout(line) }) {
+			continue
+		}
+		if words := strings.Fields(line); len(words) > 2 && words[1] == "TYPE" {
+			types[words[2]] = line + "\n"
+		} else if line[0] != '#' {
+			samples.WriteString(line + "\n")
+		}
+	}
+	return strings.Join(slices.Collect(maps.Values(types)), "") + samples.String()
 }
 
 // scraped holds one replica's readings of one selector.
@@ -67,9 +94,9 @@ func (f *Fleet) CheckMetrics(ctx context.Context) error {
 		return errors.New("no replica is ready to be scraped")
 	}
 	defer done(false)
-	all, err := scrape(ctx, addr, f.spec.MetricsPath)
+	all, err := scrape(ctx, addr, f.spec.MetricsPath, f.spec.Selectors)
 	if err != nil {
-		return fmt.Errorf("scraping %s (service.metrics): %w", f.spec.MetricsPath, err)
+		return fmt.Errorf("scraping %s (service.metrics) failed:\n%w", f.spec.MetricsPath, err)
 	}
 	for _, s := range f.spec.Selectors {
 		if _, _, found := s.read(all); !found {
@@ -81,7 +108,7 @@ func (f *Fleet) CheckMetrics(ctx context.Context) error {
 }
 
 func (f *Fleet) scrapeInto(ctx context.Context, r *replica, addr string) {
-	all, err := scrape(ctx, addr, f.spec.MetricsPath)
+	all, err := scrape(ctx, addr, f.spec.MetricsPath, f.spec.Selectors)
 	if err != nil {
 		return // a missing reading, which readers allow for
 	}

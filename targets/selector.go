@@ -35,6 +35,12 @@ func ParseSelector(text string) (Selector, error) {
 
 func (s Selector) String() string { return s.text }
 
+// isAbout reports whether a line could belong to the selector's metric.
+func (s Selector) isAbout(line string) bool {
+	family := strings.TrimSuffix(strings.TrimSuffix(s.name, "_count"), "_sum")
+	return strings.Contains(line, family)
+}
+
 func (s Selector) matches(m *dto.Metric) bool {
 	for _, want := range s.labels {
 		same := func(l *dto.LabelPair) bool { return l.GetName() == want.GetName() && l.GetValue() == want.GetValue() }

@@ -3,6 +3,7 @@
 package targets
 
 import (
+	"fmt"
 	"maps"
 	"net"
 	"regexp"
@@ -67,6 +68,8 @@ type Program struct {
 
 	// LimitLater lets a back end leave CPULimit off until LimitCPU is called.
 	LimitLater bool `json:"-"`
+	// Emulated is set by a back end that would have to emulate its image, and is the image's architecture.
+	Emulated string `json:"-"`
 
 	Postgres *Postgres
 }
@@ -84,6 +87,13 @@ type Postgres struct {
 	// Init lists the SQL files that psql runs on the new database.
 	Init []string
 }
+
+// InitName is what the ith of Init is called among the files that PostgreSQL's image runs. They run in
+// the order of their names, and an image's own, such as PostGIS's 10_postgis.sh, must come first.
+func InitName(i int) string { return fmt.Sprintf("zz-setpoint-%03d.sql", i) }
+
+// InitDir is where that image looks for them.
+const InitDir = "/docker-entrypoint-initdb.d/"
 
 // These, as a program's Image, leave the choice of image to the back end.
 const (

@@ -130,12 +130,8 @@ func (f *Fleet) SharedCPU(ctx context.Context) map[string]time.Duration {
 const Stale = 5 * time.Second
 
 // SampleInterval waits for some readings of the first replica's CPU, and returns the longest time between two.
-func (f *Fleet) SampleInterval(ctx context.Context) (longest time.Duration, read bool) {
-	const (
-		enough  = 4                      // readings, assumed to show the longest gap
-		timeout = 5 * time.Minute        // a limit
-		poll    = 100 * time.Millisecond // assumed
-	)
+func (f *Fleet) SampleInterval(ctx context.Context, enough int, timeout time.Duration) (longest time.Duration, ok bool) {
+	const poll = 100 * time.Millisecond // assumed
 	r := f.firstReplica()
 	began := time.Now()
 	for ctx.Err() == nil && time.Since(began) < timeout {

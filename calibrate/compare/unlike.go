@@ -17,7 +17,7 @@ func Unlike(base, other *result.Result) string {
 		return text.ResultsDifferInSource()
 	case a == nil: // both are typed in
 		return ""
-	case a.Cluster != b.Cluster || a.CPU != b.CPU || a.Cores != b.Cores || a.OS != b.OS || a.Arch != b.Arch:
+	case !result.SameMachine(*a, *b):
 		return text.ResultsDifferInMachine(*a, *b)
 	case base.Service.Runtime != other.Service.Runtime:
 		return text.ResultsDifferInRuntime()
@@ -25,6 +25,8 @@ func Unlike(base, other *result.Result) string {
 		return text.ResultsDifferInRequests()
 	case base.Service.CPULimit != other.Service.CPULimit:
 		return text.ResultsDifferInCPULimit()
+	case a.Cluster != "" && base.Profile.CPURequest != other.Profile.CPURequest:
+		return text.ResultsDifferInCPURequest()
 	case (base.Production == nil) != (other.Production == nil):
 		return text.ResultsDifferInRescaling()
 	}

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -36,7 +37,10 @@ func (r *Runner) trial(ctx context.Context, plan measure.Plan) (measure.Trial, e
 	}
 	if len(r.Crashes()) > crashes {
 		t.Crashed = r.firstCrash(t.Began)
-		_ = r.Await(ctx) // if a replacement fails to start, the next trial shows it
+		// Where others serve, one that cannot start may have met the limit that is being looked for.
+		if err := r.Await(ctx); err != nil && len(r.Serving()) == 0 {
+			return t, errors.Join(r.Crashes()[crashes], err)
+		}
 	}
 	all := loadgen.Merge(t.Windows)
 	if err := r.driver.Recover(ctx, all); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/targets"
 )
 
@@ -74,6 +75,9 @@ func Start(ctx context.Context, o Options) (*Runner, error) {
 	if err != nil {
 		return nil, errors.Join(err, fleet.Close(), o.Environment.Close())
 	}
+	for _, name := range fleet.Emulated() {
+		o.Note(text.EmulatedDependency(name))
+	}
 	o.Metrics.fleet.Store(fleet)
 	facts := Facts{Service: site.Fleet.Service, Port: fleet.Port(), Resources: site.Resources, SetsCPU: site.SetsCPU}
 	facts.Resources.Cores = fleet.Cores()
@@ -112,14 +116,24 @@ func (r *Runner) boot(ctx context.Context) error {
 	r.facts.Boot = max(0, first.Ready.Sub(first.Launched))
 	if !r.site.DelayedUsage {
 		r.readBootCPU(ctx, before)
+		r.findLocalInterval(ctx)
 		return nil
 	}
-	interval, read := r.SampleInterval(ctx)
+	const readings, patience = 4, 5 * time.Minute // assumed to show the longest gap, and a limit
+	interval, read := r.SampleInterval(ctx, readings, patience)
 	if !read {
 		return cmp.Or(context.Cause(ctx), errNoReadings)
 	}
 	r.facts.SampleInterval = interval
 	return nil
+}
+
+// findLocalInterval is for an engine that reads usage less often than Docker does, as Podman does every 5 s.
+func (r *Runner) findLocalInterval(ctx context.Context) {
+	const readings, patience = 2, 12 * time.Second
+	if interval, _ := r.SampleInterval(ctx, readings, patience); interval > targets.Stale {
+		r.facts.SampleInterval = interval
+	}
 }
 
 // readBootCPU takes what the dependencies had used before the first replica was launched.

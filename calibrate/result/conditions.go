@@ -64,6 +64,8 @@ type Ramp struct {
 	From units.Rate    `json:"from"`
 	To   units.Rate    `json:"to"`
 	For  units.Seconds `json:"seconds"`
+	// Batch is the part of the rate that comes as an exact number of jobs.
+	Batch units.Rate `json:"batch,omitzero"`
 }
 
 // Expectation is one of those, and how it turned out.

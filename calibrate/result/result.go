@@ -76,7 +76,9 @@ type SignalChecks struct {
 // Service says what was run.
 type Service struct {
 	// Fingerprint changes with anything in the scenario that a profile depends on.
-	Fingerprint string      `json:"fingerprint"`
+	Fingerprint string `json:"fingerprint"`
+	// Program changes with the files that a local process is run from.
+	Program     string      `json:"program,omitzero"`
 	Runtime     Runtime     `json:"runtime,omitzero"`
 	CPULimit    units.Cores `json:"cpuLimitCores,omitzero"`
 	MemoryLimit units.Bytes `json:"memoryLimitBytes,omitzero"`
@@ -194,7 +196,10 @@ func (r *Result) Confirmed() bool {
 
 // Overall is the verdict that the exit code gives: on the judged config, and on what was expected.
 func (r *Result) Overall() Verdict {
-	worst := r.Verdict(r.Judged)
+	worst := Passed
+	if r.Plan == nil { // a plan only carries the runs that came before it
+		worst = r.Verdict(r.Judged)
+	}
 	for _, e := range r.Expectations {
 		worst = worst.Worse(e.Verdict)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/compare"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/outdir"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports"
 	"github.com/setpoint/setpoint/scenarios"
@@ -65,13 +66,21 @@ func (f *stageFlags) compare(cmd *cobra.Command, args []string, gate calibrate.G
 	if err != nil {
 		return err
 	}
+	folder, err := outdir.Open(f.dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := folder.Refuse(comparisonFiles, comparisonFiles.Drawn...); err != nil {
+		return err
+	}
 	// An earlier verdict must not pass for that of a comparison that fails to finish.
-	if err := reports.ClearComparison(f.dir); err != nil {
+	if err := folder.Replace(comparisonFiles, nil, spareNone); err != nil {
 		return err
 	}
 	base, baseErr := readSide(args[0])
 	other, otherErr := readSide(args[1])
-	if err := errors.Join(baseErr, otherErr, f.writable()); err != nil {
+	if err := errors.Join(baseErr, otherErr); err != nil {
 		return err
 	}
 	c, err := calibrate.Compare(cmd.Context(), base, other, gate, o)
@@ -79,10 +88,11 @@ func (f *stageFlags) compare(cmd *cobra.Command, args []string, gate calibrate.G
 		return exitError{codeOf(result.Passed, err), err}
 	}
 	c.Base, c.New = args[0], args[1]
-	if err := reports.WriteComparison(f.dir, c); err != nil {
+	files, err := reports.ComparisonFiles(c)
+	if err := errors.Join(err, folder.Replace(comparisonFiles, files, spareNone)); err != nil {
 		return exitError{inconclusive, err}
 	}
-	summary := reports.Comparison(c) + "\nReport: " + filepath.Join(f.dir, "comparison.md")
+	summary := reports.Comparison(c) + "\nReport: " + filepath.Join(f.dir, reports.ComparisonMarkdown) + keptText(folder)
 	if err := f.print(cmd, c.JSON, summary); err != nil {
 		return exitError{inconclusive, err}
 	}

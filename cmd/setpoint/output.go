@@ -1,18 +1,23 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/outdir"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/reports"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // output is where a result and its reports go.
@@ -26,30 +31,45 @@ func (o *output) register(cmd *cobra.Command, dir, usage string) {
 	cmd.Flags().BoolVar(&o.json, "json", false, "print the result, and only that, on standard output")
 }
 
+// The sets of files in an output folder.
+var (
+	resultFiles = outdir.Set{
+		Main:  result.FileName,
+		Drawn: slices.Concat(reportFiles, planFiles, []string{"config/.setpoint"}),
+	}
+	comparisonFiles = outdir.Set{
+		Main:  reports.ComparisonJSON,
+		Drawn: []string{reports.ComparisonMarkdown, reports.ComparisonJUnit},
+	}
+	previousFile = outdir.Set{Main: "result.previous.json"}
+)
+
+var (
+	reportFiles = []string{
+		reports.ReportPage,
+		"plots/capacity.svg", "plots/scaling.svg", "plots/warmup.svg", "plots/headroom.svg", "plots/plan.svg",
+		"plots/load-*.svg",
+	}
+	planFiles = []string{reports.PlanPage, "plan.md", "plan.csv"}
+)
+
+func spareNone(string) bool { return false }
+
 // check finds out now, not after minutes of measuring, that a result cannot be written.
-func (o *output) check() error {
-	if err := o.writable(); err != nil {
-		return err
-	}
-	return reports.CheckConfigDir(o.dir)
-}
-
-func (o *output) writable() error {
-	if err := tryWriting(o.dir); err != nil {
-		return fmt.Errorf("the output folder cannot be written to: %w", err)
-	}
-	return nil
-}
-
-func tryWriting(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	probe, err := os.CreateTemp(dir, ".probe-")
+func (o *output) check(withPlan bool) error {
+	folder, err := outdir.Open(o.dir)
 	if err != nil {
 		return err
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	defer folder.Close()
+	needed := slices.Clone(reportFiles)
+	if withPlan {
+		needed = append(needed, planFiles...)
+	}
+	if !folder.Has(result.FileName) {
+		needed = append(needed, reports.ConfigDir+"/*")
+	}
+	return folder.Refuse(resultFiles, needed...)
 }
 
 // checkKeeps refuses to write over the config that a scenario reads.
@@ -67,57 +87,90 @@ func (o *output) checkKeeps(file *spec.ConfigFile) error {
 	return nil
 }
 
-// previousName keeps the result that a newer one replaced.
-const previousName = "result.previous.json"
-
-// save writes a result and its reports.
+// save writes a result and its reports, and prints its summary. A partial one never replaces another:
+// it goes into a folder of its own.
 func (o *output) save(cmd *cobra.Command, r *result.Result) error {
 	data, err := r.JSON()
 	if err != nil {
 		return err
 	}
-	if err := o.keepEarlier(r); err != nil {
-		return err
+	if _, err := os.Stat(filepath.Join(o.dir, result.FileName)); err == nil && r.Partial {
+		o.dir = filepath.Join(o.dir, time.Now().UTC().Format("partial-20060102-150405.000000"))
 	}
-	if err := renameio.WriteFile(filepath.Join(o.dir, result.FileName), data, 0o644); err != nil {
-		return err
-	}
-	return o.draw(cmd, r)
+	return o.publish(cmd, r, data)
 }
 
-// keepEarlier copies aside the result that r will replace. A partial one never replaces another:
-// the output moves to a folder of its own.
-func (o *output) keepEarlier(r *result.Result) error {
-	earlier, err := os.ReadFile(filepath.Join(o.dir, result.FileName))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case r.Partial:
-		o.dir, err = os.MkdirTemp(o.dir, r.Created.Format("partial-20060102-150405-"))
-		if err != nil {
-			return err
-		}
-		return os.Chmod(o.dir, 0o755)
-	case err != nil:
-		return err
-	}
-	return renameio.WriteFile(filepath.Join(o.dir, previousName), earlier, 0o644)
-}
-
-// draw writes the reports, and prints the summary or the result.
-func (o *output) draw(cmd *cobra.Command, r *result.Result) error {
-	page, err := reports.Write(o.dir, r)
+// publish makes the folder show one result, whose file has this content.
+func (o *output) publish(cmd *cobra.Command, r *result.Result, data []byte) error {
+	folder, err := outdir.Open(o.dir)
 	if err != nil {
 		return err
 	}
+	defer folder.Close()
+	earlier, _ := result.Read(o.dir) // one that cannot be read is moved aside whole
+	if err := o.setAside(folder, earlier, r, data); err != nil {
+		return err
+	}
+	drawn, drawErr := reports.Files(r)
+	// A result that is read back lacks the user's own files, which still go with its diff.
+	sameConfigs := hasSameConfigs(earlier, r) && folder.Has(reports.ConfigDir+"/tuned.diff")
+	spare := func(name string) bool { return sameConfigs && strings.HasPrefix(name, reports.ConfigDir+"/") }
+	drawn = slices.DeleteFunc(drawn, func(f model.File) bool { return spare(f.Name) && folder.Has(f.Name) })
+	files := append([]model.File{{Name: result.FileName, Content: string(data)}}, drawn...)
+	if err := errors.Join(folder.Replace(resultFiles, files, spare), drawErr); err != nil {
+		return err
+	}
+	return o.print(cmd, r.JSON, o.summary(r)+keptText(folder))
+}
+
+// setAside saves the result that is about to be replaced: as the previous one, and for good if it
+// has measurements that the new one lacks.
+func (o *output) setAside(folder *outdir.Folder, earlier, r *result.Result, data []byte) error {
+	if earlier == nil {
+		return nil
+	}
+	content, err := os.ReadFile(filepath.Join(o.dir, result.FileName))
+	if err != nil || bytes.Equal(content, data) {
+		return err
+	}
+	if !r.HasMeasurementsOf(earlier) {
+		if err := folder.Keep(result.FileName); err != nil {
+			return err
+		}
+	}
+	return folder.Replace(previousFile, []model.File{{Name: previousFile.Main, Content: string(content)}}, spareNone)
+}
+
+func hasSameConfigs(earlier, r *result.Result) bool {
+	if earlier == nil || earlier.Recommendation == nil || r.Recommendation == nil {
+		return false
+	}
+	was, now := earlier.Recommendation, r.Recommendation
+	return now.Tuned == nil && now.Diff == was.Diff && slices.Equal(now.Files, was.Files)
+}
+
+func (o *output) summary(r *result.Result) string {
 	if r.Plan != nil {
-		where := filepath.Join(o.dir, reports.PlanPage) + ", with plan.md and plan.csv beside it"
-		return o.print(cmd, r.JSON, reports.PlanSummary(r)+"\nPlan: "+where)
+		page := filepath.Join(o.dir, reports.PlanPage)
+		return reports.PlanSummary(r) + "\nPlan: " + page + ", with plan.md and plan.csv beside it"
 	}
+	summary := reports.Summary(r) + "\nReport: " + filepath.Join(o.dir, reports.ReportPage)
 	if r.Recommendation != nil {
-		page += "\nConfig: " + filepath.Join(o.dir, "config")
+		summary += "\nConfig: " + filepath.Join(o.dir, reports.ConfigDir)
 	}
-	return o.print(cmd, r.JSON, reports.Summary(r)+"\nReport: "+page)
+	return summary
+}
+
+func keptText(folder *outdir.Folder) string {
+	const shown = 3
+	kept := folder.Kept
+	switch {
+	case len(kept) == 0:
+		return ""
+	case len(kept) > shown:
+		kept = append(kept[:shown:shown], text.AndMore(len(kept)-shown))
+	}
+	return "\nKept, since it could not be made again: " + strings.Join(kept, ", ")
 }
 
 // print moves the summary to standard error when the JSON is asked for.

@@ -14,7 +14,7 @@ import (
 )
 
 func planCommand() *cobra.Command {
-	var f stageFlags
+	f := stageFlags{plans: true}
 	var changes []func(*spec.Plan)
 	cmd := &cobra.Command{
 		Use:   "plan SCENARIO",

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,29 +19,35 @@ func reportCommand() *cobra.Command {
 		Example: "  setpoint report setpoint-out/result.json",
 		Args:    arguments(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, err := result.Read(args[0])
+			path := args[0]
+			if isFolder(path) {
+				path = filepath.Join(path, result.FileName)
+			}
+			r, err := result.Read(path)
 			if err != nil {
 				return err
 			}
-			if o.dir == "" {
-				o.dir = folderOf(args[0])
-			}
-			if err := o.check(); err != nil {
+			data, err := os.ReadFile(path)
+			if err != nil {
 				return err
 			}
-			return o.draw(cmd, r)
+			o.dir = cmp.Or(o.dir, folderFor(path))
+			if err := o.check(r.Plan != nil); err != nil {
+				return err
+			}
+			return o.publish(cmd, r, data)
 		},
 	}
-	o.register(cmd, "", "the output folder (default: the result's own)")
+	o.register(cmd, "", "the output folder (default: that of a result.json, or a new one beside any other file)")
 	return cmd
 }
 
-// folderOf is a path's folder, which may be the path itself.
-func folderOf(path string) string {
-	if isFolder(path) {
-		return path
+// folderFor keeps the reports of a folder's other results from passing for those of its own.
+func folderFor(path string) string {
+	if filepath.Base(path) == result.FileName {
+		return filepath.Dir(path)
 	}
-	return filepath.Dir(path)
+	return strings.TrimSuffix(path, filepath.Ext(path)) + "-report"
 }
 
 func isFolder(path string) bool {

@@ -34,6 +34,8 @@ type stageFlags struct {
 	metrics string
 	// repeatable is set where nothing is measured, so that the same input gives the same result.
 	repeatable bool
+	// plans is set if it writes a plan.
+	plans bool
 }
 
 func (f *stageFlags) registerTwin(cmd *cobra.Command) {
@@ -77,7 +79,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(f.checkKeeps(s.Autoscaler.File), f.check()); err != nil {
+	if err := cmp.Or(f.checkKeeps(s.Autoscaler.File), f.check(f.plans)); err != nil {
 		return err
 	}
 	if f.metrics != "" {
@@ -87,7 +89,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 		}
 		defer stop()
 	}
-	o.Earlier, _ = result.Read(f.dir) // none, or none that can be added to
+	o.Earlier = f.earlier(s, o.Progress)
 
 	r, stageErr := do(cmd.Context(), s, o)
 	if r == nil {

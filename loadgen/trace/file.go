@@ -76,6 +76,8 @@ func Recognize(path string) (export, sure bool) {
 	switch {
 	case isJSON(head) && exportKeys.Match(head):
 		return true, true
+	case ext == ".csv", ext == ".tsv":
+		return true, true
 	case configKeys.Match(head), ext == ".yaml", ext == ".yml", ext == ".tf":
 		return false, true
 	}

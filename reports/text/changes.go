@@ -104,3 +104,6 @@ func ResultsDifferInCPULimit() string { return "their replicas had different CPU
 
 // ResultsDifferInRescaling is for a pair of which only one was rescaled.
 func ResultsDifferInRescaling() string { return "only one is rescaled to production" }
+
+// ResultsDifferInCPURequest is for a pair from a cluster, where the request decides what a replica gets.
+func ResultsDifferInCPURequest() string { return "their replicas had different CPU requests" }

@@ -12,6 +12,8 @@ import (
 const (
 	ProfileOfAnotherService = "The profile was measured with another service, dependencies or requests " +
 		"than this scenario has now."
+	ProfileOfAnotherProgram = "The service's executable, or a file in its command, has changed since the profile " +
+		"was measured, so these figures may no longer hold: run `setpoint measure` again."
 	ProfileOfAnotherMachine = "The profile was measured on another machine, " +
 		"and rates do not carry from one CPU to another."
 	DiffLacksBounds = "The diff leaves out min and max, which are in some other file."
@@ -67,14 +69,25 @@ func PodsPending(reasons []string) string {
 
 // ReplicasCrashed counts them, and gives the first one's cause.
 func ReplicasCrashed(crashes []error) string {
-	first, _, _ := strings.Cut(crashes[0].Error(), "\n")
 	return fmt.Sprintf("%s ended unasked and had to be replaced; the first time, %s.",
-		units.Count(len(crashes), "replica"), first)
+		units.Count(len(crashes), "replica"), Shareable(crashes[0]))
+}
+
+// Shareable is the first line of an error. What a program logged or answered comes after that, and
+// may hold a secret in any spelling, so it goes only to the terminal.
+func Shareable(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	return first
+}
+
+// EmulatedDependency is for one whose image is of another architecture.
+func EmulatedDependency(name string) string {
+	return fmt.Sprintf("The image of %s is for another architecture, so it ran emulated, and slower than it would.", name)
 }
 
 // NotAllRemoved is for a clean-up that failed.
 func NotAllRemoved(err error) string {
-	return fmt.Sprintf("Not everything could be removed, so run `setpoint clean`: %v", err)
+	return fmt.Sprintf("Not everything could be removed, so run `setpoint clean`: %s", Shareable(err))
 }
 
 // OwnConfigNotSimulated says why.
@@ -101,4 +114,11 @@ func SizeUnmeasurable(evidence string) string { return "this machine cannot meas
 // SizeNearCeiling is for one that a dependency holds back.
 func SizeNearCeiling(ceiling units.Rate) string {
 	return fmt.Sprintf("one replica is near the ceiling of %s, so its own capacity is unknown", ceiling)
+}
+
+// ContainersInjected lists those that a cluster adds to pods.
+func ContainersInjected(added []string) string {
+	return fmt.Sprintf("The cluster adds containers, whose delay is in the figures: %s. A generator's can be "+
+		"turned off with service.kubernetes.generators.labels or annotations. Unless it is a native sidecar, "+
+		"it also keeps a killed run from removing itself: use `setpoint clean`.", strings.Join(added, ", "))
 }

@@ -116,3 +116,9 @@ func PlayingAgain(run result.Run, unit string, why *model.Reason) string {
 func liveFigures(run result.Run, unit string) string {
 	return fmt.Sprintf("%s of %s bad, %s in breach", run.Bad, units.Count(run.Requests, unit), run.Breach)
 }
+
+// UnreadableResult is for an output folder's.
+func UnreadableResult(err error) string { return fmt.Sprintf("%v; it is not used", err) }
+
+// ProfileFoundIn is for one that is not in the output folder's own result.
+func ProfileFoundIn(path string) string { return "the latest profile of this service is in " + path }

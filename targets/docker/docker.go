@@ -45,9 +45,10 @@ const PublishedEnv = "SETPOINT_PUBLISHED_PORTS"
 
 // Engine is a Docker engine that answers.
 type Engine struct {
-	provider *testcontainers.DockerProvider
-	client   client.APIClient
-	cores    units.Cores
+	provider     *testcontainers.DockerProvider
+	client       client.APIClient
+	cores        units.Cores
+	architecture string
 }
 
 // ErrNoEngine wraps every failure to connect.
@@ -80,7 +81,12 @@ func Connect(ctx context.Context) (e *Engine, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoEngine, err)
 	}
-	return &Engine{provider: provider, client: provider.Client(), cores: units.Cores(info.Info.NCPU)}, nil
+	return &Engine{
+		provider:     provider,
+		client:       provider.Client(),
+		cores:        units.Cores(info.Info.NCPU),
+		architecture: info.Info.Architecture,
+	}, nil
 }
 
 // checkDockerHost keeps Testcontainers from quietly using another engine than

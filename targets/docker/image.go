@@ -77,10 +77,20 @@ func (b *Backend) Prepare(ctx context.Context, p targets.Program) (_ targets.Pro
 	}
 	// By its id, the image stays the same even if its tag moves during the run.
 	p.Image = image.ID
+	if !runsNatively(image.Architecture, b.architecture) {
+		p.Emulated = image.Architecture
+	}
 	if p.Port == 0 && image.Config != nil {
 		p.Port = lowestTCP(slices.Collect(maps.Keys(image.Config.ExposedPorts)))
 	}
 	return p, nil
+}
+
+// runsNatively takes an image's architecture as Go names it, and an engine's as the kernel does.
+// One that it does not know is taken to.
+func runsNatively(image, engine string) bool {
+	native, known := map[string][]string{"x86_64": {"amd64", "386"}, "aarch64": {"arm64"}}[engine]
+	return !known || image == "" || slices.Contains(native, image)
 }
 
 func lowestTCP(exposed []string) (lowest int) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"net"
@@ -105,7 +104,7 @@ func initFiles(pg *targets.Postgres) (files []testcontainers.ContainerFile) {
 	for i, file := range pg.Init {
 		files = append(files, testcontainers.ContainerFile{
 			HostFilePath:      file,
-			ContainerFilePath: fmt.Sprintf("/docker-entrypoint-initdb.d/%03d.sql", i),
+			ContainerFilePath: targets.InitDir + targets.InitName(i),
 			FileMode:          0o644,
 		})
 	}

@@ -30,7 +30,7 @@ func (b *Backend) readTemplate(ctx context.Context) (t template, err error) {
 	case b.cluster.Manifest != "":
 		d, err = deploymentIn(b.cluster.Manifest)
 	default:
-		return t.bare(), nil
+		return t.bare(b.cluster.User), nil
 	}
 	if err != nil {
 		return t, model.NewInputError("the Deployment cannot be copied: %w", err)

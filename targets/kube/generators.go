@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"time"
 
 	batch "k8s.io/api/batch/v1"
@@ -13,14 +14,16 @@ import (
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
 
 const (
 	// generatorPort is on a generator's loopback, so only those who may forward a port reach it.
 	generatorPort = 7070
-	// generatorMemory is what one requests. Assumed.
-	generatorMemory = "128Mi"
+	// generatorMemory is what one requests, and generatorMemoryLimit holds tens of thousands of connections. Assumed.
+	generatorMemory      = "128Mi"
+	generatorMemoryLimit = units.Bytes(1 << 30)
 	// nonRootUser is the id that images with no shell have by convention.
 	nonRootUser = 65532
 	// jobTTLSeconds is how long the cluster keeps an ended Job, and so all that it owns. Assumed.
@@ -73,18 +76,17 @@ func (b *Backend) generatorPod() core.PodTemplateSpec {
 		Image:      b.cluster.Generators.Image,
 		Args:       []string{"generator", "--listen", fmt.Sprint("127.0.0.1:", generatorPort)},
 		CPURequest: b.cluster.Generators.CPU,
+		CPULimit:   b.cluster.Generators.CPULimit,
+		Memory:     generatorMemoryLimit,
 	}
-	t := b.template.bare().withProgram(program, b.labels(generatorRole))
+	labels := map[string]string{}
+	maps.Copy(labels, b.cluster.Generators.Labels)
+	maps.Copy(labels, b.labels(generatorRole))
+	t := b.template.bare(nonRootUser).withProgram(program, labels)
+	maps.Copy(t.Annotations, b.cluster.Generators.Annotations)
 	t.Spec.RestartPolicy = core.RestartPolicyNever
 	c := &t.Spec.Containers[0]
 	c.Resources.Requests[core.ResourceMemory] = quantity.MustParse(generatorMemory)
-	c.SecurityContext = &core.SecurityContext{
-		RunAsNonRoot:             new(true),
-		RunAsUser:                new(int64(nonRootUser)),
-		AllowPrivilegeEscalation: new(false),
-		ReadOnlyRootFilesystem:   new(true),
-		Capabilities:             &core.Capabilities{Drop: []core.Capability{"ALL"}},
-		SeccompProfile:           &core.SeccompProfile{Type: core.SeccompProfileTypeRuntimeDefault},
-	}
+	c.SecurityContext.ReadOnlyRootFilesystem = new(true)
 	return t
 }

@@ -63,6 +63,8 @@ type Backend struct {
 
 	mu   sync.Mutex
 	pods map[string]*pod
+	// injected says which containers the cluster adds to the pods.
+	injected []string
 	// stuck has the cluster's reasons for the pods that it could not place.
 	stuck map[string]bool
 	// appeared, if set, is told of each pod of a handover.
@@ -96,6 +98,9 @@ func Open(ctx context.Context, spec targets.Spec, handOver bool) (*Backend, erro
 		return nil, err
 	}
 	b.spec = spec
+	if err := b.checkAdmission(ctx); err != nil {
+		return nil, err
+	}
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	b.tasks.Go(b.watchPods)
 	b.tasks.Go(b.followUsage)
@@ -132,14 +137,9 @@ func (b *Backend) Prepare(_ context.Context, p targets.Program) (targets.Program
 
 // Launch implements targets.Backend.
 func (b *Backend) Launch(ctx context.Context, program targets.Program) (targets.Instance, error) {
-	role := replicaRole
-	t := b.template
-	if program.Name != b.service && program.Name != targets.Setup {
-		role = dependencyRole
-		t = t.bare()
-	}
-	made := t.withProgram(program, b.labels(role))
+	made, role := b.podFor(program)
 	object := &core.Pod{ObjectMeta: b.owned(program.Name, role), Spec: made.Spec}
+	object.Labels = made.Labels
 	object.Annotations = made.Annotations
 	object.Spec.RestartPolicy = core.RestartPolicyNever
 	if err := b.mountInit(ctx, program, &object.Spec); err != nil {
@@ -158,6 +158,13 @@ func (b *Backend) Launch(ctx context.Context, program targets.Program) (targets.
 	return p, nil
 }
 
+func (b *Backend) podFor(program targets.Program) (_ core.PodTemplateSpec, role string) {
+	if program.Name == b.service || program.Name == targets.Setup {
+		return b.template.withProgram(program, b.labels(replicaRole)), replicaRole
+	}
+	return b.template.bare(b.cluster.User).withProgram(program, b.labels(dependencyRole)), dependencyRole
+}
+
 func hasInitFiles(p targets.Program) bool { return p.Postgres != nil && len(p.Postgres.Init) > 0 }
 
 // mountInit gives PostgreSQL the files that it runs on a new database.
@@ -171,14 +178,17 @@ func (b *Backend) mountInit(ctx context.Context, p targets.Program, spec *core.P
 		if err != nil {
 			return err
 		}
-		files.BinaryData[fmt.Sprintf("%03d.sql", i)] = data
+		name := targets.InitName(i)
+		files.BinaryData[name] = data
+		// A mount of the whole folder would hide the image's own files.
+		mount := core.VolumeMount{Name: "init", MountPath: targets.InitDir + name, SubPath: name}
+		spec.Containers[0].VolumeMounts = append(spec.Containers[0].VolumeMounts, mount)
 	}
 	if _, err := post(ctx, b.request("POST", configMaps), files); err != nil {
 		return fmt.Errorf("postgres.init, which may be 1 MiB in all: %w", err)
 	}
 	source := &core.ConfigMapVolumeSource{LocalObjectReference: core.LocalObjectReference{Name: files.Name}}
 	spec.Volumes = []core.Volume{{Name: "init", VolumeSource: core.VolumeSource{ConfigMap: source}}}
-	spec.Containers[0].VolumeMounts = []core.VolumeMount{{Name: "init", MountPath: "/docker-entrypoint-initdb.d"}}
 	return nil
 }
 

@@ -25,13 +25,23 @@ type template struct {
 	main int
 }
 
-// bare is a template of one empty container, which can pull what this one can.
-func (t template) bare() template {
+// bare is a template of one empty container, which can pull what this one can. Given a user, it meets
+// the restricted Pod Security level. Many images start as root, and would fail with any of its rules.
+func (t template) bare(user int) template {
 	spec := core.PodSpec{
 		Containers:                   []core.Container{{Name: "main"}},
 		ImagePullSecrets:             t.Spec.ImagePullSecrets,
 		AutomountServiceAccountToken: new(false),
 		EnableServiceLinks:           new(false),
+	}
+	if user > 0 {
+		spec.Containers[0].SecurityContext = &core.SecurityContext{
+			RunAsNonRoot:             new(true),
+			RunAsUser:                new(int64(user)),
+			AllowPrivilegeEscalation: new(false),
+			Capabilities:             &core.Capabilities{Drop: []core.Capability{"ALL"}},
+			SeccompProfile:           &core.SeccompProfile{Type: core.SeccompProfileTypeRuntimeDefault},
+		}
 	}
 	return template{PodTemplateSpec: core.PodTemplateSpec{Spec: spec}}
 }
@@ -184,5 +194,14 @@ func relabel(t *core.PodTemplateSpec, own map[string]string) {
 			follow(&preferred[i].PodAffinityTerm.LabelSelector)
 		}
 	}
-	t.Labels = own
+	kept := maps.Clone(own)
+	for _, key := range injectionLabels {
+		if value, has := t.Labels[key]; has {
+			kept[key] = value
+		}
+	}
+	t.Labels = kept
 }
+
+// injectionLabels say whether a mesh adds its sidecar, which is a part of what a copy should measure.
+var injectionLabels = []string{"sidecar.istio.io/inject", "istio.io/rev", "kuma.io/sidecar-injection"}

@@ -20,6 +20,8 @@ type table struct {
 type row struct {
 	parent int
 	cpu    time.Duration
+	// ended is what its children had used when they were last seen, where cpu leaves that out.
+	ended  time.Duration
 	memory units.Bytes
 }
 
@@ -30,7 +32,7 @@ func (t *table) tree(root int, fresh time.Time) (targets.Sample, error) {
 	pids, err := t.family(root, fresh)
 	s := targets.Sample{At: t.at}
 	for _, pid := range pids {
-		s.CPU += t.rows[pid].cpu
+		s.CPU += t.rows[pid].cpu + t.rows[pid].ended
 		s.Memory += t.rows[pid].memory
 	}
 	return s, err
@@ -42,6 +44,9 @@ func (t *table) family(root int, fresh time.Time) ([]int, error) {
 		rows, err := readRows()
 		if err != nil {
 			return nil, err
+		}
+		if !countsEndedChildren {
+			carryEnded(t.rows, rows)
 		}
 		t.at = time.Now()
 		t.rows = rows
@@ -58,4 +63,22 @@ func (t *table) family(root int, fresh time.Time) ([]int, error) {
 		pids = append(pids, t.children[pids[i]]...)
 	}
 	return pids, nil
+}
+
+// carryEnded gives the CPU of each process that has ended to its nearest living ancestor, so that no tree's sum falls.
+func carryEnded(before, now map[int]row) {
+	for pid, was := range before {
+		used := was.ended
+		if _, alive := now[pid]; !alive {
+			used += was.cpu
+		}
+		for range len(before) { // a bound, since the first process is its own parent
+			if heir, alive := now[pid]; alive {
+				heir.ended += used
+				now[pid] = heir
+				break
+			}
+			pid = before[pid].parent
+		}
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
+const countsEndedChildren = true
+
 // readRows counts the CPU of ended children with their parent, so that a server
 // that forks for each request does not look idle.
 func readRows() (map[int]row, error) {

@@ -8,6 +8,8 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 )
 
+const countsEndedChildren = false
+
 func readRows() (map[int]row, error) {
 	procs, err := process.Processes()
 	rows := map[int]row{}

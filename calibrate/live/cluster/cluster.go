@@ -38,6 +38,9 @@ func (e *environment) Open(ctx context.Context, o live.Options) (site live.Site,
 	if err != nil {
 		return site, err
 	}
+	if injected := e.backend.Injected(); len(injected) > 0 {
+		o.Note(text.ContainersInjected(injected))
+	}
 	o.Progress(text.StartingGenerators(c.Generators.Count, c.Namespace, c.Context))
 	dials, err := e.backend.Generators(ctx, e.fleet.Service.ReadyTimeout)
 	if err != nil {
