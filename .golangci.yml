@@ -95,6 +95,7 @@ linters:
             - github.com/setpoint/setpoint/targets$
             - github.com/setpoint/setpoint/targets/process
             - github.com/setpoint/setpoint/scenarios$
+            - github.com/setpoint/setpoint/reports/text
             - github.com/setpoint/setpoint/calibrate/result
           deny:
             - pkg: github.com/setpoint/setpoint

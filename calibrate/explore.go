@@ -23,7 +23,7 @@ func Explore(r *result.Result) (whatif.Subject, error) {
 	subject.Recommended, err = scenarios.Recommended(r)
 	switch {
 	case err != nil:
-	case subject.Recommended == nil:
+	case subject.Recommended == nil, subject.Recommended.Settings().Target <= 0:
 		subject.Recommended, subject.Notes, err = substitute(subject, r.Plan)
 	case !r.Recommendation.Feasible:
 		subject.Notes = []string{text.ExploringLeastBad}

@@ -18,8 +18,9 @@ import (
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-// export adds to the recommendation its config, and the user's own with it in.
-func (c *calibration) export(config controller.Config) {
+// export adds to the recommendation its config, and the user's own with it in. It returns the config to
+// play, which is the one that is read back from the user's files where they could be changed.
+func (c *calibration) export(config controller.Config) controller.Config {
 	rec := c.result.Recommendation
 	if c.spec.Autoscaler.Base.Settings().Predictive && !rec.Predictive {
 		c.note(text.CannotPredict(rec.Platform, rec.Signal))
@@ -27,35 +28,82 @@ func (c *calibration) export(config controller.Config) {
 	rec.Files = config.Export(c.workload())
 	file := c.spec.Autoscaler.File
 	if file == nil {
+		return config
+	}
+	tuned, err := rewrite(*file, config, c.workload())
+	if err != nil {
+		c.note(text.NotRewritten(err))
+		return config
+	}
+	if file.Unbounded {
+		c.note(text.DiffLacksBounds)
+	}
+	rec.Diff = changedLines(tuned.diff)
+	rec.Tuned = []model.File{{Name: "tuned.diff", Content: tuned.diff}}
+	for _, f := range tuned.changed {
+		rec.Tuned = append(rec.Tuned, model.File{Name: path.Join("tuned", f.Name), Content: f.Content})
+	}
+	if tuned.Object != "" {
+		rec.Tuned = append(rec.Tuned, model.File{Name: rec.Files[0].Name, Content: tuned.Object})
+	}
+	c.offerLowerMin(tuned)
+	return tuned.Config
+}
+
+// offerLowerMin adds the diff that goes on top of the recommendation's.
+func (c *calibration) offerLowerMin(tuned rewritten) {
+	rec := c.result.Recommendation
+	if rec.LowerMin == nil {
 		return
 	}
-	if err := addDiff(rec, file, config); err != nil {
-		c.note(text.NotRewritten(err))
-	} else if file.Unbounded {
-		c.note(text.DiffLacksBounds)
+	settings := tuned.Config.Settings()
+	settings.Min = rec.LowerMin.Min
+	lower, err := rewrite(tuned.ConfigFile, tuned.Config.With(settings), controller.Workload{})
+	if err == nil && lower.diff != "" {
+		rec.LowerMin.Diff = changedLines(lower.diff)
+		rec.Tuned = append(rec.Tuned, model.File{Name: "lower-min.diff", Content: lower.diff})
 	}
 }
 
-func addDiff(rec *result.Recommendation, file *spec.ConfigFile, config controller.Config) error {
-	patched, err := file.Patch(config)
+// rewritten is the user's config as it is read once a diff has been applied.
+type rewritten struct {
+	spec.ConfigFile
+	changed []model.File
+	diff    string
+}
+
+func rewrite(file spec.ConfigFile, config controller.Config, w controller.Workload) (r rewritten, err error) {
+	r.changed, err = file.Patch(config, w)
 	if err != nil {
-		return err
+		return r, err
 	}
-	diff, err := platforms.Diff(file.Folder, patched)
+	r.diff, err = platforms.Diff(file.Folder, r.changed)
 	if err != nil {
-		return err
+		return r, err
 	}
-	// The lines around a change may hold secrets, and a report gets forwarded.
+	r.ConfigFile = file
+	r.Folder = platforms.Overlay(file.Folder, r.changed)
+	r.Source, err = file.Read(r.Folder)
+	if err != nil {
+		return r, err
+	}
+	controller.CopyAssumptions(r.Config, config)
+	if file.Unbounded {
+		settings, wanted := r.Config.Settings(), config.Settings()
+		settings.Min, settings.Max = wanted.Min, wanted.Max
+		r.Config = r.Config.With(settings)
+	}
+	return r, nil
+}
+
+// changedLines leaves out those around a change, which may hold secrets, since a report gets forwarded.
+func changedLines(diff string) (changed string) {
 	for line := range strings.Lines(diff) {
 		if line[0] != ' ' {
-			rec.Diff += line
+			changed += line
 		}
 	}
-	rec.Tuned = []model.File{{Name: "tuned.diff", Content: diff}}
-	for _, f := range patched {
-		rec.Tuned = append(rec.Tuned, model.File{Name: path.Join("tuned", f.Name), Content: f.Content})
-	}
-	return nil
+	return changed
 }
 
 // tuneElsewhere tunes workers for the platforms that scale them, where the scenario has chosen none.
@@ -68,6 +116,7 @@ func (c *calibration) tuneElsewhere(ctx context.Context) error {
 		c.say(text.TuningFor(platform))
 		s := c.spec
 		s.Autoscaler = spec.Autoscaler{Base: platforms.Default(platform), Supply: s.Autoscaler.Supply}
+		s.Limits.OwnMax = nil
 		task := c.task(loadsOf(s, c.result.Profile))
 		task.Spec = s
 		task.Say = func(string, ...any) {}
@@ -108,15 +157,13 @@ func (c *calibration) workload() (w controller.Workload) {
 		w.Port = cmp.Or(w.Port, c.fleet.Facts().Port)
 	}
 	w.Port = cmp.Or(w.Port, usualPort)
-	w.Warming = p.Warming().Duration()
-	w.Boot = max(time.Second, p.Startup()-w.Warming)
-	w.Drain = s.Traffic.Timeout
+	if p.Warmup != nil {
+		w.Boot = max(time.Second, p.Startup()-p.Warming().Duration())
+	}
+	w.Drain = cmp.Or(p.StopTime(s.SLO.Work()).Duration(), s.Traffic.Timeout)
+	w.DropsWork = p.Drain != nil && p.Drain.Lost > 0
 	if s.SLO.Queue {
 		w.Queue = c.backlogCounter()
-		w.Drain = 0
-	}
-	if p.Drain != nil {
-		w.Drain = p.Drain.Wait().Duration()
 	}
 	return w
 }
@@ -137,6 +184,9 @@ func (c *calibration) noteAutoscaler() {
 	a := c.spec.Autoscaler
 	c.result.Assumptions = assumptions(a.Base)
 	c.noteScenario()
+	if a.File != nil {
+		c.result.ConfigProblems = a.File.Problems
+	}
 	if cmp.Or(a.Current, a.Base).Settings().Predictive {
 		c.note(controller.SeasonalNote + " " + text.DiurnalRepeats)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/setpoint/setpoint/calibrate/diagnose"
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
@@ -40,6 +41,7 @@ func Describe(s *controller.Source) result.Inspected {
 			out.Signals = append(out.Signals, signal)
 		}
 	}
+	out.Findings = diagnose.Config(s.Problems, 0)
 	out.Assumptions = assumptions(s.Config)
 	return out
 }

@@ -48,6 +48,7 @@ func (c *calibration) measurer(p *model.Profile) *measure.Measurer {
 		Profile: p, SLO: c.spec.SLO, Timeout: c.spec.Traffic.Timeout, Effort: c.Effort, Progress: c.sayf, Note: c.notef,
 		CPULimit: c.service.CPULimit, MaxReplicas: c.spec.Limits.MaxReplicas, LiveReplicas: c.spec.Limits.LiveReplicas,
 	}
+	m.ScalesOnMemory = slices.Contains(c.spec.Autoscaler.Signals, model.Memory)
 	if p.Reduced != nil {
 		m.CPULimit = p.Reduced.CPU
 	}
@@ -99,7 +100,7 @@ type trials []func(context.Context) error
 func trialsOf(m *measure.Measurer, part measure.Part) (stage string, _ trials) {
 	switch part {
 	case measure.Capacity:
-		return text.StageCapacity, trials{m.Capacity, m.Overload, m.Outage}
+		return text.StageCapacity, trials{m.Capacity, m.Memory, m.Overload, m.Outage}
 	case measure.Warmup:
 		return text.StageWarmup, trials{m.Warmup}
 	case measure.Scaling:

@@ -29,6 +29,7 @@ func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result
 		c.stage(text.StagePlanning)
 		c.noteAutoscaler()
 		task := plan.Task{Task: c.task(c.loads()), CPU: r.Service.CPULimit, Now: r.Created}
+		task.Spec.Limits.OwnMax = nil // a plan is to say what each month needs
 		if r.Production != nil {
 			task.Faster = r.Production.Rates
 		}

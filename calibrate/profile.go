@@ -20,6 +20,7 @@ import (
 func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 	now := time.Now().UTC().Truncate(time.Second)
 	r := &result.Result{Version: result.Version, Name: s.Name, Created: now, Seed: seed, SLO: s.SLO}
+	r.Profile.Placement = s.Placement
 	if !s.HasService {
 		return r
 	}
@@ -127,6 +128,7 @@ func finished(r *result.Result) model.Profile {
 func (c *calibration) adopt(known *result.Result) {
 	r := c.result
 	r.Profile = finished(known).WithRequest(c.spec.CPURequest)
+	r.Profile.Placement = c.spec.Placement
 	if !known.Partial {
 		r.Recommendation = known.Recommendation
 		r.Runs = slices.Clone(known.Runs)

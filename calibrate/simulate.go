@@ -61,7 +61,10 @@ func (c *calibration) tune(ctx context.Context, loads []spec.Load) (tried []rehe
 		return nil, err
 	}
 	c.result.Recommendation = recommendation
-	c.export(config)
+	config = c.export(config)
+	if recommendation.Keep {
+		tried = nil // they are the recommended ones
+	}
 	if err := c.tuneElsewhere(ctx); err != nil {
 		return nil, err
 	}
@@ -112,6 +115,7 @@ func (c *calibration) simulateLoad(ctx context.Context, l spec.Load, config rehe
 		return run, err
 	}
 	run.Config = config.Whose
+	run.Memory = c.twin(twin.Likely).MemoryCost(ctx, l, config.Config, c.Seed, run)
 	verdict.Decide(verdict.Evidence{Run: &run, SLO: c.spec.SLO, OtherEnd: &other}).Record(&run)
 	return run, nil
 }

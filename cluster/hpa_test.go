@@ -19,8 +19,11 @@ func TestTheAPIServerAcceptsEveryExport(t *testing.T) {
 	noReplicas := strings.NewReplacer("IMAGE", image, "spec:\n  selector", "spec:\n  replicas: 0\n  selector")
 	p.kubectl(noReplicas.Replace(quotes), "apply", "--filename", "-")
 	w := controller.Workload{
-		Name: "quotes", Container: "app", Port: 9000, ReadyPath: "/healthz", HasReadiness: true,
-		CPURequest: 0.15, Boot: 3 * time.Second, Warming: time.Second,
+		Name: "quotes", Container: "app", Port: 9000, ReadyPath: "/healthz",
+		CPURequest: 0.15, Boot: 3 * time.Second, Drain: time.Second, DropsWork: true,
+		Pod: &controller.Pod{Grace: time.Second, Liveness: &controller.KillingProbe{
+			Kind: "tcpSocket", Check: `{"port": 9000}`, Period: time.Second, Timeout: time.Second, Failures: 1,
+		}},
 	}
 	configs := knownHPAs()
 	var all []string

@@ -16,10 +16,23 @@ type Assumption struct {
 	Value     Value
 }
 
+// CopyAssumptions gives a config what is assumed of another of its platform.
+func CopyAssumptions(to, from Config) {
+	for i, a := range from.Assumptions() {
+		to.Assumptions()[i].Value.copy(a.Value)
+	}
+}
+
+func (t Time) copy(from Value)   { *t.Of = *from.(Time).Of }
+func (s Share) copy(from Value)  { *s.Of = *from.(Share).Of }
+func (f Factor) copy(from Value) { *f.Of = *from.(Factor).Of }
+func (c Count) copy(from Value)  { *c.Of = *from.(Count).Of }
+
 // Value is an assumption's.
 type Value interface {
 	fmt.Stringer
 	Set(text string) error
+	copy(from Value)
 }
 
 // Limits on what a user may assume.

@@ -42,6 +42,8 @@ type Traits struct {
 	// With OneSignal, a new one takes the place of the old.
 	Custom, OneSignal bool
 	Knobs             []Knob
+	// Builtin are the signals that it scales on whether or not they are wanted.
+	Builtin []model.Signal
 	// Caps are the values that scheduled actions give max. NoScaleIn is set if that is switched off.
 	Caps      []int
 	NoScaleIn bool

@@ -13,20 +13,42 @@ type Workload struct {
 	// Name is safe as a name on every platform. The others come from the user's file,
 	// and may be empty.
 	Name, Namespace, Container, Autoscaler, Kind, APIVersion string
-	// HasStartup and HasReadiness are set for the probes that the container has already.
-	HasStartup, HasReadiness bool
-	Image                    string
-	Port                     int
-	ReadyPath                string
+	Image                                                    string
+	Port                                                     int
+	ReadyPath                                                string
 	// CPURequest is the service's container's.
 	CPURequest units.Cores
-	// Boot is the slowest time to ready, Warming the time from there to useful, and
-	// Drain what requests in flight need.
-	Boot, Warming, Drain time.Duration
-	Provisioning         time.Duration
+	// Pod is set if the user's file has it. Nothing of a pod is changed unseen.
+	Pod *Pod
+	// Boot is the slowest time to ready, or zero if that is unknown. Drain is what the work in hand needs.
+	Boot, Drain  time.Duration
+	Provisioning time.Duration
+	// DropsWork is set if a replica was seen to lose requests when it was stopped.
+	DropsWork bool
 	// Queue is set for workers, and is where their backlog is read.
 	Queue *model.Counter
 }
+
+// Pod is how the service's container is started and stopped.
+type Pod struct {
+	Grace time.Duration
+	// HasPreStop is set for a hook of any kind, and PreStop is the time that it is known to wait.
+	HasPreStop bool
+	PreStop    time.Duration
+	// Startup and Liveness are nil for a probe that it lacks.
+	Startup, Liveness *KillingProbe
+}
+
+// KillingProbe is one that restarts a container for failing.
+type KillingProbe struct {
+	// Kind and Check are what it asks, as the key and the JSON that the file has.
+	Kind, Check            string
+	Delay, Period, Timeout time.Duration
+	Failures               int
+}
+
+// Allows is how long a container may take to pass it.
+func (p KillingProbe) Allows() time.Duration { return p.Delay + time.Duration(p.Failures)*p.Period }
 
 // What an export allows a replica as it starts and stops. All are assumed.
 const (

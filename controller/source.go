@@ -21,13 +21,17 @@ type Query struct {
 	Metrics map[string]Metric
 	// CPURequest is the scenario's, for a file that has none.
 	CPURequest units.Cores
+	// Platform settles what a file is for, where two are written alike.
+	Platform model.Platform
 }
 
 // Candidate is an autoscaler in a file, not yet read.
 type Candidate struct {
 	// Names are the ways to pick it, the shortest first.
 	Names []string
-	Read  func(Query) *Source
+	// Scales is the same for two that scale one workload, and is empty if that cannot be told.
+	Scales string
+	Read   func(Query) *Source
 }
 
 // Source is an autoscaler as read from the user's files.
@@ -37,9 +41,15 @@ type Source struct {
 	Workload Workload
 	// CPURequest is that of all the containers that count, and CPULimit the service's.
 	CPURequest, CPULimit units.Cores
-	// NoRequest names a container without a CPU request, if there is one.
-	NoRequest string
-	Probe     Probe
+	// Placement has the memory request of the same containers.
+	model.Placement
+	// Partitioned is set if its queue has partitions, be their number known or not.
+	Partitioned bool
+	// Problems are what is wrong with it as it is written.
+	Problems []model.Reason
+	// Object is the autoscaler alone as the user wrote it, if it is a Kubernetes object.
+	Object string
+	Probe  Probe
 	// Checks are the workload's HTTP probes. OtherReadiness is set if it has a readiness probe of another kind.
 	Checks         model.HealthChecks
 	OtherReadiness bool
@@ -51,9 +61,23 @@ type Source struct {
 	Rules []string
 	// Unmodelled names the fields that affect scaling and are left out.
 	Unmodelled []string
-	// Patch gives the files that must change to hold a config that came from this
-	// one through With.
-	Patch func(Config) ([]model.File, error)
+	// Patch gives the files that must change to hold a config that came from this one through
+	// With, to give a workload the time that it needs, and to remove the problems that safely can be.
+	Patch func(Config, Workload) ([]model.File, error)
+}
+
+// Problem finds one by its code.
+func (s *Source) Problem(code model.ReasonCode) (model.Reason, bool) {
+	i := slices.IndexFunc(s.Problems, func(p model.Reason) bool { return p.Code == code })
+	if i < 0 {
+		return model.Reason{}, false
+	}
+	return s.Problems[i], true
+}
+
+// FixesCount records a field that sets the fleet's size each time that the file is applied.
+func (s *Source) FixesCount(field string, count int) {
+	s.Problems = append(s.Problems, model.Reason{Code: model.FixedCount, Name: field, Seen: model.Amounts{Count: count}})
 }
 
 // Listed is one thing that a config scales on.
@@ -89,10 +113,20 @@ func (s *Source) List(q Query, name string, known Metric, target float64) (Metri
 // mostListed is a limit on the names that an error offers.
 const mostListed = 40
 
-// Choose picks the candidate that a name stands for, or the only one.
+// Rivals are the other candidates that scale the same workload.
+func (c Candidate) Rivals(all []Candidate) (names []string) {
+	for _, other := range all {
+		if c.Scales != "" && other.Scales == c.Scales && !slices.Equal(other.Names, c.Names) {
+			names = append(names, other.uniqueName(all))
+		}
+	}
+	return names
+}
+
+// Choose picks the candidate that a name stands for, or the only one. Of rivals, it picks the first.
 func Choose(all []Candidate, name string) (Candidate, error) {
 	picked := named(all, name)
-	if len(picked) == 1 {
+	if len(picked) > 0 && len(picked[0].Rivals(picked)) == len(picked)-1 {
 		return picked[0], nil
 	}
 	var choices []string

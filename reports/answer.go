@@ -8,6 +8,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // answer is the first thing said.
@@ -61,10 +62,31 @@ func recommendationAnswer(r *result.Result, a answer) answer {
 	case a.Verdict == result.Inconclusive:
 		a.Headline = "Recommended, but unconfirmed: " + settings
 	default:
-		a.Headline = "Recommended: " + settings
-		a.Detail = cmp.Or(a.Detail, "Worked out from the profile, and not tried live.")
+		headline, gain := adviceText(r.Recommendation)
+		a.Headline = headline + settings
+		a.Detail = strings.TrimSpace(gain + " " + cmp.Or(a.Detail, "Worked out from the profile, and not tried live."))
 	}
 	return a
+}
+
+// adviceText is the start of a headline, and what is gained by following it.
+func adviceText(rec *result.Recommendation) (headline, gain string) {
+	headline = "Recommended: "
+	switch {
+	case rec.Keep:
+		return "Keep your settings: ", text.KeepThem
+	case rec.Fixed:
+		headline = "Recommended, a fixed fleet: "
+	}
+	if rec.Saving != nil {
+		gain = text.Saving(*rec.Saving)
+	}
+	for _, a := range rec.Alternatives {
+		if a.Kind == result.Own && a.Why != "" {
+			gain += " Those fail: " + a.Why + "."
+		}
+	}
+	return headline, gain
 }
 
 func decidingRuns(r *result.Result, config result.Config) (runs []result.Run) {

@@ -13,6 +13,9 @@ import (
 func Config(c result.Inspected) string {
 	var b strings.Builder
 	writeFacts(&b, configFacts(c))
+	for _, f := range c.Findings {
+		b.WriteString(hanging("! ", string(f.Code)+": "+f.Message))
+	}
 	for _, name := range c.Unmodelled {
 		b.WriteString(hanging("! ", "Not modelled: "+name))
 	}

@@ -25,6 +25,7 @@ var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMa
 	"byLoad":            byLoad,
 	"changes":           changes,
 	"diff":              diffLines,
+	"rowNotes":          rowNotes,
 	"errorsTable":       errorsTable,
 	"law":               lawText,
 	"leverFacts":        leverFacts,

@@ -10,6 +10,7 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/plots"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 func targetsText(s model.Settings) string {
@@ -25,7 +26,7 @@ func settingsText(s model.Settings) string {
 	if s.Max == 0 {
 		text = fmt.Sprintf("%s, min %d, no max", targetsText(s), s.Min)
 	}
-	if s.Warmup > 0 {
+	if s.Warmup > 0 && s.Platform.HasWarmup() {
 		text += ", warm-up " + s.Warmup.String()
 	}
 	if s.Platform != model.Builtin {
@@ -50,15 +51,22 @@ func settingFacts(rec *result.Recommendation) []fact {
 	if rec.ScaleInWindow == 0 && rec.Platform == model.EC2 {
 		scaleIn = "fixed"
 	}
+	most := strconv.Itoa(rec.Max)
+	if rec.Max == 0 {
+		most = "none"
+	}
 	facts := []fact{
-		{Name: "Target", Value: rec.Signal.Format(rec.Target), Detail: target},
+		{Name: "Target", Value: targetValue(rec.Settings), Detail: target},
 		{Name: "Min", Value: strconv.Itoa(rec.Min), Detail: rec.SetBy.Min},
-		{Name: "Max", Value: strconv.Itoa(rec.Max), Detail: rec.SetBy.Max},
+		{Name: "Max", Value: most, Detail: rec.SetBy.Max},
 		{Name: "Warm-up", Value: rec.Warmup.String(), Detail: rec.SetBy.Warmup},
 		{Name: "Scale-in", Value: scaleIn, Detail: rec.SetBy.ScaleIn},
 	}
 	for _, other := range rec.SetBy.Others {
 		facts = append(facts, fact{Name: other.Name, Value: other.Value, Detail: other.Working})
+	}
+	if l := rec.LowerMin; l != nil {
+		facts = append(facts, fact{Name: "Lower min", Value: strconv.Itoa(l.Min), Detail: text.LowerMinOffer(*l)})
 	}
 	if rec.Burst != nil {
 		facts = append(facts, burstFact(*rec.Burst))
@@ -85,7 +93,7 @@ func elsewhereFact(e result.Elsewhere) fact {
 }
 
 func alternativesTable(all []result.Alternative) table {
-	t := table{{"", "Target", "Replicas", "Replica-hours", "Breach", "Reversals", "Spike held", "Loads"}}
+	t := table{{"", "Target", "Replicas", "Replica-hours", "Breach", "Reversals", "Spike held", "Test"}}
 	for _, a := range all {
 		t = append(t, alternativeRow(a))
 	}
@@ -99,16 +107,35 @@ func alternativeRow(a result.Alternative) []string {
 	if s == nil {
 		return []string{name, absent, absent, hours, absent, absent, absent, absent}
 	}
-	target := absent
-	if s.Target > 0 {
-		target = s.Signal.Format(s.Target)
+	if r := a.Range; len(r) == 2 {
+		hours = units.Number(r[0]) + " to " + units.Number(r[1])
 	}
 	spike := "none"
 	if a.Spike > 1 {
 		spike = fmt.Sprintf("+%.0f%%", 100*(a.Spike-1))
 	}
 	reversals := strconv.Itoa(a.Reversals)
-	return []string{name, target, boundsText(*s), hours, a.Breach.String(), reversals, spike, string(a.Verdict)}
+	return []string{name, targetValue(*s), boundsText(*s), hours, a.Breach.String(), reversals, spike, string(a.Verdict)}
+}
+
+func targetValue(s model.Settings) string {
+	if s.Target == 0 {
+		return absent
+	}
+	return s.Signal.Format(s.Target)
+}
+
+// rowNotes say what each row failed on, or why it is not recommended though it passed for less.
+func rowNotes(all []result.Alternative) (lines []string) {
+	for _, a := range all {
+		if a.Why != "" {
+			lines = append(lines, plots.KindName(a.Kind)+" failed: "+a.Why+".")
+		}
+		if a.Barred != "" {
+			lines = append(lines, plots.KindName(a.Kind)+" passed, but "+a.Barred+".")
+		}
+	}
+	return lines
 }
 
 func leverFacts(levers []result.Lever) (facts []fact) {

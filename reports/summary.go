@@ -48,6 +48,7 @@ func writeRecommendation(b *strings.Builder, r *result.Result) {
 	if len(rec.Alternatives) > 0 {
 		b.WriteString("\nSimulated, at true scale\n")
 		writeTable(b, alternativesTable(rec.Alternatives))
+		writeList(b, "  - ", rowNotes(rec.Alternatives))
 	}
 	savesNothing := func(l result.Lever) bool { return l.Saving == nil || *l.Saving == 0 }
 	helps := slices.DeleteFunc(slices.Clone(rec.Levers), savesNothing)

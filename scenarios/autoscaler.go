@@ -58,6 +58,7 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) spec.Autoscaler {
 
 	settings := a.Base.Settings()
 	d.bounds(f, s, a, &settings)
+	d.ownBounds(f, s, a, settings)
 	d.knobs(f, a.Base, &settings)
 	settings.Guardrails = d.guardrails(f.Guardrails, settings.Max, s.Fleet)
 	a.Base = a.Base.With(settings)
@@ -79,7 +80,23 @@ func (d *decoder) autoscaler(f autoscalerFile, s *Scenario) spec.Autoscaler {
 	if (a.File != nil || completeInline) && len(d.problems) == 0 {
 		a.Current = a.Base.With(settings)
 	}
+	if f.Min != nil && *f.Min == 0 && !wakes(a, s.SLO.Work()) {
+		d.bad("autoscaler.min", "want at least 1: this %s config cannot start a replica from zero", settings.Platform)
+	}
 	return a
+}
+
+// wakes reports whether a config can start a replica from zero, on the signals that it has or is likeliest to get.
+func wakes(a spec.Autoscaler, work model.Work) bool {
+	signals := a.Signals
+	if len(signals) == 0 {
+		signals = work.Signals[:1]
+	}
+	settings := a.Base.Settings()
+	for _, signal := range signals {
+		settings.SetTargets(append(settings.Targets(), model.Target{Signal: signal, Value: 1}))
+	}
+	return a.Base.With(settings).Traits().Has(controller.Zero)
 }
 
 // inlineTargets lists the signals that the scenario itself names, and the targets of those that have one.
@@ -141,11 +158,20 @@ func (d *decoder) bounds(f autoscalerFile, s *Scenario, a spec.Autoscaler, setti
 	}
 	settings.Min = int(valueOr(f.Min, count(settings.Min)))
 	settings.Max = cmp.Or(int(f.Max), settings.Max)
-	switch {
-	case settings.Max > 0 && settings.Min > settings.Max:
+	if settings.Max > 0 && settings.Min > settings.Max {
 		d.minAboveMax(f, *settings, a.File != nil)
-	case f.Min != nil && *f.Min == 0 && !a.Base.Traits().Has(controller.Zero):
-		d.bad("autoscaler.min", "want at least 1: only keda and knative start a replica from zero")
+	}
+}
+
+// ownBounds makes limits of the user's own min and max. Either may stand for something that no load shows.
+func (d *decoder) ownBounds(f autoscalerFile, s *Scenario, a spec.Autoscaler, own model.Settings) {
+	inFile := a.File != nil && !a.File.Unbounded
+	if inFile || f.Max > 0 {
+		s.Limits.OwnMax = &own.Max
+	}
+	if (inFile || f.Min != nil) && !d.has("limits.minReplicas") {
+		s.Limits.LowerMin = max(1, s.Limits.MinReplicas)
+		s.Limits.MinReplicas = min(own.Min, cmp.Or(s.Limits.MaxReplicas, own.Min))
 	}
 }
 

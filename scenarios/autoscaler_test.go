@@ -42,11 +42,12 @@ func TestAConfigFile(t *testing.T) {
 	s := must(t, minimal+"autoscaler: {file: hpa.yaml, metrics: {hits: rpm}, assume: {syncPeriod: 30s}}", configs)
 	a := s.Autoscaler
 	same(t, "settings", a.Current.Settings(), model.Settings{
-		Platform: model.HPA, Signal: "cpu", Target: 60, Also: []model.Target{{Signal: "rps", Value: 50}},
-		Min: 3, Max: 9, ScaleInWindow: 300,
+		Platform: model.HPA, Signal: "cpu", Target: 60, 
+		Also: []model.Target{{Signal: "memory", Value: 60}, {Signal: "rps", Value: 50}},
+		Min: 3, Max: 9, ScaleInWindow: 300, Grace: 30,
 	})
 	same(t, "period", a.Current.Traits().Period, 30*time.Second)
-	same(t, "notes", a.Notes, []string{"Not modelled from hpa.yaml: the metric memory."})
+	same(t, "the floor and the max", []int{s.Limits.MinReplicas, *s.Limits.OwnMax}, []int{3, 9})
 	same(t, "CPU", s.CPURequest.String()+" of "+s.Fleet.Service.CPULimit.String(), "100m of 1 CPU")
 }
 
@@ -59,7 +60,7 @@ func TestAutoscalerMistakes(t *testing.T) {
 		"file: hpa.yaml, metrics: {hits: rps}, max: 2":         "want at least the file's min (3)",
 		"platform: hpa, period: 1s":                            "only the built-in controller",
 		"platform: hpa, warmup: 1m":                            "this hpa config has no such setting",
-		"platform: hpa, min: 0":                                "only keda and knative",
+		"platform: hpa, min: 0":                                "cannot start a replica from zero",
 		"platform: hpa, assume: {sync: 1s}":                    "hpa assumes syncPeriod, ",
 		"platform: gcp, assume: {period: 0s}":                  "want a time from 1s",
 		"platform: knative, signal: 'metric:a'":                "can scale on: one of [rps concurrency]",

@@ -33,7 +33,7 @@ func (s *Scenario) Conditions(loads []spec.Load, current controller.Config) *res
 		c.Current = &result.Autoscaler{Settings: current.Settings()}
 		if c.Platform != model.Builtin {
 			// Only the autoscaler is read back from the export, so any workload will do.
-			workload := controller.Workload{Name: "service", Port: 8080, CPURequest: s.CPURequest, Boot: time.Second}
+			workload := controller.Workload{Name: "service", Port: 8080, CPURequest: s.CPURequest}
 			c.Current.File = &current.Export(workload)[0]
 		}
 	}
@@ -141,6 +141,7 @@ func FromResult(r *result.Result) (*Scenario, error) {
 		Surge:      c.Surge,
 		Expect:     c.Expect,
 		CPURequest: r.Profile.CPURequest,
+		Placement:  r.Profile.Placement,
 		Autoscaler: spec.Autoscaler{Base: platforms.Default(c.Platform), Supply: restoreSupply(c.Supply)},
 		Checks:     c.Checks,
 		Limits:     spec.Limits{MinReplicas: c.MinReplicas, MaxReplicas: c.MaxReplicas},
@@ -197,5 +198,7 @@ func restoreConfig(r *result.Result, a result.Autoscaler) (controller.Config, er
 			err = errors.Join(err, own.Value.Set(r.Assumptions[i].Value))
 		}
 	}
-	return source.Config, err
+	settings := source.Config.Settings()
+	settings.Grace = a.Grace // it is the workload's, and so in no export
+	return source.Config.With(settings), err
 }

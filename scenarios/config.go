@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/targets"
 )
 
@@ -27,7 +29,8 @@ func ReadConfig(path string, q controller.Query) (*spec.ConfigFile, error) {
 		folder, name = path, "."
 	}
 	f := &spec.ConfigFile{Path: path, Folder: os.DirFS(folder)}
-	f.Source, err = platforms.Read(f.Folder, name, q)
+	f.Read = func(folder fs.FS) (*controller.Source, error) { return platforms.Read(folder, name, q) }
+	f.Source, err = f.Read(f.Folder)
 	return f, err
 }
 
@@ -62,7 +65,7 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) 
 		}
 		return
 	}
-	q := controller.Query{Name: f.Name, Metrics: f.Metrics}
+	q := controller.Query{Name: f.Name, Metrics: f.Metrics, Platform: f.Platform}
 	if s.Fleet != nil {
 		q.CPURequest = s.Fleet.Service.CPURequest
 	}
@@ -84,6 +87,9 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) 
 		d.site.adoptCPURequest(config, s, a)
 	}
 
+	s.Placement.Partitions = config.Partitions
+	d.adoptMemoryRequest(config, s, a)
+	d.refuseProblems(config)
 	ignored := d.watchMetrics(config, s.Fleet)
 	d.checkMetricNames(f.Metrics, config)
 	unmodelled := slices.Concat(ignored, config.Unmodelled)
@@ -99,21 +105,43 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) 
 	}
 }
 
+func (d *decoder) adoptMemoryRequest(config *spec.ConfigFile, s *Scenario, a *spec.Autoscaler) {
+	onMemory := slices.Contains(config.Config.Settings().Signals(), model.Memory)
+	if assumed := s.Placement.MemoryRequest; onMemory && config.MemoryRequest == 0 && assumed > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf("Memory is taken as a percentage of service.memory, %s, "+
+			"since %s does not give the request.", assumed, filepath.Base(config.Path)))
+	}
+	s.Placement.MemoryRequest = cmp.Or(config.MemoryRequest, s.Placement.MemoryRequest)
+}
+
+// refuseProblems is for those under which a config would not do what is simulated.
+func (d *decoder) refuseProblems(config *spec.ConfigFile) {
+	for _, p := range config.Problems {
+		noCPURequest := p.Code == model.NoRequest && p.Signal == model.CPU
+		if p.Code == model.TwoAutoscalers || p.Code == model.NotABacklog || noCPURequest {
+			d.bad(configPath, "%s: %s", p.Code, text.ConfigFinding(p, 0))
+		}
+	}
+}
+
+func hasProblemWith(config *spec.ConfigFile, metric string) bool {
+	return slices.ContainsFunc(config.Problems, func(p model.Reason) bool {
+		return p.Code == model.NotABacklog && p.Name == metric
+	})
+}
+
 // watchMetrics watches the config's metrics that stand for a signal, and lists those that are left out.
 func (d *decoder) watchMetrics(config *spec.ConfigFile, fleet *targets.Spec) (ignored []string) {
 	for _, m := range config.Metrics {
 		switch {
 		case m.Signal != "":
 			d.watch(configPath, m.Signal, fleet)
+		case m.Custom && hasProblemWith(config, m.Name):
 		case m.Custom:
 			d.bad(configPath, "it scales on %q: say what that stands for in autoscaler.metrics, as {%q: rps}, "+
 				"or rpm, concurrency, backlog, metric:NAME or ignore", m.Name, m.Name)
 		default:
 			ignored = append(ignored, "the metric "+m.Name)
-		}
-		if m.Signal == model.CPU && config.NoRequest != "" {
-			d.bad(configPath, "container %s has no CPU request, so Kubernetes cannot scale it on CPU: give it one",
-				config.NoRequest)
 		}
 	}
 	return ignored

@@ -19,6 +19,8 @@ type profileFile struct {
 	Saturation  units.Rate            `yaml:"saturation"`
 	CPU         units.Share           `yaml:"cpu"`
 	Concurrency weight                `yaml:"concurrency"`
+	Memory      string                `yaml:"memory"`
+	Job         time.Duration         `yaml:"job"`
 	Ready       time.Duration         `yaml:"ready"`
 	Useful      time.Duration         `yaml:"useful"`
 	Ceiling     units.Rate            `yaml:"ceiling"`
@@ -29,7 +31,7 @@ func (p *profileFile) short() any { return &p.Path }
 
 func (d *decoder) profile(f profileFile, s *Scenario) *result.Result {
 	if f.Path == "" {
-		return &result.Result{Profile: d.typedProfile(f)}
+		return &result.Result{Profile: ofOwnContainer(d.typedProfile(f), s.Autoscaler.File)}
 	}
 	r, err := result.Read(d.resolve(f.Path))
 	switch {
@@ -50,6 +52,8 @@ func (d *decoder) typedProfile(f profileFile) model.Profile {
 		Saturation: f.Saturation,
 		Scaling:    d.typedScaling(f.Scaling),
 		Curve:      f.curve(),
+		Memory:     d.typedMemory(f.Memory),
+		JobTime:    units.InSeconds(f.Job),
 	}
 	if d.has("profile.concurrency") {
 		d.require("profile.concurrency", concurrencyInProfile)
@@ -70,6 +74,30 @@ func (d *decoder) typedProfile(f profileFile) model.Profile {
 		setCeiling(&p, f.Ceiling)
 	}
 	return p
+}
+
+// ofOwnContainer takes a typed-in CPU as a share of the service's own request, where the autoscaler counts sidecars too.
+func ofOwnContainer(p model.Profile, file *spec.ConfigFile) model.Profile {
+	if file == nil || len(p.Curve) == 0 || file.Workload.CPURequest == 0 || file.Workload.CPURequest == file.CPURequest {
+		return p
+	}
+	p.CPURequest = file.Workload.CPURequest
+	p.Curve[0].CPU = p.CPURequest * units.Cores(p.Curve[0].Signals[model.CPU]/100)
+	return p
+}
+
+func (d *decoder) typedMemory(text string) *model.MemoryUse {
+	if text == "" {
+		return nil
+	}
+	if share, err := units.ParseShare(text); err == nil && share > 0 {
+		return &model.MemoryUse{Source: model.Assumed, Share: share}
+	}
+	held, err := units.ParseBytes(text)
+	if err != nil {
+		d.bad("profile.memory", "want what a replica holds, such as 300Mi, or a share of its request, such as 70%%")
+	}
+	return &model.MemoryUse{Source: model.Assumed, Busy: held, After: held}
 }
 
 func (d *decoder) checkTypedFigures(f profileFile) {

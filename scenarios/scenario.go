@@ -127,6 +127,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		s.Fleet.Workers = s.SLO.Queue
 		s.Fleet.Drain = s.Traffic.Timeout
 		s.CPURequest = s.Fleet.Service.CPURequest
+		s.Placement.MemoryRequest = s.Fleet.Service.Memory
 	} else if f.Profile == nil {
 		d.missing("service", "an image, a build or a command to run, unless the scenario has a profile")
 	}

@@ -77,7 +77,7 @@ func TestDefaults(t *testing.T) {
 		Arrivals: loadgen.Poisson, Latency: 250 * time.Millisecond, Timeout: 2500 * time.Millisecond,
 	})
 	rest := fmt.Sprint(s.Name, s.Balance, s.Surge, s.Limits, s.HasLoads(), s.Autoscaler.Current != nil)
-	same(t, "the rest", rest, fmt.Sprint("s", model.Random, "30% {2 0 0} false false"))
+	same(t, "the rest", rest, fmt.Sprint("s", model.Random, "30% {2 0 <nil> 0 0} false false"))
 
 	var loads []string
 	for _, l := range s.DefaultLoads(300, 5*time.Second) {

@@ -21,7 +21,7 @@ func parseSignal(text string) (model.Signal, error) {
 		return "", errors.New("want a signal that falls as replicas are added, such as rps: " +
 			"latency can only be a backstop, as autoscaler.guardrails.latency")
 	}
-	signal, err := oneOf(model.RPS, model.CPU, model.Concurrency, model.Backlog)(text)
+	signal, err := oneOf(model.RPS, model.CPU, model.Concurrency, model.Backlog, model.Memory)(text)
 	if err != nil {
 		return "", fmt.Errorf("%w, or metric:NAME for one scraped from the replicas", err)
 	}
@@ -82,6 +82,9 @@ func (d *decoder) reading(path string, s model.Signal, text string) float64 {
 	case s == model.CPU:
 		v, ok = percentage(text)
 		want = "a percentage of the CPU request above 1, such as 60%"
+	case s == model.Memory:
+		v, ok = percentage(text)
+		want = "a percentage of the memory request above 1, such as 80%"
 	case ofDependency:
 		v, ok = percentage(text)
 		want = "a percentage of its limit above 1, such as 80%"

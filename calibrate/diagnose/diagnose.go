@@ -34,7 +34,17 @@ func Findings(r *result.Result) []result.Finding {
 		f = slices.Concat(r.Recommendation.Obstacles, r.Recommendation.Remarks)
 	}
 	var current *model.Settings
+	var most int
 	for _, run := range r.Runs {
+		most = max(most, run.MostDesired)
+		if run.Config == result.Current {
+			current = &run.Settings
+		}
+	}
+	f = append(f, Config(r.ConfigProblems, most)...)
+	f.grace(r.Profile, r.SLO.Work(), current)
+	for _, run := range r.Runs {
+		f.memory(run, r.Profile)
 		if run.InvalidReason != "" {
 			f.add(result.HarnessSaturated, text.InvalidRunFinding(run))
 		} else if r.SpeaksForLoad(run) {
@@ -42,9 +52,6 @@ func Findings(r *result.Result) []result.Finding {
 		}
 		if run.Mode == result.Live {
 			f.losses(run)
-		}
-		if run.Config == result.Current {
-			current = &run.Settings
 		}
 	}
 	f.inProfile(r.Profile, r.SLO.Work(), current)

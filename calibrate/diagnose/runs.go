@@ -17,6 +17,7 @@ func (f *findings) inRun(run result.Run, p model.Profile, slo model.SLO) {
 	if run.Oscillates() {
 		f.add(result.Oscillation, text.OscillationFinding(run))
 	}
+	f.startupCPU(run)
 	stormed := f.launchStorm(run)
 	if run.Verdict == result.Passed {
 		return
@@ -24,6 +25,10 @@ func (f *findings) inRun(run result.Run, p model.Profile, slo model.SLO) {
 	f.retryStorm(run, slo)
 	allFromFaults := f.faults(run)
 	if stormed || allFromFaults {
+		return
+	}
+	if p.Partitions > 0 && run.MostDesired >= p.Partitions {
+		f.addIfNew(result.TooFewPartitions, text.PartitionsFinding(run, p))
 		return
 	}
 	if found := f.bottlenecks(run); !found {

@@ -194,6 +194,11 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 	if request := p.runner.facts.Service.CPURequest; u.CPU != nil && request > 0 {
 		g.Readings = append(g.Readings, controller.Reading{Signal: model.CPU, Value: 100 * float64(*u.CPU/request)})
 	}
+	if request := p.runner.spec.Placement.MemoryRequest; request == 0 { // it then never binds, as on the twin
+		g.Readings = append(g.Readings, controller.Reading{Signal: model.Memory})
+	} else if u.Memory > 0 {
+		g.Readings = append(g.Readings, controller.Reading{Signal: model.Memory, Value: 100 * float64(u.Memory) / float64(request)})
+	}
 	for selector, v := range u.Metrics {
 		g.Readings = append(g.Readings, controller.Reading{Signal: model.Scraped(selector), Value: v})
 	}

@@ -36,6 +36,8 @@ type Measurer struct {
 	LiveReplicas int
 	// FreeMemory bounds the size of a fleet.
 	FreeMemory units.Bytes
+	// ScalesOnMemory is set if what a replica holds after a load is worth waiting for.
+	ScalesOnMemory bool
 	// SampleInterval is the time between readings of CPU, if that is over a second.
 	SampleInterval time.Duration
 

@@ -34,13 +34,14 @@ type (
 
 // The platforms, and what a load can expect.
 const (
-	Builtin = model.Builtin
-	HPA     = model.HPA
-	KEDA    = model.KEDA
-	Knative = model.Knative
-	EC2     = model.EC2
-	ECS     = model.ECS
-	GCP     = model.GCP
-	Hold    = model.Hold
-	Recover = model.Recover
+	Builtin  = model.Builtin
+	HPA      = model.HPA
+	KEDA     = model.KEDA
+	Knative  = model.Knative
+	EC2      = model.EC2
+	ECS      = model.ECS
+	GCP      = model.GCP
+	CloudRun = model.CloudRun
+	Hold     = model.Hold
+	Recover  = model.Recover
 )

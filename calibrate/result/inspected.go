@@ -29,6 +29,7 @@ type Inspected struct {
 	// Rules describes the schedules, steps and limits that are modelled too.
 	Rules       []string     `json:"rules,omitempty"`
 	Unmodelled  []string     `json:"unmodelled,omitempty"`
+	Findings    []Finding    `json:"findings,omitempty"`
 	Assumptions []Assumption `json:"assumptions,omitempty"`
 }
 

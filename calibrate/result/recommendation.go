@@ -11,6 +11,12 @@ type Recommendation struct {
 	Remarks []Finding `json:"remarks,omitempty"`
 	Settings
 	SetBy SetBy `json:"setBy"`
+	// Keep is set if these are the user's own, and Fixed if they are a fleet of one size.
+	Keep  bool `json:"keep,omitzero"`
+	Fixed bool `json:"fixed,omitzero"`
+	// Saving is against the user's own settings, if those could be simulated.
+	Saving   *Saving   `json:"saving,omitempty"`
+	LowerMin *LowerMin `json:"lowerMin,omitempty"`
 	// Equivalents are targets for other signals that leave the same headroom.
 	Equivalents []Target `json:"equivalents,omitempty"`
 	// Arithmetic is the rule from which the search started.
@@ -32,6 +38,20 @@ type Recommendation struct {
 	Tuned []File `json:"-"`
 	// Caveats say what was assumed or extrapolated on the way.
 	Caveats []string `json:"caveats,omitempty"`
+}
+
+// Saving is on the everyday loads, and is negative for a higher cost.
+type Saving struct {
+	ReplicaHours float64     `json:"replicaHours"`
+	Share        units.Share `json:"share"`
+}
+
+// LowerMin is a min under the user's own that passes too, with all else as recommended.
+type LowerMin struct {
+	Min int `json:"min"`
+	// Saving is against the recommendation, and Diff goes on top of the recommendation's.
+	Saving Saving `json:"saving"`
+	Diff   string `json:"diff,omitzero"`
 }
 
 // Burst is the time until the last of some jobs that come at once has been taken.
@@ -96,6 +116,11 @@ type Alternative struct {
 	// Settings and Verdict are absent for the ideal fleet, which is not simulated.
 	Settings *Settings `json:"settings,omitempty"`
 	Verdict  Verdict   `json:"verdict,omitzero"`
+	// Why says what it failed on, and Barred why it is not recommended though it passed for less.
+	Why    string `json:"why,omitzero"`
+	Barred string `json:"barred,omitzero"`
+	// Range has the least and the most replica-hours, where a memory target may hold the fleet.
+	Range []float64 `json:"replicaHoursRange,omitempty"`
 	// ReplicaHours is for the everyday loads, and the next two for all.
 	ReplicaHours float64       `json:"replicaHours"`
 	Breach       units.Seconds `json:"breachSeconds"`

@@ -33,9 +33,11 @@ type Result struct {
 	Recommendation *Recommendation `json:"recommendation,omitempty"`
 	Runs           []Run           `json:"runs"`
 	Findings       []Finding       `json:"findings"`
-	Expectations   []Expectation   `json:"expectations,omitempty"`
-	Plan           *Plan           `json:"plan,omitempty"`
-	Conditions     *Conditions     `json:"conditions,omitempty"`
+	// ConfigProblems are those of the user's own file. Each is among the findings too.
+	ConfigProblems []model.Reason `json:"configProblems,omitempty"`
+	Expectations   []Expectation  `json:"expectations,omitempty"`
+	Plan           *Plan          `json:"plan,omitempty"`
+	Conditions     *Conditions    `json:"conditions,omitempty"`
 	// Judged is the config that the verdict and the exit code are about.
 	Judged      Config       `json:"judged,omitzero"`
 	Assumptions []Assumption `json:"assumptions,omitempty"`
@@ -135,6 +137,9 @@ const (
 	RetryStorm              Code = "retry-storm"
 	FaultBreaksSLO          Code = "fault-breaks-slo"
 	FlatLoad                Code = "flat-load"
+	MemoryBlocksScaleIn     Code = "memory-blocks-scale-in"
+	StartupCPU              Code = "startup-cpu-scales-out"
+	TooFewPartitions        Code = "too-few-partitions"
 	HarnessSaturated        Code = "harness-saturated"
 )
 

@@ -13,6 +13,7 @@ func (r *Result) HasMeasurementsOf(other *Result) bool {
 	was, now := other.UnscaledProfile(), r.UnscaledProfile()
 	// A profile that is used again is read against the requests of the day.
 	now = now.WithRequest(was.CPURequest)
+	now.Placement = was.Placement
 	measured := slices.ContainsFunc(was.Curve, func(p model.Point) bool { return p.Duration > 0 })
 	if measured && !SameStored(was, now) {
 		return false

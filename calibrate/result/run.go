@@ -83,6 +83,17 @@ type Run struct {
 	// Real is set if the cluster's own HPA made those. Modelled then has those that its model made on the twin.
 	Real     bool       `json:"realController,omitzero"`
 	Modelled []Decision `json:"modelDecisions,omitempty"`
+	// Memory is set on a simulated run of a config that scales on it.
+	Memory *MemoryCost `json:"memory,omitempty"`
+}
+
+// MemoryCost is what a memory target may do to a run's replica-seconds.
+type MemoryCost struct {
+	// Source is that of the memory that was played, and is absent if it is unknown.
+	Source model.Source `json:"source,omitzero"`
+	// Without is if memory never binds, and AtMax if it keeps the fleet at its max.
+	Without units.Seconds `json:"withoutSeconds"`
+	AtMax   units.Seconds `json:"atMaxSeconds"`
 }
 
 // Shares are the parts of some requests that were bad, and that failed.

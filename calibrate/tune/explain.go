@@ -1,6 +1,8 @@
 package tune
 
 import (
+	"cmp"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
@@ -95,7 +97,8 @@ func (r rule) maxSteps(settings model.Settings) []result.Step {
 			steps = append(steps, text.BoundStep(b))
 		}
 	}
-	return append(steps, text.MaxStep(settings.Max, r.profile.BestCapacity(settings.Max)))
+	most := cmp.Or(settings.Max, r.peakAtTarget(r.plan))
+	return append(steps, text.MaxStep(most, r.profile.BestCapacity(most)))
 }
 
 func (r rule) targetSetBy() string {
@@ -121,7 +124,12 @@ func (r rule) minSetBy() string {
 
 func (pr problem) maxSetBy(pl plan, settings model.Settings) string {
 	wanted, allowed := pr.peakAtTarget(pl), pr.size.bound.Replicas
+	own := pr.Limits.OwnMax
 	switch {
+	case own != nil && *own == settings.Max && (wanted < *own || *own == 0):
+		return text.MaxSetByOwn(wanted)
+	case own != nil && wanted < settings.Max && settings.Max == pr.firmBound().Replicas:
+		return text.BoundName(pr.firmBound())
 	case settings.Max >= allowed && wanted >= allowed:
 		return text.BoundName(pr.size.bound)
 	case settings.Max > wanted:
@@ -137,7 +145,7 @@ func (pr problem) warmupSetBy() string {
 		Known:      pr.profile.Warmup != nil,
 		HasSetting: pr.traits.Has(controller.Warmup),
 		Stale:      pr.traits.Stale,
-		Work:       pr.SLO.Work(),
+		Own:        pr.Autoscaler.Current != nil,
 	})
 }
 

@@ -90,7 +90,7 @@ func (pr problem) cheapestPlan() plan {
 	best := plan{cost: math.Inf(1)}
 	for n := least; n <= max(least, pr.size.need) && float64(n) < best.cost; n++ {
 		pl := plan{min: n, worst: pr.steepestUncovered(rises, n)}
-		pl.top = pr.size.each / units.Rate(pl.worst.factor())
+		pl.top = min(pr.size.each/units.Rate(pl.worst.factor()), pr.highestTop)
 		if pl.top == 0 {
 			continue // a rise from nothing, which only a higher min can hold
 		}

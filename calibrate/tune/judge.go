@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // anyCost is the bound on cost that every point is within.
@@ -61,7 +63,24 @@ const (
 
 // confirm puts a point to every trial, and has the search take on the first few that it fails.
 func (s *searcher) confirm(p point) (passed bool) {
-	c := s.candidate(p)
+	failed := s.failedTrials(s.candidate(p))
+	s.active = slices.Concat(s.active, failed)
+	return len(failed) == 0
+}
+
+// test is the one that the winner and all beside it pass or fail by. It gives the reason for a failure.
+func (s *searcher) test(c *candidate) *model.Reason {
+	if failure := s.judgeCandidate(c, anyCost).failure(); failure != nil {
+		return failure
+	}
+	if failed := s.failedTrials(c); len(failed) > 0 {
+		return s.outcome(c, failed[0]).failure()
+	}
+	return nil
+}
+
+// failedTrials are the first few of all the trials, and none if it passes.
+func (s *searcher) failedTrials(c *candidate) []*trial {
 	for batch := range slices.Chunk(s.trials, confirmBatch) {
 		outcomes := inParallel(batch, func(t *trial) outcome { return s.outcome(c, t) })
 		var failed []*trial
@@ -71,9 +90,8 @@ func (s *searcher) confirm(p point) (passed bool) {
 			}
 		}
 		if len(failed) > 0 {
-			s.active = slices.Concat(s.active, failed)
-			return false
+			return failed
 		}
 	}
-	return true
+	return nil
 }

@@ -46,7 +46,7 @@ func (r rule) knobsToTry() (all []knob) {
 		aboutMax := max(step, units.Round(float64(own.Max), 1))
 		all = append(all, newKnob(model.TunedScaleOutStep, step, 2*step, 4*step, 10*step, aboutMax))
 	}
-	if has(controller.Warmup) {
+	if has(controller.Warmup) && r.profile.Warmup != nil {
 		startup := float64(wholeSeconds(r.profile.Startup()))
 		all = append(all, newKnob(model.TunedWarmup, float64(own.Warmup), startup, 2*float64(own.Warmup)))
 	}
@@ -59,10 +59,10 @@ func (r rule) knobsToTry() (all []knob) {
 	return slices.DeleteFunc(all, func(k knob) bool { return len(k.values) == 1 })
 }
 
-// windowsToTry never gives a replica up for less time than it takes to get one back.
+// windowsToTry never gives a replica up for less time than it takes to get one back, or than its job takes.
 func (pr problem) windowsToTry() (seconds []float64) {
 	for _, w := range scaleInWindows {
-		if w.Duration() >= pr.reaction {
+		if w.Duration() >= pr.reaction && (!pr.SLO.Queue || w >= pr.profile.LongestJob()) {
 			seconds = append(seconds, float64(w))
 		}
 	}

@@ -37,7 +37,7 @@ func (pr problem) boundObstacles() []result.Finding {
 	switch {
 	case pr.size.served < pr.size.peak*(1-rounding):
 		message = text.PeakOverBound(pr.peakDemand(), bound, pr.profile.BestCapacity(max(1, bound.Replicas)))
-	case pr.size.bound.Replicas < pr.Limits.MinReplicas:
+	case pr.size.bound.Replicas < pr.Limits.MinReplicas && pr.Limits.LowerMin == 0:
 		message = text.MinOverBound(pr.Limits.MinReplicas, bound)
 	default:
 		return nil
@@ -49,6 +49,8 @@ func findingFor(b model.ReplicaBound) result.Code {
 	switch {
 	case b.OfConnections():
 		return result.ConnectionLimit
+	case b.Kind == model.BoundByPartitions:
+		return result.TooFewPartitions
 	case b.Kind == model.BoundByCeiling:
 		return result.DownstreamBottleneck
 	}

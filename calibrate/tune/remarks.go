@@ -29,6 +29,9 @@ func (s *space) remarks(r *result.Recommendation) []result.Finding {
 	more := units.Share(max(0, fixed.ReplicaHours/winner.ReplicaHours-1))
 	lowest, peak := s.demandRange()
 	switch {
+	case r.Fixed || fixed.Barred != "":
+		message := text.FixedFleetIsCheapest(fixed.Settings.Min, fixed.ReplicaHours, r.Fixed)
+		return []result.Finding{{Code: result.FlatLoad, Message: message}}
 	case peak <= flatLoad*lowest, fixed.Settings.Min <= s.lowestMin:
 		message := text.FixedFleetWillDo(lowest, peak, fixed.Settings.Min, more)
 		return []result.Finding{{Code: result.FlatLoad, Message: message}}
@@ -58,9 +61,12 @@ func (s *searcher) caveats(c controller.Config) (all []string) {
 		all = append(all, text.CaveatScheduledMax(caps))
 	}
 	for _, signal := range s.twin.Unread(c) {
-		all = append(all, text.CaveatUnreadSignal(signal))
+		if signal != model.Memory { // that has a finding
+			all = append(all, text.CaveatUnreadSignal(signal))
+		}
 	}
 	p := s.profile
+	all = append(all, s.platformCaveats(c.Settings())...)
 	if p.Warmup == nil {
 		all = append(all, text.CaveatStartupUnknown)
 	}
@@ -77,6 +83,26 @@ func (s *searcher) caveats(c controller.Config) (all []string) {
 	}
 	return all
 }
+
+// platformCaveats are what the settings need of a platform, and its config does not show.
+func (s *searcher) platformCaveats(settings model.Settings) (all []string) {
+	if file := s.Autoscaler.File; file != nil && file.Partitioned && file.Partitions == 0 {
+		all = append(all, text.CaveatPartitionsUnknown(s.size.need))
+	}
+	if settings.Platform == model.HPA && settings.Min == 0 {
+		all = append(all, text.CaveatHPAAtZero)
+	}
+	if job := s.profile.LongestJob(); s.SLO.Queue && settings.Grace == 0 && job > usualGrace {
+		all = append(all, text.CaveatGraceUnknown(job))
+	}
+	if c := s.profile.Ceiling; c != nil && c.From > 0 && (settings.Max == 0 || settings.Max > c.Replicas) {
+		all = append(all, text.CaveatMaxOverExtrapolated(c.Replicas))
+	}
+	return all
+}
+
+// usualGrace is the default of Kubernetes and of ECS.
+const usualGrace units.Seconds = 30
 
 // Extrapolated reports whether a fleet is larger than any measured, where none of those reached a ceiling.
 func Extrapolated(p model.Profile, replicas int) bool {

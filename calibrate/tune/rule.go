@@ -35,6 +35,8 @@ type problem struct {
 	traits controller.Traits
 	// reaction is the longest from a rise until added replicas are useful.
 	reaction time.Duration
+	// highestTop is the most that a replica may serve at the top of a dead band.
+	highestTop units.Rate
 	// fewest is the lowest min allowed, and fewestSetBy the reason.
 	fewest      int
 	fewestSetBy model.Reason
@@ -47,6 +49,7 @@ func (pr problem) withSignal(signal model.Signal) problem {
 	pr.signal = signal
 	pr.traits = pr.Autoscaler.Base.With(settings).Traits()
 	pr.reaction = pr.worstReaction()
+	pr.highestTop = pr.profile.RateAt(signal, pr.plateau(signal))
 	pr.fewest, pr.fewestSetBy = pr.fewestAllowed()
 	return pr
 }
@@ -78,7 +81,8 @@ func rules(s spec.Spec, p model.Profile, loads []spec.Load) (all []rule, err err
 	var tried []model.Signal
 	var flaws []string
 	for _, signal := range slices.Concat(s.Autoscaler.Signals, offered) {
-		if slices.Contains(tried, signal) || len(all) > 0 && !slices.Contains(preferred, signal) {
+		worthTrying := len(all) == 0 || slices.Contains(preferred, signal) || slices.Contains(s.Autoscaler.Signals, signal)
+		if slices.Contains(tried, signal) || signal == model.Memory || !worthTrying {
 			continue
 		}
 		tried = append(tried, signal)
@@ -115,28 +119,44 @@ func (pr problem) settings(pl plan) model.Settings {
 	s.SetTargets(pr.targets(pl, s.Targets()))
 	s.Min = pl.min
 	s.Max = pr.maxFor(pl)
-	s.Warmup = wholeSeconds(pr.profile.Startup() + pr.traits.Stale)
+	s = pr.madeSafe(s)
+	if pr.profile.Warmup != nil || pr.Autoscaler.Current == nil { // an unknown start is no reason to allow less for one
+		s.Warmup = wholeSeconds(pr.profile.Startup() + pr.traits.Stale)
+	}
 	if pr.traits.Has(controller.ScaleInWindow) {
 		s.ScaleInWindow = max(s.ScaleInWindow, wholeSeconds(pr.reaction))
 	}
 	return s
 }
 
-// targets have the plan's on its signal, and the like of it on the file's other sound
-// ones. An unsound one stays in the file, so its target is put out of the way.
+// madeSafe has the changes that only add protection: time to finish work, and a start for any job that waits.
+func (pr problem) madeSafe(s model.Settings) model.Settings {
+	needs := pr.profile.StopTime(pr.SLO.Work())
+	outlasted := s.Grace > 0 && needs > s.Grace && (!pr.SLO.Queue || pr.profile.LongestJob() > s.Grace)
+	if outlasted {
+		s.Grace = needs
+	}
+	if pr.SLO.Queue || s.Activation > s.Target {
+		s.Activation = 0
+	}
+	return s
+}
+
+// targets have the plan's on its signal. The file's others stay, and are raised only where the
+// profile shows that they would overrule it. Memory guards against more than load, and is left alone.
 func (pr problem) targets(pl plan, inFile []model.Target) []model.Target {
 	all := []model.Target{{Signal: pr.signal, Value: pr.target(pr.signal, pl)}}
 	if pr.traits.OneSignal {
 		return all
 	}
 	for _, t := range inFile {
-		if pr.onSignal(t) {
+		if pr.onSignal(t) || t.Signal == model.Memory {
 			continue
 		}
 		atCapacity, _ := pr.profile.SignalAt(t.Signal, pr.profile.Capacity.Low)
 		switch {
 		case pr.flaw(t.Signal, pl) == nil:
-			all = append(all, model.Target{Signal: t.Signal, Value: pr.target(t.Signal, pl)})
+			all = append(all, model.Target{Signal: t.Signal, Value: max(t.Value, pr.target(t.Signal, pl))})
 		case atCapacity > t.Value:
 			all = append(all, model.Target{Signal: t.Signal, Value: units.Round(outOfTheWay*atCapacity, typedDigits)})
 		}
@@ -153,10 +173,17 @@ func (pr problem) target(s model.Signal, pl plan) float64 {
 	return target
 }
 
-// maxFor is the fleet that keeps the peak at the target, as far as that is safe.
+// maxFor is the fleet that keeps the peak at the target, as far as that is safe, or the user's own max if that is more.
 func (pr problem) maxFor(pl plan) int {
 	wanted := max(pr.size.need, pr.peakAtTarget(pl))
-	return max(pl.min, min(wanted, pr.size.bound.Replicas))
+	wanted = max(pl.min, min(wanted, pr.size.bound.Replicas))
+	if pr.Limits.OwnMax == nil {
+		return wanted
+	}
+	if own := pr.ownMax(*pr.Limits.OwnMax); own == 0 || own > wanted {
+		return own
+	}
+	return wanted
 }
 
 func (pr problem) peakAtTarget(pl plan) int {

@@ -11,8 +11,8 @@ import (
 
 // All of these are assumed.
 const (
-	// worthAChange is the saving for which a knob leaves the rule's value, or a lever counts.
-	worthAChange = 0.005
+	// worthAChange is the saving for which a knob leaves the rule's value, a lever counts, or a lower min is offered.
+	worthAChange = 0.015
 	// sameCost is the factor within which two costs count as equal.
 	sameCost = 1.001
 	// knobPasses is the most times that all the knobs are gone through.

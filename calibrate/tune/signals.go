@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"math"
 	"slices"
 
 	"github.com/setpoint/setpoint/internal/model"
@@ -42,6 +43,24 @@ func (pr problem) flaw(s model.Signal, pl plan) *model.Reason {
 	return nil
 }
 
+// plateau is the reading from which a signal has too little left to rise for an autoscaler to see how short it is.
+func (pr problem) plateau(s model.Signal) float64 {
+	const leftToRise = 1.1 // assumed: one more dead band
+	p := pr.profile
+	_, scraped := s.Selector()
+	if s != model.CPU && !scraped || p.Saturation == 0 {
+		return math.Inf(1)
+	}
+	highest, _ := p.SignalAt(s, p.Saturation)
+	if len(p.Curve) == 1 { // a typed-in curve goes straight on
+		highest *= float64(p.Saturation / p.Curve[0].Rate)
+	}
+	if p.Overload != nil {
+		highest = max(highest, p.Overload.Signals[s])
+	}
+	return highest / leftToRise
+}
+
 // equivalents are the targets on the profile's other sound signals that leave a plan's headroom.
 func (pr problem) equivalents(pl plan) (all []model.Target) {
 	if pr.onBacklog() {
@@ -57,7 +76,8 @@ func (pr problem) equivalents(pl plan) (all []model.Target) {
 
 func (pr problem) signalCaveats(pl plan) (all []string) {
 	for _, s := range pr.Autoscaler.Signals {
-		if flaw := pr.flaw(s, pl); flaw != nil {
+		unread := slices.Contains(pr.traits.Builtin, s) && !slices.Contains(pr.profile.Signals(), s)
+		if flaw := pr.flaw(s, pl); flaw != nil && s != model.Memory && !unread {
 			all = append(all, text.CaveatFlawedSignal(flaw, pr.profile))
 		}
 	}

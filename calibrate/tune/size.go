@@ -22,6 +22,9 @@ func bounds(p model.Profile, limits spec.Limits) (all []model.ReplicaBound) {
 	if c := p.Connections; c != nil {
 		all = append(all, model.ReplicaBound{Kind: model.BoundByConnections, Replicas: c.Room(), Connections: c})
 	}
+	if p.Partitions > 0 {
+		all = append(all, model.ReplicaBound{Kind: model.BoundByPartitions, Replicas: p.Partitions})
+	}
 	if limits.MaxReplicas > 0 {
 		return append(all, model.ReplicaBound{Kind: model.BoundByMaxReplicas, Replicas: limits.MaxReplicas})
 	}
@@ -36,6 +39,22 @@ func tightestBound(p model.Profile, limits spec.Limits) model.ReplicaBound {
 	return slices.MinFunc(bounds(p, limits), func(a, b model.ReplicaBound) int {
 		return cmp.Compare(a.Replicas, b.Replicas)
 	})
+}
+
+// firmBound is the tightest that is evidence enough to lower the user's own max. An extrapolated ceiling is not.
+func (pr problem) firmBound() model.ReplicaBound {
+	p := pr.profile
+	p.Ceiling = p.Reached()
+	return tightestBound(p, pr.Limits)
+}
+
+// ownMax is the user's, as far as the evidence allows. It is zero for none.
+func (pr problem) ownMax(own int) int {
+	firm := pr.firmBound()
+	if own == 0 && firm.Kind == model.BoundByLargestFleet {
+		return 0
+	}
+	return max(1, min(cmp.Or(own, firm.Replicas), firm.Replicas))
 }
 
 // MostReplicas is the largest fleet that the dependencies and the limits allow.

@@ -86,7 +86,7 @@ func newSpace(r rule) *space {
 
 // targetTops lists the rule's target and others, from far under it up to capacity.
 func (r rule) targetTops() []units.Rate {
-	capacity := r.profile.Capacity.Low
+	capacity := r.highestTop
 	lowest := min(r.plan.top/belowRule, capacity/belowCapacity)
 	if r.onBacklog() {
 		lowest /= belowForBacklog
@@ -103,7 +103,20 @@ func (r rule) targetTops() []units.Rate {
 		}
 	}
 	slices.Sort(tops)
-	return tops
+	return r.writable(tops)
+}
+
+// writable leaves out a target that the platform would hold as it does the next higher, as at the end of its range.
+func (r rule) writable(tops []units.Rate) (kept []units.Rate) {
+	written := func(top units.Rate) []model.Target {
+		return r.Autoscaler.Base.With(r.settings(plan{top: top})).Settings().Targets()
+	}
+	for i, top := range tops {
+		if top == r.plan.top || i+1 == len(tops) || !slices.Equal(written(top), written(tops[i+1])) {
+			kept = append(kept, top)
+		}
+	}
+	return kept
 }
 
 // lagging samples the rate that even a fleet that is slow to follow a load is sized for.

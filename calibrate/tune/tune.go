@@ -44,32 +44,54 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 		return nil, nil, err
 	}
 	r := &result.Recommendation{Obstacles: s.obstaclesTo(winner)}
-	r.Feasible = len(r.Obstacles) == 0
-	if !r.Feasible {
+	if len(r.Obstacles) > 0 {
 		winner = notPassed(s.leastBad())
 	}
-	config := s.configAt(winner.point)
-	r.Settings = s.shown(config)
-	r.SetBy, r.Arithmetic = s.explain(s.shown(s.configAt(s.origin)))
-	s.explainWinner(&r.SetBy, winner)
 	r.Search = &result.Search{Settings: int(s.count.settings.Load()), Runs: int(s.count.runs.Load()), Seeds: seeds}
 	t.Say("%s", text.SearchEnded(r.Search.Settings, r.Search.Runs))
 
-	pl := s.planAt(winner.point)
-	r.Caveats = slices.Concat(s.signalCaveats(pl), s.caveats(config))
-	r.Equivalents = s.equivalents(pl)
-	if s.SLO.Queue {
-		r.Burst = s.burst(config)
+	field := s.field(winner, t.Current)
+	chosen := s.choose(field, len(s.obstacles()) == 0)
+	if chosen.passed() && len(s.obstacles()) == 0 {
+		r.Obstacles = nil
 	}
-	r.Alternatives = s.alternatives(config, t.Current)
+	r.Feasible = len(r.Obstacles) == 0
+	s.describe(r, field, chosen)
+	if s.SLO.Queue {
+		r.Burst = s.burst(chosen.Config)
+	}
 	if r.Feasible {
-		t.Say("%s", text.SearchIsPricing)
-		r.Frontier = s.frontier(winner.point)
-		r.Prices = s.prices(winner)
-		r.Levers = s.levers(winner)
+		r.LowerMin = s.lowerMin(chosen)
 		r.Remarks = s.remarks(r)
 	}
-	return r, config, context.Cause(ctx)
+	if winner.passed() {
+		t.Say("%s", text.SearchIsPricing)
+		r.Prices = s.prices(winner)
+		r.Levers = s.levers(winner)
+	}
+	return r, chosen.Config, context.Cause(ctx)
+}
+
+// describe gives a recommendation its settings, what set them, and the rows beside them.
+func (s *searcher) describe(r *result.Recommendation, f field, chosen *row) {
+	r.Settings = *chosen.Alternative.Settings
+	r.Keep = chosen == f.own
+	r.Fixed = r.Min == r.Max && chosen.Kind == result.Fixed
+	r.SetBy, r.Arithmetic = s.explain(s.shown(s.configAt(s.origin)))
+	pl := s.plan
+	if chosen.point != nil {
+		s.explainWinner(&r.SetBy, s.judgedAt(*chosen.point, chosen.passed()))
+		pl = s.planAt(*chosen.point)
+		r.Equivalents = s.equivalents(pl)
+	} else {
+		r.SetBy = s.explainRow(chosen, r.SetBy)
+	}
+	s.explainSafety(&r.SetBy, r.Settings)
+	r.Caveats = slices.Concat(s.signalCaveats(pl), s.caveats(chosen.Config))
+	r.Alternatives, r.Frontier = s.table(f, chosen)
+	if f.own != nil {
+		r.Saving = new(saving(f.own, chosen))
+	}
 }
 
 // ByRule is the arithmetic's config, with no search.

@@ -1,9 +1,11 @@
 package tune
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/text"
@@ -19,8 +21,14 @@ func (s *searcher) explainWinner(by *result.SetBy, winner judged) {
 		return
 	}
 	by.Target = text.TargetSetByCapacity
-	if winner.target+1 < len(s.tops) {
-		higher := winner.withTarget(winner.target + 1)
+	if s.highestTop < s.profile.Capacity.Low {
+		by.Target = text.TargetSetByPlateau
+	}
+	if higher := winner.withTarget(min(winner.target+1, len(s.tops)-1)); s.sameTargets(higher, winner.point) {
+		if higher != winner.point {
+			by.Target = text.TargetSetByPlatform
+		}
+	} else {
 		by.Target = s.whyNot(higher, s.signal.Format(s.settingsAt(higher).Target), winner)
 	}
 	switch {
@@ -32,6 +40,10 @@ func (s *searcher) explainWinner(by *result.SetBy, winner judged) {
 	}
 	by.Max = s.maxSetBy(s.planAt(winner.point), s.settingsAt(winner.point))
 	s.explainKnobs(by, winner)
+}
+
+func (s *searcher) sameTargets(a, b point) bool {
+	return slices.Equal(s.configAt(a).Settings().Targets(), s.configAt(b).Settings().Targets())
 }
 
 // explainKnobs says what is wrong with the rule's value, for each knob that has left it.
@@ -67,4 +79,39 @@ func (s *searcher) whyNot(next point, value string, winner judged) string {
 		return text.NextValueCostsMore(value, units.Share(j.cost/winner.cost-1))
 	}
 	return text.NextValueSavesNothing(value)
+}
+
+func (s *searcher) judgedAt(p point, passed bool) judged {
+	if !passed {
+		return notPassed(p)
+	}
+	return s.judge(p, anyCost)
+}
+
+// explainRow is for settings that did not come from the search.
+func (s *searcher) explainRow(r *row, ofRule result.SetBy) result.SetBy {
+	why := text.SetByRow(r.Kind)
+	by := result.SetBy{Target: why, Min: why, Max: why, Warmup: why, ScaleIn: why}
+	if !s.traits.Has(controller.Warmup) {
+		by.Warmup = ofRule.Warmup
+	}
+	settings := r.Config.Settings()
+	if own := s.Autoscaler.Base.Settings(); r.Kind == result.Own && own.Min != settings.Min {
+		by.Min = text.MinSetByLowest(s.fewestSetBy)
+	}
+	if own := s.Limits.OwnMax; r.Kind == result.Own && own != nil && *own != settings.Max {
+		by.Max = text.BoundName(s.firmBound())
+	}
+	return by
+}
+
+// explainSafety adds what madeSafe has changed.
+func (s *searcher) explainSafety(by *result.SetBy, settings model.Settings) {
+	own := s.Autoscaler.Base.Settings()
+	if settings.Grace > own.Grace {
+		by.Others = append(by.Others, text.GraceStep(settings.Grace))
+	}
+	if settings.Activation < own.Activation && settings.Min == 0 {
+		by.Others = append(by.Others, text.ActivationStep)
+	}
 }

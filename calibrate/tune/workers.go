@@ -51,6 +51,8 @@ func (pr problem) backlogPlan() plan {
 // fewestAllowed is the lowest min to try, and what sets it.
 func (pr problem) fewestAllowed() (int, model.Reason) {
 	switch {
+	case pr.Limits.MinReplicas > 0 && pr.Limits.LowerMin > 0:
+		return pr.Limits.MinReplicas, model.Reason{Code: model.MinIsOwn}
 	case pr.Limits.MinReplicas > 0:
 		return pr.Limits.MinReplicas, model.Reason{Code: model.MinFromLimits}
 	case !pr.traits.Has(controller.Zero) || !pr.onBacklog():

@@ -48,7 +48,7 @@ func TestZeroOnlyWhereAColdStartFits(t *testing.T) {
 		{ready + "autoscaler: {platform: keda}", 0, "a cold start takes up to 50 s"},
 		{ready + "autoscaler: {platform: keda, provisioning: 80s}", 1, "not zero, since a cold start takes up to 2.2 min"},
 		{"profile: {capacity: 5/s}\nautoscaler: {platform: keda}", 1, "unknown"},
-		{ready + "autoscaler: {platform: hpa}", 1, "only KEDA"},
+		{ready + "autoscaler: {platform: hpa}", 1, "would not start a replica from zero"},
 		{ready + "autoscaler: {platform: keda}\nlimits: {minReplicas: 2}", 2, "limits.minReplicas"},
 	} {
 		r := recommend(t, workers(t, c.text+nightly))

@@ -48,7 +48,8 @@ type fleet struct {
 	// injected are the faults of dependencies so far.
 	injected []model.Fault
 	// guarded is set if the controller looks at the dependencies.
-	guarded bool
+	guarded  bool
+	onMemory bool
 	// followed is the most replicas of a cohort that have a backlog of their own.
 	followed int
 
@@ -69,6 +70,7 @@ func newFleet(t *Twin, trial Trial) fleet {
 		end:         trial.Shape.Duration(),
 		saturations: map[int]float64{},
 		guarded:     len(trial.Config.Settings().Guardrails.Downstream) > 0,
+		onMemory:    slices.Contains(trial.Config.Settings().Signals(), model.Memory),
 		followed:    min(mostFollowed, cmp.Or(trial.StandIns, mostFollowed)),
 	}
 	f.stride = strideWithin(longestStride, units.Times(f.traits.Period, 1/trial.Speed))

@@ -30,6 +30,11 @@ type jobPlant struct {
 	// booked counts the windows that are no longer open.
 	booked int
 	late   carry
+	// busy is the share of the workers that had a job in the last step.
+	busy float64
+	// enqueued counts all the jobs, and lost those that went with workers that were stopped.
+	enqueued int
+	lost     float64
 }
 
 // batch is the jobs of one slice of time, spread evenly over it.
@@ -66,6 +71,7 @@ func (p *jobPlant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	w := &p.open[len(p.open)-1]
 	p.play(w)
 	p.credit(w.Served)
+	p.enqueued += w.Offered
 	p.meter(w, float64(w.Served))
 	w.Usage = slices.Clone(w.Usage)
 	seen := *w
@@ -98,6 +104,8 @@ func (p *jobPlant) play(w *loadgen.Window) {
 	// The jobs of a burst come when the shape says, and only the rest by chance.
 	burstRate, _ := loadgen.Batched(p.Shape, p.now, p.now+w.Length)
 	chanceRate := max(0, rate-burstRate)
+	wanted := float64(rate) + float64(p.backlog)/w.Length.Seconds()
+	p.busy = min(1, wanted/p.queue.saturation/float64(max(1, len(p.present))))
 	window := p.booked + len(p.open) - 1
 	pieces := min(slicesInAStep, 1+slicesInAWait*w.Length/p.spec.SLO.Latency.Duration())
 	length := w.Length / pieces
@@ -239,5 +247,29 @@ func (p *jobPlant) Finish() loop.History {
 		p.now += length
 	}
 	p.bookFinished()
-	return loop.History{Windows: p.windows, Lives: lives}
+	h := loop.History{Windows: p.windows, Lives: lives}
+	if lost := int(p.lost + 0.5); lost > 0 {
+		h.Account = &model.Account{Enqueued: p.enqueued, Lost: lost}
+	}
+	return h
+}
+
+// Remove implements loop.Plant.
+func (p *jobPlant) Remove(replicas int) {
+	ready := p.readyAt(p.now)
+	p.fleet.Remove(replicas)
+	p.lost += float64(ready-p.readyAt(p.now)) * p.busy * p.lostByEach()
+}
+
+// lostByEach is the jobs that a busy worker takes with it. One that finishes them when it is told to
+// stop still loses a job that has longer to go than the grace period.
+func (p *jobPlant) lostByEach() float64 {
+	drain, grace := p.profile.Drain, p.Config.Settings().Grace
+	switch {
+	case drain != nil && (!drain.Killed || grace == 0):
+		return float64(drain.Lost)
+	case grace == 0:
+		return 0
+	}
+	return max(0, 1-float64(grace/p.profile.LongestJob()))
 }

@@ -63,6 +63,9 @@ func (f *fleet) addOwnReadings(c *cohort) {
 	for _, curve := range f.signals.own {
 		f.addReading(curve.signal, f.read(curve, c))
 	}
+	if memory := f.signals.memory; memory != nil && f.onMemory {
+		f.addReading(model.Memory, memory.at(c.work.expected/max(c.work.seconds, nearZero)))
+	}
 	for _, s := range f.unread {
 		f.addReading(s, 0)
 	}

@@ -12,6 +12,8 @@ type signals struct {
 	// concurrency is nil if it is unknown, and own has those that a replica reports.
 	concurrency *curve
 	own         []*curve
+	// memory is nil if it is unknown. Unlike those, it does not follow the chance of a moment.
+	memory *curve
 	// drainRate is that up to which a worker leaves no backlog, and zero without a queue.
 	drainRate float64
 }
@@ -44,6 +46,12 @@ func newSignals(p model.Profile, saturation float64) (s signals) {
 			s.own = append(s.own, newCurve(p, signal, saturation))
 		}
 	}
+	if _, known := p.MemoryAt(0); known {
+		s.memory = &curve{signal: model.Memory, topRate: float64(p.Capacity.Low)}
+		for i := range s.memory.readings {
+			s.memory.readings[i], _ = p.MemoryAt(p.Capacity.Low * units.Rate(i) / curveSteps)
+		}
+	}
 	return s
 }
 
@@ -65,7 +73,7 @@ func newCurve(p model.Profile, signal model.Signal, topRate float64) *curve {
 }
 
 func (s signals) varied(v Variation) signals {
-	out := signals{drainRate: v.Speed * s.drainRate}
+	out := signals{drainRate: v.Speed * s.drainRate, memory: s.memory}
 	if s.concurrency != nil {
 		out.concurrency = s.concurrency.varied(v)
 	}
@@ -99,6 +107,9 @@ func (s signals) at(signal model.Signal, rate units.Rate) (reading float64, know
 	}
 	if c := s.concurrency; c != nil && signal == c.signal {
 		return c.at(float64(rate)) * max(1, float64(rate)/c.topRate), true
+	}
+	if signal == model.Memory && s.memory != nil {
+		return s.memory.at(float64(rate)), true
 	}
 	for _, c := range s.own {
 		if c.signal == signal {

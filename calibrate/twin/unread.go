@@ -1,6 +1,8 @@
 package twin
 
 import (
+	"slices"
+
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/reports/text"
@@ -29,8 +31,14 @@ func (e UnreadError) Error() string { return text.Unread(e.Signal) }
 
 // CheckSupported returns an UnreadError if the twin cannot play a config.
 func (t *Twin) CheckSupported(c controller.Config) error {
-	if unread := t.Unread(c); len(unread) > 0 {
-		return UnreadError{Signal: unread[0]}
+	unread := t.Unread(c)
+	anyRead := slices.ContainsFunc(c.Settings().Signals(), func(s model.Signal) bool { return !slices.Contains(unread, s) })
+	for _, s := range unread {
+		// These come beside the signal that does the scaling.
+		beside := s == model.Memory || slices.Contains(c.Traits().Builtin, s)
+		if !beside || !anyRead {
+			return UnreadError{Signal: s}
+		}
 	}
 	return nil
 }

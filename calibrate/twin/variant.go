@@ -72,10 +72,4 @@ func (jobVariant) drainRate(saturation float64) float64 { return saturation }
 
 func (jobVariant) saturationAssumptions(*Twin) []string { return nil }
 
-func (jobVariant) queueAssumptions(t *Twin) []string {
-	all := []string{text.TwinAssumesFIFO}
-	if drain := t.profile.Drain; drain != nil && drain.Lost > 0 {
-		all = append(all, text.TwinAssumesNoLostJobs(drain.Lost))
-	}
-	return all
-}
+func (jobVariant) queueAssumptions(*Twin) []string { return []string{text.TwinAssumesFIFO} }

@@ -295,7 +295,7 @@ func (c *Config) Traits() controller.Traits {
 		Detection: stale + time.Duration(c.High)*time.Minute,
 		How:       "the metric's period and lag, and the minutes in alarm",
 		Release:   stale + time.Duration(c.Low+releaseMargin)*time.Minute,
-		Signals:   []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog},
+		Signals:   []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog, model.Memory},
 		Custom:    true,
 		Knobs:     []controller.Knob{controller.Warmup, controller.Schedules, controller.Predictive, ownKnob},
 		NoScaleIn: len(c.Steps) == 0 && len(c.Tracking) > 0 && !slices.ContainsFunc(c.Tracking, scalesIn),

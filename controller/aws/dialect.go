@@ -68,6 +68,9 @@ const (
 	predictedRequests = "ALBRequestCount"
 )
 
+// trackedMemory is known only to ECS.
+const trackedMemory = "ECSServiceAverageMemoryUtilization"
+
 // ownNamespace holds the custom metrics of an export, each named after its signal.
 const ownNamespace = "Setpoint"
 

@@ -35,7 +35,8 @@ func (d *dialect) find(m *terraform.Module) (all []controller.Candidate) {
 			continue
 		}
 		name := cmp.Or(r.group.Name, r.policies[0].Name)
-		all = append(all, controller.Candidate{Names: append([]string{name}, r.links...), Read: r.read})
+		names := append([]string{name}, r.links...)
+		all = append(all, controller.Candidate{Names: names, Scales: r.serviceID(), Read: r.read})
 	}
 	return all
 }
@@ -80,6 +81,9 @@ func (r *reader) read(q controller.Query) *controller.Source {
 	if !c.ecs() {
 		r.readGroup()
 	}
+	if sized, key := r.sized(); sized.Enforces(key) {
+		r.source.FixesCount(key, sized.Count(key))
+	}
 	for _, p := range r.policies {
 		if p.Type == r.actionType {
 			r.readAction(p)
@@ -88,6 +92,26 @@ func (r *reader) read(q controller.Query) *controller.Source {
 		}
 	}
 	return r.source
+}
+
+// serviceID is that of an ECS service as it is written, and is empty on EC2.
+func (r *reader) serviceID() string {
+	return cmp.Or(r.group.Label("resource_id"), r.group.Source("resource_id"))
+}
+
+// sized is the resource that can give the fleet a size of its own, if it is here, and the argument that does.
+func (r *reader) sized() (terraform.Block, string) {
+	if r.platform == model.EC2 {
+		return r.group, "desired_capacity"
+	}
+	for _, service := range r.module.Of("aws_ecs_service") {
+		name := service.Label("name")
+		byName := name != "" && strings.HasSuffix(r.group.Label("resource_id"), "/"+name)
+		if byName || slices.Contains(r.group.Refers("resource_id"), service.Address()) {
+			return service, "desired_count"
+		}
+	}
+	return terraform.Block{}, ""
 }
 
 func (r *reader) unmodelled(names ...string) {
@@ -163,6 +187,9 @@ func (r *reader) metric(name, namespace string, period time.Duration, target flo
 		known = controller.Metric{Signal: model.RPS, Scale: period.Seconds()}
 	case strings.Contains(name, "MemoryUtilization"):
 		name = "memory"
+		if target > 0 { // steps on it are left out, since unknown memory would ring their low alarm for good
+			known = controller.Is(model.Memory)
+		}
 	case namespace == ownNamespace:
 		known = controller.Is(model.Signal(name))
 	}
@@ -180,11 +207,12 @@ func (r *reader) isCPU(name, namespace string) bool {
 func (r *reader) readTracking(p terraform.Block) {
 	b := p.Block(r.trackingBlock)
 	t := Tracking{
-		Target:      b.Positive("target_value"),
-		NoScaleIn:   b.Bool("disable_scale_in"),
-		Warmup:      p.Seconds("estimated_instance_warmup", Unset),
-		OutCooldown: b.Seconds("scale_out_cooldown", defaultCooldown),
-		InCooldown:  b.Seconds("scale_in_cooldown", defaultCooldown),
+		Target:    b.Positive("target_value"),
+		NoScaleIn: b.Bool("disable_scale_in"),
+		Warmup:    p.Seconds("estimated_instance_warmup", Unset),
+		// The provider always sends the cooldowns, so the API's default never applies.
+		OutCooldown: b.Seconds("scale_out_cooldown", 0),
+		InCooldown:  b.Seconds("scale_in_cooldown", 0),
 	}
 	custom := b.Block("customized_metric_specification")
 	predefined := b.Block("predefined_metric_specification")

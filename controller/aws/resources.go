@@ -104,6 +104,8 @@ func (w *writer) trackedMetric(m Metric) body {
 	switch {
 	case predefinable(m):
 		return body{"predefined_metric_specification", w.predefined(m, w.trackedCPU, trackedRequests)}
+	case m.Signal == model.Memory && w.ecs():
+		return body{"predefined_metric_specification", body{"predefined_metric_type", trackedMemory}}
 	case m.Signal == model.Backlog:
 		return body{"customized_metric_specification", w.backlogPerInstance()}
 	}

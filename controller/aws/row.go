@@ -18,7 +18,7 @@ func (d *dialect) row(checks func() model.HealthChecks) row.Platform {
 		Default:      func() controller.Config { return Default(d.platform) },
 		HealthChecks: checks,
 		InTerraform:  d.find,
-		Wanted:       d.policyType,
+		Resource:     d.policyType,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/terraform"
@@ -31,7 +32,9 @@ func (c *Config) comments(load controller.Workload) (all []string) {
 		all = append(all,
 			fmt.Sprintf("Set deregistration_delay on the target group to at least %d.", load.DrainSeconds()))
 	}
-	custom := func(t Tracking) bool { return !predefinable(t.Metric) && t.Signal != model.Backlog }
+	custom := func(t Tracking) bool {
+		return !predefinable(t.Metric) && t.Signal != model.Backlog && t.Signal != model.Memory
+	}
 	if slices.ContainsFunc(c.Tracking, custom) {
 		all = append(all, "Publish each custom metric once a minute, as its mean for one replica.")
 	}
@@ -89,7 +92,7 @@ func (p *Pool) block() body {
 	return body{"warm_pool", body{"pool_state", p.State, "min_size", p.Min, "max_group_prepared_capacity", p.Prepared}}
 }
 
-func (r *reader) patch(config controller.Config) ([]model.File, error) {
+func (r *reader) patch(config controller.Config, _ controller.Workload) ([]model.File, error) {
 	was, now := r.config, config.(*Config)
 	first := r.policies[0]
 	e := terraform.Edit(first)
@@ -97,10 +100,9 @@ func (r *reader) patch(config controller.Config) ([]model.File, error) {
 		e.Change(r.group, r.minKey, was.Min, now.Min)
 		e.Change(r.group, r.maxKey, was.Max, now.Max)
 		e.Change(r.group, "default_instance_warmup", seconds(was.Warmup), seconds(now.Warmup))
-		if was.Pool == nil && now.Pool != nil {
-			e.Add(r.group, now.Pool.block())
-		}
-	} else if was.Warmup != now.Warmup || was.Pool != now.Pool {
+		r.extendGroup(e, now)
+		r.freeSize(e, now)
+	} else if was.Warmup != now.Warmup || was.Pool != now.Pool || needsFleetSize(was, now) {
 		return nil, errors.New("the group is in some other file: give the folder")
 	}
 	for i, p := range r.tracked {
@@ -114,4 +116,33 @@ func (r *reader) patch(config controller.Config) ([]model.File, error) {
 	w := &writer{dialect: r.dialect, Config: now, name: "setpoint", group: expr(first.Source(r.linkKey))}
 	e.Append(first, w.beyond(was))
 	return e.Done()
+}
+
+// needsFleetSize reports whether a new policy divides by a metric that a group sends only when told to.
+func needsFleetSize(was, now *Config) bool {
+	return !now.ecs() && now.tracks(model.Backlog) && !was.tracks(model.Backlog)
+}
+
+func (r *reader) extendGroup(e *terraform.Editor, now *Config) {
+	if needsFleetSize(r.config, now) {
+		e.Include(r.group, "enabled_metrics", expr(strconv.Quote(instancesMetric)))
+	}
+	if r.config.Pool == nil && now.Pool != nil {
+		e.Add(r.group, now.Pool.block())
+	}
+}
+
+// freeSize leaves the fleet's size to the policies. A service with no count would be set to none,
+// so it is told to ignore it. A group that ignores its own must still have one that AWS accepts.
+func (r *reader) freeSize(e *terraform.Editor, now *Config) {
+	sized, key := r.sized()
+	switch {
+	case !sized.Has(key):
+	case now.ecs() && sized.Enforces(key):
+		e.Ignore(sized, key)
+	case sized.Enforces(key):
+		e.Remove(sized, key)
+	case !now.ecs():
+		e.Change(sized, key, sized.Count(key), min(max(sized.Count(key), now.Min), now.Max))
+	}
 }

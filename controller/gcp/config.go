@@ -20,6 +20,8 @@ type Config struct {
 	Control                       *Control
 	Schedules                     []controller.Floor
 	added                         []model.Schedule
+	// oldProvider is set for a file that may be applied with one that lacks the stabilization period.
+	oldProvider bool
 
 	// Google publishes none of these.
 	Period, Window, Lag time.Duration
@@ -52,6 +54,8 @@ type Signal struct {
 	Kind   Kind
 	Name   string
 	Target float64
+	// Filter picks the series of a custom metric from a file.
+	Filter string
 	// Assigned marks a metric of the whole group, of which Target is one VM's share.
 	Assigned bool
 }
@@ -99,6 +103,9 @@ const (
 	// shortestSchedule is in seconds.
 	shortestSchedule = 300
 )
+
+// The version of the Terraform provider that brought the stabilization period.
+const stabilizationMajor, stabilizationMinor = 7, 33
 
 // The defaults of what is assumed.
 const (
@@ -153,7 +160,9 @@ func (c *Config) With(s model.Settings) controller.Config {
 	out.Min, out.Max = s.Min, s.Max
 	out.added = s.Schedules
 	out.Initialization = controller.RoundUp(s.Warmup)
-	out.Stabilization = min(longestStabilization, controller.RoundUp(s.ScaleInWindow))
+	if !c.oldProvider {
+		out.Stabilization = min(longestStabilization, controller.RoundUp(s.ScaleInWindow))
+	}
 	signalOf := func(s Signal) model.Signal { return s.Signal }
 	out.Signals = controller.Retarget(c.Signals, s.Targets(), signalOf, fresh, (*Signal).setValue)
 	onCPU := slices.ContainsFunc(out.Signals, func(s Signal) bool { return s.Kind == CPU })
@@ -183,7 +192,10 @@ func fresh(s model.Signal) Signal {
 // Traits implements controller.Config.
 func (c *Config) Traits() controller.Traits {
 	seen := c.Window + c.Lag + c.Period
-	knobs := []controller.Knob{controller.Warmup, controller.ScaleInWindow, controller.Schedules, controller.Predictive}
+	knobs := []controller.Knob{controller.Warmup, controller.Schedules, controller.Predictive}
+	if !c.oldProvider {
+		knobs = append(knobs, controller.ScaleInWindow)
+	}
 	if c.takesStep() {
 		knobs = append(knobs, controller.ScaleInStep)
 	}

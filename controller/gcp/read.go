@@ -18,6 +18,8 @@ const (
 	regionalType = "google_compute_region_autoscaler"
 )
 
+var groupTypes = []string{"google_compute_instance_group_manager", "google_compute_region_instance_group_manager"}
+
 // Limits on how small a target may be.
 const (
 	leastCPUShare      = 0.01
@@ -28,8 +30,9 @@ const (
 func find(m *terraform.Module) (all []controller.Candidate) {
 	for _, b := range m.Of(zonalType, regionalType) {
 		all = append(all, controller.Candidate{
-			Names: []string{b.Name, b.Address(), b.Label("name")},
-			Read:  func(q controller.Query) *controller.Source { return read(m, b, q) },
+			Names:  []string{b.Name, b.Address(), b.Label("name")},
+			Scales: b.Link("target", groupTypes...),
+			Read:   func(q controller.Query) *controller.Source { return read(m, b, q) },
 		})
 	}
 	return all
@@ -56,6 +59,10 @@ func read(m *terraform.Module, autoscaler terraform.Block, q controller.Query) *
 	c.Max = policy.Int("max_replicas", terraform.Required, max(1, c.Min))
 	c.Initialization = policy.Seconds("cooldown_period", c.Initialization)
 	c.Stabilization = policy.Seconds("stabilization_period", c.Stabilization)
+	c.oldProvider = !policy.Has("stabilization_period") && !m.Requires("google", stabilizationMajor, stabilizationMinor)
+	if group := r.group(); group.Enforces("target_size") {
+		s.FixesCount("target_size", group.Count("target_size"))
+	}
 	c.Mode = readMode(policy)
 	c.Control = readControl(policy)
 	r.readSchedules()
@@ -69,6 +76,16 @@ func read(m *terraform.Module, autoscaler terraform.Block, q controller.Query) *
 	}
 	s.Patch = r.patch
 	return s
+}
+
+// group is absent if it is in some other file.
+func (r *reader) group() terraform.Block {
+	for _, g := range r.module.Of(groupTypes...) {
+		if slices.Contains(r.autoscaler.Refers("target"), g.Address()) {
+			return g
+		}
+	}
+	return terraform.Block{}
 }
 
 func readMode(policy terraform.Block) Mode {
@@ -144,6 +161,7 @@ func (r *reader) readSignals() {
 	}
 	for _, b := range custom {
 		signal := Signal{Kind: Custom, Name: b.Text("name"), Assigned: b.Has("single_instance_assignment")}
+		signal.Filter = b.Label("filter")
 		signal.Target = b.Positive(signal.key())
 		if own, ok := strings.CutPrefix(signal.Name, ownPrefix); ok {
 			signal.Metric = controller.Is(model.Signal(own))

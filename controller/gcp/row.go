@@ -14,7 +14,7 @@ func Row() row.Platform {
 		Target:       model.Target{Signal: model.CPU, Value: 100 * defaultCPUShare},
 		HealthChecks: healthChecks,
 		InTerraform:  find,
-		Wanted:       zonalType,
+		Resource:     zonalType,
 	}
 }
 

@@ -54,9 +54,37 @@ func (c *Config) block(s Signal) body {
 	case s.Kind == Balancer:
 		return body{string(s.Kind), body{"target", s.Target}}
 	case s.Assigned:
-		return body{string(s.Kind), body{"name", ownPrefix + string(s.Signal), s.key(), s.value()}}
+		return body{string(s.Kind), body{"name", ownPrefix + string(s.Signal), "filter", s.filter(), s.key(), s.value()}}
 	}
 	return body{string(s.Kind), body{"name", ownPrefix + string(s.Signal), "type", "GAUGE", s.key(), s.value()}}
+}
+
+// filter is the user's own. With none, a metric is taken to have a series for each VM, which a backlog has not.
+func (s Signal) filter() any {
+	if s.needsFilter() {
+		return expr("var.backlog_filter")
+	}
+	return s.Filter
+}
+
+func (s Signal) needsFilter() bool { return s.Assigned && s.Filter == "" }
+
+// filterVariable declares what filter refers to, if any of the signals does.
+func filterVariable(signals []Signal) body {
+	if !slices.ContainsFunc(signals, Signal.needsFilter) {
+		return nil
+	}
+	return terraform.Variable("backlog_filter", "string",
+		`Picks the one series of the backlog, such as resource.type = "global"`)
+}
+
+// requirements are those of a new file.
+func (c *Config) requirements() body {
+	if c.Stabilization == defaultStabilization {
+		return nil
+	}
+	google := fmt.Sprintf(`{ source = "hashicorp/google", version = ">= %d.%d" }`, stabilizationMajor, stabilizationMinor)
+	return body{"terraform", body{"required_providers", body{"google", expr(google)}}}
 }
 
 func (c Control) block() body {
@@ -87,6 +115,8 @@ func (c *Config) Export(w controller.Workload) []model.File {
 		place = "region"
 	}
 	all := slices.Concat(
+		c.requirements(),
+		filterVariable(c.Signals),
 		terraform.Variable(place, "string", "The group's "+place),
 		terraform.Variable("instance_group_manager", "string", "The group's id"))
 	for _, s := range c.Signals {
@@ -113,7 +143,9 @@ func (c *Config) policy() body {
 		"max_replicas", c.Max,
 		"mode", string(c.Mode),
 		"cooldown_period", controller.Whole(c.Initialization),
-		"stabilization_period", controller.Whole(c.Stabilization),
+	}
+	if c.Stabilization != defaultStabilization {
+		policy = append(policy, "stabilization_period", controller.Whole(c.Stabilization))
 	}
 	for _, s := range c.Signals {
 		policy = append(policy, c.block(s)...)
@@ -144,7 +176,7 @@ func backendService(w controller.Workload, s Signal) body {
 		}))
 }
 
-func (r *reader) patch(config controller.Config) ([]model.File, error) {
+func (r *reader) patch(config controller.Config, _ controller.Workload) ([]model.File, error) {
 	was, now := r.config, config.(*Config)
 	policy := r.policy
 	e := terraform.Edit(policy)
@@ -159,6 +191,7 @@ func (r *reader) patch(config controller.Config) ([]model.File, error) {
 			return nil, errors.New("request rate needs a backend service that balances by rate")
 		case added || !r.places[i].Exists():
 			e.Add(policy, now.block(s))
+			e.Append(r.autoscaler, filterVariable([]Signal{s}))
 		default:
 			e.Change(r.places[i], s.key(), was.Signals[i].Target, s.Target)
 			if s.Kind == CPU {
@@ -173,6 +206,9 @@ func (r *reader) patch(config controller.Config) ([]model.File, error) {
 	}
 	if added := schedules(controller.AllFloors(nil, now.added)); added != nil {
 		e.Add(policy, added)
+	}
+	if group := r.group(); group.Enforces("target_size") {
+		e.Remove(group, "target_size")
 	}
 	return e.Done()
 }

@@ -17,6 +17,10 @@ import (
 type Config struct {
 	Min, Max int
 	Metrics  []Metric
+	// Others are those that are not modelled, which an export must keep.
+	Others []Metric
+	// Grace is that of its pods, if they are in its file.
+	Grace time.Duration
 	// Behavior is nil on the legacy path, which an empty one does not take.
 	Behavior *Behavior
 	Cluster
@@ -35,7 +39,7 @@ type Cluster struct {
 	Resolution, Lag, Window time.Duration
 }
 
-// Source is where a metric comes from. A Resource here is always CPU.
+// Source is where a metric comes from. A Resource is CPU or memory.
 type Source string
 
 // The sources.
@@ -66,6 +70,10 @@ type Metric struct {
 	Name, Container string
 	Source          Source
 	Type            TargetType
+	// Selector and Described say which series it is, as the JSON of those fields.
+	Selector, Described string
+	// Mean is set if a metric of the whole fleet is worked out as the mean of its pods.
+	Mean bool
 	// Target is a percentage for Utilization, and otherwise in thousandths.
 	Target int64
 	// Window replaces the cluster's, if the metric's query has one.
@@ -75,6 +83,9 @@ type Metric struct {
 }
 
 func (m Metric) perPod() bool { return m.Source == Resource || m.Source == PerPod }
+
+// wakes reports whether it can be read with no pod running.
+func (m Metric) wakes() bool { return !m.perPod() }
 
 // unit is the metric's integer units in one of its signal's.
 func (m Metric) unit() float64 {
@@ -99,6 +110,9 @@ const floorSlack = 1e-6
 func (m *Metric) setValue(v float64) {
 	if v != m.value() {
 		m.Type = perReplica[m.Type]
+		if m.Mean {
+			m.Type = Value
+		}
 		m.Target = max(1, int64(math.Floor(v*m.unit()+floorSlack)))
 	}
 }
@@ -213,6 +227,7 @@ func (c *Config) Settings() model.Settings {
 	s := model.Settings{Platform: model.HPA, Min: c.Min, Max: c.Max, ScaleInWindow: units.InSeconds(*down.Window)}
 	s.ScaleInStep, _ = c.inStep()
 	s.ScaleOutStep = c.outStep()
+	s.Grace = units.InSeconds(c.Grace)
 	var targets []model.Target
 	for _, m := range c.Metrics {
 		targets = append(targets, model.Target{Signal: m.Signal, Value: m.value()})
@@ -230,6 +245,7 @@ func (c *Config) Tuned(s model.Settings, custom Source) *Config {
 	was := c.Settings()
 	out := *c
 	out.Min, out.Max = s.Min, s.Max
+	out.Grace = controller.RoundUp(s.Grace)
 	signalOf := func(m Metric) model.Signal { return m.Signal }
 	newMetric := func(s model.Signal) Metric { return fresh(s, custom) }
 	out.Metrics = controller.Retarget(c.Metrics, s.Targets(), signalOf, newMetric, (*Metric).setValue)
@@ -259,7 +275,8 @@ func fresh(s model.Signal, custom Source) Metric {
 	selector, _ := s.Selector()
 	m.Name, _, _ = strings.Cut(selector, "{")
 	switch s {
-	case model.CPU:
+	case model.CPU, model.Memory:
+		m.Name = string(s)
 		m.Source, m.Type = Resource, Utilization
 	case model.RPS:
 		m.Name = "http_requests_per_second"
@@ -287,8 +304,13 @@ func (c *Config) Traits() controller.Traits {
 		NoScaleIn: down.Select == Disabled,
 	}
 	if !c.cpuOnly {
-		t.Signals = append(t.Signals, model.RPS, model.Concurrency, model.Backlog)
+		t.Signals = append(t.Signals, model.RPS, model.Concurrency, model.Backlog, model.Memory)
 		t.Custom = true
+	}
+	// Few clusters allow it yet, so only a config that has zero already is taken to.
+	if c.Min == 0 && (len(c.Metrics) == 0 || slices.ContainsFunc(c.Metrics, Metric.wakes)) {
+		t.Knobs = append(t.Knobs, controller.Zero)
+		t.Wake = t.Detection
 	}
 	if !c.old {
 		t.Knobs = append(t.Knobs, controller.ScaleInWindow)

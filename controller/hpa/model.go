@@ -60,10 +60,12 @@ func (m *Model) Observe(now time.Duration, o controller.Observation) (Input, boo
 	for i, metric := range m.Metrics {
 		var v float64
 		var complete bool
-		switch metric.Source {
-		case Resource:
+		switch {
+		case metric.Mean:
+			v, complete = o.Each(metric.Signal, 0)
+		case metric.Source == Resource:
 			v, complete = meanOfRead(o, metric.Signal)
-		case PerPod:
+		case metric.Source == PerPod:
 			v, complete = o.Sum(metric.Signal, 0)
 		default:
 			v, complete = o.Total(metric.Signal, 0)

@@ -3,6 +3,8 @@ package hpa
 import (
 	"math"
 	"time"
+
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // The arithmetic here follows the real controller's step for step, in its integer
@@ -78,7 +80,7 @@ func (m Metric) fromPods(current int, pods []Pods, tol tolerance) (proposal int,
 		switch {
 		case m.Type == Utilization && p.Request == 0:
 			return 0, 0, false
-		case p.Pending, p.Sampled && m.Source == Resource && p.cold():
+		case p.Pending, p.Sampled && m.Source == Resource && m.Signal != model.Memory && p.cold():
 			unready.add(p, 0)
 		case !p.Sampled && m.Type == Utilization:
 			missing.add(p, p.Request*max(100, m.Target)/100)

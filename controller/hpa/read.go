@@ -58,27 +58,47 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 	if c.old {
 		behavior = annotation(o, "behavior")
 	}
-	var container string
 	for _, item := range metrics.Items() {
-		w := readMetric(item, c.old)
-		all = append(all, w)
-		container = cmp.Or(container, w.Container)
+		all = append(all, readMetric(item, c.old))
+	}
+	counted := manifest.Counted{}
+	for _, w := range all {
+		w.Count(counted)
 	}
 	var unknown []string
 	c.Behavior, unknown = ReadBehavior(behavior)
 
-	s := manifest.Scaled(o, container)
+	scaled := manifest.Scaled(o, counted)
+	s := scaled.Source
 	s.Config = c
+	c.Grace = scaled.Grace()
 	s.Unmodelled = slices.Concat(s.Unmodelled, unknown, spec.Unread())
 	s.Rules = c.Behavior.Rules()
 	var modelled []written
 	for _, w := range all {
 		if c.Add(s, q, w.Metric) {
 			modelled = append(modelled, w)
+		} else {
+			c.Others = append(c.Others, w.Metric)
 		}
 	}
-	s.Patch = func(tuned controller.Config) ([]model.File, error) { return c.patch(spec, modelled, tuned.(*Config)) }
+	s.Patch = func(config controller.Config, needs controller.Workload) ([]model.File, error) {
+		tuned := config.(*Config)
+		e := manifest.Edit(spec)
+		if err := c.patch(e, spec, modelled, tuned); err != nil {
+			return nil, err
+		}
+		scaled.Edit(e, needs, tuned.Grace, tuned.Max)
+		return e.Done()
+	}
 	return s
+}
+
+// Count enters a metric that is a share of a request, or is of one container.
+func (m Metric) Count(counted manifest.Counted) {
+	if resource := model.Signal(m.Name); m.Source == Resource && (m.Type == Utilization || m.Container != "") {
+		counted[resource] = cmp.Or(counted[resource], m.Container)
+	}
 }
 
 // annotation is where a cluster keeps the fields that an old API version lacks.
@@ -129,9 +149,13 @@ func readMetric(item manifest.Node, old bool) (w written) {
 	}
 	if old {
 		w.Name = cmp.Or(body.Get("name").Text(), body.Get("metricName").Text())
+		w.Selector = cmp.Or(body.Get("selector").JSON(), body.Get("metricSelector").JSON())
+		w.Described = body.Get("target").JSON()
 	} else {
 		w.Name = cmp.Or(body.Get("name").Text(), body.Get("metric", "name").Text())
 		w.kind = body.Get("target", "type")
+		w.Selector = body.Get("metric", "selector").JSON()
+		w.Described = body.Get("describedObject").JSON()
 	}
 	// The type that is named comes first, and then whichever has a value.
 	for _, t := range []TargetType{TargetType(w.kind.Text()), AverageValue, Utilization, Value} {
@@ -142,6 +166,8 @@ func readMetric(item manifest.Node, old bool) (w written) {
 		}
 	}
 	switch {
+	case w.Source == Resource && w.Name != "cpu" && w.Name != "memory":
+		body.Get("name").Fail("want cpu or memory")
 	case !w.target.Exists() || w.Name == "" || !w.allowsType():
 		item.Fail("want a metric with a name, and a target of a type that it allows")
 	case w.Type == Utilization:
@@ -184,8 +210,11 @@ func (c *Config) Add(s *controller.Source, q controller.Query, m Metric) bool {
 	}
 	request := cmp.Or(s.CPURequest, q.CPURequest)
 	switch {
-	case m.Name == "cpu" && m.Type == Utilization:
-		m.Metric = controller.Is(model.CPU)
+	case m.Source == Resource && m.Type == Utilization:
+		m.Metric = controller.Is(model.Signal(m.Name))
+	case m.Source == Resource && m.Name == "memory":
+		s.MemoryRequest = cmp.Or(s.MemoryRequest, units.Bytes(target)) // with no request, the target stands for one
+		m.Metric = controller.Metric{Signal: model.Memory, Scale: float64(s.MemoryRequest) / 100}
 	case m.Name == "cpu" && m.Source == Resource && request > 0:
 		m.Metric = controller.Metric{Signal: model.CPU, Scale: float64(request) / 100}
 	case m.Name == "cpu" && m.Source == Resource:

@@ -14,6 +14,6 @@ func Row() row.Platform {
 		Target:       model.Target{Signal: model.CPU, Value: defaultCPUPercent},
 		HealthChecks: row.KubernetesChecks,
 		InManifest:   find,
-		Wanted:       "a HorizontalPodAutoscaler",
+		Object:       "a HorizontalPodAutoscaler",
 	}
 }

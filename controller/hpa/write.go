@@ -3,6 +3,7 @@ package hpa
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -15,9 +16,9 @@ import (
 func (c *Config) Export(w controller.Workload) []model.File {
 	var metrics []manifest.Map
 	var comments []string
-	for _, m := range c.Metrics {
-		metrics = append(metrics, m.entry(w.Name, false))
-		if m.Source != Resource {
+	for _, m := range slices.Concat(c.Metrics, c.Others) {
+		metrics = append(metrics, m.entry(false))
+		if m.Source != Resource && m.Signal != "" {
 			comment := fmt.Sprintf("%s must be served by a metrics adapter, and stands for %s.", m.Name, m.Signal)
 			comments = append(comments, comment)
 		}
@@ -34,7 +35,8 @@ func (c *Config) Export(w controller.Workload) []model.File {
 			"behavior", c.Behavior.Entry(),
 		},
 	}
-	return []model.File{{Name: "hpa.yaml", Content: manifest.YAML(object, comments...)}, manifest.DeploymentPatch(w)}
+	content := manifest.YAML(object, comments...)
+	return []model.File{{Name: "hpa.yaml", Content: content}, manifest.DeploymentPatch(w, c.Grace)}
 }
 
 // Annotations say what the custom metrics stand for, so that the object can be read back.
@@ -59,16 +61,14 @@ func (m Metric) target() any {
 	return resource.NewMilliQuantity(m.Target, resource.DecimalSI).String()
 }
 
-func (m Metric) entry(workload string, old bool) manifest.Map {
-	body := manifest.Map{"metric", manifest.Map{"name", m.Name}}
+func (m Metric) entry(old bool) manifest.Map {
+	series := manifest.Map{"name", m.Name, "selector", manifest.FromJSON(m.Selector)}
+	body := manifest.Map{"metric", series, "describedObject", manifest.FromJSON(m.Described)}
 	switch {
 	case m.Source == Resource:
-		body = manifest.Map{"name", "cpu", "container", m.Container}
+		body = manifest.Map{"name", m.Name, "container", m.Container}
 	case old:
 		body = manifest.Map{"metricName", m.Name}
-	case m.Source == Object:
-		ingress := manifest.Map{"apiVersion", "networking.k8s.io/v1", "kind", "Ingress", "name", workload}
-		body = append(body, "describedObject", ingress)
 	}
 	if old {
 		body = append(body, oldTargetKeys[m.Type], m.target())
@@ -122,8 +122,7 @@ func (p Policy) entry() manifest.Map {
 	return manifest.Map{"type", kind, "value", p.Value, "periodSeconds", controller.Whole(p.Period)}
 }
 
-func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]model.File, error) {
-	e := manifest.Edit(spec)
+func (c *Config) patch(e *manifest.Editor, spec manifest.Node, places []written, tuned *Config) error {
 	e.Change(spec.Get("minReplicas"), c.Min, tuned.Min)
 	e.Change(spec.Get("maxReplicas"), c.Max, tuned.Max)
 	next := len(spec.Get("metrics").Items())
@@ -133,16 +132,16 @@ func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]m
 		switch {
 		case c.cpuOnly && (added || m.Source != Resource):
 			if changed {
-				return nil, errors.New("autoscaling/v1 has no field for any metric but CPU")
+				return errors.New("autoscaling/v1 has no field for any metric but CPU")
 			}
 		case added || !c.cpuOnly && !places[i].target.Exists():
 			// The default metric is written out too, once it differs or has company.
 			if changed || len(tuned.Metrics) > 1 {
-				e.Set(spec.Get("metrics").Item(next), m.entry("", c.old))
+				e.Set(spec.Get("metrics").Item(next), m.entry(c.old))
 				next++
 			}
 		case m.Type != c.Metrics[i].Type && c.old:
-			return nil, fmt.Errorf("%s needs a target for each pod, in place of one for the whole fleet", m.Name)
+			return fmt.Errorf("%s needs a target for each pod, in place of one for the whole fleet", m.Name)
 		case m.Type != c.Metrics[i].Type:
 			e.Set(places[i].kind, string(m.Type))
 			e.Set(places[i].target, m.target())
@@ -152,7 +151,7 @@ func (c *Config) patch(spec manifest.Node, places []written, tuned *Config) ([]m
 		}
 	}
 	c.PatchBehavior(e, spec.Get("behavior"), tuned)
-	return e.Done()
+	return nil
 }
 
 // PatchBehavior writes the values of a behavior that With changes.

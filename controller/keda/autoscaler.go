@@ -97,6 +97,9 @@ func (a *autoscaler) answer(i int, in hpa.Input) (fellBack bool) {
 	if a.Triggers[i].Cached {
 		in.Answers[i] = a.polled[i]
 	}
+	if most := int64(a.Triggers[i].Most); most > 0 {
+		in.Answers[i].Value = min(in.Answers[i].Value, most*a.HPA.Metrics[i].Target)
+	}
 	if in.Answers[i].Failed {
 		a.failures[i]++
 	} else {

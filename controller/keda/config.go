@@ -30,6 +30,8 @@ type Trigger struct {
 	// Activation is in the metric's own units.
 	Activation float64
 	Cached     bool
+	// Most is the replicas beyond which it asks for no more, as at a topic's partitions. It is zero for no limit.
+	Most int
 	// Kind and Metadata say what it measures, for an export.
 	Kind     string
 	Metadata map[string]string
@@ -91,6 +93,11 @@ func (c *Config) Settings() model.Settings {
 	s := c.HPA.Settings()
 	s.Platform = model.KEDA
 	s.Schedules = c.added
+	for _, t := range c.Triggers {
+		if c.goesToZero() {
+			s.Activation = max(s.Activation, t.Activation)
+		}
+	}
 	return s
 }
 
@@ -101,6 +108,11 @@ func (c *Config) With(s model.Settings) controller.Config {
 	out.added = s.Schedules
 	out.Triggers = make([]Trigger, len(out.HPA.Metrics))
 	copy(out.Triggers, c.Triggers)
+	for i := range c.Triggers {
+		if out.goesToZero() {
+			out.Triggers[i].Activation = min(out.Triggers[i].Activation, s.Activation)
+		}
+	}
 	for i := len(c.Triggers); i < len(out.Triggers); i++ {
 		out.HPA.Metrics[i].Direct = out.HPA.Metrics[i].Signal == model.Backlog
 	}
@@ -110,7 +122,7 @@ func (c *Config) With(s model.Settings) controller.Config {
 // Traits implements controller.Config.
 func (c *Config) Traits() controller.Traits {
 	t := c.HPA.Traits()
-	t.Signals = []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog}
+	t.Signals = []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog, model.Memory}
 	t.Knobs = append(t.Knobs, controller.Schedules, controller.Zero)
 	t.Period = min(t.Period, c.Polling)
 	t.Wake = c.Polling

@@ -25,11 +25,15 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 	spec := o.Get("spec")
 	c := readSpec(spec)
 	triggers := spec.Get("triggers").Items()
-	var container string
+	counted := manifest.Counted{}
 	for _, t := range triggers {
-		container = cmp.Or(container, t.Get("metadata", "containerName").Text())
+		if kind := t.Get("type").Text(); isResource(kind) {
+			readMetric(t, kind, placeOf(t)).Count(counted)
+		}
 	}
-	s := manifest.Scaled(o, container)
+	scaled := manifest.Scaled(o, counted)
+	s := scaled.Source
+	c.HPA.Grace = scaled.Grace()
 	behavior := spec.Get("advanced", "horizontalPodAutoscalerConfig", "behavior")
 	var unknown []string
 	c.HPA.Behavior, unknown = hpa.ReadBehavior(behavior)
@@ -39,16 +43,19 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 			c.Crons = append(c.Crons, readCron(t.Get("metadata")))
 		} else if at, modelled := c.readTrigger(s, q, t); modelled {
 			places = append(places, at)
+			c.readPartitions(s, o, t)
 		}
 	}
 	s.Config = c
+	s.Problems = append(s.Problems, c.problems(s.Partitions)...)
 	s.Rules = c.rules()
 	s.Unmodelled = slices.Concat(s.Unmodelled, unknown,
 		spec.Unread(), spec.Get("advanced").Unread("restoreToOriginalReplicaCount"), pauses(o))
-	s.Patch = func(config controller.Config) ([]model.File, error) {
+	s.Patch = func(config controller.Config, needs controller.Workload) ([]model.File, error) {
 		tuned := config.(*Config)
 		e := manifest.Edit(spec)
-		c.patch(e, s.Workload, spec, places, tuned)
+		c.patch(e, needs, spec, places, tuned)
+		scaled.Edit(e, needs, tuned.HPA.Grace, tuned.HPA.Max)
 		c.HPA.PatchBehavior(e, behavior, tuned.HPA)
 		return e.Done()
 	}
@@ -114,8 +121,19 @@ func readCron(metadata manifest.Node) controller.Floor {
 	}
 }
 
-// place is where a trigger's type and target are written.
-type place struct{ kind, target manifest.Node }
+// place is where a trigger's type, target and activation are written.
+type place struct{ kind, target, activation manifest.Node }
+
+func placeOf(trigger manifest.Node) place {
+	scaler, metadata := scalerOf(trigger.Get("type").Text()), trigger.Get("metadata")
+	at := place{kind: trigger.Get("metricType"), target: scaler.targetIn(metadata)}
+	if scaler.activation != "" {
+		at.activation = metadata.Get(scaler.activation)
+	}
+	return at
+}
+
+func isResource(kind string) bool { return kind == "cpu" || kind == "memory" }
 
 // Limits on a trigger's target and activation. The least is the HPA's unit.
 const (
@@ -129,12 +147,22 @@ var promRange = regexp.MustCompile(`\[(\d+[smh])\]`)
 func (c *Config) readTrigger(s *controller.Source, q controller.Query, t manifest.Node) (place, bool) {
 	kind, metadata := t.Get("type").Text(), t.Get("metadata")
 	scaler := scalerOf(kind)
-	at := place{kind: t.Get("metricType"), target: scaler.targetIn(metadata)}
+	at := placeOf(t)
 	m := readMetric(t, kind, at)
-	if scaler.backlog && metadata.Get("mode").Text() != "MessageRate" {
-		m.Metric = controller.Is(model.Backlog)
-	}
 	said, mapped := q.Metrics[m.Name]
+	switch instead := countsInstead(kind, metadata); {
+	case instead == "" && scaler.backlog:
+		m.Metric = controller.Is(model.Backlog)
+	case instead != "" && !mapped:
+		s.Problems = append(s.Problems, model.Reason{
+			Code: model.NotABacklog, Name: m.Name, Cause: &model.Reason{Name: instead},
+		})
+	}
+	// Every replica may export the one length of a queue, whose mean is then the whole of it.
+	m.Mean = said.Signal != model.Backlog && isMean(metadata.Get("query").Text())
+	if m.Mean && m.Type == hpa.AverageValue {
+		s.Problems = append(s.Problems, model.Reason{Code: model.AveragedQuery, Name: m.Name})
+	}
 	if found := promRange.FindStringSubmatch(metadata.Get("query").Text()); found != nil {
 		m.Window, _ = time.ParseDuration(found[1])
 	} else {
@@ -152,9 +180,7 @@ func (c *Config) readTrigger(s *controller.Source, q controller.Query, t manifes
 		Metadata:       scaler.shareable(metadata.Strings()),
 		Authentication: t.Get("authenticationRef", "name").Text(),
 	}
-	if scaler.activation != "" {
-		trigger.Activation = metadata.Get(scaler.activation).Number(0, 0, largestValue)
-	}
+	trigger.Activation = at.activation.Number(0, 0, largestValue)
 	c.Triggers = append(c.Triggers, trigger)
 	return at, true
 }
@@ -166,13 +192,14 @@ func readMetric(t manifest.Node, kind string, at place) hpa.Metric {
 		Source: hpa.External,
 		Type:   manifest.OneOf(at.kind, hpa.AverageValue, hpa.Value, hpa.Utilization),
 	}
-	if kind != "cpu" && kind != "memory" {
+	if !isResource(kind) {
 		target := at.target.Number(scalerOf(kind).fallback, leastTarget, largestValue)
 		m.Target = int64(math.Round(hpa.Milli * target))
 		return m
 	}
 	m.Name = kind
 	m.Source = hpa.Resource
+	m.Container = t.Get("metadata", "containerName").Text()
 	targetType := at.kind
 	if !targetType.Exists() {
 		targetType = t.Get("metadata", "type") // where older releases of KEDA have it

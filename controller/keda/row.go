@@ -13,6 +13,6 @@ func Row() row.Platform {
 		Default:      func() controller.Config { return Default() },
 		HealthChecks: row.KubernetesChecks,
 		InManifest:   find,
-		Wanted:       "a KEDA ScaledObject",
+		Object:       "a KEDA ScaledObject",
 	}
 }

@@ -3,6 +3,7 @@ package keda
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/setpoint/setpoint/controller/manifest"
 )
@@ -39,12 +40,17 @@ var scalers = map[string]scaler{
 	"rabbitmq":         onQueue(20, "activationValue", "value", "queueLength"),
 	"aws-sqs-queue":    onQueue(5, "activationQueueLength", "queueLength"),
 	"kafka":            onQueue(10, "activationLagThreshold", "lagThreshold"),
+	"azure-queue":      onQueue(5, "activationQueueLength", "queueLength"),
+	"nats-jetstream":   onQueue(10, "activationLagThreshold", "lagThreshold"),
 	"azure-servicebus": onQueue(5, "activationMessageCount", "messageCount"),
 }
 
+// family is the kind that another is written as, and counts as.
+var family = strings.NewReplacer("-cluster", "", "-sentinel", "", "apache-", "").Replace
+
 // scalerOf guesses at the usual keys for a kind that it does not know.
 func scalerOf(kind string) scaler {
-	if s, known := scalers[kind]; known {
+	if s, known := scalers[family(kind)]; known {
 		return s
 	}
 	return scaler{targets: []string{"targetValue", "threshold", "value"}, activation: "activationTargetValue"}
@@ -74,6 +80,7 @@ func (s scaler) targetKey(metadata map[string]string) string {
 // measureKeys say what a trigger measures.
 var measureKeys = []string{
 	"containerName", "query", "mode", "queueName", "listName", "stream", "consumerGroup", "topic",
+	"partitionLimitation", "allowIdleConsumers", "excludeUnacknowledged", "scaleOnInFlight",
 }
 
 // shareable leaves out the metadata that says how to connect, since an export goes into the report.

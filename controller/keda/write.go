@@ -35,7 +35,7 @@ func (c *Config) Export(w controller.Workload) []model.File {
 		"metadata", append(manifest.Metadata(w), c.HPA.Annotations()...),
 		"spec", append(c.spec(w), "triggers", triggers),
 	}, comments...)
-	return []model.File{{Name: "scaledobject.yaml", Content: content}, manifest.DeploymentPatch(w)}
+	return []model.File{{Name: "scaledobject.yaml", Content: content}, manifest.DeploymentPatch(w, c.HPA.Grace)}
 }
 
 // spec has all but the triggers.
@@ -78,7 +78,11 @@ func (c *Config) entry(i int, w controller.Workload) manifest.Map {
 	if kind == "" {
 		kind, metadata = c.newTrigger(m, w)
 	}
-	metadata[scalerOf(kind).targetKey(metadata)] = target(m)
+	scaler := scalerOf(kind)
+	metadata[scaler.targetKey(metadata)] = target(m)
+	if metadata[scaler.activation] != "" {
+		metadata[scaler.activation] = units.Exact(t.Activation)
+	}
 	entry := manifest.Map{"type", kind}
 	if m.Name != kind && m.Source != hpa.Resource {
 		entry = append(entry, "name", m.Name)
@@ -97,7 +101,7 @@ func (c *Config) entry(i int, w controller.Workload) manifest.Map {
 func (c *Config) newTrigger(m hpa.Metric, w controller.Workload) (kind string, metadata map[string]string) {
 	switch {
 	case m.Source == hpa.Resource:
-		return "cpu", map[string]string{}
+		return m.Name, map[string]string{}
 	case m.Signal == model.Backlog:
 		queue := cmp.Or(w.Queue, &model.Counter{Kind: model.Metric, Name: m.Name})
 		return queueTrigger(*queue)
@@ -147,6 +151,7 @@ func (c *Config) patch(e *manifest.Editor, w controller.Workload, spec manifest.
 		}
 		e.Change(places[i].kind, string(c.HPA.Metrics[i].Type), string(m.Type))
 		e.Change(places[i].target, target(c.HPA.Metrics[i]), target(m))
+		e.Change(places[i].activation, units.Exact(c.Triggers[i].Activation), units.Exact(tuned.Triggers[i].Activation))
 	}
 	for _, f := range controller.AllFloors(nil, tuned.added) {
 		added = append(added, cronEntry(f))

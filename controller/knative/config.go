@@ -2,6 +2,7 @@
 package knative
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/setpoint/setpoint/controller"
@@ -90,6 +91,11 @@ func (c *Config) Settings() model.Settings {
 func (c *Config) With(s model.Settings) controller.Config {
 	out := *c
 	out.Min, out.Max = s.Min, s.Max
+	// It is refused outside the bounds, and does nothing at 1 or under min.
+	out.Activation = min(c.Activation, cmp.Or(s.Max, c.Activation))
+	if out.Activation < max(2, s.Min) {
+		out.Activation = 0
+	}
 	out.Delay = min(longestTime, controller.RoundUp(s.ScaleInWindow))
 	if was := c.Settings(); s.Target > 0 && (s.Signal != was.Signal || s.Target != was.Target) {
 		out.Signal = s.Signal

@@ -17,22 +17,13 @@ const largestTarget = 1e9
 
 // find lists a file's Knative Services.
 func find(f *manifest.File) []controller.Candidate {
-	return f.Candidates(func(o manifest.Node) bool {
-		return o.Kind() == "Service" && strings.HasPrefix(o.Get("apiVersion").Text(), "serving.knative.dev/")
-	}, read)
+	return f.Candidates(func(o manifest.Node) bool { return manifest.ServedBy(o) == model.Knative }, read)
 }
 
-// annotations finds each under the spelling that the file has.
+// annotations is the metadata of a template.
 type annotations struct{ manifest.Node }
 
-func (a annotations) at(name string) manifest.Node {
-	for key := range a.Strings() {
-		if strings.EqualFold(strings.ReplaceAll(key, "-", ""), strings.ReplaceAll(prefix+name, "-", "")) {
-			return a.Get(key)
-		}
-	}
-	return a.Get(prefix + name)
-}
+func (a annotations) at(name string) manifest.Node { return manifest.Annotation(a.Node, prefix+name) }
 
 func (a annotations) time(name string, fallback, least time.Duration) time.Duration {
 	at := a.at(name)
@@ -45,17 +36,22 @@ func (a annotations) time(name string, fallback, least time.Duration) time.Durat
 
 func read(o manifest.Node, q controller.Query) *controller.Source {
 	template := o.Get("spec", "template")
-	a := annotations{template.Get("metadata", "annotations")}
+	a := annotations{template.Get("metadata")}
 	c := readConfig(template, a)
 
 	s := &controller.Source{Config: c, Workload: controller.Workload{Name: o.Names()[0], Namespace: o.Namespace()}}
-	manifest.ReadPod(s, template.Get("spec"), "")
+	manifest.ReadPod(s, template.Get("spec"), nil)
 	s.Probe.Period = 0 // its own proxy probes all the time
 	q.Metrics = nil    // it has no custom ones
 	s.List(q, string(c.Signal), controller.Is(c.Signal), c.Target)
 	s.Metrics[0].Effective = c.aim() / c.Target
 	s.Unmodelled = append(s.Unmodelled, c.unmodelled(a)...)
-	s.Patch = func(tuned controller.Config) ([]model.File, error) { return c.patch(a, tuned.(*Config)) }
+	s.Patch = func(tuned controller.Config, _ controller.Workload) ([]model.File, error) {
+		e := manifest.Edit(o)
+		c.patch(e, a, tuned.(*Config))
+		e.NewRevision(o)
+		return e.Done()
+	}
 	return s
 }
 
@@ -94,7 +90,7 @@ func (c *Config) unmodelled(a annotations) (all []string) {
 	if c.Hard > 0 {
 		all = append(all, "the queueing that containerConcurrency causes")
 	}
-	for _, name := range a.Unread() {
+	for _, name := range a.Get("annotations").Unread() {
 		if strings.Contains(name, prefix) {
 			all = append(all, name)
 		}

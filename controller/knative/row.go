@@ -15,6 +15,6 @@ func Row() row.Platform {
 		HealthChecks: row.KubernetesChecks,
 		RequestsOnly: true,
 		InManifest:   find,
-		Wanted:       "a Knative Service",
+		Object:       "a Knative Service",
 	}
 }

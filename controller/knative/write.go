@@ -47,12 +47,14 @@ func (c *Config) Export(w controller.Workload) []model.File {
 	if w.Image == "" {
 		comments = append(comments, "Put in your image.")
 	}
-	w.HasStartup, w.HasReadiness = false, false // this is a whole Service, not a patch
-	container := slices.Concat(manifest.Map{
+	container := manifest.Map{
 		"image", cmp.Or(w.Image, w.Name),
 		"ports", []manifest.Map{{"containerPort", w.Port}},
 		"resources", manifest.Resources(w),
-	}, manifest.Probes(w))
+	}
+	if w.ReadyPath != "" {
+		container = append(container, "readinessProbe", manifest.Map{"httpGet", manifest.Map{"path", w.ReadyPath}})
+	}
 	template := manifest.Map{
 		"metadata", manifest.Map{"annotations", values},
 		"spec", manifest.Map{
@@ -70,8 +72,7 @@ func (c *Config) Export(w controller.Workload) []model.File {
 	return []model.File{{Name: "service.yaml", Content: manifest.YAML(service, comments...)}}
 }
 
-func (c *Config) patch(a annotations, tuned *Config) ([]model.File, error) {
-	e := manifest.Edit(a.Node)
+func (c *Config) patch(e *manifest.Editor, a annotations, tuned *Config) {
 	was, now := c.values(), tuned.values()
 	for _, name := range slices.Sorted(maps.Keys(now)) {
 		// Another metric has another default target.
@@ -79,5 +80,7 @@ func (c *Config) patch(a annotations, tuned *Config) ([]model.File, error) {
 			e.Set(a.at(name), now[name])
 		}
 	}
-	return e.Done()
+	if c.Activation > 1 && tuned.Activation == 0 {
+		e.Remove(a.at("activation-scale"))
+	}
 }

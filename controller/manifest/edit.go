@@ -14,15 +14,18 @@ import (
 // Editor changes values in a copy of a file's text. Writing the parsed file out
 // again would lose its blank lines, its quotes and its indentation.
 type Editor struct {
-	file *File
-	err  error
+	file, original *File
+	err            error
 }
 
 // Edit starts from the file that a node is in.
-func Edit(n Node) *Editor { return &Editor{file: n.file} }
+func Edit(n Node) *Editor { return &Editor{file: n.file, original: n.file} }
 
-// Done gives the changed file.
+// Done gives the file, if it has changed.
 func (e *Editor) Done() ([]model.File, error) {
+	if e.file == e.original {
+		return nil, e.err
+	}
 	return []model.File{{Name: e.file.Name, Content: string(e.file.text)}}, e.err
 }
 
@@ -106,7 +109,11 @@ func (e *Editor) put(at Node, node *yaml.Node, v any) {
 	default:
 		lines = intoBlock(lines, node, v, e.lineEnd())
 	}
-	e.file = Parse(e.file.Name, []byte(strings.Join(lines, "")))
+	e.become(at, strings.Join(lines, ""))
+}
+
+func (e *Editor) become(at Node, text string) {
+	e.file = Parse(e.file.Name, []byte(text))
 	if e.file.err != nil {
 		e.err = fmt.Errorf("%s is written in a way that cannot be edited", at)
 	}

@@ -12,12 +12,15 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // File is a parsed file, and the first thing found wrong in it.
 type File struct {
 	Name    string
 	Objects []Node
+	// Platform is the one that the user says it is for, if any.
+	Platform model.Platform
 
 	text []byte
 	docs []*yaml.Node
@@ -64,8 +67,13 @@ func (f *File) Candidates(
 	for _, object := range f.Objects {
 		if isAutoscaler(object) {
 			all = append(all, controller.Candidate{
-				Names: object.Names(),
-				Read:  func(q controller.Query) *controller.Source { return read(object, q) },
+				Names:  object.Names(),
+				Scales: scaledBy(object, "scaleTargetRef"),
+				Read: func(q controller.Query) *controller.Source {
+					s := read(object, q)
+					s.Object = YAML(object.value)
+					return s
+				},
 			})
 		}
 	}

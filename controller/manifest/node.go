@@ -160,6 +160,9 @@ func (n Node) Kind() string { return n.Get("kind").Text() }
 // Namespace is an object's, if it names one.
 func (n Node) Namespace() string { return n.Get("metadata", "namespace").Text() }
 
+// Siblings are all the objects of its file.
+func (n Node) Siblings() []Node { return n.file.Objects }
+
 // Names are the ways to pick an object.
 func (n Node) Names() []string {
 	name := n.Get("metadata", "name").Text()

@@ -23,6 +23,21 @@ func (n Node) Text() string {
 	return n.value.Value
 }
 
+// JSON is any value on one line, and is empty for none.
+func (n Node) JSON() string {
+	var v any
+	if !n.Exists() || n.value.Decode(&v) != nil {
+		return ""
+	}
+	return flow(v)
+}
+
+// FromJSON is such a value to write, and is nil for none.
+func FromJSON(text string) (v any) {
+	_ = yaml.Unmarshal([]byte(text), &v) // it came from JSON, and YAML keeps whole numbers whole
+	return v
+}
+
 // Strings reads a mapping of single values.
 func (n Node) Strings() map[string]string {
 	all := map[string]string{}

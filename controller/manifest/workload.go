@@ -2,66 +2,137 @@ package manifest
 
 import (
 	"cmp"
-	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
-// Scaled starts a source with what the file says of the workload that an object
-// scales. container names the one whose CPU counts, if not all do.
-func Scaled(object Node, container string) *controller.Source {
+// Workload is what an autoscaler scales, as far as its file has it.
+type Workload struct {
+	*controller.Source
+	// object, pod and container are the service's. They do not exist if the file lacks them.
+	object, pod, container Node
+}
+
+// scaledBy names the workload that a field of an object's spec refers to.
+func scaledBy(object Node, field string) string {
+	ref := object.Get("spec", field)
+	if name := ref.Get("name").Text(); name != "" {
+		return path.Join(cmp.Or(object.Namespace(), "default"), cmp.Or(ref.Get("kind").Text(), deployment), name)
+	}
+	return ""
+}
+
+// Counted has, for CPU and for memory, the one container that counts, if not all do.
+// It lacks a signal that is not scaled on as a share of a request.
+type Counted map[model.Signal]string
+
+// Scaled starts a source with what the file says of the workload that an object scales.
+func Scaled(object Node, counted Counted) Workload {
 	ref := object.Get("spec", "scaleTargetRef")
 	namespace := object.Namespace()
-	s := &controller.Source{Workload: controller.Workload{
+	w := Workload{Source: &controller.Source{Workload: controller.Workload{
 		Name:       ref.Get("name").Text(),
 		Namespace:  namespace,
-		Container:  container,
+		Container:  counted[model.CPU],
 		Autoscaler: object.Names()[0],
 		Kind:       ref.Get("kind").Text(),
 		APIVersion: ref.Get("apiVersion").Text(),
-	}}
+	}}}
 	for _, o := range object.file.Objects {
 		own := o.Namespace()
 		sameNamespace := own == namespace || own == "" || namespace == ""
-		if o.Kind() == kindOf(s.Workload) && o.Names()[0] == s.Workload.Name && sameNamespace {
-			ReadPod(s, o.Get("spec", "template", "spec"), container)
+		if o.Kind() == kindOf(w.Workload) && o.Names()[0] == w.Workload.Name && sameNamespace {
+			w.object = o
+			w.pod = o.Get("spec", "template", "spec")
+			w.container = ReadPod(w.Source, w.pod, counted)
+		}
+		if len(counted) > 0 && resizes(o) && scaledBy(o, "targetRef") == scaledBy(object, "scaleTargetRef") {
+			w.Problems = append(w.Problems, model.Reason{Code: model.VerticalAutoscaler, Name: o.Names()[0]})
 		}
 	}
-	return s
+	if w.object.Exists() && w.object.Get("spec", "replicas").Exists() && !w.isFromCluster() {
+		w.FixesCount("replicas", w.object.Get("spec", "replicas").Int(0, 0, Most))
+	}
+	return w
+}
+
+// isFromCluster is for the output of kubectl get, where the count is only the present one.
+func (w Workload) isFromCluster() bool { return w.object.Get("metadata", "uid").Exists() }
+
+func resizes(o Node) bool {
+	return o.Kind() == "VerticalPodAutoscaler" && o.Get("spec", "updatePolicy", "updateMode").Text() != "Off"
+}
+
+// Grace is the pod's, and zero if that is unknown.
+func (w Workload) Grace() time.Duration {
+	if w.Workload.Pod == nil {
+		return 0
+	}
+	return w.Workload.Pod.Grace
+}
+
+// Edit gives the pod what it needs. It also removes a count that is far under the max. That costs one
+// last fall, to a single replica, which is no gain on a count that keeps most of the fleet.
+func (w Workload) Edit(e *Editor, needs controller.Workload, grace time.Duration, most int) {
+	for _, c := range podChanges(needs, grace) {
+		if c.inContainer {
+			e.Set(w.container.Get(c.keys...), c.value)
+		} else {
+			e.Set(w.pod.Get(c.keys...), c.value)
+		}
+	}
+	if fixed, has := w.Problem(model.FixedCount); has && fixed.Seen.Count > 0 && 2*fixed.Seen.Count <= most {
+		e.Remove(w.object.Get("spec", "replicas"))
+	}
 }
 
 const deployment = "Deployment"
 
 func kindOf(w controller.Workload) string { return cmp.Or(w.Kind, deployment) }
 
-// ReadPod adds a pod's CPU and probes to a source.
-func ReadPod(s *controller.Source, pod Node, only string) {
-	all := containers(pod, only)
+// ReadPod adds a pod's requests and probes to a source, and returns the service's container.
+func ReadPod(s *controller.Source, pod Node, counted Counted) Node {
+	s.CPURequest = units.Cores(request(s, pod, model.CPU, counted)) / milli
+	s.MemoryRequest = units.Bytes(request(s, pod, model.Memory, counted) / milli)
+	all := containers(pod, counted[model.CPU])
+	if len(all) == 0 {
+		return Node{}
+	}
 	service := serviceAmong(all, s.Workload.Name)
 	for i, c := range all {
-		request := cmp.Or(cores(c, "requests"), cores(c, "limits"))
-		s.CPURequest += request
-		if request == 0 {
-			s.NoRequest = containerName(c)
+		if i != service {
+			s.Unmodelled = append(s.Unmodelled, "what container "+containerName(c)+" uses, which is taken as nothing")
 		}
-		if i == service {
-			s.Workload.CPURequest = request
-			readService(s, c)
-			continue
+	}
+	readService(s, all[service])
+	s.Workload.Pod = readPodTimes(pod, all[service])
+	return all[service]
+}
+
+const milli = 1000
+
+// request is the whole pod's, in thousandths. A container that has only a limit requests that.
+func request(s *controller.Source, pod Node, resource model.Signal, counted Counted) (total int64) {
+	only, scaledOn := counted[resource]
+	if whole := amount(pod, "requests", resource); whole > 0 && only == "" {
+		return whole
+	}
+	for _, c := range containers(pod, only) {
+		own := cmp.Or(amount(c, "requests", resource), amount(c, "limits", resource))
+		if own == 0 && scaledOn {
+			s.Problems = append(s.Problems, model.Reason{Code: model.NoRequest, Name: containerName(c), Signal: resource})
 		}
-		unmodelled := fmt.Sprintf("the CPU that container %s uses (its request is counted)", containerName(c))
-		s.Unmodelled = append(s.Unmodelled, unmodelled)
+		total += own
 	}
-	if whole := cores(pod, "requests"); whole > 0 {
-		s.CPURequest = whole
-		s.NoRequest = ""
-	}
+	return total
 }
 
 func containerName(c Node) string { return c.Get("name").Text() }
@@ -93,11 +164,15 @@ func serviceAmong(all []Node, workload string) int {
 	return 0
 }
 
-func cores(container Node, kind string) units.Cores {
-	if n := container.Get("resources", kind, "cpu"); n.Exists() {
-		return units.Cores(n.Milli(0)) / 1000
+func amount(container Node, kind string, resource model.Signal) int64 {
+	if n := container.Get("resources", kind, string(resource)); n.Exists() {
+		return n.Milli(0)
 	}
 	return 0
+}
+
+func cores(container Node, kind string) units.Cores {
+	return units.Cores(amount(container, kind, model.CPU)) / milli
 }
 
 // longestProbeSeconds is a limit on each of a probe's times.
@@ -109,7 +184,7 @@ func readService(s *controller.Source, c Node) {
 	w.Container = containerName(c)
 	w.Image = c.Get("image").Text()
 	s.CPULimit = cores(c, "limits")
-	w.HasStartup, w.HasReadiness = startup.Exists(), readiness.Exists()
+	w.CPURequest = cmp.Or(cores(c, "requests"), s.CPULimit)
 	w.ReadyPath = readiness.Get("httpGet", "path").Text()
 	w.Port, _ = strconv.Atoi(readiness.Get("httpGet", "port").Text())
 	if w.Port == 0 { // a port may go by its name
@@ -134,14 +209,19 @@ func healthCheck(probe Node) *model.HealthCheck {
 	if !probe.Get("httpGet").Exists() {
 		return nil
 	}
+	check := probeTimes(probe)
+	check.Path = "/" + strings.TrimPrefix(probe.Get("httpGet", "path").Text(), "/")
+	return &check
+}
+
+func probeTimes(probe Node) model.HealthCheck {
 	// The API server takes zero for the default.
 	seconds := func(key string) units.Seconds {
 		return units.InSeconds(probe.Get(key).Seconds(0, 0, longestProbeSeconds))
 	}
 	count := func(key string) int { return probe.Get(key).Int(0, 0, math.MaxInt32) }
 	usual := model.KubernetesCheck()
-	return &model.HealthCheck{
-		Path:      "/" + strings.TrimPrefix(probe.Get("httpGet", "path").Text(), "/"),
+	return model.HealthCheck{
 		Delay:     seconds("initialDelaySeconds"),
 		Period:    cmp.Or(seconds("periodSeconds"), usual.Period),
 		Timeout:   cmp.Or(seconds("timeoutSeconds"), usual.Timeout),

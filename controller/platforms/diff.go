@@ -3,6 +3,7 @@ package platforms
 import (
 	"io/fs"
 	"strings"
+	"testing/fstest"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -23,4 +24,25 @@ func Diff(fsys fs.FS, patched []model.File) (string, error) {
 		all.WriteString(unified)
 	}
 	return all.String(), nil
+}
+
+// Overlay is a folder with some of its files replaced.
+func Overlay(fsys fs.FS, patched []model.File) fs.FS {
+	files := fstest.MapFS{}
+	for _, f := range patched {
+		files[f.Name] = &fstest.MapFile{Data: []byte(f.Content)}
+	}
+	return overlay{under: fsys, over: files}
+}
+
+type overlay struct {
+	under fs.FS
+	over  fstest.MapFS
+}
+
+func (o overlay) Open(name string) (fs.File, error) {
+	if o.over[name] != nil {
+		return o.over.Open(name)
+	}
+	return o.under.Open(name)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/aws"
 	"github.com/setpoint/setpoint/controller/builtin"
+	"github.com/setpoint/setpoint/controller/cloudrun"
 	"github.com/setpoint/setpoint/controller/gcp"
 	"github.com/setpoint/setpoint/controller/hpa"
 	"github.com/setpoint/setpoint/controller/keda"
@@ -23,6 +24,7 @@ var table = []row.Platform{
 	aws.EC2Row(),
 	aws.ECSRow(),
 	gcp.Row(),
+	cloudrun.Row(),
 }
 
 // rowOf gives the built-in controller's for a name that has no row, such as the empty one.

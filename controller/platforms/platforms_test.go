@@ -17,7 +17,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 			t.Errorf("%s cannot scale on its default signal, %s", p, target.Signal)
 		}
 		first, second := platforms.HealthChecks(p), platforms.HealthChecks(p)
-		if first.Readiness == nil || first.Readiness == second.Readiness {
+		if p != model.CloudRun && (first.Readiness == nil || first.Readiness == second.Readiness) { // it makes none
 			t.Errorf("%s does not give each caller a readiness check of its own", p)
 		}
 	}
@@ -29,10 +29,10 @@ func TestNoNameMeansTheBuiltInController(t *testing.T) {
 	}
 }
 
-func TestOnlyKnativeCannotScaleWorkers(t *testing.T) {
+func TestOnlyServerlessPlatformsCannotScaleWorkers(t *testing.T) {
 	for _, p := range platforms.All() {
 		requests, jobs := platforms.Scales(p, model.Requests), platforms.Scales(p, model.Jobs)
-		if !requests || jobs == (p == model.Knative) {
+		if !requests || jobs == (p == model.Knative || p == model.CloudRun) {
 			t.Errorf("%s scales on requests: %v, and on jobs: %v", p, requests, jobs)
 		}
 	}
@@ -41,9 +41,9 @@ func TestOnlyKnativeCannotScaleWorkers(t *testing.T) {
 func TestAFileWithNoAutoscalerIsToldWhatIsWanted(t *testing.T) {
 	for name, want := range map[string]string{
 		"empty.yaml": "!empty.yaml has no Kubernetes object: want a HorizontalPodAutoscaler, " +
-			"a KEDA ScaledObject, a Knative Service, or Terraform in a .tf file",
+			"a KEDA ScaledObject, a Knative Service, a Cloud Run Service, or Terraform in a .tf file",
 		"empty.tf": "!it has no scaling policy: want an aws_autoscaling_policy, " +
-			"aws_appautoscaling_policy or google_compute_autoscaler whose count is not 0",
+			"aws_appautoscaling_policy, google_compute_autoscaler or google_cloud_run_v2_service whose count is not 0",
 	} {
 		reads(t, folderOf(model.File{Name: name}), name, query, want)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/manifest"
 	"github.com/setpoint/setpoint/controller/terraform"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // Read finds the autoscaler in a manifest, a Terraform file or a Terraform folder.
@@ -24,7 +25,7 @@ func Read(fsys fs.FS, name string, q controller.Query) (*controller.Source, erro
 	if info.IsDir() || path.Ext(name) == ".tf" {
 		open = openTerraform
 	}
-	file, err := open(fsys, name)
+	file, err := open(fsys, name, q)
 	if err != nil {
 		return nil, err
 	}
@@ -33,6 +34,9 @@ func Read(fsys fs.FS, name string, q controller.Query) (*controller.Source, erro
 		return nil, errors.Join(file.problem(), err)
 	}
 	source := picked.Read(q)
+	for _, rival := range picked.Rivals(file.candidates) {
+		source.Problems = append(source.Problems, model.Reason{Code: model.TwoAutoscalers, Name: rival})
+	}
 	return source, file.problem()
 }
 
@@ -43,18 +47,19 @@ type opened struct {
 	problem func() error
 }
 
-func openManifest(fsys fs.FS, name string) (opened, error) {
+func openManifest(fsys fs.FS, name string, q controller.Query) (opened, error) {
 	text, err := controller.ReadText(fsys, name)
 	if err != nil {
 		return opened{}, err
 	}
 	f := manifest.Parse(name, text)
+	f.Platform = q.Platform
 	var found []controller.Candidate
 	var wanted []string
 	for _, p := range table {
 		if p.InManifest != nil {
 			found = append(found, p.InManifest(f)...)
-			wanted = append(wanted, p.Wanted)
+			wanted = append(wanted, p.Object)
 		}
 	}
 	if len(found) > 0 || f.Err() != nil {
@@ -75,7 +80,7 @@ func kindsIn(f *manifest.File) string {
 	return cmp.Or(strings.Join(kinds, ", "), "no Kubernetes object")
 }
 
-func openTerraform(fsys fs.FS, name string) (opened, error) {
+func openTerraform(fsys fs.FS, name string, _ controller.Query) (opened, error) {
 	names := terraformFiles(fsys, name)
 	if len(names) == 0 {
 		return opened{}, errors.New("the folder has no .tf file: for Kubernetes, name the file")
@@ -86,7 +91,7 @@ func openTerraform(fsys fs.FS, name string) (opened, error) {
 	for _, p := range table {
 		if p.InTerraform != nil {
 			found = append(found, p.InTerraform(m)...)
-			wanted = append(wanted, p.Wanted)
+			wanted = append(wanted, p.Resource)
 		}
 	}
 	if len(found) > 0 || m.Err() != nil {

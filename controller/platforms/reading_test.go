@@ -38,13 +38,13 @@ func summary(s *controller.Source) string {
 	return strings.TrimSpace(text + " " + strings.Join(s.Unmodelled, "; "))
 }
 
-const sidecar = " the CPU that container istio-proxy uses (its request is counted)"
+const sidecar = " what container istio-proxy uses, which is taken as nothing"
 
 var ownFiles = map[string]string{
 	"app.yaml":     "hpa 1-10 [{cpu 80}]" + sidecar,
 	"list.json":    "hpa 1-10 [{rps 100}]",
 	"v1.yaml":      "hpa 1-10 [{cpu 80}]",
-	"v2beta1.yaml": "hpa 1-10 [{rps 20}] memory=70",
+	"v2beta1.yaml": "hpa 1-10 [{rps 20} {memory 70}]",
 	"keda.yaml":    "keda 0-10 [{rps 20}]",
 	"knative.yaml": "knative 0-10 [{concurrency 70}]",
 	"ec2.tf":       "aws-ec2 1-10 [{rps 20}]",
@@ -115,10 +115,10 @@ func TestPublicFiles(t *testing.T) {
 		"hpa-v1-cpu.yaml":                                 "hpa 1-10 [{cpu 50}]",
 		"hpa-v1-cluster-dump.yaml":                        pickOne,
 		"hpa-v1-cluster-dump.yaml frontend-cpu-hpa":       "hpa 2-100 [{cpu 70}]",
-		"hpa-v1-cluster-dump.yaml cartservice-memory-hpa": "hpa 2-100 [] memory=60",
+		"hpa-v1-cluster-dump.yaml cartservice-memory-hpa": "hpa 2-100 [{memory 60}]",
 		"hpa-v2beta1-pods-rps.yaml":                       "hpa 2-10 [] http_requests=10",
 		"hpa-v2beta2-milli-rps-and-cpu.yaml":              "hpa 1-10 [{cpu 80}] http_requests_per_second=0.5",
-		"hpa-v2beta2-behavior.yaml":                       "hpa 1-10 [{cpu 80}] memory=70",
+		"hpa-v2beta2-behavior.yaml":                       "hpa 1-10 [{cpu 80} {memory 70}]",
 		"hpa-v2-cpu-99.yaml":                              "hpa 2-4 [{cpu 99}]",
 		"hpa-v2-pods-object-external.yaml":                "hpa 1-10 [] " + threeKinds,
 		"keda-prometheus-scale-to-zero.yaml":              "keda 0-100 [] prometheus=0.05",

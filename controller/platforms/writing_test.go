@@ -38,6 +38,7 @@ func counts(c controller.Config) (all []int) {
 func portable(c controller.Config) model.Settings {
 	s := c.Settings()
 	s.Schedules = nil
+	s.Grace = 0 // it is the workload's
 	targets := s.Targets()
 	slices.SortFunc(targets, func(a, b model.Target) int { return strings.Compare(string(a.Signal), string(b.Signal)) })
 	s.SetTargets(targets)
@@ -130,7 +131,7 @@ func TestAPatchedFileReadsBackTheSame(t *testing.T) {
 			testbed.Property(t, func(t *rapid.T) {
 				s, _ := platforms.Read(testdata, name, query)
 				tuned := retuned(t, s.Config, true)
-				files, err := s.Patch(tuned)
+				files, err := s.Patch(tuned, s.Workload)
 				if err != nil && name == "gcp.tf" && strings.Contains(err.Error(), "backend service") {
 					return
 				}
@@ -168,7 +169,7 @@ func TestADiffHasOnlyTheTunedValues(t *testing.T) {
 		settings.Target = 50
 		settings.Min, settings.Max = 3, 12
 		settings.ScaleInWindow = 420
-		files, _ := s.Patch(s.Config.With(settings))
+		files, _ := s.Patch(s.Config.With(settings), s.Workload)
 		diff, err := platforms.Diff(testdata, files)
 		var changed string
 		for line := range strings.Lines(diff) {
@@ -201,7 +202,7 @@ func TestTheBetaProvidersScaleInControlIsPatched(t *testing.T) {
 	}
 	settings := s.Config.Settings()
 	settings.ScaleInStep = 2
-	files, err := s.Patch(s.Config.With(settings))
+	files, err := s.Patch(s.Config.With(settings), s.Workload)
 	if err != nil || len(files) != 1 || !strings.Contains(files[0].Content, "fixed = 2") {
 		t.Errorf("got %v, %v", files, err)
 	}

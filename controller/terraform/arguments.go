@@ -3,6 +3,7 @@ package terraform
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -147,7 +148,23 @@ func (b Block) Source(name string) string {
 	if a == nil {
 		return ""
 	}
-	return string(a.Expr.Range().SliceBytes(b.module.texts[a.SrcRange.Filename]))
+	return b.module.source(a.Expr)
+}
+
+func (m *Module) source(e hclsyntax.Expression) string {
+	return string(e.Range().SliceBytes(m.texts[e.Range().Filename]))
+}
+
+// Enforces reports whether each apply sets an argument of a resource back to what is written.
+func (b Block) Enforces(name string) bool {
+	ignored := b.Block("lifecycle").Source("ignore_changes")
+	return b.Has(name) && ignored != "all" && !strings.Contains(ignored, name)
+}
+
+// Count is a small whole number that nothing rests on, and is zero if it cannot be worked out.
+func (b Block) Count(name string) int {
+	n, _ := strconv.Atoi(b.Label(name))
+	return n
 }
 
 // Refers lists the addresses that an argument mentions, itself or through locals.

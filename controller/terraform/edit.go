@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -18,6 +19,9 @@ import (
 type Editor struct {
 	module *Module
 	edits  []edit
+	// opened has the braces that were on one line, and no longer are.
+	opened map[hclsyntax.Node]bool
+	err    error
 }
 
 type edit struct {
@@ -26,7 +30,7 @@ type edit struct {
 }
 
 // Edit starts from the module that a block is in.
-func Edit(b Block) *Editor { return &Editor{module: b.module} }
+func Edit(b Block) *Editor { return &Editor{module: b.module, opened: map[hclsyntax.Node]bool{}} }
 
 // Change sets an argument if it differs from what it was.
 func (e *Editor) Change(b Block, name string, was, now any) {
@@ -67,13 +71,79 @@ func (m *Module) uses(address string) (count int) {
 	return count
 }
 
-// Add puts more at the end of a block.
+// Add puts more at the end of a block. One that is all on a line can hold only one argument, so it is opened up.
 func (e *Editor) Add(b Block, more Body) {
-	end := b.syntax.CloseBraceRange
-	indent := strings.Repeat(" ", end.Start.Column-1)
-	text := strings.ReplaceAll(strings.TrimSuffix(more.File(), "\n"), "\n", "\n  "+indent)
-	end.End = end.Start
-	e.edits = append(e.edits, edit{at: end, text: "  " + text + "\n" + indent})
+	e.insert(b.syntax, b.syntax.OpenBraceRange, b.syntax.CloseBraceRange, strings.TrimSuffix(more.File(), "\n"))
+}
+
+// insert adds lines before the second of two braces.
+func (e *Editor) insert(in hclsyntax.Node, open, closing hcl.Range, lines string) {
+	text := e.module.texts[open.Filename]
+	line := text[bytes.LastIndexByte(text[:open.Start.Byte], '\n')+1:]
+	indent := string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
+	if open.Start.Line == closing.Start.Line && !e.opened[in] {
+		e.opened[in] = true
+		inner := text[open.End.Byte:closing.Start.Byte]
+		first := open.End.Byte + len(inner) - len(bytes.TrimLeft(inner, " "))
+		last := max(first, open.End.Byte+len(bytes.TrimRight(inner, " ")))
+		if first < last {
+			e.replace(open.Filename, open.End.Byte, first, "\n  "+indent)
+			first = last
+		} else {
+			first = open.End.Byte
+		}
+		e.replace(open.Filename, first, closing.Start.Byte, "\n"+indent)
+	}
+	lines = strings.ReplaceAll(lines, "\n", "\n  "+indent)
+	lines = strings.ReplaceAll("  "+lines, "  "+indent+"\n", "\n")
+	e.replace(open.Filename, closing.Start.Byte, closing.Start.Byte, lines+"\n"+indent)
+}
+
+func (e *Editor) replace(file string, from, to int, text string) {
+	at := hcl.Range{Filename: file, Start: hcl.Pos{Byte: from}, End: hcl.Pos{Byte: to}}
+	e.edits = append(e.edits, edit{at: at, text: text})
+}
+
+// Remove takes out the lines of an argument.
+func (e *Editor) Remove(b Block, name string) {
+	at := b.attribute(name).SrcRange
+	text := e.module.texts[at.Filename]
+	from := bytes.LastIndexByte(text[:at.Start.Byte], '\n') + 1
+	rest, _, _ := bytes.Cut(text[at.End.Byte:], []byte("\n"))
+	if len(bytes.TrimSpace(text[from:at.Start.Byte])) > 0 { // the block is all on this line
+		e.edits = append(e.edits, edit{at: at})
+		return
+	}
+	e.replace(at.Filename, from, min(len(text), at.End.Byte+len(rest)+1), "")
+}
+
+// Include adds an item to a list, which may be missing, unless it has that already.
+func (e *Editor) Include(b Block, name string, item Expr) {
+	a := b.attribute(name)
+	if a == nil {
+		e.Add(b, Body{name, "[" + item + "]"})
+		return
+	}
+	list, written := e.module.origin(a.Expr).(*hclsyntax.TupleConsExpr)
+	switch {
+	case strings.Contains(b.Source(name)+e.module.source(e.module.origin(a.Expr)), string(item)):
+	case !written:
+		e.edits = append(e.edits, edit{at: a.Expr.Range(), text: fmt.Sprintf("setunion(%s, [%s])", b.Source(name), item)})
+	case len(list.Exprs) == 0:
+		e.edits = append(e.edits, edit{at: list.Range(), text: "[" + string(item) + "]"})
+	default:
+		last := list.Exprs[len(list.Exprs)-1].Range()
+		e.replace(last.Filename, last.End.Byte, last.End.Byte, ", "+string(item))
+	}
+}
+
+// Ignore has Terraform leave an argument of a resource to something else.
+func (e *Editor) Ignore(b Block, name string) {
+	if lifecycle := b.Block("lifecycle"); lifecycle.Exists() {
+		e.Include(lifecycle, "ignore_changes", Expr(name))
+	} else {
+		e.Add(b, Body{"lifecycle", Body{"ignore_changes", Expr("[" + name + "]")}})
+	}
 }
 
 // Append puts more at the end of the file that a block is in.
@@ -104,5 +174,5 @@ func (e *Editor) Done() (files []model.File, err error) {
 		}
 		files = append(files, model.File{Name: name, Content: texts[name]})
 	}
-	return files, nil
+	return files, e.err
 }

@@ -23,16 +23,19 @@ type Module struct {
 	bodies map[string]*hclsyntax.Body
 	values values
 	read   map[hclsyntax.Node]bool
-	err    error
+	// versions has what is asked of each provider's, by its name.
+	versions map[string]string
+	err      error
 }
 
 // Load reads the resources of the named files, which are in one folder. As in
 // Terraform, variables and locals come from all of that folder.
 func Load(fsys fs.FS, names []string) *Module {
 	m := &Module{
-		texts:  map[string][]byte{},
-		bodies: map[string]*hclsyntax.Body{},
-		read:   map[hclsyntax.Node]bool{},
+		texts:    map[string][]byte{},
+		bodies:   map[string]*hclsyntax.Body{},
+		read:     map[hclsyntax.Node]bool{},
+		versions: map[string]string{},
 	}
 	for _, name := range filesIn(fsys, path.Dir(names[0])) {
 		wanted := slices.Contains(names, name)
@@ -80,6 +83,8 @@ func (m *Module) add(body *hclsyntax.Body, wanted bool) {
 		switch {
 		case b.Type == "variable" && len(b.Labels) == 1 && b.Body.Attributes["default"] != nil:
 			m.values.define("var."+b.Labels[0], b.Body.Attributes["default"].Expr)
+		case b.Type == "terraform":
+			m.addVersions(b.Body)
 		case b.Type == "locals":
 			for key, a := range b.Body.Attributes {
 				m.values.define("local."+key, a.Expr)

@@ -29,8 +29,12 @@ type Profile struct {
 	Pair     *Point  `json:"pair,omitempty"`
 
 	CPURequest units.Cores `json:"cpuRequestCores,omitzero"`
-	Warmup     *Warmup     `json:"warmup,omitempty"`
-	Scaling    *Scaling    `json:"scaling,omitempty"`
+	Placement
+	Memory *MemoryUse `json:"memory,omitempty"`
+	// JobTime is how long a worker's longest job takes, if that was typed in.
+	JobTime units.Seconds `json:"jobSeconds,omitzero"`
+	Warmup  *Warmup       `json:"warmup,omitempty"`
+	Scaling *Scaling      `json:"scaling,omitempty"`
 	// Ceiling is absent when no measured fleet reached one, and no dependency has a limit to work one out from.
 	Ceiling     *Ceiling     `json:"ceiling,omitempty"`
 	Connections *Connections `json:"connections,omitempty"`

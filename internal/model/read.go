@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 	"time"
@@ -11,8 +12,11 @@ import (
 // SignalAt is what a signal reads on a replica that serves this rate. It is
 // unknown when the signal was not measured.
 func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
-	if s == RPS {
+	switch s {
+	case RPS:
 		return float64(rate), true
+	case Memory:
+		return p.MemoryAt(rate)
 	}
 	return p.along(s, s.readFrom, rate)
 }
@@ -66,6 +70,9 @@ func (p Profile) FleetCapacity(n int) units.Rate {
 // completes is a fleet's saturation. Past the largest fleet known it stays flat
 // after a ceiling, and otherwise follows the scalability law.
 func (p Profile) completes(n float64) units.Rate {
+	if p.Partitions > 0 {
+		n = min(n, float64(p.Partitions))
+	}
 	served := n * float64(max(p.Saturation, p.Capacity.Low))
 	if s := p.Scaling; s != nil {
 		var knots []knot
@@ -97,6 +104,26 @@ func (p Profile) Startup() time.Duration {
 		return 0
 	}
 	return p.Warmup.UsefulHigh.Duration()
+}
+
+// LongestJob is how long a worker needs for the job that it has in hand. Where that is
+// unknown, it is assumed to do one at a time.
+func (p Profile) LongestJob() units.Seconds {
+	if p.JobTime == 0 && p.Drain != nil {
+		return p.Drain.Needed
+	}
+	return cmp.Or(p.JobTime, units.Seconds(1/max(p.Saturation, p.Capacity.RPS)))
+}
+
+// StopTime is what a replica should be given to finish its work, or zero if that is unknown.
+func (p Profile) StopTime(w Work) units.Seconds {
+	switch {
+	case w.SharedQueue:
+		return Drain{Needed: p.LongestJob()}.Wait()
+	case p.Drain != nil:
+		return p.Drain.Wait()
+	}
+	return 0
 }
 
 // Room is the most replicas whose pools fit, with more of them running during a rolling deploy.

@@ -86,3 +86,21 @@ const (
 	WorstReaction  ReasonCode = "worst-reaction"
 	MostReversals  ReasonCode = "most-reversals"
 )
+
+// The problems of a config that need no run to be seen. Each is also the code of its finding.
+const (
+	// FixedCount has the name of a field that sets the fleet's size, and its count.
+	FixedCount ReasonCode = "fixed-replica-count"
+	// TwoAutoscalers and VerticalAutoscaler have the name of the other one.
+	TwoAutoscalers     ReasonCode = "two-autoscalers"
+	VerticalAutoscaler ReasonCode = "vertical-autoscaler"
+	// NoRequest has the container, and the signal that it requests none of.
+	NoRequest ReasonCode = "no-resource-request"
+	// AveragedQuery and ActivationTooHigh have the name of a trigger, and the second its threshold as a count.
+	AveragedQuery     ReasonCode = "query-divided-twice"
+	ActivationTooHigh ReasonCode = "activation-too-high"
+	// NotABacklog has the name of a trigger. Its Cause has what that counts as a name.
+	NotABacklog ReasonCode = "not-a-backlog"
+	// OverPartitions has seen a max, and the partitions as its limit.
+	OverPartitions ReasonCode = "max-over-partitions"
+)

@@ -14,14 +14,18 @@ type Platform string
 
 // The platforms.
 const (
-	Builtin Platform = "builtin"
-	HPA     Platform = "hpa"
-	KEDA    Platform = "keda"
-	Knative Platform = "knative"
-	EC2     Platform = "aws-ec2"
-	ECS     Platform = "aws-ecs"
-	GCP     Platform = "gcp"
+	Builtin  Platform = "builtin"
+	HPA      Platform = "hpa"
+	KEDA     Platform = "keda"
+	Knative  Platform = "knative"
+	EC2      Platform = "aws-ec2"
+	ECS      Platform = "aws-ecs"
+	GCP      Platform = "gcp"
+	CloudRun Platform = "cloud-run"
 )
+
+// HasWarmup reports whether the platform can be told how long a replica takes to start.
+func (p Platform) HasWarmup() bool { return slices.Contains([]Platform{Builtin, EC2, ECS, GCP}, p) }
 
 // Settings are an autoscaler's values, in the terms that all platforms share.
 type Settings struct {
@@ -35,7 +39,7 @@ type Settings struct {
 	// Max is absent where there is no limit.
 	Max int `json:"max,omitzero"`
 	// Warmup is how long after launch a replica's readings are left out. On a
-	// platform without that setting, a recommendation has the time for its probes.
+	// platform without that setting, a recommendation has the time that a start takes.
 	Warmup units.Seconds `json:"warmupSeconds"`
 	// ScaleInWindow is how long the fleet keeps the most replicas that it needed, and
 	// ScaleInStep the most that go at once, if not the platform's default.
@@ -43,6 +47,11 @@ type Settings struct {
 	ScaleInStep   int           `json:"scaleInStep,omitzero"`
 	// ScaleOutStep is the most that are added at once, where a config has such a limit.
 	ScaleOutStep int `json:"scaleOutStep,omitzero"`
+
+	// Grace is how long a replica that is stopped has to end, where the config says.
+	Grace units.Seconds `json:"graceSeconds,omitzero"`
+	// Activation is the highest reading at which a fleet of none stays at none, in its metric's own units.
+	Activation float64 `json:"activation,omitzero"`
 
 	Schedules  []Schedule `json:"schedules,omitempty"`
 	Predictive bool       `json:"predictive,omitzero"`

@@ -15,6 +15,7 @@ const (
 	CPU         Signal = "cpu"         // percent of the CPU request
 	Concurrency Signal = "concurrency" // requests in flight
 	Backlog     Signal = "backlog"     // jobs waiting
+	Memory      Signal = "memory"      // percent of the memory request
 )
 
 // Tail is the whole fleet's latency at the SLO's percentile, in seconds. It is only ever a backstop.
@@ -80,7 +81,7 @@ func (s Signal) Format(v float64) string {
 	switch {
 	case s == RPS:
 		return units.Rate(v).String()
-	case s == CPU, downstream:
+	case s == CPU, s == Memory, downstream:
 		return units.Number(v) + "%"
 	case s == Tail:
 		return units.Seconds(v).String()

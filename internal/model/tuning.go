@@ -25,6 +25,7 @@ const (
 // What sets the lowest min that the search may try.
 const (
 	MinFromLimits       ReasonCode = "min-from-limits"
+	MinIsOwn            ReasonCode = "min-is-own"
 	MinCannotWake       ReasonCode = "min-cannot-wake"
 	MinColdStartUnknown ReasonCode = "min-cold-start-unknown"
 	MinColdStartTooSlow ReasonCode = "min-cold-start-too-slow"
@@ -54,6 +55,7 @@ const (
 	BoundByMaxReplicas
 	BoundByConnections
 	BoundByCeiling
+	BoundByPartitions
 )
 
 // TunedSetting is one that the search may change, besides target and min.

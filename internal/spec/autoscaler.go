@@ -32,4 +32,6 @@ type ConfigFile struct {
 	Path string
 	// Folder is the one that its files are named from.
 	Folder fs.FS
+	// Read reads the same autoscaler from a changed copy of that.
+	Read func(fs.FS) (*controller.Source, error)
 }

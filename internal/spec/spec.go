@@ -31,6 +31,7 @@ type Spec struct {
 	HasService bool
 	// CPURequest is what a CPU signal is a percentage of, if that is known.
 	CPURequest units.Cores
+	Placement  model.Placement
 	Autoscaler Autoscaler
 	Checks     model.HealthChecks
 	Limits     Limits
@@ -38,8 +39,12 @@ type Spec struct {
 
 // Limits bound what may be recommended, and what is run.
 type Limits struct {
-	// MinReplicas is zero only for workers.
+	// MinReplicas is the floor. It is the user's own min, where that is known and no limit is given.
 	MinReplicas int
+	// LowerMin is set in that case, and is how low a min may be offered beside the recommendation.
+	LowerMin int
+	// OwnMax is the user's own max, if that is known. It is zero for a config that has none.
+	OwnMax *int
 	// MaxReplicas is zero when there is no limit.
 	MaxReplicas int
 	// LiveReplicas is the most real replicas at once, and zero for as many as fit.

@@ -16,6 +16,8 @@ func BoundName(b model.ReplicaBound) string {
 		return "the connection limit"
 	case model.BoundByMaxReplicas:
 		return "limits.maxReplicas"
+	case model.BoundByPartitions:
+		return "the number of partitions"
 	}
 	return "the largest fleet that Setpoint plans"
 }
@@ -32,6 +34,8 @@ func boundWorking(b model.ReplicaBound) string {
 			"and a rolling deploy runs a quarter more replicas", c.Limit, c.Dependency, c.Limit/c.PerReplica, c.PerReplica)
 	case model.BoundByMaxReplicas:
 		return "as the scenario says"
+	case model.BoundByPartitions:
+		return fmt.Sprintf("each of the %s feeds only one consumer", units.Count(b.Replicas, "partition"))
 	}
 	return ""
 }
@@ -43,6 +47,8 @@ func boundAdvice(b model.ReplicaBound) string {
 		return "Shrink each replica's pool, raise max_connections, or add a pooler"
 	case b.Kind == model.BoundByCeiling:
 		return "More replicas will not help: give the dependency more, or ask less of it"
+	case b.Kind == model.BoundByPartitions:
+		return "Add partitions, or make each consumer take more"
 	case b.Kind == model.BoundByMaxReplicas:
 		return "Raise it, or make each replica serve more"
 	}

@@ -2,8 +2,10 @@ package text
 
 import (
 	"fmt"
+	"math"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -72,4 +74,58 @@ func CaveatMaxExtrapolated(known, most int) string {
 func CaveatUnlimitedDependency(name string, atPeak units.Cores) string {
 	return fmt.Sprintf("At the peak, %s would use about %.2g cores. Give it production's limit "+
 		"(dependencies.%[1]s.cpu) to have that checked.", name, float64(atPeak))
+}
+
+// FixedFleetIsCheapest is the remark on a fixed fleet that costs less than any autoscaling that passes.
+func FixedFleetIsCheapest(replicas int, hours float64, recommended bool) string {
+	remark := fmt.Sprintf("A fixed fleet of %d is cheapest, at %s replica-hours.", replicas, units.Number(hours))
+	if recommended {
+		return remark + " It has no answer to more than these loads, so raise max if they may be outgrown."
+	}
+	return remark + fmt.Sprintf(" It has no answer to more than these loads. To have it, set min and max to %d.", replicas)
+}
+
+// CaveatHPAAtZero is for a recommendation that keeps a min of zero.
+const CaveatHPAAtZero = "An HPA with a min of 0 needs Kubernetes 1.37, or the feature gate HPAScaleToZero."
+
+// CaveatPartitionsUnknown is for a topic whose partitions are in no file.
+func CaveatPartitionsUnknown(needed int) string {
+	return fmt.Sprintf("The peak needs %d consumers, and so at least %[1]d partitions. No file says how many there are: "+
+		"max must not pass them, so give their number as limits.maxReplicas.", needed)
+}
+
+// CaveatGraceUnknown is for jobs that outlast the usual grace period.
+func CaveatGraceUnknown(job units.Seconds) string {
+	return fmt.Sprintf("A job takes %s, and the grace period is unknown. If it is shorter, each scale-in loses work.", job)
+}
+
+// CaveatMaxOverExtrapolated is for a max that is kept above a ceiling that was only worked out.
+func CaveatMaxOverExtrapolated(ceiling int) string {
+	return fmt.Sprintf("Your max is kept, though more than about %d replicas may not help: "+
+		"that ceiling is extrapolated, and was not reached.", ceiling)
+}
+
+// Saving says what a recommendation saves or costs against the user's own settings.
+func Saving(s result.Saving) string {
+	hours, percent := units.Number(math.Abs(s.ReplicaHours)), units.Round(100*math.Abs(float64(s.Share)), 2)
+	switch {
+	case s.ReplicaHours > 0:
+		return fmt.Sprintf("That saves %s replica-hours, or %v%%, against today's settings.", hours, percent)
+	case s.ReplicaHours < 0:
+		return fmt.Sprintf("That costs %s replica-hours, or %v%%, more than today's settings.", hours, percent)
+	}
+	return "That costs the same as today's settings."
+}
+
+// KeepThem is for settings that cannot be bettered.
+const KeepThem = "They pass, and no others that pass save more than the simulation's own error."
+
+// LowerMinOffer is for a min under the user's own.
+func LowerMinOffer(l result.LowerMin) string {
+	offer := fmt.Sprintf("optional, if your min stands for no zones or promise: it passes too, and saves a further %s",
+		l.Saving.Share)
+	if l.Diff != "" {
+		offer += "; apply config/lower-min.diff after the other"
+	}
+	return offer
 }

@@ -25,8 +25,8 @@ func targetAndMin(s model.Settings) string {
 	return fmt.Sprintf("target %s and min %d", s.Signal.Format(s.Target), s.Min)
 }
 
-// searchFailure says how settings failed a trial. It is empty for no reason.
-func searchFailure(r *model.Reason) string {
+// SearchFailure says how settings failed a trial. It is empty for no reason.
+func SearchFailure(r *model.Reason) string {
 	if r == nil {
 		return ""
 	}
@@ -43,7 +43,7 @@ func searchFailure(r *model.Reason) string {
 		return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
 			r.Seen.Share, r.Name, r.Seen.Rate, units.Count(r.Seen.Count, "replica"), r.Limit.Time)
 	case model.SearchOscillates:
-		return fmt.Sprintf("the fleet reverses %d times on %s%s", r.Seen.Count, r.Name, searchFailure(r.Cause))
+		return fmt.Sprintf("the fleet reverses %d times on %s%s", r.Seen.Count, r.Name, SearchFailure(r.Cause))
 	case model.SearchSwings:
 		return fmt.Sprintf(", %d of them by over a third", r.Seen.Count)
 	}
@@ -59,7 +59,7 @@ type FailedSearch struct {
 
 func (f FailedSearch) evidence() string {
 	return fmt.Sprintf("No setting passes with half of the SLO's allowance to spare. Even with %s, %s.",
-		targetAndMin(f.Safest), searchFailure(f.Failure))
+		targetAndMin(f.Safest), SearchFailure(f.Failure))
 }
 
 // ByFaults is for settings that pass the loads without faults.

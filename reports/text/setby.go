@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -12,6 +13,8 @@ import (
 // What set a recommended value, where there is no number to give.
 const (
 	TargetSetByCapacity  = "the most that keeps the dead band within capacity"
+	TargetSetByPlateau   = "the most that leaves the signal room to rise before it levels off"
+	TargetSetByPlatform  = "the most that this config can say"
 	MinSetBySlowWorkers  = "new workers would come too late for a surge"
 	MaxSetByMin          = "min, which already covers the peak"
 	ScaleInSetByPlatform = "the autoscaler's own window"
@@ -35,8 +38,10 @@ func MinSetByLowest(r model.Reason) string {
 	switch r.Code {
 	case model.MinFromLimits:
 		return "limits.minReplicas"
+	case model.MinIsOwn:
+		return "your own min, which is kept as a floor unless limits.minReplicas is lower"
 	case model.MinCannotWake:
-		return "only KEDA, on the backlog, starts a worker from zero"
+		return "not zero, since this config would not start a replica from zero in time"
 	case model.MinColdStartUnknown:
 		return "not zero, since the time of a cold start is unknown"
 	}
@@ -72,7 +77,8 @@ type WarmupBasis struct {
 	Known, HasSetting bool
 	// Stale is how old a reading can be when it is acted on.
 	Stale time.Duration
-	Work  model.Work
+	// Own is set if the user has a config.
+	Own bool
 }
 
 // WarmupSetBy says what the warm-up is made of.
@@ -82,10 +88,10 @@ func WarmupSetBy(w WarmupBasis) string {
 		startup = "unknown, assumed zero"
 	}
 	switch {
-	case !w.HasSetting && w.Work.SharedQueue:
-		return startup + "; this autoscaler has no setting for it"
 	case !w.HasSetting:
-		return startup + "; carried by the probes"
+		return startup + "; this autoscaler has no setting for it"
+	case !w.Known && w.Own:
+		return "your own, since the time that a start takes is unknown"
 	case w.Stale > 0:
 		return fmt.Sprintf("%s, and %s for metrics to catch up", startup, units.InSeconds(w.Stale))
 	}
@@ -94,7 +100,7 @@ func WarmupSetBy(w WarmupBasis) string {
 
 // NextValueFails is for a setting whose next value fails a trial.
 func NextValueFails(value string, failure *model.Reason) string {
-	return fmt.Sprintf("at %s, %s", value, searchFailure(failure))
+	return fmt.Sprintf("at %s, %s", value, SearchFailure(failure))
 }
 
 // NextValueCostsMore is for one whose next value passes at a higher cost.
@@ -127,4 +133,48 @@ func ShowTuned(setting model.TunedSetting, s model.Settings) (name, value string
 		return "Sustain", s.Sustain.String()
 	}
 	return "", ""
+}
+
+// MaxSetByOwn is for a max that is higher than the loads need.
+func MaxSetByOwn(needed int) string {
+	return fmt.Sprintf("your own, which nothing measured says to lower; the peak needs %d", needed)
+}
+
+// SetByRow is for settings that did not come from the search.
+func SetByRow(k result.Kind) string {
+	switch k {
+	case result.Own:
+		return "as it is today"
+	case result.Fixed:
+		return "a fixed fleet is cheapest"
+	}
+	return "the platform's defaults are cheapest"
+}
+
+// GraceStep is for a grace period that was raised.
+func GraceStep(grace units.Seconds) result.Step {
+	return result.Step{Name: "Grace period", Value: grace.String(), Working: "time to finish the work in hand, and half again"}
+}
+
+// ActivationStep is for an activation threshold that was removed.
+var ActivationStep = result.Step{Name: "Activation", Value: "0", Working: "so that any work starts a replica"}
+
+// The rules that keep a row that passed for less from being recommended.
+const (
+	BarredAsLowerMax     = "it would lower your max, and nothing measured calls for that"
+	BarredByPlateau      = "its target is where the signal has stopped rising with the load"
+	BarredAsFewerSignals = "it would drop a signal that you scale on"
+)
+
+// BarredByFloor is for a row whose min is too low.
+func BarredByFloor(floor int) string { return fmt.Sprintf("its min is under the floor of %d", floor) }
+
+// BarredByBound is for one whose max is too high.
+func BarredByBound(b model.ReplicaBound) string {
+	return fmt.Sprintf("its max is over %s, %d", BoundName(b), b.Replicas)
+}
+
+// BarredAsWithinError is for one that saves too little to be believed.
+func BarredAsWithinError(twinError units.Share) string {
+	return fmt.Sprintf("it saves less than the simulation's own error of %s", twinError)
 }

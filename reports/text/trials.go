@@ -101,3 +101,8 @@ func TrialOfDrainSawNoRequests() string {
 func TrialOfDrainSawNoJobs() string {
 	return "It is unknown whether scale-in loses or repeats jobs: name a count of completions in queue.completed."
 }
+
+// TrialOfMemory is for a replica that has rested after its load.
+func TrialOfMemory(m model.MemoryUse) string {
+	return fmt.Sprintf("it holds %s at capacity, and %s once the load has fallen away", m.Busy, m.After)
+}

@@ -32,11 +32,6 @@ func TwinAssumesColdSpeed(speed units.Share) string {
 	return fmt.Sprintf("from ready to useful it speeds up from %s", speed)
 }
 
-// TwinAssumesNoLostJobs is for a worker that lost some when it was stopped.
-func TwinAssumesNoLostJobs(seenLost int) string {
-	return fmt.Sprintf("scale-in loses no job, though a busy worker was seen to lose %d", seenLost)
-}
-
 // TwinAssumesNoShedding is for a profile with no overload trial.
 func TwinAssumesNoShedding(room int) string {
 	return fmt.Sprintf("in overload it goes on serving up to %s that nobody waits for", units.Count(room, "request"))

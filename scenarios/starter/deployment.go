@@ -86,7 +86,7 @@ func scales(o manifest.Node, workload string) bool {
 // mainContainer is the one that an autoscaler's config takes for the service.
 func mainContainer(workload string, pod manifest.Node) manifest.Node {
 	source := controller.Source{Workload: controller.Workload{Name: workload}}
-	manifest.ReadPod(&source, pod, "")
+	manifest.ReadPod(&source, pod, nil)
 	containers := pod.Get("containers")
 	i := slices.IndexFunc(containers.Items(), func(c manifest.Node) bool {
 		return c.Get("name").Text() == source.Workload.Container

@@ -23,9 +23,9 @@ type Platform struct {
 	// InManifest and InTerraform list its autoscalers. Each is nil if it is not written that way.
 	InManifest  func(*manifest.File) []controller.Candidate
 	InTerraform func(*terraform.Module) []controller.Candidate
-	// Wanted is what they look for, as an error says when nothing is found: in a manifest an object
-	// with its article, such as "a Knative Service", and in Terraform a type of resource.
-	Wanted string
+	// Object and Resource are what they look for, as an error says when nothing is found: an object
+	// with its article, such as "a Knative Service", and a type of resource.
+	Object, Resource string
 }
 
 // KubernetesChecks are a readiness probe with the defaults of Kubernetes.

@@ -1,0 +1,133 @@
+package tune
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
+)
+
+// twinError is the saving under which the user's own settings are kept. It is the twin's median
+// error in replica-seconds on real applications, rounded up.
+const twinError units.Share = 0.05
+
+// choose takes the cheapest row that passes and may be recommended, or the user's own if that is about as cheap.
+// Without a pass it takes the search's least bad.
+func (s *searcher) choose(f field, possible bool) *row {
+	if !possible {
+		return f.winner
+	}
+	best := f.winner
+	for _, r := range append([]*row{f.plain, f.rule, f.defaults, f.fixed}, f.frontier...) {
+		if !s.beats(r, best) {
+			continue
+		}
+		if r.point == nil {
+			r = s.assess(rowOf(r.Kind, s.inOwnConfig(r, f.winner)))
+		}
+		if s.beats(r, best) {
+			best = r
+		}
+	}
+	if own := f.mended; own.passed() && s.bar(own) == "" && (!best.passed() || saving(own, best).Share < twinError) {
+		return own
+	}
+	return best
+}
+
+func (s *searcher) beats(r, best *row) bool {
+	return r.passed() && s.bar(r) == "" && (!best.passed() || r.ReplicaHours < best.ReplicaHours)
+}
+
+// inOwnConfig carries the platform's defaults, or a fixed fleet, into the user's config.
+func (s *searcher) inOwnConfig(r, winner *row) controller.Config {
+	settings, wanted := winner.Config.Settings(), r.Config.Settings()
+	settings.Min, settings.Max = wanted.Min, wanted.Max
+	if r.Kind == result.Defaults {
+		settings.SetTargets(wanted.Targets())
+		settings.ScaleInWindow, settings.Warmup, settings.Pacing = wanted.ScaleInWindow, wanted.Warmup, wanted.Pacing
+	}
+	return s.Autoscaler.Base.With(settings)
+}
+
+// bar is the rule that keeps a row from being recommended, and is empty if there is none.
+func (s *searcher) bar(r *row) string {
+	settings := r.Config.Settings()
+	most := cmp.Or(settings.Max, s.firmBound().Replicas)
+	switch own := s.Limits.OwnMax; {
+	case r.point != nil:
+		return ""
+	case settings.Min < min(s.Limits.MinReplicas, s.lowestMin):
+		return text.BarredByFloor(s.Limits.MinReplicas)
+	case settings.Max != s.ownMax(settings.Max):
+		return text.BarredByBound(s.firmBound())
+	case own != nil && most < cmp.Or(s.ownMax(*own), s.firmBound().Replicas):
+		return text.BarredAsLowerMax
+	case settings.Min != settings.Max && s.onPlateau(r.Config):
+		return text.BarredByPlateau
+	case r.Kind == result.Defaults && s.Autoscaler.File != nil && !slices.Equal(settings.Signals(), s.ownSignals()):
+		return text.BarredAsFewerSignals
+	}
+	return ""
+}
+
+func (s *searcher) ownSignals() []model.Signal { return s.Autoscaler.Base.Settings().Signals() }
+
+// onPlateau reports whether a config has targets, and none that more load could clearly pass.
+func (s *searcher) onPlateau(c controller.Config) bool {
+	targets := c.Settings().Targets()
+	band := float64(1 + c.Traits().Tolerance)
+	return len(targets) > 0 && !slices.ContainsFunc(targets, func(t model.Target) bool {
+		return t.Signal != model.Memory && band*t.Value <= s.plateau(t.Signal)
+	})
+}
+
+// mended brings the user's own settings within the limits, and gives them the time that the work needs.
+func (s *searcher) mended(own model.Settings) model.Settings {
+	own.Max = s.ownMax(own.Max)
+	own.Min = max(own.Min, s.Limits.MinReplicas)
+	if own.Max > 0 {
+		own.Max = max(own.Max, min(own.Min, s.firmBound().Replicas))
+		own.Min = min(own.Min, own.Max)
+	}
+	return s.madeSafe(own)
+}
+
+func saving(from, to *row) result.Saving {
+	saved := from.ReplicaHours - to.ReplicaHours
+	if from.ReplicaHours == 0 {
+		return result.Saving{ReplicaHours: saved}
+	}
+	return result.Saving{ReplicaHours: units.Round(saved, 5), Share: units.Share(saved / from.ReplicaHours)}
+}
+
+// lowerMin is the lowest min under the user's own that passes with all else as it is, if that saves anything.
+func (s *searcher) lowerMin(chosen *row) *result.LowerMin {
+	settings := chosen.Config.Settings()
+	lowest := s.Limits.LowerMin
+	if lowest == 0 || settings.Min != s.Limits.MinReplicas || settings.Min <= lowest {
+		return nil
+	}
+	with := func(n int) *row {
+		lower := settings
+		lower.Min = n
+		return rowOf(chosen.Kind, chosen.With(lower))
+	}
+	n := lowest + sort.Search(settings.Min-lowest, func(more int) bool {
+		return s.judgeCandidate(with(lowest+more).candidate, anyCost).passed()
+	})
+	for ; n < settings.Min; n++ {
+		lower := s.assess(with(n))
+		if saved := saving(chosen, lower); saved.Share < worthAChange {
+			return nil
+		} else if lower.passed() {
+			return &result.LowerMin{Min: n, Saving: saved}
+		}
+	}
+	return nil
+}

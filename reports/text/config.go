@@ -1,0 +1,109 @@
+package text
+
+import (
+	"fmt"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// ConfigFinding words a problem of a config. most is the largest fleet that was needed, or zero if none was played.
+func ConfigFinding(p model.Reason, most int) string {
+	switch p.Code {
+	case model.FixedCount:
+		return fixedCountFinding(p, most)
+	case model.TwoAutoscalers:
+		return fmt.Sprintf("The autoscaler %s scales the same workload, so each undoes the other. "+
+			"Keep one, and move the other's metrics into it.", p.Name)
+	case model.VerticalAutoscaler:
+		return fmt.Sprintf("The VerticalPodAutoscaler %s changes the requests that your target is a percentage of. "+
+			"Set its updateMode to Off, or keep it to a resource that you do not scale on.", p.Name)
+	case model.NoRequest:
+		if p.Signal == model.CPU {
+			return fmt.Sprintf("The container %s has no CPU request, so Kubernetes cannot scale the pod on CPU. "+
+				"Give it one.", p.Name)
+		}
+		return fmt.Sprintf("The container %s has no memory request, so the memory metric fails, "+
+			"and while one fails the fleet never scales in. Give it one, or remove the metric.", p.Name)
+	case model.AveragedQuery:
+		return fmt.Sprintf("The query of the trigger %s gives one pod's figure, as avg(...) does, and KEDA divides it "+
+			"by the replicas again, so the fleet stays far too small. Use sum(...), or metricType: Value.", p.Name)
+	case model.ActivationTooHigh:
+		return fmt.Sprintf("The trigger %s has an activation threshold of %d. Up to that, no replica is started "+
+			"and the last one is stopped, so such work waits for good. Set it to 0, or keep one replica running.",
+			p.Name, p.Seen.Count)
+	case model.NotABacklog:
+		return fmt.Sprintf("The trigger %s does not count the backlog. It counts %s. "+
+			"Change the trigger, or say what it stands for in autoscaler.metrics.", p.Name, p.Cause.Name)
+	case model.OverPartitions:
+		return fmt.Sprintf("Max is %d, but there are only %s, and a consumer beyond those gets nothing. "+
+			"Add partitions, or lower max.", p.Seen.Count, units.Count(p.Limit.Count, "partition"))
+	}
+	return string(p.Code)
+}
+
+func fixedCountFinding(p model.Reason, most int) string {
+	effect := "Your file sets " + p.Name + ", so each apply of it sets the fleet's size"
+	if p.Seen.Count > 0 {
+		effect = fmt.Sprintf("Your file sets %s to %d, so each apply of it cuts the fleet to that", p.Name, p.Seen.Count)
+	}
+	if most > p.Seen.Count {
+		effect += fmt.Sprintf(", from up to %d", most)
+	}
+	cure := "Remove the line."
+	switch p.Name {
+	case "replicas":
+		cure = "Remove the line. Then run `kubectl apply set-last-applied -f` on the file before you apply it, " +
+			"or the fleet falls to 1 one last time."
+	case "desired_count":
+		cure = "Add lifecycle { ignore_changes = [desired_count] } to the service."
+	}
+	return effect + ", until the autoscaler acts again. " + cure
+}
+
+// MemoryFinding is for a run whose fleet a memory target holds, or may.
+func MemoryFinding(run result.Run, p model.Profile) string {
+	const rule = "The fleet scales in only when memory agrees, and few services give memory back. "
+	hours := func(s units.Seconds) string { return units.Number(float64(s) / 3600) }
+	var target string
+	for _, t := range run.Settings.Targets() {
+		if t.Signal == model.Memory {
+			target = t.Signal.Format(t.Value)
+		}
+	}
+	m := run.Memory
+	if m.Source == "" {
+		return rule + fmt.Sprintf("Memory that stays near its target of %s holds the fleet, and above that it grows "+
+			"to max. It is unknown here, so %s costs anything from %s to %s replica-hours. "+
+			"Measure the service with service.memory, give profile.memory, or remove that target.",
+			target, RunAndConfig(run), hours(m.Without), hours(m.AtMax))
+	}
+	after, _ := p.MemoryAt(0)
+	evidence := rule + fmt.Sprintf("After a load, a replica holds %s of its request (%s), against a target of %s. "+
+		"%s costs %s replica-hours with that target, and %s without.", model.Memory.Format(after), m.Source, target,
+		"So "+RunAndConfig(run), hours(run.ReplicaSeconds), hours(m.Without))
+	if m.Source == model.Assumed {
+		evidence += fmt.Sprintf(" If it holds more, the cost is up to %s.", hours(m.AtMax))
+	}
+	return evidence + " Remove that target, or raise the request."
+}
+
+// GraceFinding is for jobs that outlast the grace period.
+func GraceFinding(job, grace, needed units.Seconds) string {
+	return fmt.Sprintf("A job takes %s, and a worker that is scaled in is killed after a grace period of %s, "+
+		"so each scale-in loses work. Raise terminationGracePeriodSeconds to %.0f.", job, grace, float64(needed))
+}
+
+// StartupCPUFinding is for replicas that were added for the CPU of others that were starting.
+func StartupCPUFinding(run result.Run, at units.Seconds, reached, needed int) string {
+	return fmt.Sprintf("On %s the fleet grew to %d at %s, where %d were enough, since new replicas were ready while "+
+		"still cold and their start-up CPU counted as load. Have the readiness check pass only once a replica is warm.",
+		RunAndConfig(run), reached, at, needed)
+}
+
+// PartitionsFinding is for a run that failed with a consumer on every partition.
+func PartitionsFinding(run result.Run, p model.Profile) string {
+	return fmt.Sprintf("On %s all %d partitions had a consumer, and those take only %s. "+
+		"Add partitions, or make each consumer take more.", RunAndConfig(run), p.Partitions, p.FleetCapacity(p.Partitions))
+}
