@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery test-apps test-standins test-kube bench lint schema goldens recorded dist image images apps
+.PHONY: build demo test test-gallery test-apps test-standins test-gate test-gate-live test-image test-kube bench lint schema goldens recorded dist image images apps
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -32,14 +32,24 @@ test-apps:
 test-standins:
 	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 2h -v -run StandIns ./examples/apps
 
+# The gate's error rates, in virtual time. TESTFLAGS=-record first records this machine's noise in place of the stored one.
+test-gate:
+	go test -count=1 -timeout 2h -v -run MeetsItsGoals ./calibrate/compare -seeds 200 $(TESTFLAGS)
+
+# The same live, RUNS times each for an unchanged and a slower service, after `make images`.
+test-gate-live: test-image
+	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 2h -v -run BesideANeighbour ./cmd/setpoint
+
+test-image: build
+	tar -c -C release Dockerfile -C ../bin setpoint | docker build --quiet --tag setpoint:test -
+
 # On a cluster of its own, which takes root and `make images`, or on CONTEXT. SHORT=1 leaves out what needs metrics-server.
 kube-tests = ../bin/cluster.test -test.v -test.timeout 1h -test.parallel 2 $(if $(SHORT),-test.short) $(TESTFLAGS)
-test-kube: build
+test-kube: build $(if $(CONTEXT),,test-image)
 	go test -c -o bin/cluster.test ./cluster
 ifdef CONTEXT
 	cd cluster && SETPOINT_TEST_CONTEXT='$(CONTEXT)' $(kube-tests)
 else
-	tar -c -C release Dockerfile -C ../bin setpoint | docker build --quiet --tag setpoint:test -
 	cd cluster && METRICS=$(if $(SHORT),,1) ./run $(kube-tests)
 endif
 

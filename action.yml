@@ -16,7 +16,9 @@ inputs:
   tolerance:
     description: The change that counts as none, such as 10%.
   pairs:
-    description: How many turns each side is measured for.
+    description: Measures each side on exactly this many new replicas.
+  time:
+    description: How long to go on while the answer is in doubt, such as 5m.
   seed:
     description: Fixes what is random.
   fail-on-inconclusive:
@@ -53,6 +55,7 @@ runs:
         SETPOINT_EFFORT: ${{ inputs.effort }}
         SETPOINT_TOLERANCE: ${{ inputs.tolerance }}
         SETPOINT_PAIRS: ${{ inputs.pairs }}
+        SETPOINT_TIME: ${{ inputs.time }}
         SETPOINT_SEED: ${{ inputs.seed }}
         SETPOINT_STRICT: ${{ inputs.fail-on-inconclusive }}
       run: |
@@ -67,6 +70,7 @@ runs:
         setpoint compare --output "$output" \
           ${SETPOINT_EFFORT:+--effort "$SETPOINT_EFFORT"} ${SETPOINT_TOLERANCE:+--tolerance "$SETPOINT_TOLERANCE"} \
           ${SETPOINT_PAIRS:+--pairs "$SETPOINT_PAIRS"} ${SETPOINT_SEED:+--seed "$SETPOINT_SEED"} \
+          ${SETPOINT_TIME:+--time "$SETPOINT_TIME"} \
           -- "$SETPOINT_BASE" "$SETPOINT_NEW" || code=$?
 
         # With no comparison, nothing was measured: perhaps the service does not start.

@@ -25,15 +25,17 @@ import (
 // Gate is what a comparison is judged by.
 type Gate struct {
 	Tolerance units.Share
-	// Pairs fixes how many turns each side takes. Zero takes six, and more if those leave doubt.
+	// Pairs fixes how many new replicas each side is measured on. Without it they are measured until the
+	// answer is clear or Time is spent, which by default goes by the effort.
 	Pairs int
+	Time  time.Duration
 }
 
 // comparison is the work on two scenarios.
 type comparison struct {
 	*result.Comparison
 	terms       compare.Terms
-	looks       []int
+	budget      compare.Budget
 	base, other *calibration
 }
 
@@ -50,11 +52,10 @@ func Compare(ctx context.Context, base, other *scenarios.Scenario, g Gate, o Opt
 	if (base.Known == nil) != (other.Known == nil) {
 		return nil, errOneProfile
 	}
-	looks := compare.Looks(g.Pairs)
 	c := comparison{
 		Comparison: &result.Comparison{Version: result.Version, Seed: o.Seed, Tolerance: g.Tolerance},
-		terms:      compare.Terms{Tolerance: g.Tolerance, Looks: len(looks)},
-		looks:      looks,
+		terms:      compare.Terms{Tolerance: g.Tolerance},
+		budget:     compare.Budget{Rounds: g.Pairs, Time: g.Time},
 	}
 	_, err := begin(ctx, base, o, base.Known, func(ctx context.Context, first *calibration) error {
 		_, err := begin(ctx, other, o, other.Known, func(ctx context.Context, second *calibration) error {
@@ -123,7 +124,6 @@ func (c *comparison) changes(ctx context.Context) ([]compare.Change, error) {
 	if c.base.scenario.Known == nil {
 		return c.measureInTurns(ctx)
 	}
-	c.terms.Looks = 1
 	if err := errors.Join(c.base.rescale(), c.other.rescale()); err != nil {
 		return nil, err
 	}
@@ -133,17 +133,16 @@ func (c *comparison) changes(ctx context.Context) ([]compare.Change, error) {
 func (c *comparison) measureInTurns(ctx context.Context) ([]compare.Change, error) {
 	effort := c.base.Effort
 	var parts []measure.Part
-	pairTime := 35 * time.Second // fitted to comparisons of the sample
+	c.budget.Time = cmp.Or(c.budget.Time, effort.Comparison)
 	if effort != measure.Quick {
 		parts = []measure.Part{measure.Capacity, measure.Warmup, measure.Scaling}
-		pairTime += effort.Trial * time.Duration(effort.Trials/2)
 	}
 	var measurers [2]*measure.Measurer
 	for i, side := range c.sides() {
 		side.paired = true
 		side.say(sideNames[i] + " side")
 		m, err := side.measure(ctx, parts)
-		if err == nil {
+		if err == nil && len(parts) > 0 {
 			err = side.fleet.Resize(ctx, 0)
 		}
 		if err != nil {
@@ -151,9 +150,11 @@ func (c *comparison) measureInTurns(ctx context.Context) ([]compare.Change, erro
 		}
 		measurers[i] = m
 	}
-	c.base.Progress.Expect(time.Duration(c.looks[0]+1) * pairTime)
+	if c.budget.Rounds == 0 {
+		c.base.Progress.Expect(c.budget.Time)
+	}
 	c.base.stage(text.StageInTurns)
-	changes, err := c.terms.Turns(ctx, measurers, c.looks, c.base.sayf)
+	changes, err := c.terms.Turns(ctx, measurers, c.budget, c.base.sayf)
 	for _, change := range changes {
 		c.Pairs = max(c.Pairs, change.Pairs)
 	}

@@ -48,6 +48,7 @@ func (c *calibration) measurer(p *model.Profile) *measure.Measurer {
 		Profile: p, SLO: c.spec.SLO, Timeout: c.spec.Traffic.Timeout, Effort: c.Effort, Progress: c.sayf, Note: c.notef,
 		CPULimit: c.service.CPULimit, MaxReplicas: c.spec.Limits.MaxReplicas, LiveReplicas: c.spec.Limits.LiveReplicas,
 	}
+	m.Paired = c.paired
 	m.ScalesOnMemory = slices.Contains(c.spec.Autoscaler.Signals, model.Memory)
 	if p.Reduced != nil {
 		m.CPULimit = p.Reduced.CPU

@@ -55,7 +55,7 @@ func namesWithOutcome(c *result.Comparison) string {
 func comparisonMethod(c *result.Comparison) string {
 	text := fmt.Sprintf("%s against %s, with a tolerance of %s", c.New, c.Base, c.Tolerance)
 	if c.Pairs > 0 {
-		text += ", measured in turns over " + units.Count(c.Pairs, "pair")
+		text += ", measured against each other over " + units.Count(c.Pairs, "pair")
 	}
 	return text + "."
 }

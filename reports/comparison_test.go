@@ -79,7 +79,7 @@ func TestAComparisonLeadsWithItsOutcome(t *testing.T) {
 		t.Run(string(outcome), func(t *testing.T) {
 			d := drawComparison(t, comparing(c.capacity, outcome))
 			reads(t, "the summary", d.summary,
-				c.headline+" branch against main, with a tolerance of 10%, measured in turns over 3 pairs.",
+				c.headline+" branch against main, with a tolerance of 10%, measured against each other over 3 pairs.",
 				"day: reversals 2 3 same")
 			contains(t, "the Markdown", d.markdown, "### Scaling · "+c.headline+"\n", c.row)
 			contains(t, "the JUnit file", d.junit, c.junit)

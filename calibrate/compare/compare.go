@@ -4,6 +4,7 @@ package compare
 import (
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -42,8 +43,9 @@ type Change struct {
 	Unsteady float64
 	// Slack is a change too small to matter, whatever share it is.
 	Slack float64
-	// Pairs is how many it was taken from in turns.
+	// Pairs is how many it was taken from in turns, and Took how long all the turns lasted.
 	Pairs int
+	Took  time.Duration
 	// BaseAtLeast marks a side whose figure is only a lower bound, and so does NewAtLeast.
 	BaseAtLeast, NewAtLeast bool
 }
@@ -51,8 +53,6 @@ type Change struct {
 // Terms are what a comparison is judged by.
 type Terms struct {
 	Tolerance units.Share
-	// Looks is how many times the samples may be judged as they grow.
-	Looks int
 }
 
 // exact is the degrees of freedom of an error that is known rather than estimated.
@@ -72,11 +72,27 @@ type margins struct {
 
 // margins are those of one change among a number of figures.
 func (t Terms) margins(c Change, figures int) margins {
-	confidence := 1 - falseAlarms/float64(figures*max(1, t.Looks))
+	chances := figures
+	if c.Pairs > 0 {
+		chances *= looksAsOne
+	}
+	confidence := 1 - falseAlarms/float64(chances)
 	return margins{
 		ruleOut: c.Error * studentT(c.Freedom, sure),
-		ruleIn:  math.Hypot(c.Error*studentT(c.Freedom, confidence), c.Unsteady*studentT(exact, confidence)),
+		ruleIn:  math.Hypot(c.byChance(confidence), c.Unsteady*studentT(exact, confidence)),
 	}
+}
+
+// byChance is the largest change that chance makes. A few pairs say so little of their own scatter that even a
+// doubling would be in doubt, so what they show is also pooled with what a busy machine is known to do.
+func (c Change) byChance(confidence float64) float64 {
+	const busyScatter, busyFreedom = 0.15, 6 // assumed, for one pair
+	own := c.Error * studentT(c.Freedom, confidence)
+	if c.Pairs == 0 {
+		return own
+	}
+	variance := (busyFreedom*busyScatter*busyScatter/float64(c.Pairs) + c.Freedom*c.Error*c.Error) / (busyFreedom + c.Freedom)
+	return min(own, math.Sqrt(variance)*studentT(busyFreedom+c.Freedom, confidence))
 }
 
 // Judge gives each change its outcome.
@@ -157,10 +173,7 @@ func (h harm) outcome() result.Outcome {
 
 // remedy says what would settle a figure if its estimate stayed where it is.
 func (t Terms) remedy(c Change, h harm) string {
-	const (
-		mostPairs = 50 // a limit on what is worth suggesting
-		leastMore = 2  // assumed: one more in each order
-	)
+	const longest = 30 * time.Minute // a limit on what is worth suggesting
 	if c.Pairs == 0 {
 		return text.ChangeNeedsTurns()
 	}
@@ -168,12 +181,12 @@ func (t Terms) remedy(c Change, h harm) string {
 	if h.size >= h.allowed {
 		narrower = h.ruleIn / h.size
 	}
-	// An error falls as the square root of the pairs.
-	pairs := units.Ceil(float64(c.Pairs) * narrower * narrower)
-	if pairs > mostPairs {
-		return text.ChangeNearTolerance(t.Tolerance, mostPairs)
+	// An error falls as the square root of the time.
+	minutes := c.Took.Minutes() * narrower * narrower
+	if minutes > longest.Minutes() {
+		return text.ChangeNearTolerance(t.Tolerance, longest)
 	}
-	return text.ChangeNeedsPairs(max(pairs, c.Pairs+leastMore))
+	return text.ChangeNeedsTime(units.Ceil(max(minutes, c.Took.Minutes()+1)))
 }
 
 func rounded(v float64) *float64 { return new(units.Round(v, 6)) }

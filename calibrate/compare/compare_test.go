@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate/compare"
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -55,23 +56,26 @@ func figuresOf(rows []result.Compared) (all []result.Figure) {
 	return all
 }
 
-// On 5 degrees of freedom, Student's t is 1.476 at 90% and 2.757 at 98%.
+// On 5 degrees of freedom, Student's t is 1.476 at 90% and 3.365 at 99%.
 func TestOutcomes(t *testing.T) {
 	paired := func(f result.Figure, to, err float64) compare.Change {
-		return compare.Change{Figure: f, Base: 100, New: to, Error: err, Freedom: 5, Pairs: 6}
+		return compare.Change{Figure: f, Base: 100, New: to, Error: err, Freedom: 5, Pairs: 6, Took: 3 * time.Minute}
 	}
 	for name, c := range map[string]struct {
 		compare.Change
 		want
 	}{
-		"just at the tolerance":     {paired(result.Saturation, 90, 0), same},
-		"just beyond it":            {paired(result.Saturation, 89.9, 0), worse},
-		"more time is worse":        {paired(result.Startup, 110.1, 0), worse},
-		"more capacity is better":   {paired(result.Saturation, 112, 0.01), better},
-		"beyond chance":             {paired(result.Saturation, 80, -math.Log(0.8)/2.77), worse},
-		"within chance":             {paired(result.Saturation, 80, -math.Log(0.8)/2.74), unsettled("--pairs 8")},
+		"just at the tolerance":   {paired(result.Saturation, 90, 0), same},
+		"just beyond it":          {paired(result.Saturation, 89.9, 0), worse},
+		"more time is worse":      {paired(result.Startup, 110.1, 0), worse},
+		"more capacity is better": {paired(result.Saturation, 112, 0.01), better},
+		"beyond chance":           {paired(result.Saturation, 88, -math.Log(0.88)/3.38), worse},
+		"within chance":           {paired(result.Saturation, 88, -math.Log(0.88)/3.35), unsettled("--time 4m")},
+		"doubled, on three rough pairs": {
+			compare.Change{Figure: result.Startup, Base: 2, New: 4, Error: 0.12, Freedom: 2, Pairs: 3}, worse,
+		},
 		"a regression is ruled out": {paired(result.Startup, 100, math.Log(1.1)/1.49), same},
-		"twice too rough for that":  {paired(result.Startup, 100, 2*math.Log(1.1)/1.49), unsettled("--pairs 24")},
+		"twice too rough for that":  {paired(result.Startup, 100, 2*math.Log(1.1)/1.49), unsettled("--time 12m")},
 		"on the line":               {paired(result.Startup, 109.9, 0.02), unsettled("too near the tolerance")},
 		"too small to matter":       {compare.Change{Figure: result.Startup, Base: 0.1, New: 0.5, Slack: 0.5}, same},
 		"no samples of the new": {
@@ -92,7 +96,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestMoreFiguresNeedMoreEvidenceEach(t *testing.T) {
-	change := compare.Change{Figure: result.Saturation, Base: 100, New: 80, Error: 0.07, Freedom: 5, Pairs: 6}
+	change := compare.Change{Figure: result.Saturation, Base: 100, New: 88, Error: 0.033, Freedom: 5, Pairs: 6}
 	alone := tenPercent.Judge([]compare.Change{change})[0]
 	among := tenPercent.Judge([]compare.Change{change, {}, {}, {}})[0]
 	if alone.Outcome != result.Worse || among.Outcome != result.Unsettled {

@@ -2,10 +2,13 @@ package compare_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
+	"maps"
 	"math"
-	"math/rand/v2"
+	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/compare"
@@ -18,36 +21,9 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// These put the whole gate to simulated services on simulated CI machines.
+// These put the whole gate to simulated services, in virtual time, on a machine with a real one's noise.
 
-// runner is a CI machine, whose speed wanders.
-type runner struct {
-	name string
-	// wander is the standard deviation of that, over about a minute, and jitter that of each trial.
-	wander, jitter float64
-	// A neighbour slows it by this factor for a third of the time, in spells of two minutes.
-	neighbour float64
-
-	level float64
-	busy  bool
-}
-
-var (
-	quiet = runner{name: "quiet", wander: 0.02, jitter: 0.01, neighbour: 1}
-	noisy = runner{name: "noisy", wander: 0.05, jitter: 0.02, neighbour: 1.15}
-)
-
-func (r *runner) pass(d time.Duration, rng *rand.Rand) {
-	keep := math.Exp(-d.Seconds() / 60)
-	r.level = keep*r.level + math.Sqrt(1-keep*keep)*r.wander*rng.NormFloat64()
-	spell := 4 * time.Minute
-	if r.busy {
-		spell = 2 * time.Minute
-	}
-	if rng.Float64() < d.Seconds()/spell.Seconds() {
-		r.busy = !r.busy
-	}
-}
+var gateSeeds = flag.Int("seeds", 0, "hold the gate to its goals on this many seeds of each case")
 
 // change has factors on the work of each request and on the time to boot.
 type change struct {
@@ -59,7 +35,7 @@ var (
 	identical = change{name: "identical", work: 1, boot: 1}
 	changes   = []change{
 		identical,
-		{name: "25% slower", work: 1.25, boot: 1},
+		{name: "15% slower", work: 1.15, boot: 1},
 		{name: "doubled start-up", work: 1, boot: 2},
 	}
 )
@@ -68,25 +44,52 @@ var (
 type version struct {
 	*queueing.Bench
 	change
-	runner *runner
+	gate   gate
+	series int
+	// luck is a factor on the work of the present replica, which is gone if it is zero.
+	luck float64
 }
 
-func (v version) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
-	noise := func(sigma float64) float64 { return math.Exp(sigma * v.Rand.NormFloat64()) }
-	slowed := math.Exp(v.runner.level + v.runner.jitter*v.Rand.NormFloat64())
-	if v.runner.busy {
-		slowed *= v.runner.neighbour
+// slowed has the machine's factors on the time and the CPU of work, over the time to come. A replica
+// that is held by its CPU limit loses no more by waiting for a core, since it waits anyway.
+func (v *version) slowed(length time.Duration) (wall, cpu float64) {
+	from := time.Duration(v.gate.seed)*7*time.Second + time.Since(v.gate.began)
+	n := v.gate.noise[v.series]
+	if v.gate.how == sideBySide {
+		n.Wall = n.CPU
 	}
-	v.Usage = func(int) (targets.Usage, float64) { return targets.Usage{}, slowed * v.work }
+	return n.Wall.at(from, length), n.CPU.at(from, length)
+}
+
+func (v *version) scatter(sigma float64) float64 { return math.Exp(sigma * v.Rand.NormFloat64()) }
+
+func (v *version) Resize(ctx context.Context, replicas int) error {
+	switch {
+	case replicas == 0:
+		v.luck = 0
+	case v.luck == 0:
+		v.luck = v.scatter(0.015)
+		slowed, _ := v.slowed(queueing.BootTime)
+		v.Boot = units.Times(queueing.BootTime, v.boot*slowed*v.scatter(0.08))
+		time.Sleep(v.Boot)
+	}
+	return v.Bench.Resize(ctx, replicas)
+}
+
+func (v *version) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
+	const cpuPerRequest, betweenTrials = 0.002, 200 * time.Millisecond
+	wall, cpu := v.slowed(min(plan.Duration, 10*time.Second))
+	work := v.work * v.luck
+	v.Usage = func(int) (targets.Usage, float64) { return targets.Usage{}, wall * work }
 	t, err := v.Bench.Trial(ctx, plan)
 	all := loadgen.Merge(t.Windows)
-	v.runner.pass(all.Length, v.Rand)
-	t.Began = time.Time{}.Add(units.Times(queueing.BootTime, v.boot*slowed*noise(0.08)))
+	time.Sleep(all.Length + betweenTrials)
 
-	const cpuPerRequest = 0.002
 	r := &t.Usage.Replicas[0]
-	r.Ready = t.Began
-	r.CPU = new(units.Cores(cpuPerRequest * slowed * v.work * float64(all.ServedRate()) * noise(0.02)))
+	r.CPU = new(units.Cores(cpuPerRequest * cpu * work * float64(all.ServedRate()) * v.scatter(0.02)))
+	if v.gate.how == sideBySide {
+		r.Throttled, t.Usage.HostOurs = 1, 0.3
+	}
 	return t, err
 }
 
@@ -94,6 +97,7 @@ func (v version) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, e
 type method string
 
 const (
+	sideBySide  method = "quick, side by side"
 	quickTurns  method = "quick, in turns"
 	normalTurns method = "normal, in turns"
 	apart       method = "two results"
@@ -102,7 +106,8 @@ const (
 // gate is one comparison of a service with a change to it.
 type gate struct {
 	service queueing.Known
-	runner  runner
+	noise   noise
+	began   time.Time
 	change  change
 	how     method
 	seed    uint64
@@ -114,41 +119,45 @@ func (g gate) check(t testing.TB, err error) {
 	}
 }
 
-// run gives the outcome, and the time for which load was sent.
-func (g gate) run(t testing.TB) (outcome result.Outcome, load time.Duration) {
+// run gives the outcome, and how long it took.
+func (g gate) run(t *testing.T) (outcome result.Outcome, took time.Duration) {
+	synctest.Test(t, func(t *testing.T) {
+		g.began = time.Now()
+		outcome = g.outcome(t)
+		took = time.Since(g.began)
+	})
+	return outcome, took
+}
+
+func (g gate) outcome(t *testing.T) result.Outcome {
+	whole := g.how == normalTurns || g.how == apart
 	var sides [2]*measure.Measurer
-	var benches [2]*queueing.Bench
 	for i, c := range []change{identical, g.change} {
 		m, b := queueing.NewMeasurer(g.service.Queue, measure.Quick, 2*g.seed+uint64(i))
-		m.Bench = version{Bench: b, change: c, runner: &g.runner}
-		g.runner.pass(time.Minute, b.Rand)
-		if g.how != quickTurns {
+		m.Bench = &version{Bench: b, change: c, gate: g, series: (i + int(g.seed/4)) % 2}
+		m.Paired = g.how != apart
+		if whole {
 			m.Effort = measure.Normal
 			if m.Capacity(t.Context()) != nil {
-				return result.Unsettled, 0
+				return result.Unsettled
 			}
 			g.check(t, m.Warmup(t.Context()))
 		}
-		sides[i], benches[i] = m, b
+		sides[i] = m
 	}
-	terms, found := g.compare(t, sides)
-	rows := terms.Judge(found)
-	if g.how != quickTurns {
-		rows = append(rows, g.loads(t, terms, sides, found)...)
-	}
-	return overall(rows), benches[0].Load + benches[1].Load
-}
-
-func (g gate) compare(t testing.TB, sides [2]*measure.Measurer) (compare.Terms, []compare.Change) {
-	terms := compare.Terms{Tolerance: 0.1, Looks: 1}
+	var found []compare.Change
+	var err error
 	if g.how == apart {
-		return terms, compare.Profiles(*sides[0].Profile, *sides[1].Profile)
+		found = compare.Profiles(*sides[0].Profile, *sides[1].Profile)
+	} else {
+		found, err = tenPercent.Turns(t.Context(), sides, compare.Budget{Time: sides[0].Effort.Comparison}, silent)
 	}
-	looks := compare.Looks(0)
-	terms.Looks = len(looks)
-	found, err := terms.Turns(t.Context(), sides, looks, silent)
 	g.check(t, err)
-	return terms, found
+	rows := tenPercent.Judge(found)
+	if whole {
+		rows = append(rows, g.loads(t, tenPercent, sides, found)...)
+	}
+	return overall(rows)
 }
 
 func (g gate) loads(
@@ -175,53 +184,57 @@ autoscaler: {signal: rps, target: %.0f, max: 20}`
 }
 
 func TestTheGateCatchesRegressionsAndNothingElse(t *testing.T) {
-	for _, c := range changes {
-		for seed := range uint64(5) {
-			got, _ := gate{service: queueing.FourFixed, runner: quiet, change: c, how: quickTurns, seed: seed}.run(t)
-			if (got == result.Worse) != (c != identical) {
-				t.Errorf("%s, seed %d: %s", c.name, seed, got)
+	g := gate{service: queueing.FourFixed, noise: recordedNoise(t)["alone"], how: sideBySide}
+	for _, g.change = range changes {
+		for g.seed = range uint64(5) {
+			if got, _ := g.run(t); (got == result.Worse) != (g.change != identical) {
+				t.Errorf("%s, seed %d: %s", g.change.name, g.seed, got)
 			}
 		}
 	}
 }
 
-func BenchmarkGate(b *testing.B) {
-	for _, how := range []method{quickTurns, normalTurns, apart} {
-		b.Run(string(how), func(b *testing.B) {
-			for _, r := range []runner{quiet, noisy} {
-				for _, c := range changes {
-					benchmarkGate(b, gate{runner: r, change: c, how: how})
-				}
+func TestTheGateMeetsItsGoals(t *testing.T) {
+	if *gateSeeds == 0 {
+		t.Skip("`make test-gate` runs it")
+	}
+	if *record {
+		recordRunners(t)
+	}
+	runners := recordedNoise(t)
+	for _, how := range []method{sideBySide, quickTurns, normalTurns, apart} {
+		for _, runner := range slices.Sorted(maps.Keys(runners)) {
+			for _, c := range changes {
+				t.Run(fmt.Sprint(how, "/", runner, "/", c.name), gate{noise: runners[runner], change: c, how: how}.meetsItsGoals)
 			}
-		})
+		}
 	}
 }
 
-// benchmarkGate runs a gate on many seeds, over several services.
-func benchmarkGate(b *testing.B, g gate) {
-	const seeds = 200
+// meetsItsGoals runs a gate on many seeds, over several services.
+func (g gate) meetsItsGoals(t *testing.T) {
 	services := []queueing.Known{
 		queueing.OneExponential, queueing.EightExponential, queueing.FourLogNormal, queueing.UnderQuota,
 	}
 	counts := map[result.Outcome]int{}
-	var load time.Duration
-	for i := range seeds {
+	var times []time.Duration
+	for i := range *gateSeeds {
 		g.service = services[i%len(services)]
 		g.seed = uint64(1000 + i)
-		outcome, took := g.run(b)
+		outcome, took := g.run(t)
 		counts[outcome]++
-		load += took / seeds
+		times = append(times, took.Round(time.Second))
 	}
-	worse, unsettled := units.Of(counts[result.Worse], seeds), units.Of(counts[result.Unsettled], seeds)
-	fmt.Printf("%-17s %-6s %-17s worse %6s, inconclusive %6s, %s of load\n",
-		g.how, g.runner.name, g.change.name, worse, unsettled, units.InSeconds(load))
+	slices.Sort(times)
+	worse, unsettled := units.Of(counts[result.Worse], len(times)), units.Of(counts[result.Unsettled], len(times))
+	t.Logf("worse %s, inconclusive %s, in %s and at most %s", worse, unsettled, times[len(times)/2], slices.Max(times))
 
 	missed := worse < 0.95
 	if g.change == identical {
-		missed = worse > 0.02 || unsettled > 0.1
+		missed = worse >= 0.02 || unsettled >= 0.1
 	}
-	// Nothing cancels a machine's noise between two results, so the goals are for turns.
+	// Nothing cancels a machine's noise between two results, so the goals are for scenarios.
 	if missed && g.how != apart {
-		b.Errorf("%s on a %s runner, %s: the goal is missed", g.how, g.runner.name, g.change.name)
+		t.Error("the goal is missed")
 	}
 }

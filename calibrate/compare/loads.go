@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -30,24 +31,42 @@ func (t Terms) Loads(
 	// Demand is the base's on both sides, so that reversals are counted alike.
 	capacity := units.Rate(find(changes, result.Capacity).Base)
 	for _, l := range loads {
-		played := make([][]result.Run, len(variants))
+		found, theirs, err := t.load(ctx, variants, l, capacity, seed, len(loads))
+		if err != nil {
+			return nil, nil, err
+		}
+		rows, runs = append(rows, found...), append(runs, theirs...)
+	}
+	return rows, runs, nil
+}
+
+// load is one of several. It is played on more seeds while those leave a figure in doubt.
+func (t Terms) load(
+	ctx context.Context, variants []variant, l spec.Load, capacity units.Rate, seed uint64, loads int,
+) (rows []result.Compared, runs []result.Run, err error) {
+	played := make([][]result.Run, len(variants))
+	metrics := metricsOf(l, variants[0].config)
+	for _, seeds := range seedsFor(l) {
 		for i, v := range variants {
-			played[i], err = v.play(ctx, l, capacity, seed)
+			done := len(played[i])
+			more, err := v.play(ctx, l, capacity, seed+uint64(done), seeds-done)
 			if err != nil {
 				return nil, nil, err
 			}
+			played[i] = append(played[i], more...)
 		}
-		base, others := played[0], played[1:]
-		runs = append(runs, others[0]...)
-		metrics := metricsOf(l, sides[0].Config)
+		rows = nil
 		for _, m := range metrics {
-			if row, shown := t.judgeMetric(m, base, others, len(metrics)*len(loads)); shown {
+			if row, shown := t.judgeMetric(m, played[0], played[1:], len(metrics)*loads); shown {
 				row.Load = l.Name
 				rows = append(rows, row)
 			}
 		}
+		if !slices.ContainsFunc(rows, func(r result.Compared) bool { return r.Outcome == result.Unsettled }) {
+			break
+		}
 	}
-	return rows, runs, nil
+	return rows, played[1], nil
 }
 
 // find is the change of a figure, or the zero one unless both sides have it.
@@ -110,11 +129,13 @@ func (s foundSide) variant(slower, later float64) variant {
 	return variant{twin: twin.New(s.Spec, p, twin.Likely).Varied(factors), config: s.Config}
 }
 
-// play runs a load on each of its seeds, and counts demand by a capacity.
-func (v variant) play(ctx context.Context, l spec.Load, capacity units.Rate, firstSeed uint64) ([]result.Run, error) {
+// play runs a load on some seeds, and counts demand by a capacity.
+func (v variant) play(
+	ctx context.Context, l spec.Load, capacity units.Rate, firstSeed uint64, seeds int,
+) ([]result.Run, error) {
 	scorer := v.twin.ScorerAt(l, capacity)
 	var runs []result.Run
-	for n := range uint64(seedsFor(l)) {
+	for n := range uint64(seeds) {
 		record, err := v.twin.Play(ctx, v.twin.Trial(l, l.Begin(), v.config, firstSeed+n))
 		if err != nil {
 			return nil, err
@@ -127,12 +148,15 @@ func (v variant) play(ctx context.Context, l spec.Load, capacity units.Rate, fir
 	return runs, nil
 }
 
-// seedsFor gives a load of over a week fewer.
-func seedsFor(l spec.Load) int {
-	// These are limits on the time that a comparison takes.
+// seedsFor has the numbers of seeds after which a load is judged. A long one gets fewer.
+func seedsFor(l spec.Load) []int {
 	const (
-		least, most = 4, 16
-		budget      = most * 7 * 24 * time.Hour
+		// first is derived: a load that fails on one seed in twenty fails on one of these 96 times in 100.
+		first = 64
+		// These are limits on the time that a comparison takes.
+		least, most = 4, 4 * first
+		budget      = first * 7 * 24 * time.Hour
 	)
-	return min(max(int(budget/l.Shape.Duration()), least), most)
+	affordable := max(int(budget/l.Shape.Duration()), least)
+	return slices.Compact([]int{min(first, affordable), min(most, affordable)})
 }

@@ -103,8 +103,8 @@ func TestLoadsGiveTheFiguresThatTheyHaveAndTheNewSidesRuns(t *testing.T) {
 	if got := figuresOf(rows); !slices.Equal(got, withoutReaction) || rows[0].Load != "steady" {
 		t.Errorf("it compared %v on %q", got, rows[0].Load)
 	}
-	if len(runs) != 16 {
-		t.Errorf("%d runs, want 16", len(runs))
+	if len(runs) != 64 {
+		t.Errorf("%d runs, want 64", len(runs))
 	}
 	for _, run := range runs {
 		if run.Load != "steady" || run.Mode != result.Simulated || run.Verdict != result.Failed {

@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/text"
 )
 
@@ -21,8 +22,8 @@ type metric struct {
 
 // All of these are assumed.
 const (
-	// A load that passes on some seeds is on the edge, and stays so when that share moves a little.
-	passesSlack = 0.3
+	// passesSlack is for a load that always passes, or never.
+	passesSlack = 0.05
 	// reactionSlack is in periods of the controller.
 	reactionSlack = 0.5
 	// One needless rise is two reversals, and their number turns on where the steps happen to fall.
@@ -83,6 +84,15 @@ func (m metric) differences(base []result.Run, others [][]result.Run) (all []dif
 	return all
 }
 
+// allowed is how far the figure may move from a base.
+func (m metric) allowed(base float64, tolerance units.Share) float64 {
+	if m.figure == result.Passes {
+		// A load that passes on only some seeds is on the edge, where any small change moves that share a lot.
+		return m.slack + base*(1-base)
+	}
+	return max(m.slack, max(m.share, float64(tolerance))*base)
+}
+
 // harm is how far the figure moved the wrong way.
 func (m metric) harm(d difference) float64 {
 	if m.figure.MoreIsBetter() {
@@ -116,7 +126,7 @@ func (t Terms) judgeMetric(
 	row.Base = rounded(d.base)
 	row.New = rounded(d.base + d.change)
 
-	allowed := max(m.slack, max(m.share, float64(t.Tolerance))*d.base)
+	allowed := m.allowed(d.base, t.Tolerance)
 	least, most := m.bounds(all, 1-falseAlarms/float64(figures))
 	// To be the same, it need only hold as it was found and a little worse.
 	_, likelyMost := m.bounds(all[:min(2, len(all))], sure)

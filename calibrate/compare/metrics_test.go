@@ -9,7 +9,7 @@ import (
 
 // The twin cannot be made to pass on a chosen number of seeds, so these runs are made by hand.
 func TestALoadThatPassesOnSomeSeeds(t *testing.T) {
-	const seeds = 16
+	const seeds = 200
 	passing := func(n int) []result.Run {
 		runs := make([]result.Run, seeds)
 		for i := range runs {
@@ -26,16 +26,17 @@ func TestALoadThatPassesOnSomeSeeds(t *testing.T) {
 		want   result.Outcome
 		why    string
 	}{
-		"all but one":            {others: [][]result.Run{passing(15)}, want: result.Same},
-		"three in four":          {others: [][]result.Run{passing(12)}, want: result.Unsettled, why: "seed to seed"},
-		"half":                   {others: [][]result.Run{passing(8)}, want: result.Worse},
-		"an end with no verdict": {others: [][]result.Run{passing(8), noVerdicts}, want: result.Worse},
+		"98%":                    {others: [][]result.Run{passing(196)}, want: result.Same},
+		"88%":                    {others: [][]result.Run{passing(176)}, want: result.Worse},
+		"95.5%":                  {others: [][]result.Run{passing(191)}, want: result.Unsettled, why: "seed to seed"},
+		"half":                   {others: [][]result.Run{passing(100)}, want: result.Worse},
+		"an end with no verdict": {others: [][]result.Run{passing(100), noVerdicts}, want: result.Worse},
 		"half, but all at its best end": {
-			others: [][]result.Run{passing(8), passing(4), passing(16), passing(0)},
+			others: [][]result.Run{passing(100), passing(50), passing(200), passing(0)},
 			want:   result.Unsettled, why: "within the noise",
 		},
 		"all, but none at its worst end": {
-			others: [][]result.Run{passing(16), passing(16), passing(16), passing(0)},
+			others: [][]result.Run{passing(200), passing(200), passing(200), passing(0)},
 			want:   result.Same,
 		},
 	} {

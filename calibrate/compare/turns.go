@@ -2,124 +2,194 @@ package compare
 
 import (
 	"context"
-	"math"
-
-	"gonum.org/v1/gonum/stat"
+	"errors"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-// Both are assumed, and BenchmarkGate shows what they achieve.
+// All of these are assumed, and `make test-gate` shows what they achieve.
 const (
-	// LeastPairs is the fewest from which a change is judged.
-	LeastPairs = 6
-	// pairsInDoubt is how many are taken if those leave doubt.
-	pairsInDoubt = 10
+	// leastRounds is the fewest pairs of new replicas from which a change is judged.
+	leastRounds = 3
+	// turnsARound is how many times each of a pair is saturated: once in each order, and again.
+	turnsARound = 4
+	// quickWarmup is the longest for which a replica is given up for a new one while speeds are in doubt.
+	quickWarmup = 15 * time.Second
+	// looksAsOne allows for judging the samples again and again as they grow.
+	looksAsOne = 2
 )
 
-// Looks are the numbers of pairs after which the samples are judged. The second is
-// reached only if the first leaves doubt.
-func Looks(pairs int) []int {
-	if pairs == 0 {
-		return []int{LeastPairs, pairsInDoubt}
-	}
-	return []int{pairs}
+// MostRounds is a stated limit.
+const MostRounds = 100
+
+// Budget says when to stop: after so many rounds, each on new replicas, or else once
+// the answer is clear or the time is spent.
+type Budget struct {
+	Rounds int
+	Time   time.Duration
 }
 
-// pair is a turn of the base and one of the new side.
-type pair [2]measure.Turn
+// contest is the measuring of two sides.
+type contest struct {
+	Terms
+	Budget
+	measurers [2]*measure.Measurer
+	sides     [2]*measure.Side
+	shared    measure.Shared
+	say       func(string, ...any)
+	began     time.Time
 
-// Turns measures two sides in the order AB BA AB, so that the machine's drift cancels.
-// Where both have a whole profile, capacity and ceiling are among the changes.
+	pairs []pair
+	// restarts counts the times that the replicas were replaced, and lastSaturation is how long that step took.
+	restarts       int
+	lastSaturation time.Duration
+}
+
+// Turns measures two sides so that the machine's noise falls on both: at once where they fit, and otherwise
+// in short turns. Where both have a whole profile, capacity and ceiling are among the changes.
 func (t Terms) Turns(
-	ctx context.Context, sides [2]*measure.Measurer, looks []int, say func(string, ...any),
+	ctx context.Context, measurers [2]*measure.Measurer, b Budget, say func(string, ...any),
 ) (changes []Change, err error) {
-	base, other := sides[0], sides[1]
-	shared, err := measure.Share(ctx, base, other)
+	c := &contest{Terms: t, Budget: b, measurers: measurers, say: say, began: time.Now()}
+	c.sides, c.shared, err = measure.Share(ctx, measurers[0], measurers[1])
 	if err != nil {
 		return nil, err
 	}
-	say("%s", text.TurnsTakenAt(shared.Rate))
-	var pairs []pair
-	for _, upTo := range looks {
-		for len(pairs) < upTo {
-			p, err := takeTurns(ctx, sides, shared, len(pairs)%2)
-			if err != nil {
-				return nil, err
+	say("%s", text.TurnsTakenAt(c.shared.Rate, c.shared.SideBySide))
+	if b.Rounds > 0 {
+		err = c.fixedRounds(ctx)
+	} else {
+		err = c.untilClear(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.changes(), nil
+}
+
+func (c *contest) fixedRounds(ctx context.Context) error {
+	for range c.Rounds {
+		for _, step := range []func(context.Context) error{c.restart, c.saturate, c.finish} {
+			if err := step(ctx); err != nil {
+				return err
 			}
-			pairs = append(pairs, p)
-			say("%s", text.TurnsOfPair(len(pairs), p[0].Saturation, p[1].Saturation, p[0].Startup, p[1].Startup))
 		}
-		changes = pairedChanges(pairs, *base.Profile, *other.Profile, base.SLO)
-		if t.settles(changes) {
+	}
+	return nil
+}
+
+// untilClear spends its time on what is in doubt. One replica can be lucky, so speed is
+// read on several, unless each takes long to warm up. Start-ups are then timed last.
+func (c *contest) untilClear(ctx context.Context) error {
+	renews := max(c.sides[0].WarmsIn(), c.sides[1].WarmsIn()) <= quickWarmup
+	for round := 1; round <= MostRounds; round++ {
+		early := round <= leastRounds
+		speed := early || !c.spent() && c.doubts(result.Saturation, result.CPUPerRequest)
+		rest := early || !c.spent() && c.doubts(result.Latency, result.Capacity, result.Ceiling)
+		start := c.doubts(result.Startup) && (c.restarts < leastRounds || !c.spent())
+
+		var steps []func(context.Context) error
+		if loads := speed || rest; round > 1 && renews && (early || start) && loads || start && !loads {
+			steps = append(steps, c.restart)
+		}
+		if speed || rest {
+			steps = append(steps, c.saturate)
+		}
+		if rest {
+			steps = append(steps, c.finish)
+		}
+		if len(steps) == 0 {
 			break
 		}
+		for _, step := range steps {
+			if err := step(ctx); err != nil {
+				return err
+			}
+		}
 	}
-	return changes, nil
+	return nil
 }
 
-// takeTurns measures one side first, and then the other.
-func takeTurns(ctx context.Context, sides [2]*measure.Measurer, shared measure.Shared, first int) (p pair, err error) {
-	for _, side := range []int{first, 1 - first} {
-		p[side], err = sides[side].Turn(ctx, shared)
+// spent reports whether two more turns of each side would go past the time.
+func (c *contest) spent() bool {
+	return c.Rounds == 0 && time.Since(c.began)+2*c.lastSaturation > c.Time
+}
+
+// doubts reports whether more samples of some figures could change the answer. None can once one is worse.
+func (c *contest) doubts(figures ...result.Figure) bool {
+	doubt := c.restarts == 0 && slices.Contains(figures, result.Startup)
+	for _, row := range c.Judge(c.changes()) {
+		if row.Outcome == result.Worse {
+			return false
+		}
+		doubt = doubt || row.Outcome == result.Unsettled && slices.Contains(figures, row.Figure)
+	}
+	return doubt
+}
+
+func (c *contest) changes() []Change {
+	all := pairedChanges(c.pairs, *c.measurers[0].Profile, *c.measurers[1].Profile, c.measurers[0].SLO)
+	for i := range all {
+		all[i].Took = time.Since(c.began)
+	}
+	return all
+}
+
+func (c *contest) restart(ctx context.Context) error {
+	p, err := c.take(ctx, (*measure.Side).Restart, c.shared.SideBySide, c.restarts)
+	c.restarts++
+	if err == nil {
+		c.say("%s", text.TurnsOfStart(p.turns[0].Startup, p.turns[1].Startup))
+	}
+	return err
+}
+
+func (c *contest) saturate(ctx context.Context) error {
+	if _, err := c.take(ctx, (*measure.Side).Warm, c.shared.SideBySide, 0); err != nil {
+		return err
+	}
+	for turn := range turnsARound {
+		if turn == turnsARound/2 && c.spent() {
+			break
+		}
+		began := time.Now()
+		p, err := c.take(ctx, (*measure.Side).Saturate, c.shared.SideBySide, turn)
 		if err != nil {
-			return p, err
+			return err
 		}
+		c.lastSaturation = time.Since(began)
+		c.say("%s", text.TurnsOfSaturation(p.turns[0].Saturation, p.turns[1].Saturation))
 	}
-	return p, nil
+	return nil
 }
 
-func (t Terms) settles(changes []Change) bool {
-	c := result.Comparison{Figures: t.Judge(changes)}
-	c.Conclude()
-	return c.Outcome != result.Unsettled
+func (c *contest) finish(ctx context.Context) error {
+	_, err := c.take(ctx, (*measure.Side).Finish, c.shared.SideBySide, c.restarts)
+	if err == nil && c.shared.Ceiling {
+		_, err = c.take(ctx, (*measure.Side).Ceiling, false, c.restarts)
+	}
+	return err
 }
 
-func pairedChanges(pairs []pair, base, other model.Profile, slo model.SLO) []Change {
-	capacity := paired(result.Capacity, pairs, func(t measure.Turn) float64 { return float64(t.Capacity) })
-	saturation := paired(result.Saturation, pairs, func(t measure.Turn) float64 { return float64(t.Saturation) })
-	cpu := paired(result.CPUPerRequest, pairs, func(t measure.Turn) float64 { return float64(t.CPUPerRequest) })
-	latency := paired(result.Latency, pairs, func(t measure.Turn) float64 { return float64(t.Latency) })
-	startup := paired(result.Startup, pairs, func(t measure.Turn) float64 { return float64(t.Startup) })
-	ceiling := paired(result.Ceiling, pairs, func(t measure.Turn) float64 { return float64(t.Ceiling) })
+type sideStep func(*measure.Side, context.Context) (measure.Turn, error)
 
-	// A few seconds' tail is rough, and matters only as it nears the SLO.
-	const latencySlack = 0.25 // assumed, as a share of the SLO's
-	latency.Slack = latencySlack * float64(slo.Latency)
-	cpu.Slack = cpuSlack / saturation.Base
-	startup.Slack = startupSlack
-	ceiling.markUnreached(base, other)
-	return withSamples([]Change{capacity, saturation, cpu, latency, startup, ceiling})
-}
-
-// paired is the change of a figure over the pairs in which both sides have it.
-func paired(f result.Figure, pairs []pair, read func(measure.Turn) float64) Change {
-	const leastError = 0.002 // assumed, since samples that happen to agree are not exact
-	c := Change{Figure: f, Source: model.Measured}
-	var bases, logRatios []float64
-	for _, p := range pairs {
-		a, b := read(p[0]), read(p[1])
-		c.Base = max(c.Base, a)
-		c.New = max(c.New, b)
-		if a > 0 && b > 0 {
-			bases = append(bases, a)
-			logRatios = append(logRatios, math.Log(b/a))
+// take has both sides do a step: at once, or with the base first on even turns, so that drift cancels.
+func (c *contest) take(ctx context.Context, do sideStep, together bool, turn int) (pair, error) {
+	p := pair{replicas: c.restarts}
+	var errs [2]error
+	var running sync.WaitGroup
+	for _, side := range []int{turn % 2, 1 - turn%2} {
+		running.Go(func() { p.turns[side], errs[side] = do(c.sides[side], ctx) })
+		if !together {
+			running.Wait()
 		}
 	}
-	c.Pairs = len(logRatios)
-	if c.Pairs < LeastPairs {
-		if c.Base > 0 {
-			c.New = 0 // too few to be a reading
-		}
-		return c
-	}
-	mean, spread := stat.MeanStdDev(logRatios, nil)
-	c.Base = stat.GeometricMean(bases, nil)
-	c.New = c.Base * math.Exp(mean)
-	c.Error = max(leastError, stat.StdErr(spread, float64(c.Pairs)))
-	c.Freedom = float64(c.Pairs - 1)
-	return c
+	running.Wait()
+	c.pairs = append(c.pairs, p)
+	return p, errors.Join(errs[:]...)
 }

@@ -3,11 +3,11 @@ package compare_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate/compare"
 	"github.com/setpoint/setpoint/calibrate/measure"
@@ -15,6 +15,7 @@ import (
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed/queueing"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/targets"
 )
 
@@ -27,65 +28,98 @@ func serving(rate float64) (sides [2]*measure.Measurer, benches [2]*queueing.Ben
 	return sides, benches
 }
 
-// inTurns gives the rows, and the number of pairs that they took.
-func inTurns(t *testing.T, terms compare.Terms, sides [2]*measure.Measurer, looks []int) ([]result.Compared, int) {
+var threeMinutes = compare.Budget{Time: 3 * time.Minute}
+
+// inRealTime is a bench whose trials take their time.
+type inRealTime struct{ measure.Bench }
+
+func (b inRealTime) Trial(ctx context.Context, plan measure.Plan) (measure.Trial, error) {
+	t, err := b.Bench.Trial(ctx, plan)
+	time.Sleep(loadgen.Merge(t.Windows).Length)
+	return t, err
+}
+
+// inTurns gives the rows, and how long they took on a virtual clock.
+func inTurns(t *testing.T, sides [2]*measure.Measurer, b compare.Budget) (rows []result.Compared, took time.Duration) {
 	t.Helper()
-	found, err := terms.Turns(t.Context(), sides, looks, silent)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return terms.Judge(found), found[0].Pairs
+	synctest.Test(t, func(t *testing.T) {
+		for _, m := range sides {
+			m.Bench = inRealTime{m.Bench}
+		}
+		found, err := tenPercent.Turns(t.Context(), sides, b, silent)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows, took = tenPercent.Judge(found), found[0].Took
+	})
+	return rows, took
 }
 
 func TestTurnsGoOnOnlyWhileThereIsDoubt(t *testing.T) {
+	const ample = 10 * time.Minute
 	for name, c := range map[string]struct {
-		rate  float64
-		looks []int
+		rate, scatter float64
 		want
-		pairs int
+		usesItsTime bool
 	}{
-		"no change":           {rate: 50, looks: compare.Looks(0), want: same, pairs: 6},
-		"slower":              {rate: 40, looks: compare.Looks(0), want: worse, pairs: 6},
-		"quicker":             {rate: 60, looks: compare.Looks(0), want: better, pairs: 6},
-		"a number of its own": {rate: 50, looks: compare.Looks(7), want: same, pairs: 7},
-		"too few pairs":       {rate: 50, looks: []int{2, 3}, want: unsettled("no samples"), pairs: 3},
-		"on the line": {
-			rate: 45.02, looks: compare.Looks(0), want: unsettled("too near the tolerance"), pairs: 10,
-		},
+		"no change": {rate: 50, want: same},
+		"slower":    {rate: 40, want: worse},
+		"quicker":   {rate: 60, want: better},
+		"erratic":   {rate: 50, scatter: 0.8, want: unsettled("settle"), usesItsTime: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sides, _ := serving(c.rate)
-			rows, pairs := inTurns(t, tenPercent, sides, c.looks)
-			c.check(t, result.Saturation, rows)
-			if pairs != c.pairs {
-				t.Errorf("it took %d pairs, want %d", pairs, c.pairs)
+			sides, benches := serving(c.rate)
+			var trials float64
+			benches[1].Usage = func(int) (targets.Usage, float64) {
+				trials++
+				return targets.Usage{}, math.Exp(c.scatter * min(1, trials/30) * math.Sin(2*trials))
 			}
-			read := []result.Figure{result.Saturation, result.Latency, result.Startup}
-			if got := figuresOf(rows); !slices.Equal(got, read) {
-				t.Errorf("it compared %v, want %v", got, read)
+			rows, took := inTurns(t, sides, compare.Budget{Time: ample})
+			c.check(t, result.Saturation, rows)
+			if took > ample+time.Minute/2 || took > ample/2 != c.usesItsTime {
+				t.Errorf("it took %s", took)
 			}
 		})
 	}
 }
 
-func TestTurnsAlternate(t *testing.T) {
+func TestAFixedNumberOfPairsIsTakenInAlternateOrder(t *testing.T) {
 	sides, benches := serving(50)
-	var events, lines []string
+	var order string
 	for i, name := range []string{"A", "B"} {
-		benches[i].Renewed = func() { events = append(events, name) }
+		benches[i].Renewed = func() { order += name }
 	}
-	say := func(format string, args ...any) {
-		events = append(events, " ")
-		lines = append(lines, fmt.Sprintf(format, args...))
+	rows, _ := inTurns(t, sides, compare.Budget{Rounds: 4})
+	read := []result.Figure{result.Saturation, result.Latency, result.Startup}
+	if got := figuresOf(rows); order != "ABBAABBA" || !slices.Equal(got, read) {
+		t.Errorf("it compared %v, on replicas in the order %s", got, order)
 	}
-	if _, err := tenPercent.Turns(t.Context(), sides, []int{3}, say); err != nil {
-		t.Fatal(err)
+}
+
+func TestABusyMachineSpoilsNoTurn(t *testing.T) {
+	sides, benches := serving(35)
+	for i, m := range sides {
+		m.Paired = true
+		benches[i].Usage = func(int) (targets.Usage, float64) { return targets.Usage{HostOurs: 0.5, HostBusy: 1}, 1.3 }
 	}
-	if got := strings.Join(slices.Compact(events), ""); !strings.HasSuffix(got, " AB BA AB ") {
-		t.Errorf("the order was %q", got)
+	rows, _ := inTurns(t, sides, threeMinutes)
+	worse.check(t, result.Saturation, rows)
+}
+
+func TestOnlyReplicasAtTheirOwnLimitsRunSideBySide(t *testing.T) {
+	took := func(throttled, ofHost units.Share) time.Duration {
+		sides, benches := serving(50)
+		for _, b := range benches {
+			b.Usage = func(int) (targets.Usage, float64) {
+				return targets.Usage{HostOurs: ofHost, Replicas: []targets.ReplicaUsage{{Throttled: throttled}}}, 1
+			}
+		}
+		_, took := inTurns(t, sides, compare.Budget{Rounds: 3})
+		return took
 	}
-	if len(lines) != 4 || !strings.Contains(lines[0], "taken at 20/s") || !strings.HasPrefix(lines[3], "pair 3:") {
-		t.Errorf("it said %q", lines)
+	limited, unlimited, large := took(1, 0.3), took(0, 0.3), took(1, 0.5)
+	if limited > unlimited*3/4 || large != unlimited {
+		t.Errorf("limited they took %s, unlimited %s, and too large to fit %s", limited, unlimited, large)
 	}
 }
 
@@ -108,7 +142,7 @@ func TestCPUInTurns(t *testing.T) {
 			sides, benches := serving(50)
 			benches[0].Usage = reading(c.base)
 			benches[1].Usage = reading(c.other)
-			rows, _ := inTurns(t, tenPercent, sides, []int{compare.LeastPairs})
+			rows, _ := inTurns(t, sides, compare.Budget{Rounds: 3})
 			c.check(t, result.CPUPerRequest, rows)
 		})
 	}
@@ -128,7 +162,7 @@ func TestWholeProfilesAddCapacityAndTheCeiling(t *testing.T) {
 	sides[1].Profile.Ceiling = &model.Ceiling{RPS: 36}
 	benches[1].Usage = func(replicas int) (targets.Usage, float64) { return targets.Usage{}, float64(replicas) }
 
-	rows, _ := inTurns(t, tenPercent, sides, compare.Looks(0))
+	rows, _ := inTurns(t, sides, compare.Budget{Rounds: 6})
 	worse.check(t, result.Capacity, rows)
 	worse.check(t, result.Ceiling, rows)
 	if last := rows[len(rows)-1]; math.Abs(*last.Base-100) > 2 || math.Abs(*last.New-35) > 2 {
@@ -157,7 +191,7 @@ func TestTurnsEndWithTheBench(t *testing.T) {
 		bench := &breakable{Bench: sides[1].Bench, broken: fromTheStart}
 		sides[1].Bench = bench
 		breakIt := func(string, ...any) { bench.broken = true }
-		found, err := tenPercent.Turns(t.Context(), sides, compare.Looks(0), breakIt)
+		found, err := tenPercent.Turns(t.Context(), sides, threeMinutes, breakIt)
 		if !errors.Is(err, errBroken) || found != nil {
 			t.Errorf("%s: %v, %v", name, found, err)
 		}

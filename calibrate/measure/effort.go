@@ -23,6 +23,8 @@ type Effort struct {
 	Fleet int
 	// Moments is the most time for which loads are played live.
 	Moments time.Duration
+	// Comparison is the most time for which two services are measured against each other.
+	Comparison time.Duration
 }
 
 // The efforts. Their numbers are assumed, and BenchmarkSearch shows what those of Normal achieve.
@@ -30,17 +32,17 @@ var (
 	Quick = Effort{
 		Name: "quick", Saturation: 4 * time.Second,
 		Trials: 6, MostTrials: 14, Trial: 5 * time.Second, Soak: 15 * time.Second,
-		Patience: 3 * time.Minute, Starts: 3, Fleet: 2, Moments: 4 * time.Minute,
+		Patience: 3 * time.Minute, Starts: 3, Fleet: 2, Moments: 4 * time.Minute, Comparison: 3 * time.Minute,
 	}
 	Normal = Effort{
 		Name: "normal", Saturation: 7 * time.Second,
 		Trials: 8, MostTrials: 10, Trial: 7 * time.Second, Soak: time.Minute,
-		Patience: 6 * time.Minute, Starts: 5, Fleet: 4, Moments: 10 * time.Minute,
+		Patience: 6 * time.Minute, Starts: 5, Fleet: 4, Moments: 10 * time.Minute, Comparison: 12 * time.Minute,
 	}
 	Thorough = Effort{
 		Name: "thorough", Saturation: 15 * time.Second,
 		Trials: 12, MostTrials: 16, Trial: 15 * time.Second, Soak: 3 * time.Minute,
-		Patience: 20 * time.Minute, Starts: 9, Fleet: 16, Moments: 45 * time.Minute,
+		Patience: 20 * time.Minute, Starts: 9, Fleet: 16, Moments: 45 * time.Minute, Comparison: 40 * time.Minute,
 	}
 )
 

@@ -375,3 +375,15 @@ func TestAnswersInWavesAreNotAnErraticService(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplicaThatNeverSteadiesIsGivenUpOn(t *testing.T) {
+	m, b := queueing.NewMeasurer(queueing.FourFixed.Queue, measure.Quick, 1)
+	var trials float64
+	b.Usage = func(int) (targets.Usage, float64) {
+		trials++
+		return targets.Usage{}, math.Exp(math.Sin(2 * trials))
+	}
+	if err := m.Capacity(t.Context()); err == nil || b.Load > 20*time.Minute {
+		t.Errorf("after %s it ended with %v", b.Load, err)
+	}
+}

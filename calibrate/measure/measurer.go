@@ -38,6 +38,9 @@ type Measurer struct {
 	FreeMemory units.Bytes
 	// ScalesOnMemory is set if what a replica holds after a load is worth waiting for.
 	ScalesOnMemory bool
+	// Paired is set if its figures count only against those of another that is measured with it. A busy
+	// machine then spoils no trial, since it slows both.
+	Paired bool
 	// SampleInterval is the time between readings of CPU, if that is over a second.
 	SampleInterval time.Duration
 
@@ -69,6 +72,9 @@ func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 		all := loadgen.Merge(t.Windows)
 		m.loaded += all.Length
 		invalid := InvalidReason(all, t.Usage, m.SLO, m.CPULimit)
+		if m.Paired {
+			invalid = unsent(all, plan, m.SLO)
+		}
 		metAnyway := m.met(all) && all.GeneratorFailure == nil
 		if invalid == nil || metAnyway {
 			return t, nil

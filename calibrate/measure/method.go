@@ -20,8 +20,8 @@ type method interface {
 	coldStart(ctx context.Context, rate units.Rate) (model.ColdStart, error)
 	// speeds adds to the profile's warm-up how fast a new replica works on its way to being warm.
 	speeds(ctx context.Context) error
-	// finishTurn adds a turn's latency and capacity, after its trial at the shared rate.
-	finishTurn(ctx context.Context, turn *turnInProgress, atSharedRate loadgen.Window) error
+	// finishTurn reads a side's latency and capacity, given the evidence of its trials at saturation.
+	finishTurn(ctx context.Context, s *Side, e *evidence) (Turn, error)
 
 	// saturatedWait is how long work should wait in a trial at saturation.
 	saturatedWait() time.Duration

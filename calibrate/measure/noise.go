@@ -40,6 +40,17 @@ func Lagging(w loadgen.Window, slo model.SLO) *model.Reason {
 	return nil
 }
 
+// unsent is the reason, if any, that a trial was held back by the generator and not by the service. Mere
+// lateness does not count where the service had more than it could take, or where the load was light.
+func unsent(w loadgen.Window, plan Plan, slo model.SLO) *model.Reason {
+	reason := Lagging(w, slo)
+	onlyLate := reason != nil && reason.Code == model.GeneratorLate
+	if onlyLate && (plan.InFlight == 0 || units.Of(w.Unsent, w.Offered) > 1-fellBehind) {
+		return nil
+	}
+	return reason
+}
+
 // Starved says how the host kept CPU from the replicas, if it did.
 func Starved(u targets.Usage, cpuLimit units.Cores) *model.Reason {
 	switch {

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -121,8 +122,9 @@ func (m *Measurer) climb(ctx context.Context, expected units.Rate) (units.Rate, 
 
 // saturateUntilSteady keeps one replica saturated until it stops getting faster, and returns the last two trials.
 func (m *Measurer) saturateUntilSteady(ctx context.Context, expected units.Rate) ([]saturationTrial, error) {
+	const mostTrials = 20 // assumed: a replica that is only warming up takes fewer, as they get longer
 	var last saturationTrial
-	for {
+	for trials := 1; ; trials++ {
 		// The longer it has been gaining, the longer the trials that must agree. The share is assumed.
 		toSeeGain := (m.warmupTime / 4).Round(Interval)
 		s, err := m.runSaturated(ctx, 1, expected, max(m.saturationTime(expected), toSeeGain))
@@ -142,6 +144,9 @@ func (m *Measurer) saturateUntilSteady(ctx context.Context, expected units.Rate)
 			return both, nil
 		}
 		m.warmupTime += loadgen.Merge(last.Windows).Length
+		if trials > mostTrials && m.warmupTime > 2*m.Effort.Patience {
+			return nil, errErratic
+		}
 		last = s
 		expected = s.served
 		if !s.full { // it was still cold when it fell behind
@@ -152,6 +157,9 @@ func (m *Measurer) saturateUntilSteady(ctx context.Context, expected units.Rate)
 		}
 	}
 }
+
+var errErratic = errors.New("saturation is inconclusive: a replica's speed changed by half from one trial to the next, " +
+	"again and again. Try a quieter machine")
 
 // levelledOff reports whether two trials in a row will do: the second is no faster, or patience has run out.
 func (m *Measurer) levelledOff(first, second saturationTrial) bool {

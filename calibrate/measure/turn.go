@@ -2,127 +2,34 @@ package measure
 
 import (
 	"context"
-	"errors"
+	"time"
 
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 )
 
-// Turn is the figures of one new replica. What was not read is zero.
+// Turn is what one step of a comparison read of one side. What was not read is zero.
 type Turn struct {
 	Startup, CPUPerRequest, Latency units.Seconds
 	Saturation, Capacity, Ceiling   units.Rate
 }
 
-// Shared are the terms on which two services take turns.
-type Shared struct {
-	// Rate is the one at which latency and start-up are taken.
-	Rate units.Rate
-	// Useful is set if both meet the SLO there. Otherwise start-up ends at ready.
-	Useful bool
-	// Knee, if set, is the share of saturation near which capacity is looked for.
-	Knee units.Rate
-	// Ceiling has each side's best fleet saturated too.
-	Ceiling bool
-}
-
-// Share finds terms that both sides can bear. It measures their saturation if it is unknown.
-func Share(ctx context.Context, base, other *Measurer) (s Shared, err error) {
-	// Both are shares of saturation, and assumed.
-	const (
-		highestKnee = 0.97
-		sharedLoad  = 0.4 // of the slower side's
-	)
-	both := []*Measurer{base, other}
-	for _, m := range both {
-		if err := m.ensureSaturation(ctx); err != nil {
-			return s, err
-		}
-		if err := m.Bench.Resize(ctx, 0); err != nil {
-			return s, err
-		}
-	}
-	a, b := base.Profile, other.Profile
-	s.Ceiling = a.Reached() != nil || b.Reached() != nil
-	if a.Capacity != nil && b.Capacity != nil {
-		s.Knee = min(highestKnee, (a.Capacity.RPS/a.Saturation+b.Capacity.RPS/b.Saturation)/2)
-	}
-	s.Rate = sharedLoad * min(a.Saturation, b.Saturation)
-	for _, m := range both {
-		s.Rate, s.Useful, err = m.halveUntilMet(ctx, s.Rate)
-		if err != nil || !s.Useful {
-			return s, err
-		}
-	}
-	return s, nil
-}
-
-// halveUntilMet is for a tight SLO, which is met only far below saturation. It returns the last rate tried.
-func (m *Measurer) halveUntilMet(ctx context.Context, rate units.Rate) (units.Rate, bool, error) {
-	const attempts = 3 // assumed
-	for attempt := 1; ; attempt++ {
-		met, err := m.meets(ctx, rate)
-		if err != nil || met || attempt == attempts {
-			return rate, met, err
-		}
-		rate /= 2
-	}
-}
-
-// meets warms a replica, and reports whether it then meets the SLO at a rate.
-func (m *Measurer) meets(ctx context.Context, rate units.Rate) (bool, error) {
-	if err := m.Bench.Resize(ctx, 1); err != nil {
-		return false, err
-	}
-	warming := m.saturationPlan(1, m.Profile.Saturation, max(briefTrial, m.warmupTime).Round(Interval))
-	if _, err := m.Bench.Trial(ctx, warming); err != nil {
-		return false, err
-	}
-	t, err := m.trial(ctx, Plan{Rate: rate, Duration: timeAtRate(briefTrial, m.Profile.Saturation)})
-	w := loadgen.Merge(t.Windows)
-	met := w.Bad() <= 1 || w.BadShare() <= m.SLO.AllowedBad()
-	return met, errors.Join(err, m.Bench.Resize(ctx, 0))
-}
-
-// turnInProgress is the figures so far, and what is needed to add to them.
-type turnInProgress struct {
-	Turn
+// Side takes the steps of a comparison. It leaves its measurer's profile as it is.
+type Side struct {
 	shared Shared
-	// scratch runs the trials.
-	scratch  *Measurer
-	evidence *evidence
+	// m is quick and silent, and writes to a copy of the profile.
+	m *Measurer
+	// effort is the one that was asked for.
+	effort Effort
+	// ownKnee is its capacity as a share of its saturation, if that is known.
+	ownKnee units.Rate
+	// cold is set until the replica has had the load that brings it to its full speed.
+	cold bool
+	// saturated has the replica's trials at saturation.
+	saturated []saturationTrial
 }
 
-// Turn leaves the profile as it is, and no replica running.
-func (m *Measurer) Turn(ctx context.Context, s Shared) (Turn, error) {
-	turn := &turnInProgress{shared: s, scratch: m.scratchCopy()}
-	if err := turn.start(ctx); err != nil {
-		return turn.Turn, err
-	}
-	if err := turn.saturate(ctx); err != nil {
-		return turn.Turn, err
-	}
-	plan := Plan{Rate: s.Rate, Duration: timeAtRate(briefTrial, turn.Saturation)}
-	t, err := turn.scratch.runOpen(ctx, turn.evidence, plan)
-	if err != nil {
-		return turn.Turn, err
-	}
-	if err := m.method().finishTurn(ctx, turn, loadgen.Merge(t.Windows)); err != nil {
-		return turn.Turn, err
-	}
-	if s.Ceiling {
-		_, best := m.Profile.Scaling.Knee()
-		fleet, err := turn.scratch.saturateFleet(ctx, best.Replicas, best)
-		turn.Ceiling = fleet.served
-		if err != nil {
-			return turn.Turn, err
-		}
-	}
-	return turn.Turn, m.Bench.Resize(ctx, 0)
-}
-
-// scratchCopy is a quick and silent measurer for a new replica, which writes to a copy of the profile.
-func (m *Measurer) scratchCopy() *Measurer {
+func (m *Measurer) side() *Side {
 	profile := *m.Profile
 	profile.Curve = nil
 
@@ -130,64 +37,94 @@ func (m *Measurer) scratchCopy() *Measurer {
 	scratch.Profile = &profile
 	scratch.Effort = Quick
 	scratch.Progress = func(string, ...any) {}
-	scratch.warmupTime = 0
-	return &scratch
+	s := &Side{m: &scratch, effort: m.Effort}
+	if c := profile.Capacity; c != nil {
+		s.ownKnee = c.RPS / profile.Saturation
+	}
+	return s
 }
 
-// start times a new replica.
-func (t *turnInProgress) start(ctx context.Context) error {
-	m := *t.scratch
-	if !t.shared.Useful {
+// WarmsIn is how long a new replica needs under load before its speed can be compared.
+func (s *Side) WarmsIn() time.Duration { return s.m.warmupTime }
+
+// Restart replaces the replica, and times the new one.
+func (s *Side) Restart(ctx context.Context) (Turn, error) {
+	m := *s.m
+	if !s.shared.Useful {
 		m.SLO.Percentile = 0 // any answer will do
 	}
-	start, err := m.method().coldStart(ctx, t.shared.Rate)
-	t.Startup = start.Useful
-	return err
+	s.cold = true
+	s.saturated = nil
+	start, err := m.method().coldStart(ctx, s.shared.Rate)
+	return Turn{Startup: start.Useful}, err
 }
 
-// saturate warms it, and takes its saturation and the CPU of a request.
-func (t *turnInProgress) saturate(ctx context.Context) error {
-	m := t.scratch
-	saturated, err := m.saturateUntilSteady(ctx, m.Profile.Saturation)
-	if err != nil {
-		return err
+// Warm leaves one replica at its full speed.
+func (s *Side) Warm(ctx context.Context) (Turn, error) {
+	if err := s.m.Bench.Resize(ctx, 1); err != nil || !s.cold || s.WarmsIn() == 0 {
+		return Turn{}, err
 	}
-	t.Saturation = m.Profile.Saturation
-	t.CPUPerRequest = m.cpuPerRequest(saturated)
-	t.evidence = m.newEvidence(saturated)
-	return nil
+	s.cold = false
+	_, err := s.m.Bench.Trial(ctx, s.m.saturationPlan(1, s.m.Profile.Saturation, s.WarmsIn().Round(Interval)))
+	return Turn{}, err
 }
 
-// cpuPerRequest is over the trials whose CPU was read, and zero if there are none.
-func (m *Measurer) cpuPerRequest(trials []saturationTrial) units.Seconds {
-	var cores units.Cores
-	var served units.Rate
-	for _, s := range trials {
-		if p := m.usagePoint(s.Trial, s.served); p.CPU > 0 {
-			cores += p.CPU
-			served += s.served
+// Saturate reads the saturation and the CPU of a request. It is as short as a reading of CPU allows, so that
+// the machine changes little between one side's and the other's.
+func (s *Side) Saturate(ctx context.Context) (Turn, error) {
+	const length = 2500 * time.Millisecond
+	m, expected := s.m, s.m.Profile.Saturation
+	for {
+		t, err := m.runSaturated(ctx, 1, expected, m.timeForReadings(timeAtRate(length, expected)))
+		switch {
+		case err != nil:
+			return Turn{}, err
+		case t.served == 0:
+			return Turn{}, m.unreachable(loadgen.Merge(t.Windows))
+		case !t.full: // it was first measured while the machine was slow
+			expected *= oversupply
+			m.Profile.Saturation = expected
+			continue
 		}
+		s.saturated = append(s.saturated, t)
+		cores := m.usagePoint(t.Trial, t.served).CPU
+		return Turn{Saturation: t.served, CPUPerRequest: units.Seconds(float64(cores) / float64(t.served))}, nil
 	}
-	if cores == 0 {
-		return 0
+}
+
+// Finish reads the latency at the shared rate, and the capacity if both sides have one. It follows Saturate.
+func (s *Side) Finish(ctx context.Context) (Turn, error) {
+	return s.m.method().finishTurn(ctx, s, s.m.newEvidence(s.saturated))
+}
+
+// Ceiling saturates the side's best fleet, and leaves one replica.
+func (s *Side) Ceiling(ctx context.Context) (Turn, error) {
+	_, best := s.m.Profile.Scaling.Knee()
+	fleet, err := s.m.saturateFleet(ctx, best.Replicas, best)
+	if err != nil {
+		return Turn{}, err
 	}
-	return units.Seconds(float64(cores) / float64(served))
+	return Turn{Ceiling: fleet.served}, s.m.Bench.Resize(ctx, 1)
 }
 
 // finishTurn has a short search of its own for capacity, since the machine drifts during a long one.
-func (m requestMethod) finishTurn(ctx context.Context, turn *turnInProgress, atSharedRate loadgen.Window) error {
-	turn.Latency = tailLatency(atSharedRate, m.SLO)
+func (m requestMethod) finishTurn(ctx context.Context, s *Side, e *evidence) (turn Turn, err error) {
+	t, err := m.runOpen(ctx, e, Plan{Rate: s.shared.Rate, Duration: timeAtRate(briefTrial, e.saturation)})
+	if err != nil {
+		return turn, err
+	}
+	turn.Latency = tailLatency(loadgen.Merge(t.Windows), m.SLO)
 
-	trials := m.Effort.Trials / 4 // assumed to be enough, as there are many turns
-	aim := turn.shared.Knee * turn.Saturation
+	trials := s.effort.Trials / 4 // assumed to be enough, as there are many turns
+	aim := s.shared.Knee * e.saturation
 	for i := 0; i < trials && aim > 0; i++ {
-		plan := Plan{Rate: aim, Duration: m.timeForTail(m.Effort.Trial, aim)}
+		plan := Plan{Rate: aim, Duration: m.timeForTail(s.effort.Trial, aim)}
 		plan.Enough = m.hopeless(plan)
-		if _, err := turn.scratch.runOpen(ctx, turn.evidence, plan); err != nil {
-			return err
+		if _, err := m.runOpen(ctx, e, plan); err != nil {
+			return turn, err
 		}
-		aim = turn.evidence.fit().median()
+		aim = e.fit().median()
 		turn.Capacity = aim
 	}
-	return nil
+	return turn, nil
 }

@@ -36,11 +36,8 @@ func (m jobMethod) noteUnknownDrain() { m.note(text.TrialOfDrainSawNoJobs()) }
 
 // finishTurn needs no trials. A worker's wait at a light load is less than can be measured,
 // and its capacity follows its saturation.
-func (m jobMethod) finishTurn(_ context.Context, turn *turnInProgress, _ loadgen.Window) error {
-	if c := m.Profile.Capacity; c != nil {
-		turn.Capacity = c.RPS / m.Profile.Saturation * turn.Saturation
-	}
-	return nil
+func (m jobMethod) finishTurn(_ context.Context, s *Side, e *evidence) (Turn, error) {
+	return Turn{Capacity: s.ownKnee * e.saturation}, nil
 }
 
 // capacity is worked out from what the worker completes flat out, because a trial

@@ -13,12 +13,10 @@ import (
 	"github.com/setpoint/setpoint/controller/builtin"
 	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/text"
 )
-
-// frontierShares are the targets that the frontier shows, as shares of the winner's. Assumed.
-var frontierShares = []units.Rate{1.3, 1.15, 1, 0.85, 0.7, 0.55, 0.42, 0.3}
 
 // row is one way to run the service, and how it did.
 type row struct {
@@ -56,11 +54,11 @@ func (s *searcher) field(winner judged, current controller.Config) (f field) {
 			f.mended = rowOf(result.Own, current.With(mended))
 		}
 	}
-	if winner.passed() {
-		f.frontier = s.frontier(winner.point)
-	}
-	all := slices.Compact(append([]*row{f.winner, f.plain, f.own, f.mended, f.rule, f.defaults, f.fixed}, f.frontier...))
+	all := slices.Compact([]*row{f.winner, f.plain, f.own, f.mended, f.rule, f.defaults, f.fixed})
 	inParallel(slices.DeleteFunc(all, func(r *row) bool { return r == nil }), s.assess)
+	if winner.passed() {
+		f.frontier = s.frontier(f.winner)
+	}
 	return f
 }
 
@@ -76,8 +74,12 @@ func rowOf(kind result.Kind, c controller.Config) *row {
 func (s *searcher) table(f field, chosen *row) (alternatives, frontier []result.Alternative) {
 	shown := func(r *row) result.Alternative {
 		a := r.Alternative
-		if r.passed() && chosen.passed() && r.ReplicaHours < chosen.ReplicaHours {
+		switch {
+		case !r.passed() || !chosen.passed():
+		case r.ReplicaHours < chosen.ReplicaHours:
 			a.Barred = cmp.Or(s.bar(r), text.BarredAsWithinError(twinError))
+		case r == f.own && r != chosen: // it may cost no more, and be changed all the same
+			a.Barred = s.bar(r)
 		}
 		return a
 	}
@@ -102,42 +104,73 @@ func (s *searcher) table(f field, chosen *row) (alternatives, frontier []result.
 	return append(alternatives, ideal), frontier
 }
 
-func hours(s units.Seconds) float64 { return units.Round(float64(s)/3600, 5) }
+const hoursDigits = 5
+
+func hours(s units.Seconds) float64 { return units.Round(float64(s)/3600, hoursDigits) }
 
 // assess puts a row to the search's own test. Its figures are those of the whole of each load as
 // `simulate` plays it, on a seed that the search did not use.
 func (s *searcher) assess(r *row) *row {
+	s.record(r, everyTrial)
+	if r.passed() || r.Kind == result.Own || r.Kind == result.Winner {
+		s.addFigures(r, s.loads)
+	} else {
+		s.addFigures(r, firstWeeks(s.loads)) // one that fails is slow to play, and nothing rests on its figures
+	}
+	return r
+}
+
+// rigour is which trials a row is put to.
+type rigour bool
+
+// everyTrial is the whole test. Short of it, a row is put only to those that the search used.
+const everyTrial rigour = true
+
+func (s *searcher) record(r *row, trials rigour) {
+	failure := s.judgeCandidate(r.candidate, anyCost).failure()
+	if trials == everyTrial {
+		failure = s.test(r.candidate)
+	}
 	r.Alternative.Settings = new(s.shown(r.Config))
 	r.Verdict = result.Passed
-	if failure := s.test(r.candidate); failure != nil {
+	if failure != nil {
 		r.Verdict = result.Failed
 		r.Why = text.SearchFailure(failure)
 	}
-	r.Spike = s.largestSpike(r.Config)
-	if r.Kind == result.OnFrontier && r.Spike == 0 && !r.passed() {
-		return r // it is left out
+	// A row that passed has been played on every seed already, and a short load costs little to play again.
+	r.Spike = s.largestSpike(r.candidate, trials == everyTrial && r.passed() || s.isShort())
+	if failure != nil && failure.Code == model.SearchSurgeBreach {
+		r.Spike = min(r.Spike, spikeUnder(s.Surge))
 	}
+}
+
+func (pr problem) isShort() bool {
+	return !slices.ContainsFunc(pr.loads, func(l spec.Load) bool { return l.Shape.Duration() > costDays*day })
+}
+
+// addFigures plays the loads, or a part of each whose figures are then extrapolated.
+func (s *searcher) addFigures(r *row, loads []spec.Load) {
 	likely := twin.New(*s.Spec, s.profile, twin.Likely)
 	var least, most float64
-	for _, l := range s.loads {
+	for i, l := range loads {
 		record, err := likely.Play(s.ctx, likely.Trial(l, l.Begin(), r.Config, s.seed))
 		if err != nil {
-			break
+			return
 		}
 		run := likely.Scorer(l).Run(record)
-		r.Breach += run.Breach
-		r.Reversals += run.Reversals
+		times := float64(s.loads[i].Shape.Duration()) / float64(l.Shape.Duration())
+		r.Breach += units.Seconds(times) * run.Breach
+		r.Reversals += int(times * float64(run.Reversals))
 		if !l.Everyday {
 			continue
 		}
-		r.ReplicaHours += hours(run.ReplicaSeconds + run.Standby)
+		r.ReplicaHours += hours(units.Seconds(times) * (run.ReplicaSeconds + run.Standby))
 		if m := likely.MemoryCost(s.ctx, l, r.Config, s.seed, run); m != nil && m.Source != model.Measured {
-			least += hours(m.Without)
-			most += hours(m.AtMax)
+			least += times * hours(m.Without)
+			most += times * hours(m.AtMax)
 			r.Range = []float64{least, most}
 		}
 	}
-	return r
 }
 
 // defaults are the platform's, with the floor, the winner's max, and its target where the
@@ -182,17 +215,4 @@ func fixedAt(replicas int) controller.Config {
 	settings := c.Settings()
 	settings.Min, settings.Max = replicas, replicas
 	return c.With(settings)
-}
-
-// frontier is what lower and higher targets cost, and the spike that each holds.
-func (s *searcher) frontier(winner point) (all []*row) {
-	var targets []int
-	for _, share := range frontierShares {
-		target, _ := slices.BinarySearch(s.tops, share*s.tops[winner.target])
-		targets = append(targets, min(target, len(s.tops)-1))
-	}
-	for _, target := range slices.Compact(targets) {
-		all = append(all, s.rowAt(result.OnFrontier, winner.withTarget(target)))
-	}
-	return all
 }

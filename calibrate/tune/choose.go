@@ -29,6 +29,8 @@ func (s *searcher) choose(f field, possible bool) *row {
 		}
 		if r.point == nil {
 			r = s.assess(rowOf(r.Kind, s.inOwnConfig(r, f.winner)))
+		} else if r.Kind == result.OnFrontier {
+			r = s.assess(s.rowAt(r.Kind, *r.point))
 		}
 		if s.beats(r, best) {
 			best = r
@@ -103,7 +105,7 @@ func saving(from, to *row) result.Saving {
 	if from.ReplicaHours == 0 {
 		return result.Saving{ReplicaHours: saved}
 	}
-	return result.Saving{ReplicaHours: units.Round(saved, 5), Share: units.Share(saved / from.ReplicaHours)}
+	return result.Saving{ReplicaHours: units.Round(saved, hoursDigits), Share: units.Share(saved / from.ReplicaHours)}
 }
 
 // lowerMin is the lowest min under the user's own that passes with all else as it is, if that saves anything.

@@ -47,7 +47,7 @@ func (s *searcher) holdOut(winner judged) (holdout, bool) {
 	h.end = min(whole, h.learnt+longestJudged)
 	later := s.onEachSeed(s.traceSegment(load, h.learnt, h.end), true)
 	h.searcher = s.withTrials(append(s.trialsWithout(load.Name), later...))
-	h.baseline = h.solve(winner.point, anyCost, targetAndMin)
+	h.baseline = h.solve(winner.point, anyCost, targetAndLowerMin)
 	return h, h.baseline.passed()
 }
 

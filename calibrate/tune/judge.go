@@ -57,8 +57,8 @@ func (s *searcher) judgeCandidate(c *candidate, maxCost float64) judged {
 
 // These two are assumed. They trade the work of confirming against that of searching again.
 const (
-	confirmBatch  = 16 * seeds // trials that are run at a time
-	mostActivated = 2          // failed trials that the search then takes on
+	confirmBatch  = 4 * seeds // trials that are run at a time
+	mostActivated = 2         // failed trials that the search then takes on
 )
 
 // confirm puts a point to every trial, and has the search take on the first few that it fails.

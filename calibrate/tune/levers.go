@@ -54,7 +54,7 @@ func (pr problem) couldPredict() bool {
 
 // lever tunes a searcher that has an idea built in, and sets what it finds against a baseline.
 func (s *searcher) lever(idea text.LeverIdea, baseline judged) *result.Lever {
-	found := s.solve(baseline.point, baseline.cost*(1-worthAChange), targetAndMin)
+	found := s.solve(baseline.point, baseline.cost*(1-worthAChange), targetAndLowerMin)
 	if !found.passed() {
 		return idea.SavesNothing()
 	}

@@ -63,8 +63,10 @@ func (pr problem) provisioning() time.Duration {
 	return pr.Autoscaler.Supply.Longest(pr.profile.Boot())
 }
 
-func (pr problem) worstReaction() time.Duration {
-	return pr.traits.Detection + pr.provisioning() + pr.profile.Startup()
+func (pr problem) worstReaction() time.Duration { return pr.reactionWith(pr.traits) }
+
+func (pr problem) reactionWith(traits controller.Traits) time.Duration {
+	return traits.Detection + pr.provisioning() + pr.profile.Startup()
 }
 
 // rule is the arithmetic's answer on one signal.

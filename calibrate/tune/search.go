@@ -12,7 +12,7 @@ import (
 // All of these are assumed.
 const (
 	// worthAChange is the saving for which a knob leaves the rule's value, a lever counts, or a lower min is offered.
-	worthAChange = 0.015
+	worthAChange = 0.01
 	// sameCost is the factor within which two costs count as equal.
 	sameCost = 1.001
 	// knobPasses is the most times that all the knobs are gone through.
@@ -27,7 +27,9 @@ const (
 type scope int
 
 const (
-	targetAndMin scope = iota
+	// targetAndLowerMin is for a change that can only make a fleet quicker, and so tries few mins.
+	targetAndLowerMin scope = iota
+	targetAndMin
 	allSettings
 )
 
@@ -48,6 +50,9 @@ func (s *searcher) solveActive(start point, maxCost float64, moves scope) judged
 	if !best.passed() {
 		best.point = start
 	}
+	if moves == targetAndLowerMin {
+		return s.tryMins(best, maxCost, best.min, (best.min+s.lowestMin)/2, s.lowestMin)
+	}
 	best = s.searchMin(best, maxCost)
 	if moves == allSettings {
 		best = s.searchKnobs(best, maxCost)
@@ -55,7 +60,7 @@ func (s *searcher) solveActive(start point, maxCost float64, moves scope) judged
 	// A knob that was changed on the way goes back if it no longer pays.
 	for i := range s.knobs {
 		back := s.judge(best.withKnob(i, ruleValue), maxCost)
-		if moves == allSettings && back.passed() && back.cost <= sameCost*best.cost {
+		if moves == allSettings && back.passed() && back.cost*(1-worthAChange) <= best.cost {
 			best = back
 		}
 	}

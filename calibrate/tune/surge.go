@@ -49,10 +49,11 @@ func (s *searcher) weakest(c controller.Config, seg *segment, record loop.Record
 	}
 	fleet := score.Desired(record.Lives)
 	capacities := s.fleetCapacities()
-	peak := slices.Max(seg.ahead)
+	coming := seg.ahead(s.reactionWith(c.Traits()))
+	peak := slices.Max(coming)
 	var exposures [surgeLevels]float64
 	all := make([]moment, surgeLevels)
-	for i, ahead := range seg.ahead {
+	for i, ahead := range coming {
 		at := time.Duration(i) * seg.aheadStep
 		replicas := fleet.At(at)
 		timesUnderPeak := float64(max(1, peak/max(ahead, rounding)))
@@ -71,7 +72,7 @@ func (s *searcher) weakest(c controller.Config, seg *segment, record loop.Record
 func (s *searcher) steadyMoment(c controller.Config, seg *segment, at time.Duration) moment {
 	rate := seg.demand.Rate(at)
 	if !s.onBacklog() {
-		rate /= units.Rate(1 + s.traits.Tolerance)
+		rate /= units.Rate(1 + c.Traits().Tolerance)
 	}
 	return moment{at: at, replicas: s.twin.Settled(c, seg.start.Later(at), rate)}
 }
@@ -136,11 +137,13 @@ func (s *searcher) surgeMiss(c controller.Config, t *trial, moments []moment, te
 	return nil
 }
 
-// surgeAt is the run of a surge at a moment. Index is the moment's among its trial's.
+// surgeAt is the run of a surge at a moment. Index is the moment's among its trial's. It goes by the config's
+// own pace, so that settings get the same test whether they are the user's or the search's.
 func (s *searcher) surgeAt(c controller.Config, t *trial, m moment, index int, test surgeTest) twin.Trial {
-	lead := min(s.traits.Detection, longestLead)
+	traits := c.Traits()
+	lead := min(traits.Detection, longestLead)
 	steady := t.demand.Rate(m.at)
-	length := lead + surgeTime + s.surgeHold(steady) + 2*test.maxBreach.Duration()
+	length := lead + surgeTime + s.surgeHold(steady, s.reactionWith(traits)) + 2*test.maxBreach.Duration()
 	rates := make([]units.Rate, length/time.Second)
 	grows := t.grows()
 	for second := range rates {
@@ -161,11 +164,11 @@ func (s *searcher) surgeAt(c controller.Config, t *trial, m moment, index int, t
 }
 
 // surgeHold is how long a surge on a rate must last for a breach to show.
-func (s *searcher) surgeHold(rate units.Rate) time.Duration {
-	toReact := min(surgeMargin*s.reaction, longestForReaction)
+func (s *searcher) surgeHold(rate units.Rate, reaction time.Duration) time.Duration {
+	toReact := min(surgeMargin*reaction, longestForReaction)
 	toCount := min(max(rate, slowestRate).Time(surgeMargin*score.MinRequests), longestForRequests)
 	if buffer := s.SLO.Buffer(); buffer > 0 { // a queue must fill first
-		return max(toReact, toCount, surgeMargin*(buffer+s.reaction))
+		return max(toReact, toCount, surgeMargin*(buffer+reaction))
 	}
 	return max(toReact, toCount)
 }

@@ -24,8 +24,11 @@ const (
 	seeds = 4
 	// shortLoad is the longest that is screened on every seed.
 	shortLoad = time.Hour
-	// mostDaysWhole is the longest trace that is not cut into days.
+	// mostDaysWhole is the longest trace that is tried whole, and costDays how many of its days give the cost.
 	mostDaysWhole = 9
+	costDays      = 2
+	// seededDays are the busiest, which are tried on every seed. The rest differ enough among themselves.
+	seededDays = 14
 	// dayOverlap is how far each such day runs into the next.
 	dayOverlap = time.Hour
 	// aheadSamples is how many moments of a load are looked at for its weakest, from a second to a minute apart.
@@ -52,9 +55,19 @@ type segment struct {
 	scorer *score.Scorer
 	demand loadgen.Shape
 	peakAt time.Duration
-	// ahead has the highest rate within a reaction time of each multiple of aheadStep.
-	ahead     []units.Rate
+	// aheadStep is the time between the moments that are looked at for its weakest.
 	aheadStep time.Duration
+	aheadBy   memo[time.Duration, []units.Rate]
+}
+
+// ahead has the highest rate within a reaction time of each multiple of aheadStep.
+func (seg *segment) ahead(reaction time.Duration) []units.Rate {
+	return seg.aheadBy.get(reaction, func() (all []units.Rate) {
+		for t := time.Duration(0); t < seg.Shape.Duration(); t += seg.aheadStep {
+			all = append(all, seg.Shape.Highest(t, t+reaction))
+		}
+		return all
+	})
 }
 
 func (s *searcher) newSegment(l spec.Load, start controller.Start) *segment {
@@ -66,12 +79,6 @@ func (s *searcher) newSegment(l spec.Load, start controller.Start) *segment {
 		aheadStep: min(max(time.Second, l.Shape.Duration()/aheadSamples), time.Minute),
 	}
 	seg.peakAt = loadgen.PeakTime(seg.demand)
-	if !seg.grows() {
-		return seg
-	}
-	for t := time.Duration(0); t < l.Shape.Duration(); t += seg.aheadStep {
-		seg.ahead = append(seg.ahead, l.Shape.Highest(t, t+s.reaction))
-	}
 	return seg
 }
 
@@ -99,32 +106,46 @@ func (s *searcher) traceSegment(l spec.Load, from, to time.Duration) *segment {
 func (s *searcher) trialsOf(l spec.Load) []*trial {
 	_, recorded := l.Shape.(loadgen.Recorded)
 	days := units.Ceil(float64(l.Shape.Duration()) / float64(day))
-	if recorded && days > mostDaysWhole {
-		return s.dailyTrials(l, days)
-	}
 	// A forecast is not given the days before a diurnal load, which are the load itself.
 	start := controller.Start{Calendar: l.Begin().Calendar}
-	return s.onEachSeed(s.newSegment(l, start), true)
+	if !recorded || days <= costDays {
+		return s.onEachSeed(s.newSegment(l, start), true)
+	}
+	daily := s.dailyTrials(l, days)
+	if days > mostDaysWhole {
+		return daily
+	}
+	// A few days steer the search, and the whole trace judges what it finds.
+	steering := slices.DeleteFunc(daily, func(t *trial) bool { return !t.screening })
+	return append(steering, s.onEachSeed(s.newSegment(l, start), false)...)
 }
 
-// dailyTrials cuts a trace into days, so that a year costs little more to search than
-// a week. Seven of them, spread evenly, give the cost.
+// dailyTrials cuts a trace into days, so that a year costs little more to search than a day.
+// A few, spread evenly from the busiest to the quietest, give the cost.
 func (s *searcher) dailyTrials(l spec.Load, days int) (all []*trial) {
-	apart := days / weekDays
-	if apart%weekDays == 0 {
-		apart-- // not the same weekday each time
-	}
-	for i := range days {
+	segments := make([]*segment, days)
+	for i := range segments {
 		from := min(time.Duration(i)*day, l.Shape.Duration()-day)
-		sampled := i%apart == 0 && i/apart < weekDays
-		all = append(all, s.onEachSeed(s.traceSegment(l, from, from+day+dayOverlap), sampled)...)
+		segments[i] = s.traceSegment(l, from, from+day+dayOverlap)
 	}
 	// The busiest days are the likeliest to fail.
-	peak := func(t *trial) units.Rate { return slices.Max(t.Shape.(loadgen.Recorded).Rates) }
-	slices.SortStableFunc(all, func(a, b *trial) int { return cmp.Compare(peak(b), peak(a)) })
-	all[0].screening = true
+	slices.SortStableFunc(segments, func(a, b *segment) int { return cmp.Compare(b.peak(), a.peak()) })
+	var sampled int
+	for i, seg := range segments {
+		isSample := i == (2*sampled+1)*days/(2*costDays)
+		if isSample {
+			sampled++
+		}
+		trials := s.onEachSeed(seg, isSample)
+		all = append(all, slices.DeleteFunc(trials, func(t *trial) bool {
+			return t.seed != s.firstSeed() && i >= seededDays
+		})...)
+	}
+	all[0].screening = all[0].screening || days > mostDaysWhole
 	return all
 }
+
+func (seg *segment) peak() units.Rate { return seg.demand.Rate(seg.peakAt) }
 
 // onEachSeed makes a segment's trials. If it is sampled, its first seed screens and counts towards the cost.
 func (s *searcher) onEachSeed(seg *segment, sampled bool) (all []*trial) {

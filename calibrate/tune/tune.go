@@ -12,6 +12,7 @@ package tune
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
@@ -50,6 +51,13 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	r.Search = &result.Search{Settings: int(s.count.settings.Load()), Runs: int(s.count.runs.Load()), Seeds: seeds}
 	t.Say("%s", text.SearchEnded(r.Search.Settings, r.Search.Runs))
 
+	// Each of these searches on a copy of its own, so they can run beside the rest.
+	var extras sync.WaitGroup
+	if winner.passed() {
+		t.Say("%s", text.SearchIsPricing)
+		extras.Go(func() { r.Prices = s.prices(winner) })
+		extras.Go(func() { r.Levers = s.levers(winner) })
+	}
 	field := s.field(winner, t.Current)
 	chosen := s.choose(field, len(s.obstacles()) == 0)
 	if chosen.passed() && len(s.obstacles()) == 0 {
@@ -64,11 +72,7 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 		r.LowerMin = s.lowerMin(chosen)
 		r.Remarks = s.remarks(r)
 	}
-	if winner.passed() {
-		t.Say("%s", text.SearchIsPricing)
-		r.Prices = s.prices(winner)
-		r.Levers = s.levers(winner)
-	}
+	extras.Wait()
 	return r, chosen.Config, context.Cause(ctx)
 }
 

@@ -251,26 +251,37 @@ func TestEveryDayOfALongTraceIsHeld(t *testing.T) {
 }
 
 func BenchmarkTuneAWeek(b *testing.B) {
-	const profile = "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, ready: 20s, useful: 30s}\n"
 	for _, platform := range []string{"builtin", "hpa", "knative", "aws-ec2"} {
-		b.Run(platform, func(b *testing.B) {
-			task := task(b, profile+"autoscaler: {provisioning: 20s, platform: "+platform+"}", nil)
-			rng := rand.New(rand.NewPCG(1, 2))
-			var wander float64
-			task.Loads = append(task.Loads, trace(7, func(day int, hour float64) float64 {
-				wander = 0.9*wander + 0.02*rng.NormFloat64()
-				return (2400 - 1700*math.Cos(2*math.Pi*(hour-2)/24)) * (1 - 0.3*float64(day/5)) * math.Exp(wander)
-			}))
-			r := recommend(b, task)
-			if !r.Feasible {
-				b.Error(r.Obstacles)
-			}
-			b.ReportMetric(b.Elapsed().Seconds(), "s")
-			b.ReportMetric(float64(r.Search.Settings), "settings")
-			b.ReportMetric(float64(r.Search.Runs), "runs")
-			b.ReportMetric(alternative(r, result.Winner).ReplicaHours/alternative(r, result.Rule).ReplicaHours, "of-the-rule")
-		})
+		b.Run(platform, func(b *testing.B) { tuneDays(b, platform, 7) })
 	}
+}
+
+func BenchmarkTuneAYear(b *testing.B) { tuneDays(b, "hpa", 365) }
+
+// tuneDays also gives its time in plays of the whole trace on one core, which does not depend on the machine.
+func tuneDays(b *testing.B, platform string, days int) {
+	const profile = "profile: {capacity: 400/s, saturation: 500/s, cpu: 80%, ready: 20s, useful: 30s}\n"
+	task := task(b, profile+"autoscaler: {provisioning: 20s, platform: "+platform+"}", nil)
+	rng := rand.New(rand.NewPCG(1, 2))
+	var wander float64
+	task.Loads = []spec.Load{trace(days, func(day int, hour float64) float64 {
+		wander = 0.9*wander + 0.02*rng.NormFloat64()
+		return (2400 - 1700*math.Cos(2*math.Pi*(hour-2)/24)) * (1 - 0.3*float64(day%7/5)) * math.Exp(wander)
+	})}
+	began := time.Now()
+	r, config, err := Recommend(b.Context(), task)
+	tuning := time.Since(began)
+	if err != nil || !r.Feasible {
+		b.Fatal(err, r)
+	}
+	began = time.Now()
+	_, _ = twin.New(task.Spec, task.Profile, twin.Likely).Run(b.Context(), task.Loads[0], config, 1)
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(tuning.Seconds(), "s")
+	b.ReportMetric(float64(tuning)/float64(time.Since(began)), "plays")
+	b.ReportMetric(float64(memory.Sys)/1e6, "MB")
+	b.ReportMetric(alternative(r, result.Winner).ReplicaHours/alternative(r, result.Rule).ReplicaHours, "of-the-rule")
 }
 
 func BenchmarkTuneBesideExhaustive(b *testing.B) {

@@ -82,7 +82,7 @@ func (f *fleet) read(curve *curve, c *cohort) float64 {
 		return 0
 	}
 	noisy := curve.at(w.expected/w.seconds) * w.done / w.expected
-	reading := min(noisy, curve.at(curve.topRate))
+	reading := min(noisy, curve.readings[curveSteps])
 	// A replica that waits for its dependencies does not work itself.
 	overloaded := curve.overload * f.saturation / f.queue.saturation
 	return reading + c.distress*(overloaded-reading)

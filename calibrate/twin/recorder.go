@@ -23,6 +23,8 @@ type recorder struct {
 	held []held
 	// breach is the steps since the last one that met the SLO.
 	breach loadgen.Window
+	// inBreach is the time of all the steps that did not.
+	inBreach time.Duration
 }
 
 type held struct {
@@ -77,9 +79,14 @@ func (r *recorder) book(w *loadgen.Window, sum *tally) {
 	r.keep(w)
 }
 
+func (r *recorder) isBreach(w *loadgen.Window) bool {
+	return float64(w.Offered-w.Good) > score.BreachFactor*r.allowedBad*float64(w.Offered)
+}
+
 // keep adds a window whose requests have all ended.
 func (r *recorder) keep(w *loadgen.Window) {
-	if float64(w.Bad()) > score.BreachFactor*r.allowedBad*float64(w.Offered) {
+	if r.isBreach(w) {
+		r.inBreach += w.Length
 		r.breach.Length += w.Length
 		r.breach.Offered += w.Offered
 	} else {
@@ -104,6 +111,11 @@ func (r *recorder) joins(last, next *loadgen.Window) bool {
 	}
 	if last.Length >= r.longestWindow {
 		return false
+	}
+	// A very long run gives up detail for memory, where that cannot change its verdict. Both are limits.
+	const manyWindows, hopeless = 100_000, 24 * time.Hour
+	if len(r.windows) > manyWindows && (r.inBreach > hopeless || !r.isBreach(last) && !r.isBreach(next)) {
+		return true
 	}
 	return last.Length < score.SpanTime || well(last) && well(next) || inBreach(last) && inBreach(next)
 }

@@ -32,7 +32,10 @@ type curve struct {
 }
 
 func (c *curve) at(rate float64) float64 {
-	x := min(rate/c.topRate, 1) * curveSteps
+	if rate >= c.topRate {
+		return c.readings[curveSteps]
+	}
+	x := rate / c.topRate * curveSteps
 	i := min(int(x), curveSteps-1)
 	return c.readings[i] + (c.readings[i+1]-c.readings[i])*(x-float64(i))
 }

@@ -22,7 +22,7 @@ import (
 const (
 	leastTolerance units.Share = 0.01
 	mostTolerance  units.Share = 0.9
-	mostPairs                  = 100
+	leastPairs                 = 3
 )
 
 func compareCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func compareCommand() *cobra.Command {
 		Short: "Judge whether a change makes the service scale worse",
 		Long: `Judge whether a change makes the service scale worse.
 
-Two scenarios are measured in turns on this machine. Two results, or two scenarios
+Two scenarios are measured against each other on this machine. Two results, or two scenarios
 that have a profile, are judged as they are, and nothing starts. The output folder
 gets comparison.md, comparison.json and junit.xml.`,
 		Example: "  setpoint compare base/scenario.yaml scenario.yaml\n" +
@@ -46,8 +46,11 @@ gets comparison.md, comparison.json and junit.xml.`,
 				return fmt.Errorf("--tolerance is %q: want 1%% to 90%%, with its sign", tolerance)
 			}
 			gate.Tolerance = share
-			if cmd.Flags().Changed("pairs") && (gate.Pairs < compare.LeastPairs || gate.Pairs > mostPairs) {
-				return fmt.Errorf("--pairs is %d: want %d to %d", gate.Pairs, compare.LeastPairs, mostPairs)
+			if cmd.Flags().Changed("pairs") && (gate.Pairs < leastPairs || gate.Pairs > compare.MostRounds) {
+				return fmt.Errorf("--pairs is %d: want %d to %d", gate.Pairs, leastPairs, compare.MostRounds)
+			}
+			if cmd.Flags().Changed("time") && gate.Time <= 0 {
+				return fmt.Errorf("--time is %s: want a time such as 5m", gate.Time)
 			}
 			return f.compare(cmd, args, gate)
 		},
@@ -57,7 +60,10 @@ gets comparison.md, comparison.json and junit.xml.`,
 		"quick compares what settles fast; normal or thorough adds capacity, the ceiling and the loads")
 	cmd.Flags().StringVar(&tolerance, "tolerance", "10%", "the change that does not count")
 	cmd.Flags().IntVar(&gate.Pairs, "pairs", 0,
-		"how many turns each side takes (default: 6, and 10 if those leave doubt)")
+		"measure each side on exactly this many new replicas, however long it takes")
+	cmd.Flags().DurationVar(&gate.Time, "time", 0,
+		"how long to go on while the answer is in doubt (default: 3m, and 12m at normal effort)")
+	cmd.MarkFlagsMutuallyExclusive("pairs", "time")
 	return cmd
 }
 

@@ -19,7 +19,7 @@ var update = flag.Bool("update", false, "write the golden files anew")
 
 var (
 	// clock matches what differs from one run to the next.
-	clock = regexp.MustCompile(`(?m)"created": ".*"|^ ?\d+:\d\d | \(about .* to go\)`)
+	clock = regexp.MustCompile(`(?m)"created": ".*"|^ ?\d+:\d\d   still .*\n|^ ?\d+:\d\d | \(about .* to go\)`)
 	// series matches the lists that have an entry for each step of a run.
 	series = regexp.MustCompile(`(?s)\n {4,6}"(timeline|decisions|rates)": \[\n.*?\n {4,6}\]`)
 )

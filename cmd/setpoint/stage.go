@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -91,7 +92,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 	}
 	o.Earlier = f.earlier(s, o.Progress)
 
-	r, stageErr := do(cmd.Context(), s, o)
+	r, stageErr := f.withKeepAlive(cmd.Context(), s, o, do)
 	if r == nil {
 		return stageErr
 	}
@@ -105,6 +106,21 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 		return exitError{code, stageErr}
 	}
 	return nil
+}
+
+// withKeepAlive is for the stages that only compute. A live one says what each of its trials found.
+func (f *stageFlags) withKeepAlive(
+	ctx context.Context, s *scenarios.Scenario, o calibrate.Options, do stage,
+) (*result.Result, error) {
+	const quiet = 10 * time.Second // assumed
+	if p, own := o.Progress.(*progress); own && f.repeatable {
+		var saying sync.WaitGroup
+		defer saying.Wait()
+		working, done := context.WithCancel(ctx)
+		defer done()
+		saying.Go(func() { p.keepAlive(working, quiet) })
+	}
+	return do(ctx, s, o)
 }
 
 func (f *stageFlags) options(cmd *cobra.Command) (calibrate.Options, error) {

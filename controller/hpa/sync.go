@@ -29,6 +29,9 @@ type Autoscaler struct {
 	tolerance tolerance
 	up, down  Rules
 
+	// targets are the metrics', in their signals' units.
+	targets []float64
+
 	seen bool
 	// most and least are of the recent proposals, the second negated.
 	most, least   controller.Peak
@@ -56,6 +59,9 @@ type resize struct {
 // NewAutoscaler has seen nothing yet.
 func NewAutoscaler(c *Config) *Autoscaler {
 	a := &Autoscaler{Config: c}
+	for _, m := range c.Metrics {
+		a.targets = append(a.targets, m.value())
+	}
 	a.up, a.down = c.rules()
 	a.tolerance = tolerance{down: *a.down.Tolerance, up: *a.up.Tolerance}
 	a.most.Span = *a.down.Window
@@ -105,7 +111,7 @@ func (a *Autoscaler) propose(in Input) (most int, why controller.Reason) {
 			failed = m
 		} else if proposal > most {
 			most = proposal
-			target := m.value()
+			target := a.targets[i]
 			why = controller.Reason{Signal: m.Signal, Value: min(ratio, largestRatio) * target, Target: target}
 		}
 	}

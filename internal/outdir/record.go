@@ -70,7 +70,9 @@ func (f *Folder) adopt(set Set) {
 		return
 	}
 	for _, name := range append(f.matching(set.Drawn), set.Main) {
-		f.record[name] = entry{Set: set.Main}
+		if _, known := f.record[name]; !known {
+			f.record[name] = entry{Set: set.Main}
+		}
 		if name != configList {
 			continue
 		}

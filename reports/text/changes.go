@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
@@ -11,14 +12,22 @@ import (
 // The progress lines of a comparison in turns.
 
 // TurnsTakenAt gives the rate that both sides can bear.
-func TurnsTakenAt(rate units.Rate) string {
-	return fmt.Sprintf("latency and start-up are taken at %s", rate)
+func TurnsTakenAt(rate units.Rate, sideBySide bool) string {
+	how := "in turns"
+	if sideBySide {
+		how = "side by side"
+	}
+	return fmt.Sprintf("the two are loaded %s; latency and start-up are taken at %s", how, rate)
 }
 
-// TurnsOfPair gives the figures of one turn of each side.
-func TurnsOfPair(pair int, baseRate, newRate units.Rate, baseStartup, newStartup units.Seconds) string {
-	return fmt.Sprintf("pair %d: saturation %s and %s, start-up %s and %s",
-		pair, baseRate, newRate, baseStartup, newStartup)
+// TurnsOfSaturation gives what each side completed.
+func TurnsOfSaturation(base, other units.Rate) string {
+	return fmt.Sprintf("saturation: base %s, new %s", base, other)
+}
+
+// TurnsOfStart gives the times of two new replicas.
+func TurnsOfStart(base, other units.Seconds) string {
+	return fmt.Sprintf("start-up: base %s, new %s", base, other)
 }
 
 // Why a change is inconclusive, and what would settle it.
@@ -44,15 +53,15 @@ func ChangeNeedsTurns() string {
 		"compare the two scenarios, so that they are measured in turns, or measure with more --effort"
 }
 
-// ChangeNearTolerance is for one that no reasonable number of pairs would settle.
-func ChangeNearTolerance(tolerance units.Share, mostPairs int) string {
-	return fmt.Sprintf("it is too near the tolerance of %s for %d pairs to settle: "+
-		"use a quieter machine, or another --tolerance", tolerance, mostPairs)
+// ChangeNearTolerance is for one that no reasonable time would settle.
+func ChangeNearTolerance(tolerance units.Share, longest time.Duration) string {
+	return fmt.Sprintf("it is too near the tolerance of %s for %s to settle: "+
+		"use a quieter machine, or another --tolerance", tolerance, units.InSeconds(longest))
 }
 
-// ChangeNeedsPairs is for one that more pairs would settle.
-func ChangeNeedsPairs(pairs int) string {
-	return fmt.Sprintf("about %d pairs would settle it: --pairs %[1]d", pairs)
+// ChangeNeedsTime is for one that more turns would settle.
+func ChangeNeedsTime(minutes int) string {
+	return fmt.Sprintf("about %d minutes would settle it: --time %[1]dm", minutes)
 }
 
 // ChangeOfTinyLoad is for a load whose runs have no verdicts.
@@ -63,7 +72,7 @@ func ChangeOfTinyLoad() string {
 // ChangeWithinNoise is for a load whose outcome differs between the ends of the measured change.
 func ChangeWithinNoise() string {
 	return "it turns on a change of speed or start-up that is within the noise: " +
-		"more --pairs or --effort would narrow that"
+		"more --time or --effort would narrow that"
 }
 
 // ChangeVariesBySeed is for a load whose outcome is left to chance.

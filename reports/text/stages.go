@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -122,3 +123,6 @@ func UnreadableResult(err error) string { return fmt.Sprintf("%v; it is not used
 
 // ProfileFoundIn is for one that is not in the output folder's own result.
 func ProfileFoundIn(path string) string { return "the latest profile of this service is in " + path }
+
+// StillAt is for a stage that has had nothing to say for a while.
+func StillAt(stage string) string { return "still " + strings.ToLower(cmp.Or(stage, "working")) }

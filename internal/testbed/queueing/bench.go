@@ -13,13 +13,14 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// BootTime is every replica's, from launch to ready.
+// BootTime is a replica's from launch to ready, unless its bench says otherwise.
 const BootTime = 2 * time.Second
 
 // Bench implements measure.Bench on a queue.
 type Bench struct {
 	Queue
 	Rand *rand.Rand
+	Boot time.Duration
 	// Load is the time of all the trials so far.
 	Load time.Duration
 	// Usage, if set, gives what the fleet's surroundings read, and the factor by which they slow it.
@@ -36,7 +37,7 @@ type Bench struct {
 
 // NewMeasurer gives a silent one, and its bench.
 func NewMeasurer(q Queue, effort measure.Effort, seed uint64) (*measure.Measurer, *Bench) {
-	b := &Bench{Queue: q, Rand: rand.New(rand.NewPCG(seed, 0))}
+	b := &Bench{Queue: q, Boot: BootTime, Rand: rand.New(rand.NewPCG(seed, 0))}
 	silent := func(string, ...any) {}
 	return &measure.Measurer{
 		Bench: b, Profile: new(model.Profile), SLO: q.SLO, Timeout: q.timeout(), Effort: effort,
@@ -73,7 +74,7 @@ func (*Bench) Evict(context.Context, measure.Plan) (model.Drain, error) {
 
 // Trial implements measure.Bench.
 func (b *Bench) Trial(_ context.Context, plan measure.Plan) (measure.Trial, error) {
-	t := measure.Trial{Began: time.Time{}.Add(BootTime)}
+	t := measure.Trial{Began: time.Time{}.Add(b.Boot)}
 	f := b.empty(b.replicas, b.Rand)
 	if b.Usage != nil {
 		t.Usage, f.slowed = b.Usage(b.replicas)
