@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery test-apps test-standins test-gate test-gate-live test-image test-kube bench lint schema goldens recorded dist image images apps
+.PHONY: build demo test test-gallery test-apps test-standins test-tofu test-gate test-gate-live test-image test-kube bench lint schema goldens recorded dist image images apps
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -31,6 +31,10 @@ test-apps:
 
 test-standins:
 	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 2h -v -run StandIns ./examples/apps
+
+# The Terraform that is written, judged by the real providers. It needs micromamba.
+test-tofu:
+	tools=$$(.ci/tofu) && SETPOINT_TEST_TOFU=$$tools go test -count=1 -run Tofu ./controller/platforms
 
 # The gate's error rates, in virtual time. TESTFLAGS=-record first records this machine's noise in place of the stored one.
 test-gate:

@@ -155,6 +155,7 @@ func (c *comparison) measureInTurns(ctx context.Context) ([]compare.Change, erro
 	}
 	c.base.stage(text.StageInTurns)
 	changes, err := c.terms.Turns(ctx, measurers, c.budget, c.base.sayf)
+	c.base.Progress.Expect(0)
 	for _, change := range changes {
 		c.Pairs = max(c.Pairs, change.Pairs)
 	}

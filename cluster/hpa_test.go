@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -38,6 +39,32 @@ func TestTheAPIServerAcceptsEveryExport(t *testing.T) {
 	}
 	patch := p.write("patch.yaml", configs[1].Export(w)[1].Content)
 	p.kubectl("", "patch", "deployment", "quotes", "--dry-run=server", "--patch-file", patch)
+}
+
+func TestTheAPIServerAcceptsAUsersFileOnceItIsTuned(t *testing.T) {
+	p := newPlace(t)
+	own := strings.NewReplacer("IMAGE", image, "spec:\n  selector", "spec:\n  replicas: 1\n  selector",
+		"readinessProbe", "livenessProbe").Replace(quotes)
+	own += "---\n" + platforms.Default(model.HPA).Export(controller.Workload{Name: "quotes"})[0].Content
+	s, err := platforms.Read(fstest.MapFS{"app.yaml": {Data: []byte(own)}}, "app.yaml", controller.Query{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings, w := s.Config.Settings(), s.Workload
+	settings.Min, settings.Max, settings.ScaleInWindow, settings.ScaleInStep, settings.Grace = 2, 40, 120, 2, 90
+	settings.SetTargets([]model.Target{{Signal: model.CPU, Value: 45}})
+	w.Boot, w.Drain, w.DropsWork = 2*time.Minute, time.Second, true
+	files, err := s.Patch(s.Config.With(settings), w)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tuned := files[0].Content
+	for _, change := range []string{"startupProbe", "preStop", "GracePeriodSeconds: 90", "averageUtilization: 45"} {
+		if !strings.Contains(tuned, change) {
+			t.Errorf("it lacks %s:\n%s", change, tuned)
+		}
+	}
+	p.kubectl(tuned, "create", "--dry-run=server", "--validate=strict", "--filename", "-")
 }
 
 // knownHPAs are the default one, and all that can be read from the test data.

@@ -42,9 +42,9 @@ func TestAConfigFile(t *testing.T) {
 	s := must(t, minimal+"autoscaler: {file: hpa.yaml, metrics: {hits: rpm}, assume: {syncPeriod: 30s}}", configs)
 	a := s.Autoscaler
 	same(t, "settings", a.Current.Settings(), model.Settings{
-		Platform: model.HPA, Signal: "cpu", Target: 60, 
+		Platform: model.HPA, Signal: "cpu", Target: 60,
 		Also: []model.Target{{Signal: "memory", Value: 60}, {Signal: "rps", Value: 50}},
-		Min: 3, Max: 9, ScaleInWindow: 300, Grace: 30,
+		Min:  3, Max: 9, ScaleInWindow: 300, Grace: 30,
 	})
 	same(t, "period", a.Current.Traits().Period, 30*time.Second)
 	same(t, "the floor and the max", []int{s.Limits.MinReplicas, *s.Limits.OwnMax}, []int{3, 9})

@@ -43,7 +43,8 @@ func (l localSite) adoptCPURequest(config *spec.ConfigFile, s *Scenario, a *spec
 	switch {
 	case !l.has("service.cpu"):
 		service.CPULimit = config.CPULimit
-	case service.CPULimit != config.CPULimit || service.CPURequest != cmp.Or(config.Workload.CPURequest, config.CPURequest):
+	case service.CPULimit != config.CPULimit,
+		service.CPURequest != cmp.Or(config.Workload.CPURequest, config.CPURequest):
 		a.Notes = append(a.Notes, fmt.Sprintf("CPU is a percentage of the request in %s, %s. "+
 			"Its replicas are not sized as service.cpu is, so their capacity may differ from that measured.",
 			filepath.Base(config.Path), config.CPURequest))

@@ -76,7 +76,8 @@ func (d *decoder) typedProfile(f profileFile) model.Profile {
 	return p
 }
 
-// ofOwnContainer takes a typed-in CPU as a share of the service's own request, where the autoscaler counts sidecars too.
+// ofOwnContainer takes a typed-in CPU as a share of the service's own request, where the
+// autoscaler counts sidecars too.
 func ofOwnContainer(p model.Profile, file *spec.ConfigFile) model.Profile {
 	if file == nil || len(p.Curve) == 0 || file.Workload.CPURequest == 0 || file.Workload.CPURequest == file.CPURequest {
 		return p

@@ -130,7 +130,9 @@ func (f *Fleet) SharedCPU(ctx context.Context) map[string]time.Duration {
 const Stale = 5 * time.Second
 
 // SampleInterval waits for some readings of the first replica's CPU, and returns the longest time between two.
-func (f *Fleet) SampleInterval(ctx context.Context, enough int, timeout time.Duration) (longest time.Duration, ok bool) {
+func (f *Fleet) SampleInterval(
+	ctx context.Context, enough int, timeout time.Duration,
+) (longest time.Duration, ok bool) {
 	const poll = 100 * time.Millisecond // assumed
 	r := f.firstReplica()
 	began := time.Now()

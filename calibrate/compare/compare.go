@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -91,7 +92,8 @@ func (c Change) byChance(confidence float64) float64 {
 	if c.Pairs == 0 {
 		return own
 	}
-	variance := (busyFreedom*busyScatter*busyScatter/float64(c.Pairs) + c.Freedom*c.Error*c.Error) / (busyFreedom + c.Freedom)
+	busy := busyScatter * busyScatter / float64(c.Pairs)
+	variance := stat.Mean([]float64{busy, c.Error * c.Error}, []float64{busyFreedom, c.Freedom})
 	return min(own, math.Sqrt(variance)*studentT(busyFreedom+c.Freedom, confidence))
 }
 

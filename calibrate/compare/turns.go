@@ -61,20 +61,26 @@ func (t Terms) Turns(
 		return nil, err
 	}
 	say("%s", text.TurnsTakenAt(c.shared.Rate, c.shared.SideBySide))
+	plan := c.untilClear
 	if b.Rounds > 0 {
-		err = c.fixedRounds(ctx)
-	} else {
-		err = c.untilClear(ctx)
+		plan = c.fixedRounds
 	}
-	if err != nil {
+	if err := c.run(ctx, plan); err != nil {
 		return nil, err
 	}
 	return c.changes(), nil
 }
 
-func (c *contest) fixedRounds(ctx context.Context) error {
-	for range c.Rounds {
-		for _, step := range []func(context.Context) error{c.restart, c.saturate, c.finish} {
+type steps []func(context.Context) error
+
+// run takes the steps of each round, until one has none.
+func (c *contest) run(ctx context.Context, plan func(round int) steps) error {
+	for round := 1; round <= MostRounds; round++ {
+		next := plan(round)
+		if len(next) == 0 {
+			break
+		}
+		for _, step := range next {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -83,36 +89,32 @@ func (c *contest) fixedRounds(ctx context.Context) error {
 	return nil
 }
 
+func (c *contest) fixedRounds(round int) steps {
+	if round > c.Rounds {
+		return nil
+	}
+	return steps{c.restart, c.saturate, c.finish}
+}
+
 // untilClear spends its time on what is in doubt. One replica can be lucky, so speed is
 // read on several, unless each takes long to warm up. Start-ups are then timed last.
-func (c *contest) untilClear(ctx context.Context) error {
+func (c *contest) untilClear(round int) (next steps) {
 	renews := max(c.sides[0].WarmsIn(), c.sides[1].WarmsIn()) <= quickWarmup
-	for round := 1; round <= MostRounds; round++ {
-		early := round <= leastRounds
-		speed := early || !c.spent() && c.doubts(result.Saturation, result.CPUPerRequest)
-		rest := early || !c.spent() && c.doubts(result.Latency, result.Capacity, result.Ceiling)
-		start := c.doubts(result.Startup) && (c.restarts < leastRounds || !c.spent())
+	early := round <= leastRounds
+	rest := early || !c.spent() && c.doubts(result.Latency, result.Capacity, result.Ceiling)
+	speed := rest || !c.spent() && c.doubts(result.Saturation, result.CPUPerRequest)
+	start := c.doubts(result.Startup) && (c.restarts < leastRounds || !c.spent())
 
-		var steps []func(context.Context) error
-		if loads := speed || rest; round > 1 && renews && (early || start) && loads || start && !loads {
-			steps = append(steps, c.restart)
-		}
-		if speed || rest {
-			steps = append(steps, c.saturate)
-		}
-		if rest {
-			steps = append(steps, c.finish)
-		}
-		if len(steps) == 0 {
-			break
-		}
-		for _, step := range steps {
-			if err := step(ctx); err != nil {
-				return err
-			}
-		}
+	if round > 1 && renews && (early || start) || start && !speed {
+		next = append(next, c.restart)
 	}
-	return nil
+	if speed {
+		next = append(next, c.saturate)
+	}
+	if rest {
+		next = append(next, c.finish)
+	}
+	return next
 }
 
 // spent reports whether two more turns of each side would go past the time.

@@ -50,7 +50,7 @@ func Findings(r *result.Result) []result.Finding {
 		} else if r.SpeaksForLoad(run) {
 			f.inRun(run, r.Profile, r.SLO)
 		}
-		if run.Mode == result.Live {
+		if run.Mode == result.Live || r.SpeaksForLoad(run) {
 			f.losses(run)
 		}
 	}

@@ -197,7 +197,8 @@ func (p *Plant) replica(u targets.ReplicaUsage, now time.Time) controller.Group 
 	if request := p.runner.spec.Placement.MemoryRequest; request == 0 { // it then never binds, as on the twin
 		g.Readings = append(g.Readings, controller.Reading{Signal: model.Memory})
 	} else if u.Memory > 0 {
-		g.Readings = append(g.Readings, controller.Reading{Signal: model.Memory, Value: 100 * float64(u.Memory) / float64(request)})
+		percent := 100 * float64(u.Memory) / float64(request)
+		g.Readings = append(g.Readings, controller.Reading{Signal: model.Memory, Value: percent})
 	}
 	for selector, v := range u.Metrics {
 		g.Readings = append(g.Readings, controller.Reading{Signal: model.Scraped(selector), Value: v})

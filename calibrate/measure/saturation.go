@@ -154,12 +154,13 @@ func (m *Measurer) saturateUntilSteady(ctx context.Context, expected units.Rate)
 			if err != nil {
 				return nil, err
 			}
+			expected = max(expected, s.served) // a short trial reads low where answers come in waves
 		}
 	}
 }
 
-var errErratic = errors.New("saturation is inconclusive: a replica's speed changed by half from one trial to the next, " +
-	"again and again. Try a quieter machine")
+var errErratic = errors.New("saturation is inconclusive: a replica's speed changed by half " +
+	"from one trial to the next, again and again. Try a quieter machine")
 
 // levelledOff reports whether two trials in a row will do: the second is no faster, or patience has run out.
 func (m *Measurer) levelledOff(first, second saturationTrial) bool {

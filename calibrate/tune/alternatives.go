@@ -131,7 +131,7 @@ func (s *searcher) record(r *row, trials rigour) {
 	if trials == everyTrial {
 		failure = s.test(r.candidate)
 	}
-	r.Alternative.Settings = new(s.shown(r.Config))
+	r.Settings = new(s.shown(r.Config))
 	r.Verdict = result.Passed
 	if failure != nil {
 		r.Verdict = result.Failed

@@ -78,7 +78,7 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 
 // describe gives a recommendation its settings, what set them, and the rows beside them.
 func (s *searcher) describe(r *result.Recommendation, f field, chosen *row) {
-	r.Settings = *chosen.Alternative.Settings
+	r.Settings = *chosen.Settings
 	r.Keep = chosen == f.own
 	r.Fixed = r.Min == r.Max && chosen.Kind == result.Fixed
 	r.SetBy, r.Arithmetic = s.explain(s.shown(s.configAt(s.origin)))

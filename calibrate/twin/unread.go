@@ -32,7 +32,8 @@ func (e UnreadError) Error() string { return text.Unread(e.Signal) }
 // CheckSupported returns an UnreadError if the twin cannot play a config.
 func (t *Twin) CheckSupported(c controller.Config) error {
 	unread := t.Unread(c)
-	anyRead := slices.ContainsFunc(c.Settings().Signals(), func(s model.Signal) bool { return !slices.Contains(unread, s) })
+	isRead := func(s model.Signal) bool { return !slices.Contains(unread, s) }
+	anyRead := slices.ContainsFunc(c.Settings().Signals(), isRead)
 	for _, s := range unread {
 		// These come beside the signal that does the scaling.
 		beside := s == model.Memory || slices.Contains(c.Traits().Builtin, s)

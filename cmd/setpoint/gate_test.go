@@ -16,13 +16,13 @@ import (
 const gateScenario = `
 service:
   image: setpoint:test
-  command: [sample, serve, --listen, ":8080"]
+  command: [/setpoint, sample, serve, --listen, ":8080"]
   port: 8080
   ready: /healthz
   cpu: %s
   env: {DATABASE: "postgres://app:app@db/app?sslmode=disable&synchronous_commit=off"}
 dependencies: {db: {postgres: {}}}
-setup: [sample, migrate]
+setup: [/setpoint, sample, migrate]
 requests: [/items/42]
 slo: {latency: 250ms}
 `

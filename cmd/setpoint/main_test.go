@@ -20,7 +20,8 @@ func TestMain(m *testing.M) {
 // The scripts use the program as a person would.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir:             "testdata",
+		ContinueOnError: true,
 		Setup: func(env *testscript.Env) error {
 			stub := testbed.StubCommand()
 			env.Setenv("STUB", stub[0])

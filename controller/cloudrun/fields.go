@@ -93,7 +93,8 @@ func (f fields) read(s *controller.Source) *Config {
 		share := controller.Metric{Signal: model.Concurrency, Scale: 1 / float64(c.Concurrency)}
 		s.List(controller.Query{}, "concurrency", share, float64(c.Busy))
 	}
-	s.Unmodelled = append(s.Unmodelled, "Google's own lowering of the concurrency limit on an instance that is short of CPU")
+	s.Unmodelled = append(s.Unmodelled,
+		"Google's own lowering of the concurrency limit on an instance that is short of CPU")
 	return c
 }
 

@@ -73,9 +73,8 @@ func podChanges(w controller.Workload, grace time.Duration) (all []podChange) {
 	if change, needed := startupChange(w); needed {
 		all = append(all, change)
 	}
-	preStop := w.Pod.PreStop
 	if w.DropsWork && w.Queue == nil && !w.Pod.HasPreStop {
-		preStop = routingLag + w.Drain
+		preStop := routingLag + w.Drain
 		hook := Map{"sleep", Map{"seconds", controller.Whole(preStop)}}
 		all = append(all, podChange{inContainer: true, keys: []string{"lifecycle", "preStop"}, value: hook})
 		grace = max(grace, preStop+w.Pod.Grace) // the hook's time comes out of it
@@ -124,7 +123,8 @@ func DeploymentPatch(w controller.Workload, grace time.Duration) model.File {
 	if container != nil {
 		pod = append(pod, "containers", []Map{append(Map{"name", w.Container}, container...)})
 	}
-	patch := Map{"apiVersion", apiVersionOf(w), "kind", kindOf(w), "metadata", Map{"name", w.Name, "namespace", w.Namespace}}
+	metadata := Map{"name", w.Name, "namespace", w.Namespace}
+	patch := Map{"apiVersion", apiVersionOf(w), "kind", kindOf(w), "metadata", metadata}
 	comments := []string{fmt.Sprintf("kubectl patch %s %s --patch-file %s", strings.ToLower(kindOf(w)), w.Name, name)}
 	if pod != nil {
 		patch = append(patch, "spec", Map{"template", Map{"spec", pod}})

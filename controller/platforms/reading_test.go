@@ -38,18 +38,26 @@ func summary(s *controller.Source) string {
 	return strings.TrimSpace(text + " " + strings.Join(s.Unmodelled, "; "))
 }
 
-const sidecar = " what container istio-proxy uses, which is taken as nothing"
+const (
+	sidecar  = " what container istio-proxy uses, which is taken as nothing"
+	lowering = " Google's own lowering of the concurrency limit on an instance that is short of CPU"
+)
 
 var ownFiles = map[string]string{
-	"app.yaml":     "hpa 1-10 [{cpu 80}]" + sidecar,
-	"list.json":    "hpa 1-10 [{rps 100}]",
-	"v1.yaml":      "hpa 1-10 [{cpu 80}]",
-	"v2beta1.yaml": "hpa 1-10 [{rps 20} {memory 70}]",
-	"keda.yaml":    "keda 0-10 [{rps 20}]",
-	"knative.yaml": "knative 0-10 [{concurrency 70}]",
-	"ec2.tf":       "aws-ec2 1-10 [{rps 20}]",
-	"ecs":          "aws-ecs 1-10 []",
-	"gcp.tf":       "gcp 1-10 [{cpu 65}]",
+	"app.yaml":        "hpa 1-10 [{cpu 80}]" + sidecar,
+	"list.json":       "hpa 1-10 [{rps 100}]",
+	"v1.yaml":         "hpa 1-10 [{cpu 80}]",
+	"v2beta1.yaml":    "hpa 1-10 [{rps 20} {memory 70}]",
+	"keda.yaml":       "keda 0-10 [{rps 20}]",
+	"knative.yaml":    "knative 0-10 [{concurrency 70}]",
+	"cloudrun.yaml":   "cloud-run 0-10 [{cpu 60} {concurrency 24}]" + lowering,
+	"whole/run-v1.tf": "cloud-run 0-100 [{cpu 60} {concurrency 48}]" + lowering,
+	"whole/run-v2.tf": "cloud-run 0-100 [{cpu 60} {concurrency 24}]" + lowering,
+	"whole/ecs.tf":    "aws-ecs 2-12 [{cpu 75}]",
+	"whole/ec2.tf":    "aws-ec2 1-12 [{cpu 75}]",
+	"ec2.tf":          "aws-ec2 1-10 [{rps 20}]",
+	"ecs":             "aws-ecs 1-10 []",
+	"gcp.tf":          "gcp 1-10 [{cpu 65}]",
 }
 
 func reads(t *testing.T, fsys fs.FS, name string, q controller.Query, want string) {

@@ -100,7 +100,8 @@ func (s *stub) routes() http.Handler {
 	mux.HandleFunc("/ready", s.ready)
 	mux.HandleFunc("/spin", s.spin)
 	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = fmt.Fprintf(w, "stub_served_total %d\n", s.served.Load())
+		// Real exporters repeat comments, though the format forbids it.
+		_, _ = fmt.Fprintf(w, "# HELP other a\n# HELP other a\nother 1\nstub_served_total %d\n", s.served.Load())
 	})
 	mux.HandleFunc("/env/{name}", func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, os.Getenv(r.PathValue("name")))

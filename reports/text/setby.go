@@ -153,7 +153,8 @@ func SetByRow(k result.Kind) string {
 
 // GraceStep is for a grace period that was raised.
 func GraceStep(grace units.Seconds) result.Step {
-	return result.Step{Name: "Grace period", Value: grace.String(), Working: "time to finish the work in hand, and half again"}
+	const working = "time to finish the work in hand, and half again"
+	return result.Step{Name: "Grace period", Value: grace.String(), Working: working}
 }
 
 // ActivationStep is for an activation threshold that was removed.

@@ -21,7 +21,7 @@ const (
 	StageDrain     = "Stopping a replica under load"
 	StageTuning    = "Tuning on the twin"
 	StagePlanning  = "Planning on the twin"
-	StageInTurns   = "Measuring in turns"
+	StageInTurns   = "Measuring both sides"
 	StageBothTwins = "Playing the loads on each side's twin"
 	StageCleaning  = "Cleaning up"
 )
