@@ -3,6 +3,7 @@ package calibrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -38,6 +39,7 @@ func (c *calibration) export(config controller.Config) controller.Config {
 	if file.Unbounded {
 		c.note(text.DiffLacksBounds)
 	}
+	c.noteAddedMetrics(*file, tuned.ConfigFile)
 	rec.Diff = changedLines(tuned.diff)
 	rec.Tuned = []model.File{{Name: "tuned.diff", Content: tuned.diff}}
 	for _, f := range tuned.changed {
@@ -50,15 +52,23 @@ func (c *calibration) export(config controller.Config) controller.Config {
 	return tuned.Config
 }
 
+func (c *calibration) noteAddedMetrics(was, now spec.ConfigFile) {
+	settings := now.Config.Settings()
+	for _, m := range now.Metrics {
+		isNew := !slices.ContainsFunc(was.Metrics, func(own controller.Listed) bool { return own.Name == m.Name })
+		if isNew && m.Signal != model.CPU && (settings.Platform == model.HPA || settings.Platform == model.KEDA) {
+			c.note(text.AddedMetric(m.Name, settings.Platform))
+		}
+	}
+}
+
 // offerLowerMin adds the diff that goes on top of the recommendation's.
 func (c *calibration) offerLowerMin(tuned rewritten) {
 	rec := c.result.Recommendation
 	if rec.LowerMin == nil {
 		return
 	}
-	settings := tuned.Config.Settings()
-	settings.Min = rec.LowerMin.Min
-	lower, err := rewrite(tuned.ConfigFile, tuned.Config.With(settings), controller.Workload{})
+	lower, err := rewrite(tuned.ConfigFile, tuned.Config.With(rec.LowerMin.Settings), controller.Workload{})
 	if err == nil && lower.diff != "" {
 		rec.LowerMin.Diff = changedLines(lower.diff)
 		rec.Tuned = append(rec.Tuned, model.File{Name: "lower-min.diff", Content: lower.diff})
@@ -86,6 +96,9 @@ func rewrite(file spec.ConfigFile, config controller.Config, w controller.Worklo
 	r.Source, err = file.Read(r.Folder)
 	if err != nil {
 		return r, err
+	}
+	if !slices.Equal(r.Config.Settings().Signals(), config.Settings().Signals()) {
+		return r, errors.New("with the change, it is not read as scaling on the recommended signals")
 	}
 	controller.CopyAssumptions(r.Config, config)
 	if file.Unbounded {

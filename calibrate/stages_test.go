@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -264,5 +266,33 @@ func TestAProfileOfTheFirstReleaseIsReused(t *testing.T) {
 	}
 	if *r.Profile.Capacity != *earlier.Profile.Capacity || !r.Recommendation.Feasible || len(r.Notes) > 0 {
 		t.Errorf("it has %+v, with %q", r.Profile.Capacity, r.Notes)
+	}
+}
+
+func TestAProfileOfAProgramThatHasChangedEarnsANote(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "shop")
+	local := strings.Replace(service, "image: shop", "command: ["+program+"]", 1)
+	build := func(code string) *scenarios.Scenario {
+		if err := os.WriteFile(program, []byte(code), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		return parse(t, local)
+	}
+	parts := []measure.Part{measure.Capacity}
+	measured, err := calibrate.Measure(t.Context(), build("quick"), parts, on(fakefleet.New(work, asProfiled)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	measured.Partial = true // its finished parts are still good
+	notes := map[string]int{}
+	for _, code := range []string{"quick", "slow"} {
+		r, err := calibrate.Tune(t.Context(), build(code), calibrate.Options{Earlier: measured})
+		if err != nil {
+			t.Fatal(err)
+		}
+		notes[code] = len(r.Notes)
+	}
+	if notes["slow"] != notes["quick"]+1 {
+		t.Errorf("the numbers of notes are %v", notes)
 	}
 }

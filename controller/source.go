@@ -75,6 +75,11 @@ func (s *Source) Problem(code model.ReasonCode) (model.Reason, bool) {
 	return s.Problems[i], true
 }
 
+// Has records a problem that is about something with a name.
+func (s *Source) Has(code model.ReasonCode, name string) {
+	s.Problems = append(s.Problems, model.Reason{Code: code, Name: name})
+}
+
 // FixesCount records a field that sets the fleet's size each time that the file is applied.
 func (s *Source) FixesCount(field string, count int) {
 	s.Problems = append(s.Problems, model.Reason{Code: model.FixedCount, Name: field, Seen: model.Amounts{Count: count}})

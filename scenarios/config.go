@@ -118,10 +118,15 @@ func (d *decoder) adoptMemoryRequest(config *spec.ConfigFile, s *Scenario, a *sp
 func (d *decoder) refuseProblems(config *spec.ConfigFile) {
 	for _, p := range config.Problems {
 		noCPURequest := p.Code == model.NoRequest && p.Signal == model.CPU
-		if p.Code == model.TwoAutoscalers || p.Code == model.NotABacklog || noCPURequest {
+		if slices.Contains(fatalProblems, p.Code) || noCPURequest {
 			d.bad(configPath, "%s: %s", p.Code, text.ConfigFinding(p, 0))
 		}
 	}
+}
+
+// fatalProblems leave nothing that could be simulated truly.
+var fatalProblems = []model.ReasonCode{
+	model.TwoAutoscalers, model.NotABacklog, model.ScalingOff, model.ScalesOnSidecar,
 }
 
 func hasProblemWith(config *spec.ConfigFile, metric string) bool {

@@ -46,9 +46,9 @@ type Saving struct {
 	Share        units.Share `json:"share"`
 }
 
-// LowerMin is a min under the user's own that passes too, with all else as recommended.
+// LowerMin is the best settings with a min under the user's own.
 type LowerMin struct {
-	Min int `json:"min"`
+	Settings
 	// Saving is against the recommendation, and Diff goes on top of the recommendation's.
 	Saving Saving `json:"saving"`
 	Diff   string `json:"diff,omitzero"`

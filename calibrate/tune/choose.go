@@ -3,7 +3,6 @@ package tune
 import (
 	"cmp"
 	"slices"
-	"sort"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/controller"
@@ -108,28 +107,24 @@ func saving(from, to *row) result.Saving {
 	return result.Saving{ReplicaHours: units.Round(saved, hoursDigits), Share: units.Share(saved / from.ReplicaHours)}
 }
 
-// lowerMin is the lowest min under the user's own that passes with all else as it is, if that saves anything.
-func (s *searcher) lowerMin(chosen *row) *result.LowerMin {
-	settings := chosen.Config.Settings()
-	lowest := s.Limits.LowerMin
-	if lowest == 0 || settings.Min != s.Limits.MinReplicas || settings.Min <= lowest {
+// lowerMin is the search's best with a min under the user's own, if that saves anything.
+func (s *searcher) lowerMin(winner judged, chosen *row) *result.LowerMin {
+	lowest, floor := s.Limits.LowerMin, s.Limits.MinReplicas
+	if lowest == 0 || floor <= lowest {
 		return nil
 	}
-	with := func(n int) *row {
-		lower := settings
-		lower.Min = n
-		return rowOf(chosen.Kind, chosen.With(lower))
+	below := s.withTrials(s.trials)
+	below.space = new(*s.space)
+	below.lowestMin, below.highestMin = lowest, floor-1
+	found := below.solve(winner.withMin(floor-1), winner.cost*(1-worthAChange), targetAndMin)
+	if !found.passed() || found.min >= floor {
+		return nil
 	}
-	n := lowest + sort.Search(settings.Min-lowest, func(more int) bool {
-		return s.judgeCandidate(with(lowest+more).candidate, anyCost).passed()
-	})
-	for ; n < settings.Min; n++ {
-		lower := s.assess(with(n))
-		if saved := saving(chosen, lower); saved.Share < worthAChange {
-			return nil
-		} else if lower.passed() {
-			return &result.LowerMin{Min: n, Saving: saved}
-		}
+	lower := below.rowAt(chosen.Kind, found.point)
+	below.addFigures(lower, s.loads)
+	saved := saving(chosen, lower)
+	if saved.Share < twinError {
+		return nil
 	}
-	return nil
+	return &result.LowerMin{Settings: s.shown(lower.Config), Saving: saved}
 }

@@ -48,7 +48,7 @@ func (r rule) knobsToTry() (all []knob) {
 	}
 	if has(controller.Warmup) && r.profile.Warmup != nil {
 		startup := float64(wholeSeconds(r.profile.Startup()))
-		all = append(all, newKnob(model.TunedWarmup, float64(own.Warmup), startup, 2*float64(own.Warmup)))
+		all = append(all, newKnob(model.TunedWarmup, float64(own.Warmup), startup, startup+float64(own.Warmup)))
 	}
 	// These are factors. Max is never lowered to save money: a fleet that sits at it every day has no answer to growth.
 	all = append(all, newKnob(model.TunedMax, 1, 1.5, 2))

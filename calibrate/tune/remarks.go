@@ -29,6 +29,8 @@ func (s *space) remarks(r *result.Recommendation) []result.Finding {
 	more := units.Share(max(0, fixed.ReplicaHours/winner.ReplicaHours-1))
 	lowest, peak := s.demandRange()
 	switch {
+	case r.Fixed && peak > flatLoad*lowest && slices.Contains(r.Signals(), model.Memory):
+		return []result.Finding{{Code: result.MemoryBlocksScaleIn, Message: text.MemoryFixesTheFleet(r.Min)}}
 	case r.Fixed || fixed.Barred != "":
 		message := text.FixedFleetIsCheapest(fixed.Settings.Min, fixed.ReplicaHours, r.Fixed)
 		return []result.Finding{{Code: result.FlatLoad, Message: message}}

@@ -69,7 +69,7 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 		r.Burst = s.burst(chosen.Config)
 	}
 	if r.Feasible {
-		r.LowerMin = s.lowerMin(chosen)
+		r.LowerMin = s.lowerMin(winner, chosen)
 		r.Remarks = s.remarks(r)
 	}
 	extras.Wait()

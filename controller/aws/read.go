@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +82,7 @@ func (r *reader) read(q controller.Query) *controller.Source {
 	if !c.ecs() {
 		r.readGroup()
 	}
+	r.checkSuspended()
 	if sized, key := r.sized(); sized.Enforces(key) {
 		r.source.FixesCount(key, sized.Count(key))
 	}
@@ -92,6 +94,17 @@ func (r *reader) read(q controller.Query) *controller.Source {
 		}
 	}
 	return r.source
+}
+
+var stopsScalingOut = regexp.MustCompile(`"(Launch|AlarmNotification|AddToLoadBalancer)"`)
+
+func (r *reader) checkSuspended() {
+	if stopsScalingOut.MatchString(r.group.Source("suspended_processes")) {
+		r.source.Has(model.ScalingOff, "suspended_processes")
+	}
+	if r.group.Block("suspended_state").Bool("dynamic_scaling_out_suspended") {
+		r.source.Has(model.ScalingOff, "dynamic_scaling_out_suspended")
+	}
 }
 
 // serviceID is that of an ECS service as it is written, and is empty on EC2.

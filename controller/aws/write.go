@@ -1,10 +1,12 @@
 package aws
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/terraform"
@@ -92,7 +94,7 @@ func (p *Pool) block() body {
 	return body{"warm_pool", body{"pool_state", p.State, "min_size", p.Min, "max_group_prepared_capacity", p.Prepared}}
 }
 
-func (r *reader) patch(config controller.Config, _ controller.Workload) ([]model.File, error) {
+func (r *reader) patch(config controller.Config, needs controller.Workload) ([]model.File, error) {
 	was, now := r.config, config.(*Config)
 	first := r.policies[0]
 	e := terraform.Edit(first)
@@ -102,6 +104,7 @@ func (r *reader) patch(config controller.Config, _ controller.Workload) ([]model
 		e.Change(r.group, "default_instance_warmup", seconds(was.Warmup), seconds(now.Warmup))
 		r.extendGroup(e, now)
 		r.freeSize(e, now)
+		r.allowStart(e, needs.Boot)
 	} else if was.Warmup != now.Warmup || was.Pool != now.Pool || needsFleetSize(was, now) {
 		return nil, errors.New("the group is in some other file: give the folder")
 	}
@@ -129,6 +132,26 @@ func (r *reader) extendGroup(e *terraform.Editor, now *Config) {
 	}
 	if r.config.Pool == nil && now.Pool != nil {
 		e.Add(r.group, now.Pool.block())
+	}
+}
+
+// allowStart keeps a load balancer's checks from having a replica replaced while it boots.
+func (r *reader) allowStart(e *terraform.Editor, boot time.Duration) {
+	const (
+		failingChecks = time.Minute // derived: two of them, at the default 30 s
+		usualOnEC2    = 5 * time.Minute
+	)
+	resource, _ := r.sized()
+	key, usual := "health_check_grace_period_seconds", time.Duration(0)
+	checked := resource.Has(key) || resource.Declares("load_balancer")
+	if r.platform == model.EC2 {
+		key, usual = "health_check_grace_period", usualOnEC2
+		checked = resource.Label("health_check_type") == "ELB"
+	}
+	unknown := resource.Has(key) && resource.Label(key) == ""
+	grace := cmp.Or(time.Duration(resource.Count(key))*time.Second, usual)
+	if checked && !unknown && grace+failingChecks < controller.BootMargin*boot {
+		e.Change(resource, key, nil, controller.GraceSeconds(boot))
 	}
 }
 

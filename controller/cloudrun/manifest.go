@@ -19,6 +19,7 @@ func readManifest(o manifest.Node, _ controller.Query) *controller.Source {
 	manifest.ReadPod(s, o.Get("spec", "template", "spec"), nil)
 	s.CPURequest, s.CPULimit = cmp.Or(s.CPURequest, 1), cmp.Or(s.CPULimit, 1)
 	s.Probe.Period = 0 // its default of four minutes is a limit, and not a wait
+	manifest.CheckTraffic(s, o)
 	c := manifestFields(o, nil).read(s)
 	s.Patch = func(tuned controller.Config, _ controller.Workload) ([]model.File, error) {
 		e := manifest.Edit(o)

@@ -35,6 +35,12 @@ func readTerraform(service terraform.Block) *controller.Source {
 	s := &controller.Source{}
 	s.CPURequest = cpuLimit(service)
 	s.CPULimit = s.CPURequest
+	named, key, route := revisionName(service)
+	for _, traffic := range service.Blocks("traffic") {
+		if to := traffic.Label(route); to != "" && to != named.Label(key) && traffic.Count("percent") > 0 {
+			s.Has(model.OldRevision, to)
+		}
+	}
 	c := new(resourceEditor).fields(service).read(s)
 	s.Patch = func(tuned controller.Config, _ controller.Workload) ([]model.File, error) {
 		e := &resourceEditor{Editor: terraform.Edit(service)}
@@ -128,6 +134,15 @@ func (e *resourceEditor) annotation(metadata terraform.Block, key string) field 
 	}
 }
 
+// revisionName says where the template has its name, and which argument of a traffic block has one.
+func revisionName(service terraform.Block) (named terraform.Block, key, route string) {
+	template := service.Block("template")
+	if service.Type == v1Type {
+		return template.Block("metadata"), "name", "revision_name"
+	}
+	return template, "revision", "revision"
+}
+
 // finish adds what was gathered, and renames a revision that has changed, as Google demands.
 func (e *resourceEditor) finish(service terraform.Block) {
 	template := service.Block("template")
@@ -141,12 +156,9 @@ func (e *resourceEditor) finish(service terraform.Block) {
 	case e.annotations != nil:
 		e.Add(template, terraform.Body{"metadata", annotations})
 	}
-	named, key, route := template, "revision", "revision"
-	if service.Type == v1Type {
-		named, key, route = metadata, "name", "revision_name"
-	}
-	name := named.Label(key) // one that cannot be worked out is taken to be new for each deploy
-	if !e.changed || name == "" {
+	named, key, route := revisionName(service)
+	name := named.Label(key)
+	if !e.changed || named.Source(key) != strconv.Quote(name) { // one that is worked out is new for each deploy
 		return
 	}
 	files, _ := e.Done() // an error comes again at the end

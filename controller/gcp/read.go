@@ -64,6 +64,9 @@ func read(m *terraform.Module, autoscaler terraform.Block, q controller.Query) *
 		s.FixesCount("target_size", group.Count("target_size"))
 	}
 	c.Mode = readMode(policy)
+	if c.Mode == Off {
+		s.Has(model.ScalingOff, `mode = "OFF"`)
+	}
 	c.Control = readControl(policy)
 	r.readSchedules()
 	r.readSignals()

@@ -74,6 +74,7 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 	c.Grace = scaled.Grace()
 	s.Unmodelled = slices.Concat(s.Unmodelled, unknown, spec.Unread())
 	s.Rules = c.Behavior.Rules()
+	c.Behavior.Check(s)
 	var modelled []written
 	for _, w := range all {
 		if c.Add(s, q, w.Metric) {
@@ -88,6 +89,7 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 		if err := c.patch(e, spec, modelled, tuned); err != nil {
 			return nil, err
 		}
+		c.PatchAnnotation(e, o, tuned)
 		scaled.Edit(e, needs, tuned.Grace, tuned.Max)
 		return e.Done()
 	}
@@ -229,6 +231,13 @@ func (c *Config) Add(s *controller.Source, q controller.Query, m Metric) bool {
 		c.Metrics = append(c.Metrics, m)
 	}
 	return modelled
+}
+
+// Check finds a behavior that never scales out.
+func (b *Behavior) Check(s *controller.Source) {
+	if b != nil && b.Up.Select == Disabled {
+		s.Has(model.ScalingOff, "scaleUp.selectPolicy: Disabled")
+	}
 }
 
 // Rules puts a behavior's policies into words.

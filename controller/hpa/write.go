@@ -40,14 +40,23 @@ func (c *Config) Export(w controller.Workload) []model.File {
 }
 
 // Annotations say what the custom metrics stand for, so that the object can be read back.
-func (c *Config) Annotations() manifest.Map {
+func (c *Config) Annotations() manifest.Map { return manifest.Signals(c.customMetrics()) }
+
+func (c *Config) customMetrics() map[string]controller.Metric {
 	metrics := map[string]controller.Metric{}
 	for _, m := range c.Metrics {
 		if m.Source != Resource {
 			metrics[m.Name] = m.Metric
 		}
 	}
-	return manifest.Signals(metrics)
+	return metrics
+}
+
+// PatchAnnotation gives the user's object that annotation if a custom metric has been added to it.
+func (c *Config) PatchAnnotation(e *manifest.Editor, object manifest.Node, tuned *Config) {
+	if now := tuned.customMetrics(); len(now) > len(c.customMetrics()) {
+		e.SetSignals(object, now)
+	}
 }
 
 // target is a number where it is whole, as people write it.

@@ -50,11 +50,14 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 	s.Problems = append(s.Problems, c.problems(s.Partitions)...)
 	s.Rules = c.rules()
 	s.Unmodelled = slices.Concat(s.Unmodelled, unknown,
-		spec.Unread(), spec.Get("advanced").Unread("restoreToOriginalReplicaCount"), pauses(o))
+		spec.Unread(), spec.Get("advanced").Unread("restoreToOriginalReplicaCount"))
+	c.HPA.Behavior.Check(s)
+	checkPauses(s, o)
 	s.Patch = func(config controller.Config, needs controller.Workload) ([]model.File, error) {
 		tuned := config.(*Config)
 		e := manifest.Edit(spec)
 		c.patch(e, needs, spec, places, tuned)
+		c.HPA.PatchAnnotation(e, o, tuned.HPA)
 		scaled.Edit(e, needs, tuned.HPA.Grace, tuned.HPA.Max)
 		c.HPA.PatchBehavior(e, behavior, tuned.HPA)
 		return e.Done()
@@ -96,14 +99,13 @@ func (c *Config) rules() []string {
 	return all
 }
 
-// pauses names the annotations that stop an object from scaling.
-func pauses(o manifest.Node) (found []string) {
-	for _, key := range []string{"autoscaling.keda.sh/paused", "autoscaling.keda.sh/paused-replicas"} {
-		if o.Get("metadata", "annotations", key).Exists() {
-			found = append(found, key)
+func checkPauses(s *controller.Source, o manifest.Node) {
+	for _, name := range []string{"paused", "paused-replicas", "paused-scale-out"} {
+		key := "autoscaling.keda.sh/" + name
+		if value := o.Get("metadata", "annotations", key); value.Exists() && value.Text() != "false" {
+			s.Has(model.ScalingOff, key)
 		}
 	}
-	return found
 }
 
 func readCron(metadata manifest.Node) controller.Floor {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 )
 
@@ -36,6 +37,17 @@ func Annotation(metadata Node, name string) Node {
 		}
 	}
 	return all.Get(name)
+}
+
+// CheckTraffic finds the revisions that serve and that a change to the template would not reach.
+func CheckTraffic(s *controller.Source, service Node) {
+	newest := service.Get("spec", "template", "metadata", "name").Text()
+	for _, route := range service.Get("spec", "traffic").Items() {
+		to := route.Get("revisionName").Text()
+		if to != "" && to != newest && route.Get("percent").Int(0, 0, 100) > 0 {
+			s.Has(model.OldRevision, to)
+		}
+	}
 }
 
 var tunedSuffix = regexp.MustCompile(`-t[0-9a-f]{4}$`)

@@ -18,6 +18,11 @@ func Signals(metrics map[string]controller.Metric) Map {
 	return Map{"annotations", Map{signalsKey, flow(metrics)}}
 }
 
+// SetSignals writes that annotation on an object.
+func (e *Editor) SetSignals(object Node, metrics map[string]controller.Metric) {
+	e.Set(object.Get("metadata", "annotations", signalsKey), flow(metrics))
+}
+
 // Annotated adds to a query what an object's annotation says.
 func Annotated(object Node, q controller.Query) controller.Query {
 	metrics := map[string]controller.Metric{}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +56,7 @@ func Scaled(object Node, counted Counted) Workload {
 			w.container = ReadPod(w.Source, w.pod, counted)
 		}
 		if len(counted) > 0 && resizes(o) && scaledBy(o, "targetRef") == scaledBy(object, "scaleTargetRef") {
-			w.Problems = append(w.Problems, model.Reason{Code: model.VerticalAutoscaler, Name: o.Names()[0]})
+			w.Has(model.VerticalAutoscaler, o.Names()[0])
 		}
 	}
 	if w.object.Exists() && w.object.Get("spec", "replicas").Exists() && !w.isFromCluster() {
@@ -106,6 +107,10 @@ func ReadPod(s *controller.Source, pod Node, counted Counted) Node {
 	if len(all) == 0 {
 		return Node{}
 	}
+	whole := containers(pod, "")
+	if main := whole[serviceAmong(whole, s.Workload.Name)]; len(all) == 1 && isSidecar(all[0]) && !isSidecar(main) {
+		s.Has(model.ScalesOnSidecar, containerName(all[0]))
+	}
 	service := serviceAmong(all, s.Workload.Name)
 	for i, c := range all {
 		if i != service {
@@ -149,19 +154,24 @@ func containers(pod Node, only string) []Node {
 	return slices.DeleteFunc(all, func(c Node) bool { return only != "" && containerName(c) != only })
 }
 
-// serviceAmong finds the container that is named after its workload, or else the first that is no proxy.
-func serviceAmong(all []Node, workload string) int {
+// usualSidecars are in the names of containers that help a service.
+var usualSidecars = regexp.MustCompile(`proxy|envoy|nginx|sidecar|agent|exporter|collector|fluent|otel|daprd`)
+
+func isSidecar(c Node) bool { return usualSidecars.MatchString(containerName(c)) }
+
+// serviceAmong finds the container that is named after its workload, or else the largest that is no sidecar.
+func serviceAmong(all []Node, workload string) (best int) {
+	size := func(c Node) units.Cores { return cmp.Or(cores(c, "requests"), cores(c, "limits")) }
 	for i, c := range all {
-		if containerName(c) == workload {
+		switch {
+		case containerName(c) == workload:
 			return i
+		case isSidecar(c):
+		case isSidecar(all[best]) || size(c) > size(all[best]):
+			best = i
 		}
 	}
-	for i, c := range all {
-		if name := containerName(c); !strings.Contains(name, "proxy") && name != "envoy" {
-			return i
-		}
-	}
-	return 0
+	return best
 }
 
 func amount(container Node, kind string, resource model.Signal) int64 {

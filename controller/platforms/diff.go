@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/rogpeppe/go-internal/diff"
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
@@ -19,9 +19,7 @@ func Diff(fsys fs.FS, patched []model.File) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		text := diff.Diff("a/"+f.Name, original, "b/"+f.Name, []byte(f.Content))
-		_, unified, _ := strings.Cut(string(text), "\n") // the first line is a command
-		all.WriteString(unified)
+		all.WriteString(udiff.Unified("a/"+f.Name, "b/"+f.Name, string(original), f.Content))
 	}
 	return all.String(), nil
 }

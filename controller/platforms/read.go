@@ -35,7 +35,10 @@ func Read(fsys fs.FS, name string, q controller.Query) (*controller.Source, erro
 	}
 	source := picked.Read(q)
 	for _, rival := range picked.Rivals(file.candidates) {
-		source.Problems = append(source.Problems, model.Reason{Code: model.TwoAutoscalers, Name: rival})
+		source.Has(model.TwoAutoscalers, rival)
+	}
+	for _, unread := range file.unread {
+		source.Has(model.UnreadVariables, unread)
 	}
 	return source, file.problem()
 }
@@ -45,6 +48,8 @@ type opened struct {
 	candidates []controller.Candidate
 	// problem is the first thing found wrong so far. Reading a candidate may find one.
 	problem func() error
+	// unread are files that may set its values.
+	unread []string
 }
 
 func openManifest(fsys fs.FS, name string, q controller.Query) (opened, error) {
@@ -95,7 +100,7 @@ func openTerraform(fsys fs.FS, name string, _ controller.Query) (opened, error) 
 		}
 	}
 	if len(found) > 0 || m.Err() != nil {
-		return opened{candidates: found, problem: m.Err}, m.Err()
+		return opened{candidates: found, problem: m.Err, unread: m.Unread}, m.Err()
 	}
 	if m.Calls > 0 {
 		return opened{}, errors.New("it has no scaling policy of its own, and modules are not followed: " +

@@ -183,6 +183,16 @@ func TestADiffHasOnlyTheTunedValues(t *testing.T) {
 	}
 }
 
+// Lines that a file has twice must not be shown as changed, since the changed ones are put in reports.
+func TestADiffIsShortAmongRepeatedLines(t *testing.T) {
+	twice := strings.Repeat("a\nb\nsecret\nc\n", 2)
+	original := model.File{Name: "f", Content: twice + "1\n" + twice + "2\n" + twice}
+	diff, err := platforms.Diff(folderOf(original), []model.File{{Name: "f", Content: twice + twice + "3\n" + twice}})
+	if err != nil || strings.Contains(diff, "-secret") || !strings.Contains(diff, "+3") {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func TestTheBetaProvidersScaleInControlIsPatched(t *testing.T) {
 	folder := folderOf(model.File{Name: "beta.tf", Content: `resource "google_compute_autoscaler" "shop" {
   autoscaling_policy {

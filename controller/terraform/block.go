@@ -39,6 +39,13 @@ func (b Block) Blocks(kind string) (all []Block) {
 	return all
 }
 
+// Declares reports whether it has a nested block of a type, be that written out or dynamic.
+func (b Block) Declares(kind string) bool {
+	return b.Exists() && slices.ContainsFunc(b.syntax.Body.Blocks, func(inner *hclsyntax.Block) bool {
+		return inner.Type == kind || inner.Type == "dynamic" && slices.Contains(inner.Labels, kind)
+	})
+}
+
 // Block is the first nested block of a type.
 func (b Block) Block(kind string) Block {
 	if all := b.Blocks(kind); len(all) > 0 {

@@ -58,16 +58,26 @@ func (m *Module) origin(e hclsyntax.Expression) hclsyntax.Expression {
 	return m.origin(definition)
 }
 
-// uses counts the references to an address in all of the module's files.
+// uses counts the references to an address in all of the module's files, other than in a variable's own validation.
 func (m *Module) uses(address string) (count int) {
 	for _, body := range m.bodies {
-		_ = hclsyntax.VisitAll(body, func(n hclsyntax.Node) hcl.Diagnostics {
-			if other, ok := n.(*hclsyntax.ScopeTraversalExpr); ok && addressOf(other.Traversal) == address {
-				count++
+		count += usesIn(body, address)
+		for _, b := range body.Blocks {
+			if b.Type == "variable" && slices.Equal(b.Labels, []string{strings.TrimPrefix(address, "var.")}) {
+				count -= usesIn(b, address)
 			}
-			return nil
-		})
+		}
 	}
+	return count
+}
+
+func usesIn(node hclsyntax.Node, address string) (count int) {
+	_ = hclsyntax.VisitAll(node, func(n hclsyntax.Node) hcl.Diagnostics {
+		if other, ok := n.(*hclsyntax.ScopeTraversalExpr); ok && addressOf(other.Traversal) == address {
+			count++
+		}
+		return nil
+	})
 	return count
 }
 

@@ -19,6 +19,9 @@ type Module struct {
 	// Calls counts the module blocks, which are not followed.
 	Calls int
 
+	// Unread names the files of variables beside it that are not read.
+	Unread []string
+
 	texts  map[string][]byte
 	bodies map[string]*hclsyntax.Body
 	values values
@@ -37,7 +40,14 @@ func Load(fsys fs.FS, names []string) *Module {
 		read:     map[hclsyntax.Node]bool{},
 		versions: map[string]string{},
 	}
-	for _, name := range filesIn(fsys, path.Dir(names[0])) {
+	dir := path.Dir(names[0])
+	loaded := matching(fsys, dir, "*.tf", "terraform.tfvars", "*.auto.tfvars") // a later one's variables win
+	for _, name := range matching(fsys, dir, "*.tfvars", "*.tfvars.json") {
+		if !slices.Contains(loaded, name) {
+			m.Unread = append(m.Unread, name)
+		}
+	}
+	for _, name := range loaded {
 		wanted := slices.Contains(names, name)
 		err := m.parse(fsys, name, wanted)
 		if m.err == nil && (wanted || strings.HasSuffix(name, ".tfvars")) {
@@ -49,9 +59,8 @@ func Load(fsys fs.FS, names []string) *Module {
 	return m
 }
 
-// filesIn lists a module's files, so that a later one's variables replace an earlier one's.
-func filesIn(fsys fs.FS, dir string) (all []string) {
-	for _, pattern := range []string{"*.tf", "terraform.tfvars", "*.auto.tfvars"} {
+func matching(fsys fs.FS, dir string, patterns ...string) (all []string) {
+	for _, pattern := range patterns {
 		found, _ := fs.Glob(fsys, path.Join(dir, pattern)) // a bad pattern finds nothing
 		all = append(all, found...)
 	}

@@ -94,6 +94,13 @@ const (
 	// TwoAutoscalers and VerticalAutoscaler have the name of the other one.
 	TwoAutoscalers     ReasonCode = "two-autoscalers"
 	VerticalAutoscaler ReasonCode = "vertical-autoscaler"
+	// ScalingOff has the name of the field that stops it from scaling out.
+	ScalingOff ReasonCode = "scaling-switched-off"
+	// ScalesOnSidecar has the name of the container, and OldRevision that of a revision that is sent traffic.
+	ScalesOnSidecar ReasonCode = "scales-on-sidecar"
+	OldRevision     ReasonCode = "traffic-on-old-revision"
+	// UnreadVariables has the name of a file of them.
+	UnreadVariables ReasonCode = "variables-not-read"
 	// NoRequest has the container, and the signal that it requests none of.
 	NoRequest ReasonCode = "no-resource-request"
 	// AveragedQuery and ActivationTooHigh have the name of a trigger, and the second its threshold as a count.

@@ -3,6 +3,7 @@ package testbed
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -41,6 +42,9 @@ func ServeStubIfAsked() {
 	}
 	log.Printf("the stub is starting with SECRET=%s", os.Getenv("SECRET"))
 
+	if s.dies != "" {
+		dieSoon(s.dies)
+	}
 	s.began = time.Now()
 	s.busy = make(chan struct{}, s.workers)
 	s.cpuDue = cputime.Used()
@@ -52,10 +56,22 @@ func ServeStubIfAsked() {
 	log.Fatal(server.ListenAndServe())
 }
 
+// dieSoon ends the first stub after two seconds, and any that finds its mark at once. It logs its secret as JSON.
+func dieSoon(mark string) {
+	die := func() {
+		secret, _ := json.Marshal(os.Getenv("SECRET")) // a string always encodes
+		log.Fatalf("the stub has lost its key %s", secret)
+	}
+	if err := os.Mkdir(mark, 0o755); err != nil {
+		die()
+	}
+	time.AfterFunc(2*time.Second, die)
+}
+
 // stub is the service that StubCommand starts.
 type stub struct {
 	// Its flags, which parseStub describes.
-	host              string
+	host, dies        string
 	boot, work, cpu   time.Duration
 	workers           int
 	deaf, queuedReady bool
@@ -77,6 +93,7 @@ func parseStub(args []string) *stub {
 	flags.DurationVar(&s.cpu, "cpu", 0,
 		"CPU that a request costs in all, however fast the machine is; it needs -workers=1")
 	flags.IntVar(&s.workers, "workers", 1000, "requests served at once")
+	flags.StringVar(&s.dies, "dies", "", "crash soon, and leave a mark at this `path` that keeps any other from starting")
 	flags.BoolVar(&s.deaf, "deaf", false, "ignore SIGTERM; otherwise it drops its requests and ends")
 	flags.BoolVar(&s.queuedReady, "queued-ready", false, "answer /ready from the workers' queue")
 	_ = flags.Parse(args) // exits on an error

@@ -19,6 +19,18 @@ func ConfigFinding(p model.Reason, most int) string {
 	case model.VerticalAutoscaler:
 		return fmt.Sprintf("The VerticalPodAutoscaler %s changes the requests that your target is a percentage of. "+
 			"Set its updateMode to Off, or keep it to a resource that you do not scale on.", p.Name)
+	case model.ScalingOff:
+		return fmt.Sprintf("Your file stops the autoscaler from scaling out, by %s, so no target would act. "+
+			"Remove that to have it tuned.", p.Name)
+	case model.ScalesOnSidecar:
+		return fmt.Sprintf("The CPU metric is of the container %s, which looks like a sidecar, and a profile is "+
+			"of the service. Point the metric at the service's container.", p.Name)
+	case model.UnreadVariables:
+		return fmt.Sprintf("The variables in %s are not read. If you deploy with them, your settings may differ from "+
+			"those shown: copy them into terraform.tfvars, in a copy of the folder.", p.Name)
+	case model.OldRevision:
+		return fmt.Sprintf("Traffic goes to the revision %s, which keeps the settings that it was made with. "+
+			"Those in this file act only on the share that you send to the newest revision.", p.Name)
 	case model.NoRequest:
 		if p.Signal == model.CPU {
 			return fmt.Sprintf("The container %s has no CPU request, so Kubernetes cannot scale the pod on CPU. "+
@@ -87,6 +99,21 @@ func MemoryFinding(run result.Run, p model.Profile) string {
 		evidence += fmt.Sprintf(" If it holds more, the cost is up to %s.", hours(m.AtMax))
 	}
 	return evidence + " Remove that target, or raise the request."
+}
+
+// MemoryFixesTheFleet is for a fixed fleet that wins only because of a memory target.
+func MemoryFixesTheFleet(replicas int) string {
+	return fmt.Sprintf("Your memory target keeps the fleet from scaling in, so a fixed one of %d is cheapest. "+
+		"Remove that target or raise the request, and tune again.", replicas)
+}
+
+// AddedMetric is for a signal that the diff adds to a Kubernetes object, and that the cluster does not have by itself.
+func AddedMetric(name string, platform model.Platform) string {
+	check := "Have a metrics adapter serve it before you apply the diff"
+	if platform == model.KEDA {
+		check = "Check its address and query before you apply the diff"
+	}
+	return fmt.Sprintf("The diff adds the metric %s. %s: while one cannot be read, the fleet never scales in.", name, check)
 }
 
 // GraceFinding is for jobs that outlast the grace period.

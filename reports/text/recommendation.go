@@ -122,8 +122,8 @@ const KeepThem = "They pass, and no others that pass save more than the simulati
 
 // LowerMinOffer is for a min under the user's own.
 func LowerMinOffer(l result.LowerMin) string {
-	offer := fmt.Sprintf("optional, if your min stands for no zones or promise: it passes too, and saves a further %s",
-		l.Saving.Share)
+	offer := fmt.Sprintf("optional, if your min stands for no zones or promise: "+
+		"with a target of %s it passes too, and saves a further %s", l.Signal.Format(l.Target), l.Saving.Share)
 	if l.Diff != "" {
 		offer += "; apply config/lower-min.diff after the other"
 	}

@@ -209,3 +209,37 @@ func TestPullTimeIsTheKubelets(t *testing.T) {
 		t.Errorf("it took %s", got)
 	}
 }
+
+func TestGeneratorsFitAStrictNamespaceWithAMesh(t *testing.T) {
+	b := Backend{cluster: targets.Cluster{Generators: targets.Generators{
+		Image: "gen", CPU: 1, CPULimit: 2,
+		Labels: map[string]string{"sidecar.istio.io/inject": "false"}, Annotations: map[string]string{"a": "b"},
+	}}}
+	pod := b.generatorPod()
+	c := pod.Spec.Containers[0]
+	for what, holds := range map[string]bool{
+		"limits":          c.Resources.Limits.Cpu().Value() == 2 && !c.Resources.Limits.Memory().IsZero(),
+		"their own marks": pod.Labels["sidecar.istio.io/inject"] == "false" && pod.Annotations["a"] == "b",
+		"no root":         *c.SecurityContext.RunAsNonRoot && c.SecurityContext.Capabilities.Drop[0] == "ALL",
+	} {
+		if !holds {
+			t.Errorf("they lack %s: %+v", what, pod)
+		}
+	}
+}
+
+func TestACopyKeepsItsSidecarAndAnAddedOneIsNamed(t *testing.T) {
+	meshed := strings.Replace(shop, "{app: shop}}", "{app: shop, sidecar.istio.io/inject: 'true'}}", 1)
+	spec := new(targets.Spec)
+	original, err := copied(t, meshed, spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pod := original.withProgram(spec.Service, map[string]string{runLabel: "x"})
+	admitted := pod.Spec.DeepCopy()
+	admitted.Containers = append(admitted.Containers, core.Container{Name: "mesh"})
+	named := added("shop", pod.Spec, *admitted)
+	if pod.Labels["sidecar.istio.io/inject"] != "true" || !slices.Equal(named, []string{"mesh to shop"}) {
+		t.Errorf("it has the labels %v, and names %q", pod.Labels, named)
+	}
+}
