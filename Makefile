@@ -36,9 +36,10 @@ test-standins:
 test-tofu:
 	tools=$$(.ci/tofu) && SETPOINT_TEST_TOFU=$$tools go test -count=1 -run Tofu ./controller/platforms
 
-# The gate's error rates, in virtual time. TESTFLAGS=-record first records this machine's noise in place of the stored one.
+# The gate's error rates, in virtual time. GATE=normal or GATE=two takes the other methods, for much longer.
+# TESTFLAGS=-record first records this machine's noise in place of the stored one.
 test-gate:
-	go test -count=1 -timeout 2h -v -run MeetsItsGoals ./calibrate/compare -seeds 200 $(TESTFLAGS)
+	go test -count=1 -timeout 2h -v -run 'MeetsItsGoals/$(or $(GATE),quick)' ./calibrate/compare -seeds 200 $(TESTFLAGS)
 
 # The same live, RUNS times each for an unchanged and a slower service, after `make images`.
 test-gate-live: test-image

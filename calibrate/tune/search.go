@@ -15,6 +15,8 @@ const (
 	worthAChange = 0.01
 	// sameCost is the factor within which two costs count as equal.
 	sameCost = 1.001
+	// targetStep is the factor on the cost that the next lower target may bring.
+	targetStep = 1.03
 	// knobPasses is the most times that all the knobs are gone through.
 	knobPasses = 3
 	// minDivisions is the number of parts into which a range of mins is first divided.
@@ -35,13 +37,18 @@ const (
 
 // solve finds the cheapest point, from a start, that passes every trial.
 func (s *searcher) solve(start point, maxCost float64, moves scope) judged {
-	for {
-		best := s.solveActive(start, maxCost, moves)
-		if !best.passed() || s.confirm(best.point) {
-			return best
+	best := s.solveActive(start, maxCost, moves)
+	least := best.cost
+	for best.passed() && !s.confirm(best.point) {
+		// More trials make nothing cheaper, so if a step of the target will do, nothing else can do much better.
+		if lowered := s.searchTarget(best.point, min(maxCost, least*targetStep)); lowered.passed() {
+			best = lowered
+			continue
 		}
-		start = best.point
+		best = s.solveActive(best.point, maxCost, moves)
+		least = best.cost
 	}
+	return best
 }
 
 // solveActive finds the cheapest that passes the active trials.
