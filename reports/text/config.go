@@ -113,7 +113,8 @@ func AddedMetric(name string, platform model.Platform) string {
 	if platform == model.KEDA {
 		check = "Check its address and query before you apply the diff"
 	}
-	return fmt.Sprintf("The diff adds the metric %s. %s: while one cannot be read, the fleet never scales in.", name, check)
+	return fmt.Sprintf("The diff adds the metric %s. %s: while one cannot be read, the fleet never scales in.",
+		name, check)
 }
 
 // GraceFinding is for jobs that outlast the grace period.
