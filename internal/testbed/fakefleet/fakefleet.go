@@ -49,7 +49,8 @@ const Profile = "{capacity: 182/s, saturation: 200/s, ready: 2s}"
 // New has replicas of four servers that take a time over each request. At 20 ms, they have Profile.
 func New(work time.Duration, attempts ...Attempt) *Fleet {
 	q := queueing.Queue{Servers: 4, Work: queueing.Fixed(work.Seconds()), SLO: queueing.SLO(95, 0.1)}
-	return &Fleet{Bench: &queueing.Bench{Queue: q, Rand: rand.New(rand.NewPCG(1, 0))}, Attempts: attempts}
+	bench := &queueing.Bench{Queue: q, Boot: queueing.BootTime, Rand: rand.New(rand.NewPCG(1, 0))}
+	return &Fleet{Bench: bench, Attempts: attempts}
 }
 
 // Start is for calibrate.Options.
