@@ -47,7 +47,8 @@ func randomTeam(p model.Platform, seed uint64) team {
 	own.Min = between(1, 5)
 	own.Max = own.Min + between(2, 30)
 	tm.own = stock.With(own)
-	tm.config = tm.own.Export(controller.Workload{Name: "shop", Port: 8080, CPURequest: 1, Drain: time.Second})[0]
+	w := controller.Workload{Name: "shop", Port: 8080, CPURequest: 1, Boot: time.Minute, Drain: time.Second}
+	tm.config = tm.own.Export(w)[0]
 	return tm
 }
 

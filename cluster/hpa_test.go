@@ -45,7 +45,12 @@ func TestTheAPIServerAcceptsAUsersFileOnceItIsTuned(t *testing.T) {
 	p := newPlace(t)
 	own := strings.NewReplacer("IMAGE", image, "spec:\n  selector", "spec:\n  replicas: 1\n  selector",
 		"readinessProbe", "livenessProbe").Replace(quotes)
-	own += "---\n" + platforms.Default(model.HPA).Export(controller.Workload{Name: "quotes"})[0].Content
+	own += `---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: quotes}
+spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: quotes}, maxReplicas: 4}
+`
 	s, err := platforms.Read(fstest.MapFS{"app.yaml": {Data: []byte(own)}}, "app.yaml", controller.Query{})
 	if err != nil {
 		t.Fatal(err)
@@ -59,7 +64,7 @@ func TestTheAPIServerAcceptsAUsersFileOnceItIsTuned(t *testing.T) {
 		t.Fatal(err)
 	}
 	tuned := files[0].Content
-	for _, change := range []string{"startupProbe", "preStop", "GracePeriodSeconds: 90", "averageUtilization: 45"} {
+	for _, change := range []string{"startupProbe", "preStop", "GracePeriodSeconds: 90", `Utilization":45`} {
 		if !strings.Contains(tuned, change) {
 			t.Errorf("it lacks %s:\n%s", change, tuned)
 		}
