@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/reports/text"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // The trials here test the signals: in overload, in an outage, and with the load shared.
@@ -108,6 +109,24 @@ func (m *Measurer) pair(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	keepLeastCPU(t.Usage.Replicas)
 	p.Pair = new(m.point(t))
 	return nil
+}
+
+// keepLeastCPU drops the other readings. The newer replica may still be compiling, while
+// CPU that sharing a load does not lower would be high on both.
+func keepLeastCPU(replicas []targets.ReplicaUsage) {
+	var least *targets.ReplicaUsage
+	for i := range replicas {
+		switch r := &replicas[i]; {
+		case r.CPU == nil:
+		case least == nil:
+			least = r
+		case *r.CPU < *least.CPU:
+			least.CPU, least = nil, r
+		default:
+			r.CPU = nil
+		}
+	}
 }

@@ -114,7 +114,10 @@ func (p Profile) Checks(s Signal) []Check {
 			alone := at(both / capacity)
 			evidence := fmt.Sprintf("it reads %s on one replica at %s and %s on each of two",
 				g.show(alone), both, g.show(each))
-			all = append(all, Check{Test: Halves, Passed: each < mostWhenShared*alone, Evidence: evidence})
+			// Where much of a reading is there at any load, it need only come nearer to that of half the load.
+			midway := (alone + at(p.Pair.Rate/capacity)) / 2
+			most := min(max(mostWhenShared*alone, midway), 0.9*alone)
+			all = append(all, Check{Test: Halves, Passed: each < most, Evidence: evidence})
 		}
 	}
 	if o := p.Overload; o != nil {

@@ -40,6 +40,10 @@ func TestChecks(t *testing.T) {
 		"waiting on I/O":   {service(2, 6, 9, 10), []model.Test{model.Rises}, true},
 		"flattening early": {service(35, 78, 88, 97), []model.Test{model.Moves}, true},
 		"busy when idle":   {service(80, 82, 85, 85), []model.Test{model.Rises, model.Moves, model.Halves}, true},
+		"cheaper in bulk": {with(func(p *model.Profile) {
+			*p = service(50, 76, 96, 100)
+			p.Pair = new(reading(45, 74))
+		}), nil, false},
 		"a fleet-wide total": {with(func(p *model.Profile) {
 			p.Pair = new(reading(45, 88))
 		}), []model.Test{model.Halves}, true},
