@@ -34,9 +34,10 @@ type paceAt struct {
 // reachedFullSpeed marks the point from which the rest can be estimated.
 func (m *Measurer) reachedFullSpeed() {
 	for _, p := range m.pace {
-		if p.served < drifted*m.Profile.Saturation {
-			m.warming = p.loaded
+		if p.served >= drifted*m.Profile.Saturation {
+			break // a later dip is the machine's
 		}
+		m.warming = p.loaded
 	}
 	if m.Saturated != nil {
 		m.Saturated()

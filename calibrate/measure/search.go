@@ -55,17 +55,19 @@ func (m requestMethod) searchAndRecheck(ctx context.Context, e *evidence) (after
 	if err := m.search(ctx, e); err != nil {
 		return after, false, err
 	}
+	expected := e.saturation
 	for range lasting {
 		if after.full {
 			e.addSaturated(after)
 		}
-		after, err = m.saturateOnce(ctx, e.saturation)
+		after, err = m.saturateOnce(ctx, expected)
 		if err != nil {
 			return after, false, err
 		}
 		if !after.full { // it kept up, so the trial was too brief to give a rate
-			after.served = max(after.served, oversupply*e.saturation)
-			break
+			expected *= oversupply
+			after.served = max(after.served, expected)
+			continue
 		}
 		if after.served <= unchanged {
 			return after, false, nil

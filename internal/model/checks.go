@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/setpoint/setpoint/internal/units"
@@ -107,7 +108,8 @@ func (p Profile) Checks(s Signal) []Check {
 		rises.Evidence = fmt.Sprintf("it reads only %s at capacity (%s), so a replica is limited by something else",
 			g.show(full), capacity)
 	}
-	all := []Check{rises, check(Moves, full > leastMove*twoThirds, twoThirds, "at two thirds of that")}
+	moves := full*(1+p.scatter(s)) > leastMove*twoThirds
+	all := []Check{rises, check(Moves, moves, twoThirds, "at two thirds of that")}
 	if p.Pair != nil {
 		if each, ok := g.read(*p.Pair); ok {
 			both := 2 * p.Pair.Rate
@@ -162,5 +164,23 @@ func (p Profile) Flat(s Signal, rate units.Rate) bool {
 	const deadBand = 1.1 // the HPA's default tolerance
 	lower, _ := p.SignalAt(s, rate/FlatSpan)
 	higher, _ := p.SignalAt(s, rate*FlatSpan)
-	return higher < deadBand*lower
+	return higher*(1+p.scatter(s)) < deadBand*lower
+}
+
+// scatter is how far the readings of CPU lie from its curve, as a share. A slope must fall short by more
+// than that to count against it, or chance would decide whether a team is told to change its signal.
+func (p Profile) scatter(s Signal) float64 {
+	if s != CPU {
+		return 0
+	}
+	var squares, readings float64
+	for _, point := range p.Curve {
+		read, ok := readCores(point)
+		fitted, _ := p.along(s, readCores, point.Rate)
+		if ok && fitted > 0 {
+			squares += (read/fitted - 1) * (read/fitted - 1)
+			readings++
+		}
+	}
+	return math.Sqrt(squares / max(1, readings))
 }

@@ -44,6 +44,12 @@ func TestChecks(t *testing.T) {
 			*p = service(50, 76, 96, 100)
 			p.Pair = new(reading(45, 74))
 		}), nil, false},
+		"flattening by less than its scatter": {with(func(p *model.Profile) {
+			*p = service(35, 78, 88, 97)
+			for rate, cpu := range map[units.Rate]float64{59: 68, 61: 88, 89: 78, 91: 98} {
+				p.Curve = append(p.Curve, reading(rate, cpu))
+			}
+		}), nil, false},
 		"a fleet-wide total": {with(func(p *model.Profile) {
 			p.Pair = new(reading(45, 88))
 		}), []model.Test{model.Halves}, true},
