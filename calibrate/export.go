@@ -31,7 +31,7 @@ func (c *calibration) export(config controller.Config) controller.Config {
 	if file == nil {
 		return config
 	}
-	tuned, err := rewrite(*file, config, c.workload())
+	tuned, played, err := rewrite(*file, config, c.workload())
 	if err != nil {
 		c.note(text.NotRewritten(err))
 		return config
@@ -39,20 +39,27 @@ func (c *calibration) export(config controller.Config) controller.Config {
 	if file.Unbounded {
 		c.note(text.DiffLacksBounds)
 	}
-	c.noteAddedMetrics(*file, tuned.ConfigFile)
-	rec.Diff = changedLines(tuned.diff)
-	rec.Tuned = []model.File{{Name: "tuned.diff", Content: tuned.diff}}
-	for _, f := range tuned.changed {
+	if tuned.Above != "" {
+		c.note(text.DiffAbove(tuned.Above))
+	}
+	c.noteAddedMetrics(*file, tuned.File)
+	rec.Diff = changedLines(tuned.Diff)
+	rec.ByHand = tuned.ByHand
+	rec.Tuned = []model.File{{Name: "tuned.diff", Content: tuned.Diff}}
+	for _, f := range tuned.Files {
 		rec.Tuned = append(rec.Tuned, model.File{Name: path.Join("tuned", f.Name), Content: f.Content})
+	}
+	if len(tuned.ByHand) > 0 {
+		return played
 	}
 	if tuned.Object != "" {
 		rec.Tuned = append(rec.Tuned, model.File{Name: rec.Files[0].Name, Content: tuned.Object})
 	}
-	c.offerLowerMin(tuned)
-	return tuned.Config
+	c.offerLowerMin(tuned, played)
+	return played
 }
 
-func (c *calibration) noteAddedMetrics(was, now spec.ConfigFile) {
+func (c *calibration) noteAddedMetrics(was, now controller.File) {
 	settings := now.Config.Settings()
 	for _, m := range now.Metrics {
 		isNew := !slices.ContainsFunc(was.Metrics, func(own controller.Listed) bool { return own.Name == m.Name })
@@ -63,50 +70,38 @@ func (c *calibration) noteAddedMetrics(was, now spec.ConfigFile) {
 }
 
 // offerLowerMin adds the diff that goes on top of the recommendation's.
-func (c *calibration) offerLowerMin(tuned rewritten) {
+func (c *calibration) offerLowerMin(tuned controller.Rewritten, config controller.Config) {
 	rec := c.result.Recommendation
 	if rec.LowerMin == nil {
 		return
 	}
-	lower, err := rewrite(tuned.ConfigFile, tuned.Config.With(rec.LowerMin.Settings), controller.Workload{})
-	if err == nil && lower.diff != "" {
-		rec.LowerMin.Diff = changedLines(lower.diff)
-		rec.Tuned = append(rec.Tuned, model.File{Name: "lower-min.diff", Content: lower.diff})
+	lower, _, err := rewrite(tuned.File, config.With(rec.LowerMin.Settings), controller.Workload{})
+	sameFolder := lower.Above == tuned.Above
+	if err == nil && lower.Diff != "" && len(lower.ByHand) == 0 && sameFolder {
+		rec.LowerMin.Diff = changedLines(lower.Diff)
+		rec.Tuned = append(rec.Tuned, model.File{Name: "lower-min.diff", Content: lower.Diff})
 	}
 }
 
-// rewritten is the user's config as it is read once a diff has been applied.
-type rewritten struct {
-	spec.ConfigFile
-	changed []model.File
-	diff    string
-}
-
-func rewrite(file spec.ConfigFile, config controller.Config, w controller.Workload) (r rewritten, err error) {
-	r.changed, err = file.Patch(config, w)
-	if err != nil {
-		return r, err
-	}
-	r.diff, err = platforms.Diff(file.Folder, r.changed)
-	if err != nil {
-		return r, err
-	}
-	r.ConfigFile = file
-	r.Folder = platforms.Overlay(file.Folder, r.changed)
-	r.Source, err = file.Read(r.Folder)
-	if err != nil {
-		return r, err
+// rewrite gives the user's config with a change in it, and the config to play. That is the one which is read back,
+// unless a part of the change is left to be made by hand.
+func rewrite(
+	file controller.File, config controller.Config, w controller.Workload,
+) (controller.Rewritten, controller.Config, error) {
+	r, err := file.Rewrite(config, w)
+	if err != nil || len(r.ByHand) > 0 {
+		return r, config, err
 	}
 	if !slices.Equal(r.Config.Settings().Signals(), config.Settings().Signals()) {
-		return r, errors.New("with the change, it is not read as scaling on the recommended signals")
+		return r, config, errors.New("with the change, it is not read as scaling on the recommended signals")
 	}
 	controller.CopyAssumptions(r.Config, config)
-	if file.Unbounded {
-		settings, wanted := r.Config.Settings(), config.Settings()
-		settings.Min, settings.Max = wanted.Min, wanted.Max
-		r.Config = r.Config.With(settings)
+	if !file.Unbounded {
+		return r, r.Config, nil
 	}
-	return r, nil
+	settings, wanted := r.Config.Settings(), config.Settings()
+	settings.Min, settings.Max = wanted.Min, wanted.Max
+	return r, r.Config.With(settings), nil
 }
 
 // changedLines leaves out those around a change, which may hold secrets, since a report gets forwarded.

@@ -20,7 +20,7 @@ func Describe(s *controller.Source) result.Inspected {
 		Rules: s.Rules, NoScaleIn: traits.NoScaleIn, CPURequest: s.CPURequest,
 		ProbeDelay: units.InSeconds(s.Probe.Delay), ProbePeriod: units.InSeconds(s.Probe.Period),
 		Detection: units.InSeconds(traits.Detection), Predictive: settings.Predictive,
-		WarmPool: settings.WarmPool, Unmodelled: s.Unmodelled,
+		WarmPool: settings.WarmPool, Unmodelled: s.Unmodelled, Notes: s.Notes,
 	}
 	if !s.Unbounded {
 		out.Min, out.Max = &settings.Min, settings.Max
@@ -28,7 +28,7 @@ func Describe(s *controller.Source) result.Inspected {
 	if traits.Has(controller.Warmup) {
 		out.Warmup = &settings.Warmup
 	}
-	if traits.Has(controller.ScaleInWindow) || settings.ScaleInWindow > 0 {
+	if !traits.NoScaleIn && (traits.Has(controller.ScaleInWindow) || settings.ScaleInWindow > 0) {
 		out.ScaleInWindow = &settings.ScaleInWindow
 	}
 	for _, m := range s.Metrics {

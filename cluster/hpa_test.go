@@ -59,11 +59,11 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: quotes}, ma
 	settings.Min, settings.Max, settings.ScaleInWindow, settings.ScaleInStep, settings.Grace = 2, 40, 120, 2, 90
 	settings.SetTargets([]model.Target{{Signal: model.CPU, Value: 45}})
 	w.Boot, w.Drain, w.DropsWork = 2*time.Minute, time.Second, true
-	files, err := s.Patch(s.Config.With(settings), w)
+	patched, err := s.Patch(s.Config.With(settings), w)
 	if err != nil {
 		t.Fatal(err)
 	}
-	tuned := files[0].Content
+	tuned := patched.Files[0].Content
 	for _, change := range []string{"startupProbe", "preStop", "GracePeriodSeconds: 90", `Utilization":45`} {
 		if !strings.Contains(tuned, change) {
 			t.Errorf("it lacks %s:\n%s", change, tuned)

@@ -2,14 +2,11 @@ package controller
 
 import (
 	"fmt"
-	"io"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
-	"github.com/setpoint/setpoint/internal/textfile"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -23,6 +20,8 @@ type Query struct {
 	CPURequest units.Cores
 	// Platform settles what a file is for, where two are written alike.
 	Platform model.Platform
+	// Values are a Helm chart's files of them. VarFiles are Terraform's, or CloudFormation's parameters.
+	Values, VarFiles []string
 }
 
 // Candidate is an autoscaler in a file, not yet read.
@@ -61,9 +60,18 @@ type Source struct {
 	Rules []string
 	// Unmodelled names the fields that affect scaling and are left out.
 	Unmodelled []string
-	// Patch gives the files that must change to hold a config that came from this one through
+	// Notes say what was taken for granted in reading it.
+	Notes []string
+	// Patch gives what must change to hold a config that came from this one through
 	// With, to give a workload the time that it needs, and to remove the problems that safely can be.
-	Patch func(Config, Workload) ([]model.File, error)
+	Patch func(Config, Workload) (Patched, error)
+}
+
+// Patched is a change to the user's files.
+type Patched struct {
+	Files []model.File
+	// ByHand is the rest of the change, which no file that the team edits has a place for.
+	ByHand []model.Edit
 }
 
 // Problem finds one by its code.
@@ -164,21 +172,4 @@ func (c Candidate) uniqueName(all []Candidate) string {
 		}
 	}
 	return c.Names[0]
-}
-
-// MaxFile is a limit on how much is read of a config.
-const MaxFile units.Bytes = 8 << 20
-
-// ReadText reads a config file as UTF-8.
-func ReadText(fsys fs.FS, name string) ([]byte, error) {
-	f, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(textfile.Decode(f), int64(MaxFile)+1))
-	if units.Bytes(len(data)) > MaxFile {
-		return nil, fmt.Errorf("%s is larger than the limit of %s", name, MaxFile)
-	}
-	return data, err
 }

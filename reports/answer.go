@@ -65,6 +65,9 @@ func recommendationAnswer(r *result.Result, a answer) answer {
 		headline, gain := adviceText(r.Recommendation)
 		a.Headline = headline + settings
 		a.Detail = strings.TrimSpace(gain + " " + cmp.Or(a.Detail, "Worked out from the profile, and not tried live."))
+		if len(r.Recommendation.ByHand) > 0 {
+			a.Detail += " The diff is not the whole change: the rest is listed after it."
+		}
 	}
 	return a
 }

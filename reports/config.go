@@ -19,6 +19,7 @@ func Config(c result.Inspected) string {
 	for _, name := range c.Unmodelled {
 		b.WriteString(hanging("! ", "Not modelled: "+name))
 	}
+	writeList(&b, "! ", c.Notes)
 	b.WriteString(hanging("- ", assumedText(c.Assumptions)))
 	return Plain(b.String())
 }

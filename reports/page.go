@@ -22,6 +22,8 @@ var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMa
 	"answer":            answerOf,
 	"basis":             basisText,
 	"besideTable":       besideTable,
+	"byHand":            text.ByHand,
+	"byHandLead":        func() string { return text.ByHandLead },
 	"byLoad":            byLoad,
 	"changes":           changes,
 	"diff":              diffLines,

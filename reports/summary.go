@@ -30,10 +30,22 @@ func Summary(r *result.Result) string {
 		writeRuns(&b, r)
 	}
 	writeCaveats(&b, r)
-	if rec := r.Recommendation; rec != nil && rec.Diff != "" && r.Judged != result.Current {
-		b.WriteString("\n" + rec.Diff)
+	if rec := r.Recommendation; rec != nil && r.Judged != result.Current {
+		writeChange(&b, rec)
 	}
 	return Plain(b.String())
+}
+
+func writeChange(b *strings.Builder, rec *result.Recommendation) {
+	if rec.Diff != "" {
+		b.WriteString("\n" + rec.Diff)
+	}
+	if len(rec.ByHand) > 0 {
+		b.WriteString("\n" + hanging("", text.ByHandLead))
+	}
+	for _, edit := range rec.ByHand {
+		b.WriteString(hanging("- ", text.ByHand(edit)))
+	}
 }
 
 // writeRecommendation is brief where the user's own settings are the subject.

@@ -60,7 +60,7 @@ type site interface {
 	// knowsCPURequest reports whether there will be a request for a CPU signal to be a percentage of.
 	knowsCPURequest(fleet *targets.Spec) bool
 	// adoptCPURequest sizes the replicas by the request in the user's config, as far as it can.
-	adoptCPURequest(config *spec.ConfigFile, s *Scenario, a *spec.Autoscaler)
+	adoptCPURequest(config *controller.File, s *Scenario, a *spec.Autoscaler)
 	// finish checks the loads and the autoscaler against what can be done here.
 	finish(f file, s *Scenario)
 }
@@ -164,7 +164,7 @@ func (clusterSite) knowsCPURequest(fleet *targets.Spec) bool {
 }
 
 // adoptCPURequest leaves the config's aside, since pods have the requests that they have.
-func (clusterSite) adoptCPURequest(_ *spec.ConfigFile, s *Scenario, _ *spec.Autoscaler) {
+func (clusterSite) adoptCPURequest(_ *controller.File, s *Scenario, _ *spec.Autoscaler) {
 	s.CPURequest = s.Fleet.Service.CPURequest
 }
 

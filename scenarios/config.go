@@ -3,9 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,26 +16,12 @@ import (
 	"github.com/setpoint/setpoint/targets"
 )
 
-// ReadConfig opens a manifest, a Terraform file or a Terraform folder.
-func ReadConfig(path string, q controller.Query) (*spec.ConfigFile, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	folder, name := filepath.Split(path)
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		folder, name = path, "."
-	}
-	f := &spec.ConfigFile{Path: path, Folder: os.DirFS(folder)}
-	f.Read = func(folder fs.FS) (*controller.Source, error) { return platforms.Read(folder, name, q) }
-	f.Source, err = f.Read(f.Folder)
-	return f, err
-}
-
 type configFile struct {
-	File    string                       `yaml:"file"`
-	Name    string                       `yaml:"name"`
-	Metrics map[string]controller.Metric `yaml:"metrics"`
+	File     string                       `yaml:"file"`
+	Name     string                       `yaml:"name"`
+	Metrics  map[string]controller.Metric `yaml:"metrics"`
+	Values   []string                     `yaml:"values"`
+	VarFiles []string                     `yaml:"varFiles"`
 }
 
 // parseMetric reads what a platform's metric stands for.
@@ -60,21 +44,24 @@ const configPath = "autoscaler.file"
 // configFile reads the user's own config, if the scenario names one, as the autoscaler's base.
 func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) {
 	if f.File == "" {
-		if f.Name != "" || len(f.Metrics) > 0 {
-			d.missing(configPath, "the config that autoscaler.name and metrics speak of")
+		if f.Name != "" || len(f.Metrics)+len(f.Values)+len(f.VarFiles) > 0 {
+			d.missing(configPath, "the config that autoscaler.name, metrics, values and varFiles speak of")
 		}
 		return
 	}
 	q := controller.Query{Name: f.Name, Metrics: f.Metrics, Platform: f.Platform}
+	q.Values = d.existing("autoscaler.values", f.Values)
+	q.VarFiles = d.existing("autoscaler.varFiles", f.VarFiles)
 	if s.Fleet != nil {
 		q.CPURequest = s.Fleet.Service.CPURequest
 	}
-	config, err := ReadConfig(d.resolve(f.File), q)
+	config, err := platforms.Open(d.resolve(f.File), q)
 	if err != nil {
 		d.unreadable(configPath, err)
 		return
 	}
 	a.File = config
+	a.Notes = append(a.Notes, config.Notes...)
 	a.Base = config.Config
 	a.Supply.Probe = config.Probe
 	if platform := config.Config.Settings().Platform; f.Platform != "" && f.Platform != platform {
@@ -105,7 +92,7 @@ func (d *decoder) configFile(f autoscalerFile, s *Scenario, a *spec.Autoscaler) 
 	}
 }
 
-func (d *decoder) adoptMemoryRequest(config *spec.ConfigFile, s *Scenario, a *spec.Autoscaler) {
+func (d *decoder) adoptMemoryRequest(config *controller.File, s *Scenario, a *spec.Autoscaler) {
 	onMemory := slices.Contains(config.Config.Settings().Signals(), model.Memory)
 	if assumed := s.Placement.MemoryRequest; onMemory && config.MemoryRequest == 0 && assumed > 0 {
 		a.Notes = append(a.Notes, fmt.Sprintf("Memory is taken as a percentage of service.memory, %s, "+
@@ -115,7 +102,7 @@ func (d *decoder) adoptMemoryRequest(config *spec.ConfigFile, s *Scenario, a *sp
 }
 
 // refuseProblems is for those under which a config would not do what is simulated.
-func (d *decoder) refuseProblems(config *spec.ConfigFile) {
+func (d *decoder) refuseProblems(config *controller.File) {
 	for _, p := range config.Problems {
 		noCPURequest := p.Code == model.NoRequest && p.Signal == model.CPU
 		if slices.Contains(fatalProblems, p.Code) || noCPURequest {
@@ -129,14 +116,14 @@ var fatalProblems = []model.ReasonCode{
 	model.TwoAutoscalers, model.NotABacklog, model.ScalingOff, model.ScalesOnSidecar,
 }
 
-func hasProblemWith(config *spec.ConfigFile, metric string) bool {
+func hasProblemWith(config *controller.File, metric string) bool {
 	return slices.ContainsFunc(config.Problems, func(p model.Reason) bool {
 		return p.Code == model.NotABacklog && p.Name == metric
 	})
 }
 
 // watchMetrics watches the config's metrics that stand for a signal, and lists those that are left out.
-func (d *decoder) watchMetrics(config *spec.ConfigFile, fleet *targets.Spec) (ignored []string) {
+func (d *decoder) watchMetrics(config *controller.File, fleet *targets.Spec) (ignored []string) {
 	for _, m := range config.Metrics {
 		switch {
 		case m.Signal != "":
@@ -153,7 +140,7 @@ func (d *decoder) watchMetrics(config *spec.ConfigFile, fleet *targets.Spec) (ig
 }
 
 // checkMetricNames checks that the config has each metric that the scenario explains.
-func (d *decoder) checkMetricNames(explained map[string]controller.Metric, config *spec.ConfigFile) {
+func (d *decoder) checkMetricNames(explained map[string]controller.Metric, config *controller.File) {
 	var names []string
 	for _, m := range config.Metrics {
 		names = append(names, m.Name)

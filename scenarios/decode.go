@@ -57,6 +57,7 @@ func (d *decoder) document(data []byte, into *file) {
 			d.report(doc.Line, "a second YAML document starts here: want one scenario in a file")
 			return
 		default:
+			d.takeVariables(doc.Content[0])
 			d.value("", doc.Content[0], reflect.ValueOf(into).Elem())
 		}
 	}

@@ -64,7 +64,7 @@ func (d Demo) Cure() (Demo, bool) {
 // InDocker is the scenario for a folder that builds into the sample's image.
 func (d Demo) InDocker(dir string) (*Scenario, error) {
 	return d.parse(dir, "/setpoint", func(f *file) {
-		f.Service.Build = "."
+		f.Service.Build.Context = "."
 		if f.Queue == nil {
 			f.Service.Command = append(f.Service.Command, "--listen", ":${PORT}")
 		}

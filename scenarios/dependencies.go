@@ -69,14 +69,14 @@ func (d *decoder) dependency(name string, f dependencyFile, service targets.Prog
 		if needsImage {
 			p.Image = targets.PostgresImage
 		}
-		p.Postgres = d.postgres(path+".postgres", *f.Postgres)
+		p.Postgres = d.postgres(path+".postgres", *f.Postgres, fromEnvFile(p, f.programFile))
 		p.Port = postgresPort
 	case p.InContainer():
 	case len(p.Command) == 0:
 		d.missing(path+".image", "an image, a build, a command, postgres or redis")
 	case needsImage:
 		p.Image = service.Image
-		p.Build = service.Build
+		p.Build, p.BuildOptions = service.Build, service.BuildOptions
 	default:
 		d.executable(path+".command", p.Command)
 	}
@@ -99,11 +99,20 @@ func (d *decoder) redis(path string, p *targets.Program) {
 	}
 }
 
-func (d *decoder) postgres(path string, f postgresFile) *targets.Postgres {
+// fromEnvFile is the part of a program's environment that the scenario itself does not have.
+func fromEnvFile(p targets.Program, f programFile) map[string]string {
+	env := maps.Clone(p.Env)
+	for name := range f.Env {
+		delete(env, name)
+	}
+	return env
+}
+
+func (d *decoder) postgres(path string, f postgresFile, env map[string]string) *targets.Postgres {
 	pg := &targets.Postgres{
-		User:           cmp.Or(f.User, "app"),
-		Password:       cmp.Or(f.Password, "app"),
-		Database:       cmp.Or(f.Database, "app"),
+		User:           cmp.Or(f.User, env["POSTGRES_USER"], "app"),
+		Password:       cmp.Or(f.Password, env["POSTGRES_PASSWORD"], "app"),
+		Database:       cmp.Or(f.Database, env["POSTGRES_DB"], env["POSTGRES_USER"], "app"),
 		MaxConnections: int(cmp.Or(f.MaxConnections, postgresConnections)),
 	}
 	for i, name := range f.Init {

@@ -16,6 +16,18 @@ import (
 // resolve makes a path in the file relative to the file.
 func (d *decoder) resolve(name string) string { return relativeTo(d.dir, name) }
 
+// existing resolves the files in a list, and leaves out those that it reports as missing.
+func (d *decoder) existing(key string, names []string) (paths []string) {
+	for i, name := range names {
+		if _, err := os.Stat(d.resolve(name)); err != nil {
+			d.bad(index(key, i), "want a file, relative to the scenario: %v", cause(err))
+		} else {
+			paths = append(paths, d.resolve(name))
+		}
+	}
+	return paths
+}
+
 func relativeTo(dir, name string) string {
 	if filepath.IsAbs(name) {
 		return name

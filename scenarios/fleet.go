@@ -2,8 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -15,10 +13,12 @@ import (
 // programFile holds the keys that the service and its dependencies share.
 type programFile struct {
 	Image        string            `yaml:"image"`
-	Build        string            `yaml:"build"`
+	Build        buildFile         `yaml:"build"`
 	Command      argv              `yaml:"command"`
 	Args         argv              `yaml:"args"`
 	Env          map[string]string `yaml:"env"`
+	EnvFile      []string          `yaml:"envFile"`
+	Workdir      string            `yaml:"workdir"`
 	Volumes      []string          `yaml:"volumes"`
 	Port         port              `yaml:"port"`
 	Ready        string            `yaml:"ready"`
@@ -72,7 +72,8 @@ func (d *decoder) program(path, name string, f programFile) targets.Program {
 		Image:        f.Image,
 		Command:      f.Command,
 		Args:         f.Args,
-		Env:          f.Env,
+		Env:          d.environment(path, f),
+		Workdir:      f.Workdir,
 		Port:         int(f.Port),
 		Dir:          d.dir,
 		Volumes:      d.volumes(path+".volumes", f.Volumes),
@@ -84,9 +85,8 @@ func (d *decoder) program(path, name string, f programFile) targets.Program {
 	if f.Ready != "" {
 		p.Ready = d.urlPath(path+".ready", f.Ready)
 	}
-	if f.Build != "" {
-		p.Build = d.resolve(f.Build)
-		d.buildable(path+".build", p.Build)
+	if d.has(path+".build") || f.Build.Context != "" {
+		p.Build, p.BuildOptions = d.build(path+".build", f.Build)
 		if f.Image != "" {
 			d.bad(path+".build", "want image or build, not both")
 		}
@@ -98,16 +98,6 @@ func (d *decoder) program(path, name string, f programFile) targets.Program {
 		d.bad(path+".command", "want the program first; for arguments to an image's own entry point, use args")
 	}
 	return p
-}
-
-func (d *decoder) buildable(path, build string) {
-	dockerfile := build
-	if info, err := os.Stat(build); err == nil && info.IsDir() {
-		dockerfile = filepath.Join(build, "Dockerfile")
-	}
-	if _, err := os.Stat(dockerfile); err != nil {
-		d.bad(path, "want a Dockerfile or a folder that has one: %v", cause(err))
-	}
 }
 
 func (d *decoder) executable(path string, command []string) {

@@ -101,7 +101,7 @@ func (d *decoder) load(path string, name label, f loadFile, shape loadShape, fle
 		Faults:   d.faults(path+".faults", f.Faults, duration, fleet),
 		Retry:    d.retry(path+".retry", f.Retry),
 	}
-	if !shape.recorded.Start.IsZero() {
+	if !shape.recorded.Start.IsZero() && !shape.recorded.Undated {
 		l.Until = shape.recorded.Start.Add(duration)
 	}
 	return func(capacity units.Rate) spec.Load {

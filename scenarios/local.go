@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -38,7 +39,7 @@ func (l localSite) checkVolumes(path string, p targets.Program) {
 
 func (localSite) knowsCPURequest(fleet *targets.Spec) bool { return fleet.Service.CPURequest != 0 }
 
-func (l localSite) adoptCPURequest(config *spec.ConfigFile, s *Scenario, a *spec.Autoscaler) {
+func (l localSite) adoptCPURequest(config *controller.File, s *Scenario, a *spec.Autoscaler) {
 	service := &s.Fleet.Service
 	switch {
 	case !l.has("service.cpu"):

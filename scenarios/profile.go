@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
@@ -78,7 +79,7 @@ func (d *decoder) typedProfile(f profileFile) model.Profile {
 
 // ofOwnContainer takes a typed-in CPU as a share of the service's own request, where the
 // autoscaler counts sidecars too.
-func ofOwnContainer(p model.Profile, file *spec.ConfigFile) model.Profile {
+func ofOwnContainer(p model.Profile, file *controller.File) model.Profile {
 	if file == nil || len(p.Curve) == 0 || file.Workload.CPURequest == 0 || file.Workload.CPURequest == file.CPURequest {
 		return p
 	}

@@ -38,6 +38,7 @@ type Scenario struct {
 // file is a scenario as it is written.
 type file struct {
 	Name         label                     `yaml:"name"`
+	EnvFile      []string                  `yaml:"envFile"`
 	Service      *serviceFile              `yaml:"service"`
 	Dependencies map[string]dependencyFile `yaml:"dependencies"`
 	Setup        argv                      `yaml:"setup"`
@@ -104,7 +105,7 @@ const (
 // scenario checks each section in turn. Problems on one line are shown in this order.
 func (d *decoder) scenario(f file) *Scenario {
 	d.site = d.siteOf(f)
-	s := &Scenario{Secrets: d.secrets, dir: d.dir, credentials: d.credentials}
+	s := &Scenario{Secrets: d.secrets, dir: d.dir}
 	s.Name = cmp.Or(string(f.Name), strings.TrimSuffix(filepath.Base(d.file), filepath.Ext(d.file)))
 	s.SLO = d.slo(f.SLO)
 	d.work = rulesFor(s.SLO)
@@ -131,6 +132,7 @@ func (d *decoder) scenario(f file) *Scenario {
 	} else if f.Profile == nil {
 		d.missing("service", "an image, a build or a command to run, unless the scenario has a profile")
 	}
+	s.credentials = d.credentials
 	s.OwnLoads, s.Notes = d.loads(f.Loads, s)
 	s.Autoscaler = d.autoscaler(f.Autoscaler, s)
 	s.Checks = d.healthChecks(f, s)

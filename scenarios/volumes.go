@@ -44,4 +44,7 @@ func (d *decoder) mountable(key string, p targets.Program) {
 	if len(p.Volumes) > 0 {
 		d.site.checkVolumes(key+".volumes", p)
 	}
+	if p.Workdir != "" && (!p.InContainer() || !path.IsAbs(p.Workdir) || d.has(clusterPath)) {
+		d.bad(key+".workdir", "want an absolute path, and only for a container in Docker")
+	}
 }

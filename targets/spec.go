@@ -55,6 +55,10 @@ type Program struct {
 	Env           map[string]string
 	// Volumes are mounted in a container.
 	Volumes []Volume `json:",omitempty"`
+	// BuildOptions are nil for the Dockerfile that Build is or has, as it is.
+	BuildOptions *BuildOptions `json:",omitempty"`
+	// Workdir replaces an image's working directory.
+	Workdir string `json:",omitempty"`
 	// Dir is the working directory of a local process.
 	Dir string
 	// Port is where a container listens. A local process is given a free one.
@@ -72,6 +76,12 @@ type Program struct {
 	Emulated string `json:"-"`
 
 	Postgres *Postgres
+}
+
+// BuildOptions are those of `docker build`, for which a program's Build is the context.
+type BuildOptions struct {
+	Dockerfile, Target string
+	Args               map[string]string
 }
 
 // Volume is a file or a folder of this machine, and its place in a container.

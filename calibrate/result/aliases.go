@@ -18,6 +18,8 @@ type (
 	Target = model.Target
 	// Schedule is [model.Schedule].
 	Schedule = model.Schedule
+	// Edit is [model.Edit].
+	Edit = model.Edit
 	// File is [model.File].
 	File = model.File
 	// Fault is [model.Fault].

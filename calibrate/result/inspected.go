@@ -31,6 +31,8 @@ type Inspected struct {
 	Unmodelled  []string     `json:"unmodelled,omitempty"`
 	Findings    []Finding    `json:"findings,omitempty"`
 	Assumptions []Assumption `json:"assumptions,omitempty"`
+	// Notes say what was taken for granted in reading it.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // InspectedSignal is one thing that a config scales on. If it is not modelled, its

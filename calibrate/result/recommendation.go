@@ -36,6 +36,8 @@ type Recommendation struct {
 	Files []File `json:"files,omitempty"`
 	Diff  string `json:"diff,omitzero"`
 	Tuned []File `json:"-"`
+	// ByHand is what the diff cannot change, and the settings need.
+	ByHand []Edit `json:"byHand,omitempty"`
 	// Caveats say what was assumed or extrapolated on the way.
 	Caveats []string `json:"caveats,omitempty"`
 }

@@ -22,7 +22,7 @@ const (
 )
 
 // remarks say when autoscaling is hardly worth having.
-func (s *space) remarks(r *result.Recommendation) []result.Finding {
+func (s *searcher) remarks(r *result.Recommendation, found judged) []result.Finding {
 	isFixed := func(a result.Alternative) bool { return a.Kind == result.Fixed }
 	winner := r.Alternatives[0]
 	fixed := r.Alternatives[slices.IndexFunc(r.Alternatives, isFixed)]
@@ -38,10 +38,22 @@ func (s *space) remarks(r *result.Recommendation) []result.Finding {
 		message := text.FixedFleetWillDo(lowest, peak, fixed.Settings.Min, more)
 		return []result.Finding{{Code: result.FlatLoad, Message: message}}
 	case r.Min > s.lowestMin && 100*r.Min >= nearPeakPercent*s.size.need:
-		message := text.MinNearPeak(r.Min, s.size.need, more, s.reaction)
-		return []result.Finding{{Code: result.SpikeOutrunsScaling, Message: message}}
+		return []result.Finding{s.minNearPeak(found.withMin(r.Min-1), r.Min, more)}
 	}
 	return nil
+}
+
+// minNearPeak blames reversals if a lower min holds the load and fails only by those.
+func (s *searcher) minNearPeak(lower point, least int, fixedCostsMore units.Share) result.Finding {
+	lead := text.MinNearPeak(least, s.size.need, fixedCostsMore)
+	onlyReverses := func(p point) bool {
+		j := s.judge(p, anyCost)
+		return p.min < least && j.miss == nil && j.oscillation != nil
+	}
+	if onlyReverses(lower) || onlyReverses(s.origin) {
+		return result.Finding{Code: result.Oscillation, Message: lead + text.MinStopsReversals}
+	}
+	return result.Finding{Code: result.SpikeOutrunsScaling, Message: lead + text.MinHoldsRises(s.reaction)}
 }
 
 // demandRange is over all the loads.

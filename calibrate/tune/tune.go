@@ -70,7 +70,7 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	}
 	if r.Feasible {
 		r.LowerMin = s.lowerMin(winner, chosen)
-		r.Remarks = s.remarks(r)
+		r.Remarks = s.remarks(r, winner)
 	}
 	extras.Wait()
 	return r, chosen.Config, context.Cause(ctx)

@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/setpoint/setpoint/internal/testbed"
 	"github.com/setpoint/setpoint/internal/testbed/schemas"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -48,6 +50,8 @@ var (
 // Every YAML block is a scenario or a part of one, unless it is plainly something else.
 func TestScenariosInTheDocs(t *testing.T) {
 	fits := schemas.Check(t, scenarios.Schema())
+	_, missing := exec.LookPath("helm")
+	testbed.Need(t, missing)
 	wholeOnes := 0
 	for name, page := range texts(t, "README.md", "docs/*.md") {
 		for _, block := range scenarioBlocks(t, name, page) {

@@ -16,16 +16,18 @@ func initCommand() *cobra.Command {
 	var o starter.Options
 	cmd := &cobra.Command{
 		Use:   "init [FROM]",
-		Short: "Write a scenario, from an image, a compose file or a Deployment",
-		Long: `Write a scenario, from an image's name, a compose file, a Deployment manifest, a
-Dockerfile, or a folder that has a compose file or a Dockerfile.
+		Short: "Write a scenario, from an image, a compose file, a chart or a Deployment",
+		Long: `Write a scenario, from an image's name, a compose file, a Dockerfile, a Deployment, or the
+folder of a compose project, a Helm chart, a Kustomize overlay or some manifests. An
+access log gives it your requests and your traffic.
 
-With no FROM it looks in this folder, and if there is neither, describes the built-in
+With no FROM it looks in this folder, and if there is none of those, describes the built-in
 sample for you to edit. It says what it could not carry over, copies no value from
 the environment, an env file or a Secret, and overwrites nothing.`,
 		Example: "  setpoint init\n" +
 			"  setpoint init shop:1.4\n" +
 			"  setpoint init compose.yaml --service web\n" +
+			"  setpoint init chart/ --values prod.yaml --log access.log\n" +
 			"  setpoint init deploy/shop.yaml -o shop.yaml",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -37,6 +39,10 @@ the environment, an env file or a Secret, and overwrites nothing.`,
 	}
 	cmd.Flags().StringVarP(&o.To, "output", "o", "scenario.yaml", "the `file` to write")
 	cmd.Flags().StringVar(&o.Service, "service", "", "which of several services or Deployments to calibrate")
+	cmd.Flags().IntVar(&o.Port, "port", 0, "which of the service's ports takes the requests")
+	valuesFlag(cmd, &o.Values)
+	cmd.Flags().StringVar(&o.Log, "log", "", "an access log `file`, for the requests and the load")
+	cmd.Flags().StringVar(&o.Upstream, "upstream", "", "which of several services in a proxy's log to take")
 	return cmd
 }
 

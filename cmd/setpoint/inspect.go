@@ -11,9 +11,9 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/platforms"
 	"github.com/setpoint/setpoint/loadgen/trace"
 	"github.com/setpoint/setpoint/reports"
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 func inspectCommand() *cobra.Command {
@@ -22,10 +22,12 @@ func inspectCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "inspect FILE",
-		Short: "Show what is read from a traffic export or an autoscaler config",
+		Short: "Show what is read from a traffic export, an access log or an autoscaler config",
 		Example: "  setpoint inspect march.csv --unit count\n" +
+			"  setpoint inspect access.log.gz\n" +
 			"  setpoint inspect deploy/hpa.yaml\n" +
-			"  setpoint inspect terraform/ --name web --json",
+			"  setpoint inspect chart/ --values prod.yaml\n" +
+			"  setpoint inspect terraform/ --var-file prod.tfvars --name web --json",
 		Args: arguments(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			read, text, err := inspect(args[0], q, o)
@@ -45,6 +47,8 @@ func inspectCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.BoolVar(&asJSON, "json", false, "print it as JSON")
 	flags.StringVar(&q.Name, "name", "", "which of several autoscalers to read")
+	valuesFlag(cmd, &q.Values)
+	flags.StringArrayVar(&q.VarFiles, "var-file", nil, "a `file` of Terraform's variables or CloudFormation's parameters")
 	flags.Func("unit",
 		"the `unit` of an export's values: count (per row), /s, /min, /h, counter, or request (a row each)",
 		into(&o.Unit, trace.ParseUnit))
@@ -62,10 +66,14 @@ func inspectCommand() *cobra.Command {
 	return cmd
 }
 
+func valuesFlag(cmd *cobra.Command, values *[]string) {
+	cmd.Flags().StringArrayVar(values, "values", nil, "a `file` of values for a Helm chart; a later one wins")
+}
+
 // inspect gives what is read from a file of either kind, as data and as text.
 func inspect(path string, q controller.Query, o trace.Options) (any, string, error) {
 	hasExportFlags := o != trace.Options{}
-	hasConfigFlags := q.Name != ""
+	hasConfigFlags := q.Name != "" || len(q.Values)+len(q.VarFiles) > 0
 	isExport, sure := trace.Recognize(path)
 	if !sure {
 		isExport = hasExportFlags || isExport && !hasConfigFlags
@@ -74,19 +82,20 @@ func inspect(path string, q controller.Query, o trace.Options) (any, string, err
 		return inspectConfig(path, q, hasExportFlags)
 	}
 	if hasConfigFlags {
-		return nil, "", fmt.Errorf("%s is not an autoscaler config, which --name is for: "+
+		return nil, "", fmt.Errorf("%s is not an autoscaler config, which --name, --values and --var-file are for: "+
 			"to choose a series of a traffic export, use --column", path)
 	}
 	return inspectExport(path, o)
 }
 
 func inspectConfig(path string, q controller.Query, hasExportFlags bool) (any, string, error) {
-	file, err := scenarios.ReadConfig(path, q)
+	file, err := platforms.Open(path, q)
 	if err != nil {
 		return nil, "", err
 	}
 	if hasExportFlags {
-		return nil, "", fmt.Errorf("%s is an autoscaler config, which takes only --name and --json", path)
+		return nil, "", fmt.Errorf("%s is an autoscaler config, "+
+			"which takes only --name, --values, --var-file and --json", path)
 	}
 	config := calibrate.Describe(file.Source)
 	return config, reports.Config(config), nil

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/outdir"
-	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/reports"
 	"github.com/setpoint/setpoint/reports/text"
 )
@@ -73,7 +73,7 @@ func (o *output) check(withPlan bool) error {
 }
 
 // checkKeeps refuses to write over the config that a scenario reads.
-func (o *output) checkKeeps(file *spec.ConfigFile) error {
+func (o *output) checkKeeps(file *controller.File) error {
 	config, err := os.Stat(filepath.Join(o.dir, "config"))
 	if err != nil || file == nil {
 		return nil

@@ -201,15 +201,10 @@ func (c *Config) tracks(s model.Signal) bool {
 func (c *Config) Settings() model.Settings {
 	s := model.Settings{Platform: c.Platform, Min: c.Min, Max: c.Max, Schedules: c.added}
 	s.Predictive = c.predicts() || c.Predictive != nil && len(c.Tracking) == 0
-	first := freshTracking("")
-	if len(c.Tracking) > 0 {
-		first = c.Tracking[0]
-	}
+	warmup, window := c.pace()
+	s.Warmup = units.InSeconds(warmup)
 	if c.ecs() {
-		s.Warmup = units.InSeconds(first.OutCooldown)
-		s.ScaleInWindow = units.InSeconds(first.InCooldown)
-	} else {
-		s.Warmup = units.InSeconds(c.warmup(first.Warmup))
+		s.ScaleInWindow = units.InSeconds(window)
 	}
 	if len(c.Steps) > 0 {
 		s.Signal = c.Steps[0].Signal
@@ -223,6 +218,52 @@ func (c *Config) Settings() model.Settings {
 		s.WarmPool = max(1, c.Pool.Size(c.Min, c.Max))
 	}
 	return s
+}
+
+// pace is the wait after a scale-out and after a scale-in, by the first policy that would make each.
+func (c *Config) pace() (out, in time.Duration) {
+	first := freshTracking("")
+	if len(c.Tracking) > 0 {
+		first = c.Tracking[0]
+	}
+	out, in = first.OutCooldown, first.InCooldown
+	if !c.ecs() {
+		out = c.warmup(first.Warmup)
+	}
+	if len(c.Tracking) > 0 || len(c.Steps) == 0 {
+		return out, in
+	}
+	in = 0
+	for _, p := range slices.Backward(c.Steps) {
+		switch {
+		case p.removes():
+			in = p.Cooldown
+		case c.ecs() || p.Simple:
+			out = p.Cooldown
+		default:
+			out = c.warmup(p.Warmup)
+		}
+	}
+	return out, in
+}
+
+// removes takes a step that sets an exact size to lower it if its alarm is for a low value.
+func (p StepPolicy) removes() bool {
+	return slices.ContainsFunc(p.Steps, func(s controller.Step) bool {
+		return s.Amount < 0 || s.Change == controller.To && !p.Above
+	})
+}
+
+// stepDetection is that of the quickest alarm that adds replicas.
+func (c *Config) stepDetection() (quickest time.Duration, found bool) {
+	for _, p := range c.Steps {
+		// The period in which the load rises may not count.
+		own := c.Lag + time.Duration(p.Breaching+1)*p.Period
+		if !p.removes() && (!found || own < quickest) {
+			quickest, found = own, true
+		}
+	}
+	return quickest, found
 }
 
 func freshTracking(s model.Signal) Tracking {
@@ -240,18 +281,31 @@ func freshTracking(s model.Signal) Tracking {
 
 // With implements controller.Config.
 func (c *Config) With(s model.Settings) controller.Config {
-	was := c.Settings()
 	out := *c
 	out.Min, out.Max = s.Min, s.Max
 	out.added = s.Schedules
 	signalOf := func(t Tracking) model.Signal { return t.Signal }
 	out.Tracking = controller.Retarget(c.Tracking, s.Targets(), signalOf, freshTracking, (*Tracking).setValue)
 
+	out.setPace(c, s)
+	if s.Predictive && c.Predictive == nil {
+		out.Predictive = &Predictive{Lead: max(defaultLead, min(controller.RoundUp(s.Warmup), longestLead))}
+	}
+	if !c.ecs() && s.WarmPool > 0 && c.Pool == nil {
+		out.Pool = &Pool{Min: s.WarmPool, Prepared: s.WarmPool, State: stopped}
+	}
+	return &out
+}
+
+// setPace gives the new policies the settings' warm-up and window, and the earlier ones those that have changed.
+func (c *Config) setPace(earlier *Config, s model.Settings) {
+	was := earlier.Settings()
 	warmup := controller.RoundUp(s.Warmup)
-	newWarmup := s.Warmup != was.Warmup
-	for i := range out.Tracking {
-		t := &out.Tracking[i]
-		fresh := i >= len(c.Tracking)
+	firstTarget := len(earlier.Tracking) == 0 && len(c.Tracking) > 0
+	newWarmup := s.Warmup != was.Warmup || firstTarget && warmup != c.warmup(Unset)
+	for i := range c.Tracking {
+		t := &c.Tracking[i]
+		fresh := i >= len(earlier.Tracking)
 		if c.ecs() && (fresh || newWarmup) {
 			t.OutCooldown = warmup
 		}
@@ -262,16 +316,9 @@ func (c *Config) With(s model.Settings) controller.Config {
 			t.Warmup = warmup
 		}
 	}
-	if !c.ecs() && newWarmup && (len(c.Tracking) == 0 || out.usesGroupWarmup()) {
-		out.Warmup = warmup
+	if !c.ecs() && newWarmup && (len(earlier.Tracking) == 0 || c.usesGroupWarmup()) {
+		c.Warmup = warmup
 	}
-	if s.Predictive && c.Predictive == nil {
-		out.Predictive = &Predictive{Lead: max(defaultLead, min(warmup, longestLead))}
-	}
-	if !c.ecs() && s.WarmPool > 0 && c.Pool == nil {
-		out.Pool = &Pool{Min: s.WarmPool, Prepared: s.WarmPool, State: stopped}
-	}
-	return &out
 }
 
 func (c *Config) usesGroupWarmup() bool {
@@ -288,7 +335,8 @@ func (c *Config) Traits() controller.Traits {
 	if c.ecs() {
 		ownKnob = controller.ScaleInWindow
 	}
-	scalesIn := func(t Tracking) bool { return !t.NoScaleIn }
+	scalesIn := slices.ContainsFunc(c.Tracking, func(t Tracking) bool { return !t.NoScaleIn }) ||
+		slices.ContainsFunc(c.Steps, StepPolicy.removes)
 	t := controller.Traits{
 		Period:    time.Minute,
 		Stale:     stale,
@@ -298,9 +346,12 @@ func (c *Config) Traits() controller.Traits {
 		Signals:   []model.Signal{model.RPS, model.CPU, model.Concurrency, model.Backlog, model.Memory},
 		Custom:    true,
 		Knobs:     []controller.Knob{controller.Warmup, controller.Schedules, controller.Predictive, ownKnob},
-		NoScaleIn: len(c.Steps) == 0 && len(c.Tracking) > 0 && !slices.ContainsFunc(c.Tracking, scalesIn),
+		NoScaleIn: len(c.Steps)+len(c.Tracking) > 0 && !scalesIn,
 		Resume:    c.Resume,
 		Booted:    c.Pool != nil && c.Pool.State != stopped,
+	}
+	if detection, found := c.stepDetection(); found && len(c.Tracking) == 0 {
+		t.Detection = detection
 	}
 	for _, p := range c.Tracking {
 		t.Young = max(t.Young, c.warmup(p.Warmup))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -35,8 +34,11 @@ func (d *dialect) find(m *terraform.Module) (all []controller.Candidate) {
 		if len(r.policies) == 0 || r.scalesOtherService() {
 			continue
 		}
-		name := cmp.Or(r.group.Name, r.policies[0].Name)
-		names := append([]string{name}, r.links...)
+		named := r.policies[0]
+		if r.group.Exists() {
+			named = r.group
+		}
+		names := append(named.Names(), named.Label("name"), named.Label(r.linkKey))
 		all = append(all, controller.Candidate{Names: names, Scales: r.serviceID(), Read: r.read})
 	}
 	return all
@@ -83,8 +85,12 @@ func (r *reader) read(q controller.Query) *controller.Source {
 		r.readGroup()
 	}
 	r.checkSuspended()
+	if lowered := r.group.Int(lowersMin, c.Min, 0); lowered < c.Min {
+		seen, limit := model.Amounts{Count: lowered}, model.Amounts{Count: c.Min}
+		r.source.Problems = append(r.source.Problems, model.Reason{Code: model.MinLowered, Seen: seen, Limit: limit})
+	}
 	if sized, key := r.sized(); sized.Enforces(key) {
-		r.source.FixesCount(key, sized.Count(key))
+		r.source.FixesCount(sized.Spelled(key), sized.Count(key))
 	}
 	for _, p := range r.policies {
 		if p.Type == r.actionType {
@@ -96,10 +102,15 @@ func (r *reader) read(q controller.Query) *controller.Source {
 	return r.source
 }
 
-var stopsScalingOut = regexp.MustCompile(`"(Launch|AlarmNotification|AddToLoadBalancer)"`)
+// lowersMin is the input to which the published module for an ECS service lowers its min.
+const lowersMin = "desired_count"
+
+func stopsScalingOut(process string) bool {
+	return process == "Launch" || process == "AlarmNotification" || process == "AddToLoadBalancer"
+}
 
 func (r *reader) checkSuspended() {
-	if stopsScalingOut.MatchString(r.group.Source("suspended_processes")) {
+	if slices.ContainsFunc(r.group.Labels("suspended_processes"), stopsScalingOut) {
 		r.source.Has(model.ScalingOff, "suspended_processes")
 	}
 	if r.group.Block("suspended_state").Bool("dynamic_scaling_out_suspended") {
@@ -108,9 +119,7 @@ func (r *reader) checkSuspended() {
 }
 
 // serviceID is that of an ECS service as it is written, and is empty on EC2.
-func (r *reader) serviceID() string {
-	return cmp.Or(r.group.Label("resource_id"), r.group.Source("resource_id"))
-}
+func (r *reader) serviceID() string { return r.group.Link("resource_id") }
 
 // sized is the resource that can give the fleet a size of its own, if it is here, and the argument that does.
 func (r *reader) sized() (terraform.Block, string) {
@@ -144,7 +153,7 @@ func (r *reader) readGroup() {
 		r.unmodelled(pool.Unread()...)
 	}
 	for _, name := range []string{"suspended_processes", "max_instance_lifetime"} {
-		if g.Has(name) {
+		if g.Count(name) > 0 || len(g.Labels(name)) > 0 {
 			r.unmodelled(name + " in " + g.Address())
 		}
 	}
@@ -297,7 +306,7 @@ func (r *reader) readSteps(p terraform.Block, simple bool) {
 		}
 		s.Alarm = alarm
 		r.config.Steps = append(r.config.Steps, s)
-		r.source.Rules = append(r.source.Rules, p.Name+" when "+alarm.condition())
+		r.source.Rules = append(r.source.Rules, p.Names()[0]+" when "+alarm.condition())
 	}
 }
 
@@ -332,7 +341,7 @@ func stepsOf(policy terraform.Block, simple bool) (all []controller.Step) {
 }
 
 func readBound(step terraform.Block, name string, open float64) float64 {
-	if step.Source(name) == `""` {
+	if step.Text(name) == "" {
 		return open
 	}
 	return step.Number(name, open, -terraform.Largest, terraform.Largest)

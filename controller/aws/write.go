@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/setpoint/setpoint/controller"
@@ -94,19 +93,22 @@ func (p *Pool) block() body {
 	return body{"warm_pool", body{"pool_state", p.State, "min_size", p.Min, "max_group_prepared_capacity", p.Prepared}}
 }
 
-func (r *reader) patch(config controller.Config, needs controller.Workload) ([]model.File, error) {
+func (r *reader) patch(config controller.Config, needs controller.Workload) (controller.Patched, error) {
 	was, now := r.config, config.(*Config)
 	first := r.policies[0]
 	e := terraform.Edit(first)
 	if r.group.Exists() {
 		e.Change(r.group, r.minKey, was.Min, now.Min)
+		if desired := r.group.Count(lowersMin); r.group.Has(lowersMin) {
+			e.Change(r.group, lowersMin, desired, min(max(desired, now.Min), now.Max))
+		}
 		e.Change(r.group, r.maxKey, was.Max, now.Max)
 		e.Change(r.group, "default_instance_warmup", seconds(was.Warmup), seconds(now.Warmup))
 		r.extendGroup(e, now)
 		r.freeSize(e, now)
 		r.allowStart(e, needs.Boot)
 	} else if was.Warmup != now.Warmup || was.Pool != now.Pool || needsFleetSize(was, now) {
-		return nil, errors.New("the group is in some other file: give the folder")
+		return controller.Patched{}, errors.New("the group is in some other file: give the folder")
 	}
 	for i, p := range r.tracked {
 		old, tuned := was.Tracking[i], now.Tracking[i]
@@ -116,9 +118,10 @@ func (r *reader) patch(config controller.Config, needs controller.Workload) ([]m
 		e.Change(block, "scale_out_cooldown", seconds(old.OutCooldown), seconds(tuned.OutCooldown))
 		e.Change(block, "scale_in_cooldown", seconds(old.InCooldown), seconds(tuned.InCooldown))
 	}
-	w := &writer{dialect: r.dialect, Config: now, name: "setpoint", group: expr(first.Source(r.linkKey))}
+	group := cmp.Or(first.Source(r.linkKey), first.Link(r.linkKey, r.groupType))
+	w := &writer{dialect: r.dialect, Config: now, name: "setpoint", group: expr(group)}
 	e.Append(first, w.beyond(was))
-	return e.Done()
+	return e.Done(), nil
 }
 
 // needsFleetSize reports whether a new policy divides by a metric that a group sends only when told to.
@@ -128,7 +131,7 @@ func needsFleetSize(was, now *Config) bool {
 
 func (r *reader) extendGroup(e *terraform.Editor, now *Config) {
 	if needsFleetSize(r.config, now) {
-		e.Include(r.group, "enabled_metrics", expr(strconv.Quote(instancesMetric)))
+		e.Include(r.group, "enabled_metrics", instancesMetric)
 	}
 	if r.config.Pool == nil && now.Pool != nil {
 		e.Add(r.group, now.Pool.block())

@@ -21,7 +21,7 @@ func readManifest(o manifest.Node, _ controller.Query) *controller.Source {
 	s.Probe.Period = 0 // its default of four minutes is a limit, and not a wait
 	manifest.CheckTraffic(s, o)
 	c := manifestFields(o, nil).read(s)
-	s.Patch = func(tuned controller.Config, _ controller.Workload) ([]model.File, error) {
+	s.Patch = func(tuned controller.Config, _ controller.Workload) (controller.Patched, error) {
 		e := manifest.Edit(o)
 		manifestFields(o, e).write(c, tuned.(*Config))
 		e.NewRevision(o)

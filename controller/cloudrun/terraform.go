@@ -24,7 +24,7 @@ const (
 func findInTerraform(m *terraform.Module) (all []controller.Candidate) {
 	for _, b := range m.Of(v1Type, v2Type) {
 		all = append(all, controller.Candidate{
-			Names: []string{b.Name, b.Address(), b.Label("name")},
+			Names: append(b.Names(), b.Label("name")),
 			Read:  func(controller.Query) *controller.Source { return readTerraform(b) },
 		})
 	}
@@ -42,11 +42,11 @@ func readTerraform(service terraform.Block) *controller.Source {
 		}
 	}
 	c := new(resourceEditor).fields(service).read(s)
-	s.Patch = func(tuned controller.Config, _ controller.Workload) ([]model.File, error) {
+	s.Patch = func(tuned controller.Config, _ controller.Workload) (controller.Patched, error) {
 		e := &resourceEditor{Editor: terraform.Edit(service)}
 		e.fields(service).write(c, tuned.(*Config))
 		e.finish(service)
-		return e.Done()
+		return e.Done(), nil
 	}
 	return s
 }
@@ -161,8 +161,7 @@ func (e *resourceEditor) finish(service terraform.Block) {
 	if !e.changed || named.Source(key) != strconv.Quote(name) { // one that is worked out is new for each deploy
 		return
 	}
-	files, _ := e.Done() // an error comes again at the end
-	next := manifest.NextRevision(name, fmt.Sprint(files))
+	next := manifest.NextRevision(name, fmt.Sprint(e.Done().Files))
 	e.Change(named, key, name, next)
 	for _, traffic := range slices.DeleteFunc(service.Blocks("traffic"), func(b terraform.Block) bool {
 		return b.Label(route) != name

@@ -30,7 +30,7 @@ const (
 func find(m *terraform.Module) (all []controller.Candidate) {
 	for _, b := range m.Of(zonalType, regionalType) {
 		all = append(all, controller.Candidate{
-			Names:  []string{b.Name, b.Address(), b.Label("name")},
+			Names:  append(b.Names(), b.Label("name")),
 			Scales: b.Link("target", groupTypes...),
 			Read:   func(q controller.Query) *controller.Source { return read(m, b, q) },
 		})
@@ -144,7 +144,7 @@ func (r *reader) readSignals() {
 	cpu := r.policy.Block(string(CPU))
 	balancer := r.policy.Block(string(Balancer))
 	custom := r.policy.Blocks(string(Custom))
-	nothingElse := !balancer.Exists() && len(custom) == 0 && len(r.config.Schedules) == 0
+	nothingElse := !balancer.Exists() && len(custom) == 0
 	if cpu.Exists() || nothingElse {
 		signal := fresh(model.CPU)
 		signal.Name = "cpu"

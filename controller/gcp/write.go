@@ -176,7 +176,7 @@ func backendService(w controller.Workload, s Signal) body {
 		}))
 }
 
-func (r *reader) patch(config controller.Config, _ controller.Workload) ([]model.File, error) {
+func (r *reader) patch(config controller.Config, _ controller.Workload) (controller.Patched, error) {
 	was, now := r.config, config.(*Config)
 	policy := r.policy
 	e := terraform.Edit(policy)
@@ -188,7 +188,7 @@ func (r *reader) patch(config controller.Config, _ controller.Workload) ([]model
 		added := i >= len(r.places)
 		switch {
 		case added && s.Kind == Balancer:
-			return nil, errors.New("request rate needs a backend service that balances by rate")
+			return controller.Patched{}, errors.New("request rate needs a backend service that balances by rate")
 		case added || !r.places[i].Exists():
 			e.Add(policy, now.block(s))
 			e.Append(r.autoscaler, filterVariable([]Signal{s}))
@@ -210,5 +210,5 @@ func (r *reader) patch(config controller.Config, _ controller.Workload) ([]model
 	if group := r.group(); group.Enforces("target_size") {
 		e.Remove(group, "target_size")
 	}
-	return e.Done()
+	return e.Done(), nil
 }

@@ -83,11 +83,11 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 			c.Others = append(c.Others, w.Metric)
 		}
 	}
-	s.Patch = func(config controller.Config, needs controller.Workload) ([]model.File, error) {
+	s.Patch = func(config controller.Config, needs controller.Workload) (controller.Patched, error) {
 		tuned := config.(*Config)
 		e := manifest.Edit(spec)
 		if err := c.patch(e, spec, modelled, tuned); err != nil {
-			return nil, err
+			return controller.Patched{}, err
 		}
 		c.PatchAnnotation(e, o, tuned)
 		scaled.Edit(e, needs, tuned.Grace, tuned.Max)

@@ -53,7 +53,7 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 		spec.Unread(), spec.Get("advanced").Unread("restoreToOriginalReplicaCount"))
 	c.HPA.Behavior.Check(s)
 	checkPauses(s, o)
-	s.Patch = func(config controller.Config, needs controller.Workload) ([]model.File, error) {
+	s.Patch = func(config controller.Config, needs controller.Workload) (controller.Patched, error) {
 		tuned := config.(*Config)
 		e := manifest.Edit(spec)
 		c.patch(e, needs, spec, places, tuned)

@@ -47,7 +47,7 @@ func read(o manifest.Node, q controller.Query) *controller.Source {
 	s.Metrics[0].Effective = c.aim() / c.Target
 	s.Unmodelled = append(s.Unmodelled, c.unmodelled(a)...)
 	manifest.CheckTraffic(s, o)
-	s.Patch = func(tuned controller.Config, _ controller.Workload) ([]model.File, error) {
+	s.Patch = func(tuned controller.Config, _ controller.Workload) (controller.Patched, error) {
 		e := manifest.Edit(o)
 		c.patch(e, a, tuned.(*Config))
 		e.NewRevision(o)

@@ -3,11 +3,13 @@ package manifest
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 )
 
@@ -22,11 +24,11 @@ type Editor struct {
 func Edit(n Node) *Editor { return &Editor{file: n.file, original: n.file} }
 
 // Done gives the file, if it has changed.
-func (e *Editor) Done() ([]model.File, error) {
-	if e.file == e.original {
-		return nil, e.err
+func (e *Editor) Done() (done controller.Patched, err error) {
+	if e.file != e.original {
+		done.Files = []model.File{{Name: e.file.Name, Content: string(e.file.text)}}
 	}
-	return []model.File{{Name: e.file.Name, Content: string(e.file.text)}}, e.err
+	return done, e.err
 }
 
 // Change sets a value if it differs from what it was.
@@ -102,6 +104,8 @@ func (e *Editor) put(at Node, node *yaml.Node, v any) {
 	case node.Anchor != "" || node.Kind == yaml.AliasNode:
 		e.err = fmt.Errorf("%s is shared through a YAML anchor", at)
 		return
+	case len(node.Content) == 0 && emptyEntry.MatchString(lines[node.Line-1]) && strings.ContainsAny(flow(v)[:1], "{["):
+		lines[node.Line-1] = filled(lines[node.Line-1], v, e.lineEnd())
 	case node.Kind == yaml.ScalarNode:
 		lines[node.Line-1] = replaced(lines[node.Line-1], node, v)
 	case node.Style == yaml.FlowStyle:
@@ -150,6 +154,19 @@ func replaced(line string, scalar *yaml.Node, v any) string {
 		text = " " + text
 	}
 	return before + text + strings.TrimPrefix(rest, old)
+}
+
+// emptyEntry is a line such as `behavior: {}`, which is how a chart's values offer a setting.
+var emptyEntry = regexp.MustCompile(`^([ -]*)([\w.]+:) *(?:\{\}|\[\]|null|~)?( +#[^\r\n]*)?\r?\n?$`)
+
+// filled is such a line with a mapping or a list below it.
+func filled(line string, v any, lineEnd string) string {
+	parts := emptyEntry.FindStringSubmatch(line)
+	text := parts[1] + parts[2] + parts[3] + lineEnd
+	for added := range strings.Lines(YAML(v)) {
+		text += strings.Repeat(" ", len(parts[1])+2) + strings.TrimSuffix(added, "\n") + lineEnd
+	}
+	return text
 }
 
 // intoFlow adds an entry to braces or brackets: first in a mapping, and last in a list.

@@ -21,6 +21,8 @@ type File struct {
 	Objects []Node
 	// Platform is the one that the user says it is for, if any.
 	Platform model.Platform
+	// Rendered is set if it was made from other files, so that its own lines mean nothing to the user.
+	Rendered bool
 
 	text []byte
 	docs []*yaml.Node
@@ -60,6 +62,14 @@ func (f *File) add(doc *yaml.Node) {
 	}
 }
 
+// Documents lists them, whatever they hold.
+func (f *File) Documents() (all []Node) {
+	for i, doc := range f.docs {
+		all = append(all, Node{file: f, value: doc, path: []step{{index: i}}})
+	}
+	return all
+}
+
 // Candidates lists the objects that are a platform's autoscalers, each with the way to read it.
 func (f *File) Candidates(
 	isAutoscaler func(Node) bool, read func(Node, controller.Query) *controller.Source,
@@ -85,8 +95,7 @@ var template = regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`)
 // Err is the first problem.
 func (f *File) Err() error {
 	if f.err != nil && f.IsTemplate() {
-		return fmt.Errorf("%s is a Helm template: render it first, with `helm template`, "+
-			"or use `kubectl get -o yaml`", f.Name)
+		return fmt.Errorf("%s is a Helm template: give the chart's folder, which has Chart.yaml", f.Name)
 	}
 	return f.err
 }

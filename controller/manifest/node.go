@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"iter"
 	"regexp"
@@ -144,6 +146,9 @@ func (n Node) problem(want string) error {
 		return fmt.Errorf("%s: %s is missing: %s", n.file.Name, n, want)
 	}
 	place := fmt.Sprintf("%s:%d: %s", n.file.Name, n.value.Line, n)
+	if n.file.Rendered {
+		place = fmt.Sprintf("%s: %s", cmp.Or(n.Source(), n.file.Name), n)
+	}
 	text := n.value.Value
 	switch {
 	case placeholder.MatchString(text):
@@ -152,6 +157,19 @@ func (n Node) problem(want string) error {
 		return fmt.Errorf("%s is %.40q: %s", place, text, want)
 	}
 	return fmt.Errorf("%s: %s", place, want)
+}
+
+var sourceComment = regexp.MustCompile(`(?m)^# Source: (.*\S)`)
+
+// Source is the file that a value was rendered from, if a comment above it says so as Helm's do.
+func (n Node) Source() string {
+	lines := bytes.SplitAfterN(n.file.text, []byte("\n"), n.value.Line+1)
+	for _, line := range slices.Backward(lines[:min(len(lines), n.value.Line)]) {
+		if found := sourceComment.FindSubmatch(line); found != nil {
+			return string(found[1])
+		}
+	}
+	return ""
 }
 
 // Kind is an object's.

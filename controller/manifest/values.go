@@ -23,13 +23,20 @@ func (n Node) Text() string {
 	return n.value.Value
 }
 
+// Data is any value as maps, lists and single values, and is nil for none.
+func (n Node) Data() (v any) {
+	if !n.Exists() || n.value.Decode(&v) != nil {
+		return nil
+	}
+	return v
+}
+
 // JSON is any value on one line, and is empty for none.
 func (n Node) JSON() string {
-	var v any
-	if !n.Exists() || n.value.Decode(&v) != nil {
-		return ""
+	if v := n.Data(); v != nil {
+		return flow(v)
 	}
-	return flow(v)
+	return ""
 }
 
 // FromJSON is such a value to write, and is nil for none.

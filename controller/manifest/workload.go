@@ -38,6 +38,9 @@ type Counted map[model.Signal]string
 // Scaled starts a source with what the file says of the workload that an object scales.
 func Scaled(object Node, counted Counted) Workload {
 	ref := object.Get("spec", "scaleTargetRef")
+	if !ref.Get("name").Exists() {
+		ref.Get("name").Fail("without it this is only a patch, so give the folder that has its kustomization.yaml")
+	}
 	namespace := object.Namespace()
 	w := Workload{Source: &controller.Source{Workload: controller.Workload{
 		Name:       ref.Get("name").Text(),

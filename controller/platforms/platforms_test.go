@@ -40,8 +40,8 @@ func TestOnlyServerlessPlatformsCannotScaleWorkers(t *testing.T) {
 
 func TestAFileWithNoAutoscalerIsToldWhatIsWanted(t *testing.T) {
 	for name, want := range map[string]string{
-		"empty.yaml": "!empty.yaml has no Kubernetes object: want a HorizontalPodAutoscaler, " +
-			"a KEDA ScaledObject, a Knative Service, a Cloud Run Service, or Terraform in a .tf file",
+		"empty.yaml": "!empty.yaml has no autoscaler. It has no Kubernetes object: want a HorizontalPodAutoscaler, " +
+			"a KEDA ScaledObject, a Knative Service, a Cloud Run Service, Terraform or CloudFormation",
 		"empty.tf": "!it has no scaling policy: want an aws_autoscaling_policy, " +
 			"aws_appautoscaling_policy, google_compute_autoscaler or google_cloud_run_v2_service whose count is not 0",
 	} {

@@ -6,58 +6,70 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/controller/cloudformation"
 	"github.com/setpoint/setpoint/controller/manifest"
 	"github.com/setpoint/setpoint/controller/terraform"
 	"github.com/setpoint/setpoint/internal/model"
 )
 
-// Read finds the autoscaler in a manifest, a Terraform file or a Terraform folder.
+// Read finds the autoscaler in a manifest, a CloudFormation template, or a Terraform file, folder, plan or state.
 func Read(fsys fs.FS, name string, q controller.Query) (*controller.Source, error) {
 	info, err := fs.Stat(fsys, name)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case info.IsDir():
+		return inTerraform(terraform.Load(fsys, controller.FilesIn(fsys, name, ".tf"), q.VarFiles), q)
+	case path.Ext(name) == ".tf":
+		return inTerraform(terraform.Load(fsys, []string{name}, q.VarFiles), q)
+	case strings.HasSuffix(name, ".tf.json"):
+		return nil, errors.New("files in .tf.json are not read: " + terraform.ShowInstead)
 	}
-	open := openManifest
-	if info.IsDir() || path.Ext(name) == ".tf" {
-		open = openTerraform
-	}
-	file, err := open(fsys, name, q)
-	if err != nil {
-		return nil, err
-	}
-	picked, err := controller.Choose(file.candidates, q.Name)
-	if err != nil {
-		return nil, errors.Join(file.problem(), err)
-	}
-	source := picked.Read(q)
-	for _, rival := range picked.Rivals(file.candidates) {
-		source.Has(model.TwoAutoscalers, rival)
-	}
-	for _, unread := range file.unread {
-		source.Has(model.UnreadVariables, unread)
-	}
-	return source, file.problem()
-}
-
-// opened is a manifest or a Terraform module that has an autoscaler.
-type opened struct {
-	candidates []controller.Candidate
-	// problem is the first thing found wrong so far. Reading a candidate may find one.
-	problem func() error
-	// unread are files that may set its values.
-	unread []string
-}
-
-func openManifest(fsys fs.FS, name string, q controller.Query) (opened, error) {
 	text, err := controller.ReadText(fsys, name)
 	if err != nil {
-		return opened{}, err
+		return nil, err
 	}
-	f := manifest.Parse(name, text)
+	var m *terraform.Module
+	switch {
+	case terraform.IsShown(text):
+		m, err = terraform.LoadShown(name, text)
+	case cloudformation.IsTemplate(text):
+		m, err = cloudformation.Load(fsys, name, text, q.VarFiles)
+	case len(q.VarFiles) > 0:
+		err = errVarFiles
+	default:
+		return inManifest(manifest.Parse(name, text), q)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return inTerraform(m, q)
+}
+
+var errVarFiles = errors.New("--var-file (autoscaler.varFiles) is for Terraform or CloudFormation, and this is neither")
+
+// pick reads the candidate that is asked for. problem is the first thing found wrong, which reading may find.
+func pick(found []controller.Candidate, problem func() error, q controller.Query) (*controller.Source, error) {
+	picked, err := controller.Choose(found, q.Name)
+	if err != nil {
+		return nil, errors.Join(problem(), err)
+	}
+	source := picked.Read(q)
+	for _, rival := range picked.Rivals(found) {
+		source.Has(model.TwoAutoscalers, rival)
+	}
+	return source, problem()
+}
+
+// errNoAutoscaler is wrapped by the error for a manifest that has none.
+var errNoAutoscaler = errors.New("has no autoscaler")
+
+func inManifest(f *manifest.File, q controller.Query) (*controller.Source, error) {
 	f.Platform = q.Platform
 	var found []controller.Candidate
 	var wanted []string
@@ -67,11 +79,14 @@ func openManifest(fsys fs.FS, name string, q controller.Query) (opened, error) {
 			wanted = append(wanted, p.Object)
 		}
 	}
-	if len(found) > 0 || f.Err() != nil {
-		return opened{candidates: found, problem: f.Err}, f.Err()
+	switch {
+	case f.Err() != nil:
+		return nil, f.Err()
+	case len(found) == 0:
+		return nil, fmt.Errorf("%s %w. It has %.200s: want %s, Terraform or CloudFormation",
+			f.Name, errNoAutoscaler, kindsIn(f), strings.Join(wanted, ", "))
 	}
-	return opened{}, fmt.Errorf("%s has %.200s: want %s, or Terraform in a .tf file",
-		name, kindsIn(f), strings.Join(wanted, ", "))
+	return pick(found, f.Err, q)
 }
 
 // kindsIn says what a manifest has.
@@ -85,42 +100,72 @@ func kindsIn(f *manifest.File) string {
 	return cmp.Or(strings.Join(kinds, ", "), "no Kubernetes object")
 }
 
-func openTerraform(fsys fs.FS, name string, _ controller.Query) (opened, error) {
-	names := terraformFiles(fsys, name)
-	if len(names) == 0 {
-		return opened{}, errors.New("the folder has no .tf file: for Kubernetes, name the file")
-	}
-	m := terraform.Load(fsys, names)
+func inTerraform(m *terraform.Module, q controller.Query) (*controller.Source, error) {
 	var found []controller.Candidate
-	var wanted []string
 	for _, p := range table {
 		if p.InTerraform != nil {
 			found = append(found, p.InTerraform(m)...)
+		}
+	}
+	var source *controller.Source
+	err := m.Err()
+	switch {
+	case err != nil:
+	case len(found) == 0:
+		err = noPolicy(m)
+	default:
+		source, err = pick(found, m.Err, q)
+	}
+	unused := strings.Join(m.Unused, ", ")
+	switch {
+	case err != nil && unused != "":
+		return nil, fmt.Errorf("%w\nthe variables in %s are not read unless --var-file names one", err, unused)
+	case err != nil:
+		return nil, err
+	case unused != "":
+		source.Has(model.UnreadVariables, unused)
+	}
+	source.Notes = guesses(m, source)
+	return source, nil
+}
+
+func noPolicy(m *terraform.Module) error {
+	if len(m.Unfollowed) > 0 {
+		return fmt.Errorf("it has no scaling policy, unless one is in a module that is not here (%.300s): "+
+			"run `terraform init`, or %s", unfollowed(m), terraform.ShowInstead)
+	}
+	var wanted []string
+	for _, p := range table {
+		if p.InTerraform != nil {
 			wanted = append(wanted, p.Resource)
 		}
 	}
-	if len(found) > 0 || m.Err() != nil {
-		return opened{candidates: found, problem: m.Err, unread: m.Unread}, m.Err()
-	}
-	if m.Calls > 0 {
-		return opened{}, errors.New("it has no scaling policy of its own, and modules are not followed: " +
-			"give the module's folder, with its inputs in terraform.tfvars")
-	}
 	last := len(wanted) - 1
-	return opened{}, fmt.Errorf("it has no scaling policy: want an %s or %s whose count is not 0",
+	return fmt.Errorf("it has no scaling policy: want an %s or %s whose count is not 0, or the like in CloudFormation",
 		strings.Join(wanted[:last], ", "), wanted[last])
 }
 
-// terraformFiles lists those in a folder, or else gives the one that is named.
-func terraformFiles(fsys fs.FS, name string) (names []string) {
-	entries, err := fs.ReadDir(fsys, name)
-	if err != nil {
-		return []string{name}
+func unfollowed(m *terraform.Module) string {
+	var addresses []string
+	for _, call := range m.Unfollowed {
+		addresses = append(addresses, call.Address())
 	}
-	for _, e := range entries {
-		if path.Ext(e.Name()) == ".tf" {
-			names = append(names, path.Join(name, e.Name()))
+	return strings.Join(addresses, ", ")
+}
+
+var mayScale = regexp.MustCompile(`(?i)scal`)
+
+// guesses are what a deploy may do otherwise than the files alone show.
+func guesses(m *terraform.Module, s *controller.Source) (notes []string) {
+	if defaults := m.Defaults(); len(defaults) > 0 {
+		notes = append(notes, fmt.Sprintf("These take their defaults: %s. If a deploy or a calling module sets them, "+
+			"give --var-file (autoscaler.varFiles) or the caller's folder.", strings.Join(defaults, ", ")))
+	}
+	for _, call := range m.Unfollowed {
+		if s.Unbounded || mayScale.MatchString(call.Name+call.Label("source")) {
+			notes = append(notes, fmt.Sprintf("%s is not here, so any scaling in it is not read: "+
+				"run `terraform init`, or %s.", call.Address(), terraform.ShowInstead))
 		}
 	}
-	return names
+	return notes
 }

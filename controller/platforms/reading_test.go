@@ -89,7 +89,7 @@ func TestChangedFiles(t *testing.T) {
 	for _, c := range []struct{ name, from, to, want string }{
 		{"app.yaml", "\n", "\r\n", ownFiles["app.yaml"]},
 		{"app.yaml", "# The shop", "\ufeff# The shop", ownFiles["app.yaml"]},
-		{"app.yaml", "maxReplicas: 10", "maxReplicas: {{ .Values.max }}", "!is a Helm template: render it"},
+		{"app.yaml", "maxReplicas: 10", "maxReplicas: {{ .Values.max }}", "!is a Helm template: give the chart"},
 		{"app.yaml", "maxReplicas: 10", "maxReplicas: ${MAX}", `!app.yaml:23: spec.maxReplicas is the variable "${MAX}"`},
 		{"app.yaml", "minReplicas: 1", "minReplicas: 11", "!want a number from 11"},
 		{"app.yaml", "minReplicas", "minReplica", ownFiles["app.yaml"] + "; spec.minReplica"},
@@ -101,9 +101,9 @@ func TestChangedFiles(t *testing.T) {
 		{"knative.yaml", "maxScale", "max-scale", ownFiles["knative.yaml"]},
 		{"knative.yaml", "maxScale", "max-scael",
 			"knative 0-0 [{concurrency 70}] spec.template.metadata.annotations.autoscaling.knative.dev/max-scael"},
-		{"ec2.tf", "  default = 5\n", "", "!it depends on var.busiest, which has no value"},
-		{"ec2.tf", "20 * 60", "try(var.absent, 60)", "!it depends on var.absent"},
-		{"ec2.tf", "20 * 60", "local.per_minute + 1", "!it depends on local.per_minute"},
+		{"ec2.tf", "  default = 5\n", "", "!max_size depends on var.busiest, which has no value"},
+		{"ec2.tf", "20 * 60", "try(var.absent, 60)", "!depends on var.absent"},
+		{"ec2.tf", "20 * 60", "local.per_minute + 1", "!depends on local.per_minute"},
 		{"ec2.tf", "ALBRequestCountPerTarget", "ASGAverageNetworkIn", "aws-ec2 1-10 [] ASGAverageNetworkIn=1200"},
 		{"gcp.tf", "0.65", "65", "!gcp.tf:9: in google_compute_region_autoscaler.shop, target is 65"},
 	} {
@@ -150,6 +150,7 @@ func TestAnUnknownTypeOfCPUTargetIsRefused(t *testing.T) {
 	scaled := model.File{Name: "keda.yaml", Content: `apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 spec:
+  scaleTargetRef: {name: shop}
   triggers: [{type: cpu, metadata: {type: odd, value: "60"}}]
 `}
 	reads(t, folderOf(scaled), scaled.Name, query, "!want one of [Utilization AverageValue]")

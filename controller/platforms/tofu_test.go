@@ -10,8 +10,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/platforms"
@@ -51,8 +54,8 @@ func terraformWritten(t *testing.T) (all []model.File) {
 			t.Fatal(err)
 		}
 		for _, c := range written(s.Config) {
-			files, _ := s.Patch(c, w) // some signals need a resource that the file lacks
-			all = append(all, files...)
+			patched, _ := s.Patch(c, w) // some signals need a resource that the file lacks
+			all = append(all, patched.Files...)
 		}
 	}
 	return slices.DeleteFunc(all, func(f model.File) bool { return path.Ext(f.Name) != ".tf" })
@@ -60,11 +63,8 @@ func terraformWritten(t *testing.T) (all []model.File) {
 
 // The providers themselves judge what is written. `make test-tofu` installs them.
 func TestTofuAcceptsAllThatIsWritten(t *testing.T) {
-	tools := os.Getenv("SETPOINT_TEST_TOFU")
-	if tools == "" {
-		t.Skip("`make test-tofu` runs it")
-	}
 	dir := t.TempDir()
+	tofu := tofuIn(t, dir)
 	files := terraformWritten(t)
 	var root string
 	for i, f := range files {
@@ -77,16 +77,70 @@ func TestTofuAcceptsAllThatIsWritten(t *testing.T) {
 		write(t, filepath.Join(dir, module, f.Name), f.Content)
 	}
 	write(t, filepath.Join(dir, "main.tf"), root+`resource "terraform_data" "unknown" {}`)
-	for _, command := range []string{"get", "validate"} {
-		tofu := exec.CommandContext(t.Context(), filepath.Join(tools, "bin", "tofu"), command, "-no-color")
-		tofu.Env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+filepath.Join(tools, "tofurc"))
-		tofu.Dir = dir
-		if said, err := tofu.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, said)
-		}
-	}
+	tofu("get")
+	tofu("validate", "-no-color")
 	if len(files) < 30 {
 		t.Errorf("only %d files were judged", len(files))
+	}
+}
+
+func tofuIn(t *testing.T, dir string) func(args ...string) string {
+	tools := os.Getenv("SETPOINT_TEST_TOFU")
+	if tools == "" {
+		t.Skip("`make test-tofu` runs it")
+	}
+	return func(args ...string) string {
+		var complaint strings.Builder
+		tofu := exec.CommandContext(t.Context(), filepath.Join(tools, "bin", "tofu"), args...)
+		tofu.Env = append(os.Environ(), "TF_CLI_CONFIG_FILE="+filepath.Join(tools, "tofurc"))
+		tofu.Dir, tofu.Stderr = dir, &complaint
+		out, err := tofu.Output()
+		if err != nil {
+			t.Fatalf("%v\n%s%s", err, out, &complaint)
+		}
+		return string(out)
+	}
+}
+
+// offline has the provider plan new resources without asking AWS anything.
+const offline = `provider "aws" {
+  region                      = "eu-west-1"
+  access_key                  = "none"
+  secret_key                  = "none"
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
+  skip_metadata_api_check     = true
+}
+`
+
+// What Setpoint works out from the files must be what OpenTofu plans from them.
+func TestTofuPlansWhatIsRead(t *testing.T) {
+	dir := t.TempDir()
+	tofu := tofuIn(t, dir)
+	archive, err := txtar.ParseFile("testdata/planned.txtar")
+	if err = errors.Join(err, txtar.Write(archive, dir)); err != nil {
+		t.Fatal(err)
+	}
+	write(t, filepath.Join(dir, "provider.tf"), offline)
+	tofu("get")
+	tofu("plan", "-out=plan")
+	write(t, filepath.Join(dir, "plan.json"), tofu("show", "-json", "plan"))
+	for name, want := range map[string]string{
+		"web": "aws-ecs 2-12 [{cpu 55}]", "api": "aws-ecs 2-30 [{cpu 70} {memory 80}]", "batch": "aws-ec2 0-6 []",
+	} {
+		var rules []string
+		for _, path := range []string{dir, filepath.Join(dir, "plan.json")} {
+			file, err := platforms.Open(path, controller.Query{Name: name})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if rules = append(rules, fmt.Sprint(file.Rules, counts(file.Config))); summary(file.Source) != want {
+				t.Errorf("%s is read from %s as %q, want %q", name, filepath.Base(path), summary(file.Source), want)
+			}
+		}
+		if rules[0] != rules[1] {
+			t.Errorf("%s scales as\n%s by its files, and by its plan as\n%s", name, rules[0], rules[1])
+		}
 	}
 }
 

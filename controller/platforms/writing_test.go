@@ -131,12 +131,13 @@ func TestAPatchedFileReadsBackTheSame(t *testing.T) {
 			testbed.Property(t, func(t *rapid.T) {
 				s, _ := platforms.Read(testdata, name, query)
 				tuned := retuned(t, s.Config, true)
-				files, err := s.Patch(tuned, s.Workload)
+				patched, err := s.Patch(tuned, s.Workload)
+				files := patched.Files
 				if err != nil && name == "gcp.tf" && strings.Contains(err.Error(), "backend service") {
 					return
 				}
-				if err != nil {
-					t.Fatal(err)
+				if err != nil || len(patched.ByHand) > 0 {
+					t.Fatal(err, patched.ByHand)
 				}
 				alike(t, patchedCopy(name, files), name, query, tuned, files)
 			})
@@ -161,7 +162,7 @@ func TestADiffHasOnlyTheTunedValues(t *testing.T) {
 -  min_size = 1 # to save money
 -  max_size = max(var.busiest, 10)
 +  min_size = 3 # to save money
-+  max_size = 12
++  max_size = max(var.busiest, 12)
 `,
 	} {
 		s, _ := platforms.Read(testdata, name, query)
@@ -169,8 +170,8 @@ func TestADiffHasOnlyTheTunedValues(t *testing.T) {
 		settings.Target = 50
 		settings.Min, settings.Max = 3, 12
 		settings.ScaleInWindow = 420
-		files, _ := s.Patch(s.Config.With(settings), s.Workload)
-		diff, err := platforms.Diff(testdata, files)
+		patched, _ := s.Patch(s.Config.With(settings), s.Workload)
+		diff, err := platforms.Diff(testdata, patched.Files[0], name)
 		var changed string
 		for line := range strings.Lines(diff) {
 			if strings.ContainsAny(line[:1], "+-") && line[1] != line[0] {
@@ -187,7 +188,7 @@ func TestADiffHasOnlyTheTunedValues(t *testing.T) {
 func TestADiffIsShortAmongRepeatedLines(t *testing.T) {
 	twice := strings.Repeat("a\nb\nsecret\nc\n", 2)
 	original := model.File{Name: "f", Content: twice + "1\n" + twice + "2\n" + twice}
-	diff, err := platforms.Diff(folderOf(original), []model.File{{Name: "f", Content: twice + twice + "3\n" + twice}})
+	diff, err := platforms.Diff(folderOf(original), model.File{Name: "f", Content: twice + twice + "3\n" + twice}, "f")
 	if err != nil || strings.Contains(diff, "-secret") || !strings.Contains(diff, "+3") {
 		t.Errorf("%v\n%s", err, diff)
 	}
@@ -212,8 +213,8 @@ func TestTheBetaProvidersScaleInControlIsPatched(t *testing.T) {
 	}
 	settings := s.Config.Settings()
 	settings.ScaleInStep = 2
-	files, err := s.Patch(s.Config.With(settings), s.Workload)
-	if err != nil || len(files) != 1 || !strings.Contains(files[0].Content, "fixed = 2") {
+	patched, err := s.Patch(s.Config.With(settings), s.Workload)
+	if files := patched.Files; err != nil || len(files) != 1 || !strings.Contains(files[0].Content, "fixed = 2") {
 		t.Errorf("got %v, %v", files, err)
 	}
 }

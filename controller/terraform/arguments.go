@@ -1,48 +1,73 @@
 package terraform
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-func (b Block) attribute(name string) *hclsyntax.Attribute {
-	if !b.Exists() || b.syntax.Body.Attributes[name] == nil {
-		return nil
+// placeOf finds an argument. One of an object has a place even if it is not there.
+func (b Block) placeOf(name string) (p place, written bool) {
+	switch {
+	case !b.Exists():
+		return place{}, false
+	case b.syntax == nil:
+		return b.in.under(cty.StringVal(name)), true
+	case b.syntax.Body.Attributes[name] == nil:
+		return place{}, false
 	}
-	a := b.syntax.Body.Attributes[name]
-	b.module.read[a] = true
-	return a
+	return b.in.with(b.syntax.Body.Attributes[name].Expr), true
 }
 
-// value is null for an argument that is not given.
-func (b Block) value(name string) (v cty.Value, known bool) {
-	a := b.attribute(name)
-	if a == nil {
-		return cty.NullVal(cty.DynamicPseudoType), true
+// evaluate is null for an argument that is not given.
+func (b Block) evaluate(name string) cty.Value {
+	p, written := b.placeOf(name)
+	switch {
+	case !written:
+		return cty.NullVal(cty.DynamicPseudoType)
+	case b.syntax == nil:
+		return entry(b.object, name)
 	}
-	return b.module.values.of(a.Expr)
+	return p.evaluate()
+}
+
+// entry is null for a key that is not there.
+func entry(object cty.Value, key string) cty.Value {
+	v, problems := hcl.Index(object, cty.StringVal(key), nil)
+	if problems.HasErrors() {
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+	return v
+}
+
+// value also counts the argument as read.
+func (b Block) value(name string) cty.Value {
+	if b.Exists() {
+		b.read[name] = true
+	}
+	return b.evaluate(name)
 }
 
 // Has reports whether an argument is given, and is not null.
-func (b Block) Has(name string) bool {
-	v, known := b.value(name)
-	return !known || !v.IsNull()
-}
+func (b Block) Has(name string) bool { return !b.value(name).IsNull() }
 
-func (b Block) typed(name string, as cty.Type) cty.Value {
-	v, known := b.value(name)
-	if !known {
-		cause := b.module.values.unknown(b.attribute(name).Expr, 0)
-		b.Fail(name, "it depends on %s, which has no value here: "+
-			"give it one in terraform.tfvars, or write the value in", cause)
+func (b Block) typed(name string, v cty.Value, as cty.Type) cty.Value {
+	if !v.IsWhollyKnown() {
+		b.failAt(b.whereIs(name), "%s %s", b.Spelled(name), b.module.dependsOn(Cause(v)))
 		return cty.NullVal(as)
+	}
+	v, marks := v.UnmarkDeep()
+	for mark := range marks {
+		if input, ok := mark.(defaulted); ok && as == cty.Number {
+			b.module.defaults[string(input)] = true
+		}
 	}
 	v, err := convert.Convert(v, as)
 	if err != nil {
@@ -60,7 +85,7 @@ func (b Block) Number(name string, fallback, least, most float64) float64 {
 	if !b.Has(name) && fallback != Required {
 		return fallback
 	}
-	if v := b.typed(name, cty.Number); !v.IsNull() {
+	if v := b.typed(name, b.value(name), cty.Number); !v.IsNull() {
 		if f, _ := v.AsBigFloat().Float64(); least <= f && f <= most {
 			return f
 		}
@@ -93,24 +118,28 @@ func (b Block) Seconds(name string, fallback time.Duration) time.Duration {
 }
 
 // Text is empty for an argument that is not given.
-func (b Block) Text(name string) string {
-	if v := b.typed(name, cty.String); !v.IsNull() {
-		return v.AsString()
-	}
-	return ""
+func (b Block) Text(name string) string { return Text(b.typed(name, b.value(name), cty.String)) }
+
+// Entry is a value in an argument that is a map, as text. It is empty if there is none.
+func (b Block) Entry(name, key string) string {
+	return Text(b.typed(name, entry(b.value(name), key), cty.String))
 }
 
 // Label is an argument that is only a name, and is empty if it cannot be worked out.
-func (b Block) Label(name string) string {
-	if _, known := b.value(name); !known {
-		return ""
+func (b Block) Label(name string) string { return Text(b.value(name)) }
+
+// Labels is the same for a list.
+func (b Block) Labels(name string) (all []string) {
+	elements, _ := elementsOf(place{}, b.value(name))
+	for _, element := range elements {
+		all = append(all, Text(element.value))
 	}
-	return b.Text(name)
+	return all
 }
 
 // Bool is false for an argument that is not given.
 func (b Block) Bool(name string) bool {
-	v := b.typed(name, cty.Bool)
+	v := b.typed(name, b.value(name), cty.Bool)
 	return !v.IsNull() && v.True()
 }
 
@@ -128,32 +157,34 @@ func OneOf[T ~string](b Block, name string, choices ...T) T {
 // Link is what an argument points at, for matching resources with each other: the address
 // of the resource of one of these types that it refers to, or else its value or its text.
 func (b Block) Link(name string, types ...string) string {
-	if b.attribute(name) == nil {
+	if !b.Has(name) {
 		return ""
 	}
-	for _, address := range b.Refers(name) {
-		if kind, _, named := strings.Cut(address, "."); named && slices.Contains(types, kind) {
-			return address
+	for _, m := range mentionsOf(b.value(name)) {
+		if slices.Contains(types, m.kind) {
+			return m.address
 		}
 	}
-	if label := b.Label(name); label != "" {
-		return label
+	parts := append(b.Refers(name), b.in.scope.prefix(), b.Source(name))
+	for _, element := range b.in.bound {
+		if perInstance.MatchString(b.Source(name)) {
+			parts = append(parts, Text(element.key))
+		}
 	}
-	return b.Source(name)
+	return cmp.Or(b.Label(name), strings.Join(parts, " "))
 }
 
-// Source is an argument's expression as it is written.
+// Source is an argument's expression as it is written, and is empty in an object.
 func (b Block) Source(name string) string {
-	a := b.attribute(name)
-	if a == nil {
+	p, written := b.placeOf(name)
+	if !written || b.syntax == nil {
 		return ""
 	}
-	return b.module.source(a.Expr)
+	b.read[name] = true
+	return b.module.source(p.expr.Range())
 }
 
-func (m *Module) source(e hclsyntax.Expression) string {
-	return string(e.Range().SliceBytes(m.texts[e.Range().Filename]))
-}
+func (m *Module) source(at hcl.Range) string { return string(at.SliceBytes(m.files[at.Filename].text)) }
 
 // Enforces reports whether each apply sets an argument of a resource back to what is written.
 func (b Block) Enforces(name string) bool {
@@ -167,10 +198,10 @@ func (b Block) Count(name string) int {
 	return n
 }
 
-// Refers lists the addresses that an argument mentions, itself or through locals.
-func (b Block) Refers(name string) []string {
-	if a := b.attribute(name); a != nil {
-		return b.module.values.mentions(a.Expr, 0)
+// Refers lists the addresses of all that an argument depends on and that has no value here, such as resources.
+func (b Block) Refers(name string) (addresses []string) {
+	for _, m := range mentionsOf(b.value(name)) {
+		addresses = append(addresses, m.address)
 	}
-	return nil
+	return addresses
 }

@@ -1,8 +1,12 @@
-// Package terraform reads, edits and writes the resources of a Terraform module.
+// Package terraform reads, edits and writes the resources of a Terraform configuration.
 package terraform
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,98 +17,143 @@ import (
 	"github.com/setpoint/setpoint/controller"
 )
 
-// Module is a folder's resources, or one file's, and the first thing found wrong in them.
+// Module is a folder's resources, or one file's, with those of the modules that it calls.
 type Module struct {
+	// Resources has one for each instance that count and for_each make.
 	Resources []Block
-	// Calls counts the module blocks, which are not followed.
-	Calls int
+	// Unfollowed are the calls of modules whose files are not here.
+	Unfollowed []Block
+	// Unused names the files nearby that set its variables and are not read.
+	Unused []string
 
-	// Unread names the files of variables beside it that are not read.
-	Unread []string
-
-	texts  map[string][]byte
-	bodies map[string]*hclsyntax.Body
-	values values
-	read   map[hclsyntax.Node]bool
+	inputs
+	files map[string]*file
+	// installed has the folders that `terraform init` has downloaded modules to, by the names of the calls.
+	installed map[string]string
+	// defaults are the root's variables whose defaults a number was read from.
+	defaults map[string]bool
 	// versions has what is asked of each provider's, by its name.
-	versions map[string]string
-	err      error
+	versions  map[string]string
+	instances int
+	// spell names an argument as its own format does.
+	spell func(path []string) string
+	err   error
 }
 
-// Load reads the resources of the named files, which are in one folder. As in
-// Terraform, variables and locals come from all of that folder.
-func Load(fsys fs.FS, names []string) *Module {
-	m := &Module{
-		texts:    map[string][]byte{},
-		bodies:   map[string]*hclsyntax.Body{},
-		read:     map[hclsyntax.Node]bool{},
-		versions: map[string]string{},
+// inputs are what a module is loaded from, and again after each edit.
+type inputs struct {
+	fsys            fs.FS
+	names, varFiles []string
+}
+
+type file struct {
+	name string
+	text []byte
+	body *hclsyntax.Body
+	err  error
+	// foreign is set for one that the team does not keep, and so cannot edit.
+	foreign bool
+}
+
+// Load reads the resources of the named files, which are in one folder. As in Terraform, variables
+// and locals come from all of that folder, and a later file of variables wins.
+func Load(fsys fs.FS, names, varFiles []string) *Module {
+	return load(inputs{fsys: fsys, names: names, varFiles: varFiles}, map[string]*file{})
+}
+
+func newModule() *Module {
+	spell := func(path []string) string { return strings.Join(path, ".") }
+	return &Module{defaults: map[string]bool{}, versions: map[string]string{}, spell: spell}
+}
+
+// load parses only the files that it is not given.
+func load(in inputs, parsed map[string]*file) *Module {
+	m := newModule()
+	m.inputs = in
+	m.files = parsed
+	if len(in.names) == 0 {
+		m.fail(errors.New("the folder has no .tf file"))
+		return m
 	}
-	dir := path.Dir(names[0])
-	loaded := matching(fsys, dir, "*.tf", "terraform.tfvars", "*.auto.tfvars") // a later one's variables win
-	for _, name := range matching(fsys, dir, "*.tfvars", "*.tfvars.json") {
-		if !slices.Contains(loaded, name) {
-			m.Unread = append(m.Unread, name)
-		}
+	dir := path.Dir(in.names[0])
+	m.findInstalled(dir)
+	for _, name := range in.names {
+		m.fail(m.open(name).err)
 	}
-	for _, name := range loaded {
-		wanted := slices.Contains(names, name)
-		err := m.parse(fsys, name, wanted)
-		if m.err == nil && (wanted || strings.HasSuffix(name, ".tfvars")) {
-			m.err = err
-		}
-	}
-	m.values.resolve()
-	m.Resources = slices.DeleteFunc(m.Resources, Block.countIsZero)
+	root := m.newScope(dir, m.folder(dir), nil)
+	root.takeVariables()
+	m.gather(root)
 	return m
 }
 
-func matching(fsys fs.FS, dir string, patterns ...string) (all []string) {
-	for _, pattern := range patterns {
-		found, _ := fs.Glob(fsys, path.Join(dir, pattern)) // a bad pattern finds nothing
-		all = append(all, found...)
+// gather adds the resources of a module and of those that it calls.
+func (m *Module) gather(s *scope) {
+	for _, address := range s.order {
+		if s.caller == nil && !slices.Contains(m.names, s.blocks[address].Range().Filename) {
+			continue
+		}
+		for _, i := range s.expand(address).all {
+			switch {
+			case i.called != nil:
+				m.gather(i.called)
+			case i.Type == moduleType:
+				m.Unfollowed = append(m.Unfollowed, i.Block)
+			default:
+				m.Resources = append(m.Resources, i.Block)
+			}
+		}
+	}
+}
+
+func (m *Module) folder(dir string) (all []*file) {
+	for _, name := range controller.FilesIn(m.fsys, dir, ".tf") {
+		all = append(all, m.open(name))
 	}
 	return all
 }
 
-func (m *Module) parse(fsys fs.FS, name string, wanted bool) error {
-	text, err := controller.ReadText(fsys, name)
-	if err != nil {
-		return err
+func (m *Module) open(name string) *file {
+	if m.files[name] == nil {
+		text, err := controller.ReadText(m.fsys, name)
+		f := parse(name, text)
+		f.err = cmp.Or(err, f.err)
+		f.foreign = slices.Contains(strings.Split(name, "/"), workingFolder)
+		m.files[name] = f
 	}
-	file, problems := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	if problems.HasErrors() {
-		return problems
-	}
-	body := file.Body.(*hclsyntax.Body)
-	m.texts[name] = text
-	m.bodies[name] = body
-	m.add(body, wanted)
-	return nil
+	return m.files[name]
 }
 
-// add takes a file's variables and locals, and if it is wanted, its resources.
-func (m *Module) add(body *hclsyntax.Body, wanted bool) {
-	for key, a := range body.Attributes {
-		m.values.define("var."+key, a.Expr)
+func parse(name string, text []byte) *file {
+	f := &file{name: name, text: text, body: &hclsyntax.Body{}}
+	if path.Ext(name) == ".json" {
+		f.body.Attributes, f.err = jsonAttributes(name, text)
+		return f
 	}
-	for _, b := range body.Blocks {
-		switch {
-		case b.Type == "variable" && len(b.Labels) == 1 && b.Body.Attributes["default"] != nil:
-			m.values.define("var."+b.Labels[0], b.Body.Attributes["default"].Expr)
-		case b.Type == "terraform":
-			m.addVersions(b.Body)
-		case b.Type == "locals":
-			for key, a := range b.Body.Attributes {
-				m.values.define("local."+key, a.Expr)
-			}
-		case b.Type == "module" && wanted:
-			m.Calls++
-		case b.Type == "resource" && len(b.Labels) == 2 && wanted:
-			m.Resources = append(m.Resources, Block{module: m, syntax: b, Type: b.Labels[0], Name: b.Labels[1]})
-		}
+	parsed, problems := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
+	if problems.HasErrors() {
+		f.err = problems
+	} else {
+		f.body = parsed.Body.(*hclsyntax.Body)
 	}
+	return f
 }
+
+// jsonAttributes reads a file of variables. An object in JSON is one in Terraform's own syntax too.
+func jsonAttributes(name string, text []byte) (hclsyntax.Attributes, error) {
+	parsed, problems := hclsyntax.ParseExpression(text, name, hcl.InitialPos)
+	object, isObject := parsed.(*hclsyntax.ObjectConsExpr)
+	if problems.HasErrors() || !isObject {
+		return nil, fmt.Errorf("%s is not an object in JSON", name)
+	}
+	all := hclsyntax.Attributes{}
+	for _, item := range object.Items {
+		key, _ := item.KeyExpr.Value(nil)
+		all[Text(key)] = &hclsyntax.Attribute{Expr: item.ValueExpr}
+	}
+	return all, nil
+}
+
+func (m *Module) fail(err error) { m.err = cmp.Or(m.err, err) }
 
 // Err is the first problem.
 func (m *Module) Err() error { return m.err }
@@ -113,3 +162,6 @@ func (m *Module) Err() error { return m.err }
 func (m *Module) Of(types ...string) []Block {
 	return slices.DeleteFunc(slices.Clone(m.Resources), func(b Block) bool { return !slices.Contains(types, b.Type) })
 }
+
+// Defaults lists the variables that gave a number by their defaults, which a deploy may override.
+func (m *Module) Defaults() []string { return slices.Sorted(maps.Keys(m.defaults)) }

@@ -19,22 +19,44 @@ type Body []any
 // Expr is a value that is written as it is.
 type Expr string
 
+const null = "null"
+
+// literal is a value on one line. A block is written as an object.
 func literal(v any) string {
 	switch v := v.(type) {
+	case nil:
+		return null
 	case string:
 		return string(hclwrite.TokensForValue(cty.StringVal(v)).Bytes())
 	case float64:
 		return units.Exact(v)
+	case Body:
+		var items []string
+		for name, value := range v.pairs {
+			items = append(items, name+" = "+literal(value))
+		}
+		return "{ " + strings.Join(items, ", ") + " }"
 	}
 	return fmt.Sprint(v)
 }
 
-func (b Body) String() (text string) {
+// pairs yields those that are not left out.
+func (b Body) pairs(yield func(string, any) bool) {
 	for pair := range slices.Chunk(b, 2) {
-		name, value := pair[0], pair[1]
+		name, value := fmt.Sprint(pair[0]), pair[1]
+		_, nested := value.(Body)
+		given := nested || value != nil && value != "" && value != Expr("")
+		if given && !yield(name, value) {
+			return
+		}
+	}
+}
+
+func (b Body) String() (text string) {
+	for name, value := range b.pairs {
 		if inner, nested := value.(Body); nested {
 			text += fmt.Sprintf("\n%s {\n%s}\n", name, strings.TrimPrefix(inner.String(), "\n"))
-		} else if value != nil && value != "" && value != Expr("") {
+		} else {
 			text += fmt.Sprintf("%s = %s\n", name, literal(value))
 		}
 	}

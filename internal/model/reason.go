@@ -99,8 +99,11 @@ const (
 	// ScalesOnSidecar has the name of the container, and OldRevision that of a revision that is sent traffic.
 	ScalesOnSidecar ReasonCode = "scales-on-sidecar"
 	OldRevision     ReasonCode = "traffic-on-old-revision"
-	// UnreadVariables has the name of a file of them.
+	// UnreadVariables and UnreadValues have the names of the files, for Terraform and for Helm.
 	UnreadVariables ReasonCode = "variables-not-read"
+	UnreadValues    ReasonCode = "values-not-read"
+	// MinLowered has seen the min that is in force, and the one that is written as its limit.
+	MinLowered ReasonCode = "min-not-in-force"
 	// NoRequest has the container, and the signal that it requests none of.
 	NoRequest ReasonCode = "no-resource-request"
 	// AveragedQuery and ActivationTooHigh have the name of a trigger, and the second its threshold as a count.

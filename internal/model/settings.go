@@ -176,3 +176,12 @@ type File struct {
 	Name    string `json:"name"`
 	Content string `json:"content"`
 }
+
+// Edit is a change to a config that a diff cannot make.
+type Edit struct {
+	// Where is a file, with its line if that is known.
+	Where   string `json:"where"`
+	Setting string `json:"setting"`
+	// Value is empty for a setting to remove.
+	Value string `json:"value,omitzero"`
+}

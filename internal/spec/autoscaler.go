@@ -1,8 +1,6 @@
 package spec
 
 import (
-	"io/fs"
-
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 )
@@ -21,17 +19,7 @@ type Autoscaler struct {
 	// Real is set when live runs leave the scaling to the cluster's own HPA.
 	Real   bool
 	Supply controller.Supply
-	File   *ConfigFile
+	File   *controller.File
 	// Notes say what is left out of the model.
 	Notes []string
-}
-
-// ConfigFile is the user's own autoscaler config.
-type ConfigFile struct {
-	*controller.Source
-	Path string
-	// Folder is the one that its files are named from.
-	Folder fs.FS
-	// Read reads the same autoscaler from a changed copy of that.
-	Read func(fs.FS) (*controller.Source, error)
 }

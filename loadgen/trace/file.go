@@ -10,46 +10,55 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/setpoint/setpoint/internal/textfile"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen/accesslog"
 )
 
 var errTooLarge = fmt.Errorf("it is larger than the limit of %s: "+
 	"export a shorter time, fewer columns, or counts for each minute", maxBytes)
 
-func readText(path string) ([]byte, error) {
-	f, err := os.Open(path)
+func (r reader) read(in io.Reader) error {
+	opened, err := accesslog.Open(in)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer func() { _ = f.Close() }()
-	if info, err := f.Stat(); err == nil && units.Bytes(info.Size()) > maxBytes {
-		return nil, errTooLarge
+	if isLog(opened) {
+		return r.log(opened)
 	}
-	return decode(f)
-}
-
-func asText(in io.Reader, limit units.Bytes) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(textfile.Decode(in), int64(limit)))
-}
-
-func decode(in io.Reader) ([]byte, error) {
-	text, err := asText(in, maxBytes+1)
+	if f, ok := in.(*os.File); ok {
+		if info, err := f.Stat(); err == nil && units.Bytes(info.Size()) > maxBytes {
+			return errTooLarge
+		}
+	}
+	text, err := io.ReadAll(io.LimitReader(opened, int64(maxBytes)+1))
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case units.Bytes(len(text)) > maxBytes:
-		return nil, errTooLarge
+		return errTooLarge
 	case bytes.IndexByte(text, 0) >= 0:
-		return nil, errors.New("it is not text: unpack it, or save the spreadsheet as CSV in UTF-8")
+		return errors.New("it is not text: unpack it, or save the spreadsheet as CSV in UTF-8")
+	case len(bytes.TrimSpace(text)) == 0:
+		return errors.New("it is empty: export it again")
+	case isJSON(text):
+		return r.json(text)
 	}
-	return text, nil
+	return r.table(text)
 }
+
+func headOf(t accesslog.Text) []byte {
+	const size = 64 << 10   // assumed: enough to reach a config's first keys
+	head, _ := t.Peek(size) // a shorter text is all head
+	return head
+}
+
+func isLog(t accesslog.Text) bool { return t.Format != nil && !exportKeys.Match(headOf(t)) }
 
 var (
 	jsonStart  = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*[\[\]{])`)
 	exportKeys = regexp.MustCompile(`"(resultType|errorType|Datapoints|MetricDataResults)"\s*:`)
-	configKeys = regexp.MustCompile(`(?m)(^|[{,])[\s-]*"?(apiVersion|kind)"?\s*:|^\s*(resource|module|variable) +"`)
+	configKeys = regexp.MustCompile(`(?m)(^|[{,])[\s-]*"?(apiVersion|kind|Resources|terraform_version)"?\s*:|` +
+		`^\s*(resource|module|variable) +"`)
 )
 
 // isJSON also holds with something pasted above it, when its lines could pass for a table's.
@@ -70,10 +79,15 @@ func Recognize(path string) (export, sure bool) {
 		return false, false
 	}
 	defer func() { _ = f.Close() }()
-	const headSize = 64 << 10      // assumed: enough to reach a config's first keys
-	head, _ := asText(f, headSize) // whichever reader is chosen reports the failure
+	opened, err := accesslog.Open(f)
+	if err != nil {
+		return true, true // that reader reports the failure
+	}
+	head := headOf(opened)
 	ext := strings.ToLower(filepath.Ext(path))
 	switch {
+	case isLog(opened) && ext != ".yaml" && ext != ".yml":
+		return true, true
 	case isJSON(head) && exportKeys.Match(head):
 		return true, true
 	case ext == ".csv", ext == ".tsv":

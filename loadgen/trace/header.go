@@ -42,7 +42,7 @@ func (t *table) findTimes(rows []row, wanted string) error {
 	switch {
 	case bestRank == notTimes:
 		return errors.New("no row has a date and time: want CSV or TSV with times such as 2026-03-02 04:00:00 " +
-			"or Unix time, or JSON from Prometheus or CloudWatch")
+			"or Unix time, or a column named elapsed_seconds; JSON from Prometheus or CloudWatch; or an access log")
 	case wanted != "" && !strings.EqualFold(wanted, best.name(best.time)):
 		return fmt.Errorf("`time` (--time) names no column of times: want one of %s", list(names))
 	case len(tied) > 1:

@@ -114,11 +114,11 @@ func (r reader) decimal(t *table, column int, numbers []number) (Decimal, error)
 	if decimal != "" {
 		return decimal, nil
 	}
-	return t.inferDecimal(column, numbers)
+	return r.inferDecimal(t, column, numbers)
 }
 
 // inferDecimal settles the mark of a column in which no one number shows it.
-func (t *table) inferDecimal(column int, numbers []number) (Decimal, error) {
+func (r reader) inferDecimal(t *table, column int, numbers []number) (Decimal, error) {
 	firstMarked := -1
 	var wholeHundreds, padded bool
 	for i, n := range numbers {
@@ -143,6 +143,12 @@ func (t *table) inferDecimal(column int, numbers []number) (Decimal, error) {
 		return otherMark[mark], nil
 	case mark == Point && !wholeHundreds && !pointMayGroup:
 		return Point, nil
+	case t.monthFirst: // where the month comes first, a comma groups thousands
+		return Point, nil
+	case r.Options.Unit == Count || r.Options.Unit == Counter:
+		r.note("%.40q is read as %v, since requests are counted whole. To read %v, set %s.",
+			row.cell(column), n.value(otherMark[mark]), n.value(mark), setting("decimal", mark))
+		return otherMark[mark], nil
 	}
 	return "", fmt.Errorf("line %d: the %s in %.40q could group thousands or be a decimal mark: "+
 		"set %s to read %v, or %s to read %v", row.line, mark, row.cell(column),

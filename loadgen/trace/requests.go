@@ -44,26 +44,38 @@ func (r reader) requests(t *table) error {
 		return fmt.Errorf("`unit` (--unit) says request, but there is one row every %s, "+
 			"as in a table of counts or rates: want count, /s or /min", span(step))
 	}
-	tick := resolution(points)
-	length := points[len(points)-1].at - points[0].at + tick
-	step, err := r.countingStep(len(points), length, tick)
+	counted := newTally()
+	for _, p := range points {
+		if err := counted.add(p.stamp); err != nil {
+			return err
+		}
+	}
+	if err := r.count(counted); err != nil {
+		return err
+	}
+	r.noteBursts(counted)
+	return nil
+}
+
+// count turns a tally into the trace's rates.
+func (r reader) count(t *tally) error {
+	tick := t.resolution()
+	length := t.last.at - t.first.at + tick
+	step, err := r.countingStep(t.requests, length, tick)
 	if err != nil {
 		return err
 	}
-	if err := checkSpan(points, step); err != nil {
+	if err := checkSpan([]point{{stamp: t.first}, {stamp: t.last}}, step); err != nil {
 		return err
 	}
-	if err := r.checkSilence(points); err != nil {
+	if err := r.checkSilence(t); err != nil {
 		return err
 	}
 	r.Trace.Step = step
 	r.Trace.Unit = Request
-	r.Values = len(points)
-	r.Mean = units.Per(len(points), length)
-	r.countRequests(points, tick)
-	if tick <= time.Second {
-		r.noteBursts(points)
-	}
+	r.Values = t.requests
+	r.Mean = units.Per(t.requests, length)
+	r.countRequests(t, tick)
 	return nil
 }
 
@@ -76,8 +88,7 @@ func (r reader) requestTimes(t *table) ([]point, error) {
 		return nil, err
 	}
 	if back, ok := clockChange(points); ok {
-		return nil, fmt.Errorf("at %s the times go back an hour, which would double that hour's traffic: "+
-			"set the zone, as in %s, or UTC if no clock was changed", back, setting("zone", "Europe/Berlin"))
+		return nil, repeatedHourError(back)
 	}
 	slices.SortFunc(points, byTime)
 	return points, nil
@@ -95,18 +106,12 @@ func oneRowEach(sorted []point) (step time.Duration, regular bool) {
 }
 
 // countRequests sets the trace's start and rates.
-func (r reader) countRequests(sorted []point, tick time.Duration) {
+func (r reader) countRequests(t *tally, tick time.Duration) {
 	step := r.Trace.Step
-	first, last := sorted[0].at, sorted[len(sorted)-1].at
+	first, last := t.first.at, t.last.at
 	start := first.Truncate(step)
 	r.Start = stamp{at: start}.time()
-	r.Rates = make([]units.Rate, (last-start)/step+1)
-	for _, p := range sorted {
-		r.Rates[(p.at-start)/step]++
-	}
-	for i := range r.Rates {
-		r.Rates[i] /= units.Rate(step.Seconds())
-	}
+	r.Rates = t.rates(start, step, int((last-start)/step+1))
 	// The log covers only part of its first and last steps, which must not pass for a rise
 	// and a fall. Each is made up for that, as far as its neighbour's rate.
 	makeUp := func(i, neighbour int, covered time.Duration) {
@@ -121,13 +126,11 @@ func (r reader) countRequests(sorted []point, tick time.Duration) {
 
 // clockChange finds where a log without a zone, and otherwise in order, goes back an hour at night.
 func clockChange(points []point) (at stamp, found bool) {
-	const leastJump = 45 * time.Minute // assumed: a quiet log has no request just at the change
 	for i := 1; i < len(points); i++ {
 		p := points[i]
-		back := points[i-1].at - p.at
 		switch {
-		case back < logDisorder:
-		case p.wall && back > leastJump && back <= time.Hour && atNight(p.stamp):
+		case points[i-1].at-p.at < logDisorder:
+		case repeatsHour(points[i-1].stamp, p.stamp):
 			at, found = p.stamp, true
 		default:
 			return stamp{}, false
@@ -136,16 +139,15 @@ func clockChange(points []point) (at stamp, found bool) {
 	return at, found
 }
 
-// resolution is the unit to which the times are rounded.
-func resolution(points []point) time.Duration {
-	for _, unit := range []time.Duration{
-		day, time.Hour, 15 * time.Minute, 5 * time.Minute, time.Minute, 10 * time.Second, time.Second,
-	} {
-		if !slices.ContainsFunc(points, func(p point) bool { return (p.at-points[0].at)%unit != 0 }) {
-			return unit
-		}
-	}
-	return time.Microsecond
+func repeatsHour(previous, s stamp) bool {
+	const leastJump = 45 * time.Minute // assumed: a quiet log has no request just at the change
+	back := previous.at - s.at
+	return s.wall && back > leastJump && back <= time.Hour && atNight(s)
+}
+
+func repeatedHourError(at stamp) error {
+	return fmt.Errorf("at %s the times go back an hour, which would double that hour's traffic: "+
+		"set the zone, as in %s, or UTC if no clock was changed", at, setting("zone", "Europe/Berlin"))
 }
 
 // countingStep is the shortest step that holds enough requests on average, up to a minute. Fewer
@@ -159,8 +161,9 @@ func (r reader) countingStep(requests int, length, tick time.Duration) (time.Dur
 	switch {
 	case length < 2*time.Second || length == tick:
 		return 0, errTooShort
-	case given%tick != 0:
-		return 0, fmt.Errorf("its times are rounded to %s, so `step` (--step) must be a multiple of that", span(tick))
+	case given%max(tick, time.Second) != 0:
+		return 0, fmt.Errorf("its times are rounded to %s, so `step` (--step) must be a multiple of that",
+			span(max(tick, time.Second)))
 	case given > length:
 		return 0, fmt.Errorf("`step` (--step) is longer than the %s that it covers", span(length))
 	case given > 0:
@@ -168,23 +171,25 @@ func (r reader) countingStep(requests int, length, tick time.Duration) (time.Dur
 	}
 	for _, step := range []time.Duration{time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second} {
 		full := units.Per(requests, length).Count(step) >= enough
-		if step >= tick && (full || length < leastSteps*step) {
+		if step >= tick && (full || length <= leastSteps*step) {
 			return step, nil
 		}
 	}
 	return max(time.Minute, tick), nil
 }
 
-func (r reader) checkSilence(sorted []point) error {
+func (r reader) checkSilence(t *tally) error {
 	var longest time.Duration
 	var after stamp
-	for i := 1; i < len(sorted); i++ {
-		if d := sorted[i].at - sorted[i-1].at; d > longest {
-			longest, after = d, sorted[i-1].stamp
+	previous := t.first.at
+	for at := range t.seconds() {
+		if at-previous > longest {
+			longest, after = at-previous, stamp{at: previous}
 		}
+		previous = at
 	}
 	const straySilence = day // assumed: a longer one that is most of a log comes from a stray time
-	length := sorted[len(sorted)-1].at - sorted[0].at
+	length := t.last.at - t.first.at
 	if r.Fill == "" && longest > straySilence && 2*longest > length {
 		return fmt.Errorf("it has no request for %s after %s, which is most of it: "+
 			"remove any stray time, or set %s if there was no traffic", span(longest), after, setting("gaps", Zero))
@@ -196,22 +201,22 @@ func (r reader) checkSilence(sorted []point) error {
 	return nil
 }
 
-// noteBursts says when some second was busier than chance at the peak rate explains.
-func (r reader) noteBursts(sorted []point) {
+// beyondChance reports whether a count is more than a mean explains.
+func beyondChance(count, mean float64) bool {
 	const (
 		deviations = 5 // assumed: of a Poisson count
 		slack      = 5 // assumed: requests, for low rates at which that count has a longer tail
 	)
-	var busiest, inSecond int
-	for i, p := range sorted {
-		if i > 0 && p.at/time.Second != sorted[i-1].at/time.Second {
-			inSecond = 0
-		}
-		inSecond++
-		busiest = max(busiest, inSecond)
+	return count > mean+deviations*math.Sqrt(mean)+slack
+}
+
+// noteBursts says when some second was busier than chance at the peak rate explains.
+func (r reader) noteBursts(t *tally) {
+	var busiest int
+	for _, n := range t.seconds() {
+		busiest = max(busiest, n)
 	}
-	peak := float64(slices.Max(r.Rates))
-	if float64(busiest) > peak+deviations*math.Sqrt(peak)+slack {
+	if t.resolution() <= time.Second && beyondChance(float64(busiest), float64(slices.Max(r.Rates))) {
 		r.note("Steps of %s are too coarse to show its bursts: the busiest second had %s. "+
 			"To play them, set a shorter step, as in %s.",
 			span(r.Trace.Step), units.Count(busiest, "request"), setting("step", time.Second))

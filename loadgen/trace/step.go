@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
 )
 
 // usualStep is the commonest time between sorted points, and the share of them that
@@ -69,7 +71,24 @@ func (r reader) step(points []point) (time.Duration, error) {
 		return 0, fmt.Errorf("its rows have no regular step of a second or more: "+
 			"give the time that each covers, as in %s", setting("step", time.Minute))
 	}
-	return step, nil
+	return withoutDrift(points, step), nil
+}
+
+// withoutDrift is the mean step, if rows that are about one step apart add up to more or less than jitter explains.
+func withoutDrift(points []point, step time.Duration) time.Duration {
+	const mostDrift = 0.3 // derived: the share of a step between a row that is early and one that is late
+	var total, steps time.Duration
+	for i := 1; i < len(points); i++ {
+		d := points[i].at - points[i-1].at
+		if n, near := stepsIn(d, step); near {
+			total += d
+			steps += time.Duration(n)
+		}
+	}
+	if (total - steps*step).Abs() <= units.Times(step, mostDrift) {
+		return step
+	}
+	return total / steps
 }
 
 // checkEven makes sure that every count covers one step, since it is divided by that.

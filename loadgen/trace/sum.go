@@ -98,25 +98,27 @@ func (r reader) addTo(total *stepSum, rates []float64, from int) {
 func (s *series) first() time.Duration { return s.points[0].at }
 func (s *series) last() time.Duration  { return s.points[len(s.points)-1].at }
 
-// place gives each step its rate, or NaN.
+// place gives each step the rate of the row that is nearest in time, or NaN.
 func (r reader) place(points []point) []float64 {
 	rates := []float64{points[0].value}
-	// Steps are counted from a recent point, so that a drifting clock leaves no gaps.
-	anchorTime, anchorStep := points[0].at, 0
-	for _, p := range points[1:] {
-		n, near := stepsIn(p.at-anchorTime, r.Trace.Step)
-		i := anchorStep + n
-		if near {
-			anchorTime, anchorStep = p.at, i
-		}
+	for n, p := range points[1:] {
+		i, _ := stepsIn(p.at-points[0].at, r.Trace.Step)
+		// Where a clock drifts, two rows in turn can fall in one step, or leave one out that is no gap.
+		apart, _ := stepsIn(p.at-points[n].at, r.Trace.Step)
 		if i < len(rates) {
 			rates[i] = max(rates[i], p.value)
-			r.note("Some rows are closer together than the step of %s. The highest in each step is kept.",
-				span(r.Trace.Step))
+			if clearlyShorter(p.at-points[n].at, r.Trace.Step) {
+				r.note("Some rows are closer together than the step of %s. The highest in each step is kept.",
+					span(r.Trace.Step))
+			}
 			continue
 		}
+		between := math.NaN()
+		if apart <= 1 {
+			between = p.value
+		}
 		for len(rates) < i {
-			rates = append(rates, math.NaN())
+			rates = append(rates, between)
 		}
 		rates = append(rates, p.value)
 	}

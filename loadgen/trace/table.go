@@ -22,8 +22,8 @@ type table struct {
 	time int
 	// dated are all the columns of dates and times, which are neither values nor labels.
 	dated []int
-	// localDates marks dates that have the year last.
-	localDates bool
+	// localDates marks dates that have the year last, and monthFirst those that are American.
+	localDates, monthFirst bool
 }
 
 func (t *table) name(column int) string {
@@ -35,6 +35,7 @@ func (r reader) table(text []byte) error {
 	if err != nil {
 		return err
 	}
+	r.dateElapsed(rows)
 	t := &table{separator: separator}
 	if err := t.findTimes(rows, r.Time); err != nil {
 		return err
@@ -77,6 +78,7 @@ func (r reader) readTimes(t *table) error {
 	if err != nil {
 		return err
 	}
+	t.monthFirst = t.localDates && order == MonthFirst
 	if n := len(t.above); n > 0 && len(t.above[n-1].cells) > 1 && t.hasBrokenTime(t.above[n-1]) {
 		return t.notTimeError(t.above[n-1])
 	}

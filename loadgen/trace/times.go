@@ -43,6 +43,8 @@ var layouts = map[DateOrder][]layout{
 func layoutsWith(ordered ...string) []layout {
 	all := []layout{
 		{text: "2/Jan/2006:15:04:05 -0700"},
+		{text: "2/Jan/2006:15:04:05", wall: true},
+		{text: "2/Jan/2006 15:04:05", wall: true},
 		{text: "20060102 150405Z07"},
 		{text: "20060102150405", wall: true},
 		{text: "200601021504", wall: true},

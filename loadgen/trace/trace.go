@@ -6,11 +6,11 @@
 package trace
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +36,8 @@ type Trace struct {
 	Evidence string
 	// ZoneAssumed marks times that had no zone and were taken as UTC.
 	ZoneAssumed bool
+	// Undated marks times that were only elapsed ones, so that Start is made up.
+	Undated bool
 	// Notes are sentences on what to beware of.
 	Notes []string
 }
@@ -80,33 +82,20 @@ type reader struct {
 	*Trace
 }
 
-// Read opens an export.
+// Read opens an export or an access log.
 func Read(path string, o Options) (*Trace, error) {
-	text, err := readText(path)
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return parse(text, o)
+	defer func() { _ = f.Close() }()
+	return Parse(f, o)
 }
 
-// Parse reads an export.
+// Parse reads one, which may be gzipped.
 func Parse(in io.Reader, o Options) (*Trace, error) {
-	text, err := decode(in)
-	if err != nil {
-		return nil, err
-	}
-	return parse(text, o)
-}
-
-func parse(text []byte, o Options) (*Trace, error) {
 	r := reader{Options: o, Trace: &Trace{}}
-	read := r.table
-	if isJSON(text) {
-		read = r.json
-	} else if len(bytes.TrimSpace(text)) == 0 {
-		return nil, errors.New("it is empty: export it again")
-	}
-	if err := read(text); err != nil {
+	if err := r.read(in); err != nil {
 		return nil, err
 	}
 	scale := units.Rate(cmp.Or(o.Scale, 1))

@@ -27,7 +27,14 @@ func ConfigFinding(p model.Reason, most int) string {
 			"of the service. Point the metric at the service's container.", p.Name)
 	case model.UnreadVariables:
 		return fmt.Sprintf("The variables in %s are not read. If you deploy with them, your settings may differ from "+
-			"those shown: copy them into terraform.tfvars, in a copy of the folder.", p.Name)
+			"those shown: name the file with --var-file, or autoscaler.varFiles in a scenario.", p.Name)
+	case model.UnreadValues:
+		return fmt.Sprintf("The values in %s are not read. If you deploy with them, your settings may differ from "+
+			"those shown: name the file with --values, or autoscaler.values in a scenario.", p.Name)
+	case model.MinLowered:
+		return fmt.Sprintf("Your min is %d, but the module lowers it to desired_count, so the fleet can fall to %d. "+
+			"Set desired_count to your min, as the diff does. The figures here take that as done.",
+			p.Limit.Count, p.Seen.Count)
 	case model.OldRevision:
 		return fmt.Sprintf("Traffic goes to the revision %s, which keeps the settings that it was made with. "+
 			"Those in this file act only on the share that you send to the newest revision.", p.Name)
@@ -134,4 +141,21 @@ func StartupCPUFinding(run result.Run, at units.Seconds, reached, needed int) st
 func PartitionsFinding(run result.Run, p model.Profile) string {
 	return fmt.Sprintf("On %s all %d partitions had a consumer, and those take only %s. "+
 		"Add partitions, or make each consumer take more.", RunAndConfig(run), p.Partitions, p.FleetCapacity(p.Partitions))
+}
+
+// ByHand words a change that is not in the diff.
+func ByHand(e model.Edit) string {
+	if e.Value == "" {
+		return fmt.Sprintf("In %s, remove %s.", e.Where, e.Setting)
+	}
+	return fmt.Sprintf("In %s, set %s to %s.", e.Where, e.Setting, e.Value)
+}
+
+// ByHandLead goes above those.
+const ByHandLead = "No diff can make these changes, so make them by hand. The settings were tested with them."
+
+// DiffAbove is for a diff that reaches outside the config's folder.
+func DiffAbove(folder string) string {
+	return fmt.Sprintf("The diff changes files outside the config's folder, so apply it in %s from there. "+
+		"Check that nothing else you deploy shares them.", folder)
 }

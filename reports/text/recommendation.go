@@ -16,11 +16,20 @@ func FixedFleetWillDo(lowest, peak units.Rate, fixed int, costsMore units.Share)
 		"Autoscale only as a guard against what these loads leave out.", lowest, peak, fixed, costsMore)
 }
 
-// MinNearPeak is the remark on a min that leaves little to scale.
-func MinNearPeak(least, needed int, fixedCostsMore units.Share, reaction time.Duration) string {
-	return fmt.Sprintf("Min (%d) is near the %d that the peak needs, so a fixed fleet costs only %s more. "+
-		"Added replicas take up to %s to be useful, and only running ones hold a sharp rise: "+
-		"schedule it, start faster, or expect it to recover.", least, needed, fixedCostsMore, units.InSeconds(reaction))
+// MinNearPeak begins the remark on a min that leaves little to scale.
+func MinNearPeak(least, needed int, fixedCostsMore units.Share) string {
+	return fmt.Sprintf("Min (%d) is near the %d that the peak needs, so a fixed fleet costs only %s more. ",
+		least, needed, fixedCostsMore)
+}
+
+// MinStopsReversals ends it for a min that keeps the fleet steady.
+const MinStopsReversals = "It is set by reversals: a smaller fleet keeps adding and removing replicas, " +
+	"and no setting that was tried stops that."
+
+// MinHoldsRises ends it for one that holds the load.
+func MinHoldsRises(reaction time.Duration) string {
+	return fmt.Sprintf("Added replicas take up to %s to be useful, and only running ones hold a sharp rise: "+
+		"schedule it, start faster, or expect it to recover.", units.InSeconds(reaction))
 }
 
 // TargetFlaw says why a signal of a profile cannot be given a target.

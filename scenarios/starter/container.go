@@ -2,6 +2,7 @@ package starter
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -34,7 +35,7 @@ const (
 	maxProbeFailures = 10_000
 )
 
-func (c *container) carry(pod manifest.Node) {
+func (c *container) carry(pod manifest.Node) error {
 	s := &c.service
 	s.Image = literal(c.Get("image").Text())
 	if s.Image == "" || strings.Contains(string(s.Image), "$") {
@@ -47,10 +48,13 @@ func (c *container) carry(pod manifest.Node) {
 	for _, word := range c.Get("args").Items() {
 		s.Args = append(s.Args, c.expanded(word.Text()))
 	}
+	s.Workdir = literal(c.Get("workingDir").Text())
 	s.CPU.Request = millicores(c.milli("requests", "cpu"))
 	s.CPU.Limit = millicores(c.milli("limits", "cpu"))
 	s.Memory = memory(c.milli("limits", "memory") / 1000)
-	c.listening()
+	if err := c.listening(); err != nil {
+		return err
+	}
 	c.stopping(pod)
 
 	unread := c.Unread("imagePullPolicy", "livenessProbe", "terminationMessagePath", "terminationMessagePolicy")
@@ -62,6 +66,7 @@ func (c *container) carry(pod manifest.Node) {
 			c.leave("the container %s", other.Get("name").Text())
 		}
 	}
+	return nil
 }
 
 // milli is a request or a limit in thousandths, and zero if there is none.
@@ -154,14 +159,45 @@ func (c *container) port(written string) int {
 	return number
 }
 
-func (c *container) listening() {
+var (
+	webPortName  = regexp.MustCompile(`^(http|web)$`)
+	sidePortName = regexp.MustCompile(`metric|prom|admin|debug|health|manage|mgmt|jmx|pprof|grpc|https|gossip|probe`)
+)
+
+// servingPort is the one that is named for the web, or else that of the probe, unless that is named for something else.
+func (c *container) servingPort(probed int) (int, error) {
+	var all, unnamed []int
+	var web int
+	for _, p := range c.Get("ports").Items() {
+		number, name := p.Get("containerPort").Int(0, 1, maxPort), p.Get("name").Text()
+		if p.Get("protocol").Text() == "UDP" {
+			continue
+		}
+		all = append(all, number)
+		if !sidePortName.MatchString(name) {
+			unnamed = append(unnamed, number)
+		}
+		if webPortName.MatchString(name) {
+			web = cmp.Or(web, number)
+		}
+	}
+	command := strings.Trim(fmt.Sprint(slices.Concat(c.service.Command, c.service.Args)), "[]")
+	if len(all) == 0 && probed == 0 && c.draft.port == 0 && isWorker(c.name, command) {
+		return 0, c.workerError()
+	}
+	if len(unnamed) > 0 {
+		all = unnamed
+	}
+	return c.pickPort(all, web, probed)
+}
+
+func (c *container) listening() (err error) {
 	s := &c.service
-	ports := c.Get("ports")
 	probe := c.Get("readinessProbe")
 	get := probe.Get("httpGet")
 	probed := c.port(cmp.Or(get.Get("port").Text(), probe.Get("tcpSocket", "port").Text()))
-	s.Port = cmp.Or(c.port("http"), ports.Item(0).Get("containerPort").Int(0, 1, maxPort), probed)
-	if len(ports.Items()) > 1 {
+	s.Port, err = c.servingPort(probed)
+	if len(c.Get("ports").Items()) > 1 {
 		c.leave("its ports other than %d", s.Port)
 	}
 	if get.Exists() && probed == s.Port && get.Get("scheme").Text() != "HTTPS" {
@@ -175,6 +211,7 @@ func (c *container) listening() {
 	if allowed := c.startAllowance(probe); allowed > 0 {
 		s.ReadyTimeout = allowed + readyMargin
 	}
+	return err
 }
 
 // startAllowance is the time that the container's probes give it to start.

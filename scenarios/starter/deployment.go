@@ -19,7 +19,7 @@ var (
 	otherAppsKinds = []string{"DaemonSet", "ReplicaSet", "ControllerRevision"}
 )
 
-func (d *draft) deployment(f *manifest.File, abs, asked string) error {
+func (d *draft) deployment(f *manifest.File, o Options) error {
 	pods, err := podsOf(f)
 	if err != nil {
 		return err
@@ -31,28 +31,35 @@ func (d *draft) deployment(f *manifest.File, abs, asked string) error {
 	likely := narrow(all, func(name string) bool {
 		return !supporting.MatchString(mainContainer(name, pods[name]).Get("image").Text())
 	})
-	d.name, err = pick(f.Name, asked, all, likely)
+	likely = narrow(likely, func(name string) bool { return !isWorker(name, "") })
+	likely = narrow(likely, func(name string) bool { return autoscalerOf(f, name) != "" })
+	d.name, err = pick(f.Name, o.Service, all, likely)
 	if err != nil {
 		return cmp.Or(f.Err(), err)
 	}
-	d.subject = "the workload " + d.name + " in " + filepath.Base(abs)
+	d.subject = "the workload " + d.name + " in " + filepath.Base(f.Name)
 	d.platform = "hpa"
 
 	c := container{draft: d, Node: mainContainer(d.name, pods[d.name]), file: f}
-	c.carry(pods[d.name])
+	if err := c.carry(pods[d.name]); err != nil {
+		return cmp.Or(f.Err(), err)
+	}
 	for _, name := range all {
 		if name != d.name {
 			c.leave("the workload %s", name)
 		}
 	}
-	d.leftOut(filepath.Base(abs), c.left)
+	d.leftOut(filepath.Base(f.Name), c.left)
 	d.note("A manifest does not say what the service calls. Add its database and the like under dependencies, " +
 		"and check that env points at those and not at production.")
 
-	for _, o := range f.Objects {
-		if scales(o, d.name) {
-			d.autoscaler = &autoscaler{File: d.relative(abs), Name: literal(o.Names()[2])}
+	if name := autoscalerOf(f, d.name); name != "" {
+		d.autoscaler = &autoscaler{File: d.relative(o.From), Name: literal(name)}
+		for _, values := range o.Values {
+			d.autoscaler.Values = append(d.autoscaler.Values, d.relative(values))
 		}
+	} else if f.Rendered {
+		d.note("It has no autoscaler for %s. If your values turn one on, give them with --values.", d.name)
 	}
 	return f.Err()
 }
@@ -77,10 +84,15 @@ func podsOf(f *manifest.File) (map[string]manifest.Node, error) {
 	return pods, nil
 }
 
-// scales reports whether an object is the autoscaler of a workload.
-func scales(o manifest.Node, workload string) bool {
-	isAutoscaler := o.Kind() == "HorizontalPodAutoscaler" || o.Kind() == "ScaledObject"
-	return isAutoscaler && o.Get("spec", "scaleTargetRef", "name").Text() == workload
+// autoscalerOf names a workload's, and is empty if it has none.
+func autoscalerOf(f *manifest.File, workload string) (name string) {
+	for _, o := range f.Objects {
+		isAutoscaler := o.Kind() == "HorizontalPodAutoscaler" || o.Kind() == "ScaledObject"
+		if isAutoscaler && o.Get("spec", "scaleTargetRef", "name").Text() == workload {
+			name = o.Names()[2]
+		}
+	}
+	return name
 }
 
 // mainContainer is the one that an autoscaler's config takes for the service.

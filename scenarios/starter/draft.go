@@ -17,21 +17,32 @@ type draft struct {
 	service      program
 	dependencies []dependency
 	setup        []text
-	// request is YAML, and empty where the source has none.
-	request string
+	// requests are lines of YAML, and load is one. They are empty where the source has none.
+	requests []string
+	load     *load
+	// queue is set for a worker.
+	queue *queue
+	// envFile has the variables that the scenario's values use.
+	envFile text
 
 	platform   string
 	autoscaler *autoscaler
 
-	notes []string
+	// notes go into the file. traceNotes are on its load, and every command repeats them.
+	notes, traceNotes []string
 	// required are the variables that have no default.
 	required map[string]bool
+	// port is the one that the user has asked for, if any.
+	port int
+	// variables are those of a compose project's .env. They decide ports and paths, and are never written.
+	variables map[string]string
 }
 
 type program struct {
 	Image        text          `yaml:"image,omitempty"`
-	Build        text          `yaml:"build,omitempty"`
+	Build        *build        `yaml:"build,omitempty,flow"`
 	Postgres     *postgres     `yaml:"postgres,omitempty,flow"`
+	Redis        *struct{}     `yaml:"redis,omitempty,flow"`
 	Command      []text        `yaml:"command,omitempty,flow"`
 	Args         []text        `yaml:"args,omitempty,flow"`
 	Port         int           `yaml:"port,omitempty"`
@@ -41,6 +52,9 @@ type program struct {
 	Memory       string        `yaml:"memory,omitempty"`
 	PreStop      time.Duration `yaml:"preStop,omitempty"`
 	Grace        time.Duration `yaml:"grace,omitempty"`
+	Workdir      text          `yaml:"workdir,omitempty"`
+	Volumes      []text        `yaml:"volumes,omitempty"`
+	EnvFile      []text        `yaml:"envFile,omitempty,flow"`
 	Env          map[text]text `yaml:"env,omitempty"`
 }
 
@@ -50,15 +64,32 @@ type dependency struct {
 }
 
 type postgres struct {
-	User     text   `yaml:"user"`
+	User     text   `yaml:"user,omitempty"`
 	Password text   `yaml:"password,omitempty"`
-	Database text   `yaml:"database"`
+	Database text   `yaml:"database,omitempty"`
 	Init     []text `yaml:"init,omitempty"`
 }
 
 type autoscaler struct {
-	File text `yaml:"file"`
-	Name text `yaml:"name"`
+	File   text   `yaml:"file"`
+	Values []text `yaml:"values,omitempty,flow"`
+	Name   text   `yaml:"name"`
+}
+
+type build struct {
+	Context    text          `yaml:"context"`
+	Dockerfile text          `yaml:"dockerfile,omitempty"`
+	Target     text          `yaml:"target,omitempty"`
+	Args       map[text]text `yaml:"args,omitempty"`
+}
+
+// MarshalYAML writes a context alone as one value.
+func (b build) MarshalYAML() (any, error) {
+	if b.Dockerfile+b.Target == "" && len(b.Args) == 0 {
+		return b.Context, nil
+	}
+	type plain build
+	return plain(b), nil
 }
 
 // readyMargin is added to the time that a source allows for starting. It is assumed.
@@ -121,6 +152,7 @@ func (d *draft) leftOut(owner string, what []string) {
 
 // relative spells an absolute path as the scenario will see it.
 func (d *draft) relative(path string) text {
+	path, _ = filepath.Abs(path)                     // the scenario's own was made absolute
 	rel, _ := filepath.Rel(filepath.Dir(d.to), path) // both are absolute
 	return literal(rel)
 }

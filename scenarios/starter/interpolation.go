@@ -30,18 +30,18 @@ func (d *draft) interpolated(s string) text {
 	})
 }
 
-// atDefaults is a compose value when no variable is set.
-func atDefaults(s string) string {
+// resolved is a compose value with the variables of its .env, and no others.
+func (d *draft) resolved(s string) string {
 	return composeVariable.ReplaceAllStringFunc(s, func(written string) string {
 		m := composeVariable.FindStringSubmatch(written)
-		operator, operand := m[3], m[4]
+		value, operator, operand := d.variables[m[1]+m[2]], m[3], m[4]
 		switch {
 		case written == "$$":
 			return "$"
-		case operator == "-":
-			return atDefaults(operand)
+		case operator == "-" && value == "", operator == "+" && value != "":
+			return d.resolved(operand)
 		}
-		return ""
+		return value
 	})
 }
 

@@ -11,9 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
 	dockerunits "github.com/docker/go-units"
+
+	"github.com/setpoint/setpoint/scenarios"
 )
 
 // service is one of a compose file's. A field is any where a variable can stand
@@ -47,12 +49,13 @@ func (c condition) isJob() bool { return c.Condition == types.ServiceConditionCo
 // understood are the keys that are carried over, or that change nothing about how a replica performs.
 var understood = strings.Fields(`
 	image build entrypoint command environment env_file ports expose volumes healthcheck depends_on
-	cpus mem_limit deploy stop_grace_period
+	cpus mem_limit deploy stop_grace_period working_dir secrets configs
 	profiles container_name hostname links networks restart logging labels pull_policy
-	tty stdin_open develop mem_reservation`)
+	tty stdin_open develop mem_reservation init`)
 
 // understoodInBuild are the same for its build.
-var understoodInBuild = []string{"context", "dockerfile", "cache_from", "cache_to", "labels", "tags", "pull"}
+var understoodInBuild = strings.Fields(`
+	context dockerfile target args cache_from cache_to labels tags pull no_cache network platforms`)
 
 // get goes down through mappings, and is empty where there is no value.
 func get(v any, keys ...string) string {
@@ -68,24 +71,28 @@ func get(v any, keys ...string) string {
 
 // carrier turns one service into a program, and keeps count of what it leaves.
 type carrier struct {
-	*draft
+	project
 	from service
 	to   program
 	omissions
 }
 
-func (p project) program(s service, isDependency bool) program {
-	c := carrier{draft: p.draft, from: s, to: program{Env: map[text]text{}}}
+// program takes a port for the service, and finds a dependency's.
+func (p project) program(s service, port int, isDependency bool) program {
+	c := carrier{project: p, from: s, to: program{Env: map[text]text{}, Port: port}}
 	c.command()
 	c.image()
 	c.environment()
 	c.limits()
-	if isDependency && c.isPostgres() {
+	c.to.Workdir = c.interpolated(get(s.written, "working_dir"))
+	switch {
+	case isDependency && c.isPostgres():
 		c.postgres()
-	} else {
-		c.listening()
-	}
-	if !isDependency {
+	case isDependency:
+		c.dependencyPort()
+		c.readiness()
+	default:
+		c.readiness()
 		c.to.Grace = c.duration("stop_grace_period")
 	}
 	c.volumes()
@@ -107,61 +114,83 @@ func (c *carrier) command() {
 }
 
 func (c *carrier) image() {
-	build := c.from.Build
-	if build == nil {
+	written := c.from.Build
+	if written == nil {
 		c.to.Image = c.interpolated(c.from.Image)
 		return
 	}
-	context := atDefaults(get(build, "context"))
-	file := atDefaults(cmp.Or(get(build, "dockerfile"), "Dockerfile"))
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(context, file)
-	}
+	context := c.local(c.resolved(get(written, "context")))
 	var lost []string
-	for _, key := range slices.Sorted(maps.Keys(build)) {
-		if !slices.Contains(understoodInBuild, key) {
+	for _, key := range slices.Sorted(maps.Keys(written)) {
+		if !slices.Contains(understoodInBuild, key) && !strings.HasPrefix(key, "x-") {
 			lost = append(lost, "build."+key)
 		}
 	}
-	if filepath.Dir(file) != filepath.Clean(context) {
-		lost = append(lost, "a build context other than the Dockerfile's folder")
+	if !exists(context) {
+		lost = append(lost, "a build context that is not here")
 	}
-	switch {
-	case len(lost) > 0: // building it any other way would measure another program
+	if len(lost) > 0 { // building it any other way would measure another program
 		c.to.Image = c.interpolated(c.from.Image)
 		if c.to.Image == "" {
 			c.to.Image = c.variable(strings.ToUpper(c.from.name) + "_IMAGE")
 		}
-		c.leave("%s, so build the image %s yourself, with `docker compose build`",
-			strings.Join(lost, ", "), c.to.Image)
-	case filepath.Base(file) == "Dockerfile":
-		c.to.Build = c.relative(context)
-	default:
-		c.to.Build = c.relative(file)
+		c.leave("%s, so build the image %s yourself, with `docker compose build`", strings.Join(lost, ", "), c.to.Image)
+		return
 	}
+	c.to.Build = &build{Context: c.relative(context), Target: c.interpolated(get(written, "target"))}
+	if file := c.resolved(get(written, "dockerfile")); filepath.Clean(cmp.Or(file, "Dockerfile")) != "Dockerfile" {
+		c.to.Build.Dockerfile = literal(file)
+	}
+	var args types.MappingWithEquals
+	_ = loader.Transform(written["args"], &args) // the loader has checked them
+	c.to.Build.Args = c.values(args)
+}
+
+// values keeps a variable that has no value as one to export.
+func (c *carrier) values(written types.MappingWithEquals) map[text]text {
+	all := map[text]text{}
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		if value := written[name]; value != nil {
+			all[text(name)] = c.interpolated(*value)
+		} else {
+			all[text(name)] = c.variable(name)
+		}
+	}
+	return all
 }
 
 func (c *carrier) environment() {
-	names := types.MappingWithEquals{}
 	for _, file := range c.from.EnvFiles {
-		path := atDefaults(get(file, "path"))
-		// Only its names are kept. Its errors quote values, so they are not shown.
-		values, err := dotenv.ReadFile(path, func(string) (string, bool) { return "unknown", true })
-		if err != nil {
-			c.leave("the env_file %s, which cannot be read", c.relative(path))
-		}
-		for name := range values {
-			names[name] = nil
-		}
-	}
-	maps.Copy(names, c.from.Environment)
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if value := names[name]; value != nil {
-			c.to.Env[text(name)] = c.interpolated(*value)
-		} else {
-			c.to.Env[text(name)] = c.variable(name)
+		path := c.local(c.resolved(get(file, "path")))
+		_, err := scenarios.ReadEnvFile(path, c.lookup)
+		switch {
+		case err == nil:
+			c.to.EnvFile = append(c.to.EnvFile, c.relative(path))
+		case get(file, "required") != "false":
+			c.leave("the env_file %s, which cannot be read (%v)", c.relative(path), err)
 		}
 	}
+	c.to.Env = c.values(c.from.Environment)
+}
+
+func (p project) lookup(name string) (string, bool) {
+	value, set := p.variables[name]
+	return value, set
+}
+
+// environmentOf has the values that a service would get, to tell things by. None is written.
+func (p project) environmentOf(s service) map[string]string {
+	all := map[string]string{}
+	for _, file := range s.EnvFiles {
+		values, _ := scenarios.ReadEnvFile(p.local(p.resolved(get(file, "path"))), p.lookup) // it is noted elsewhere
+		maps.Copy(all, values)
+	}
+	for name, value := range s.Environment {
+		if value != nil {
+			all[name] = p.resolved(*value)
+		}
+	}
+	return all
 }
 
 // setting reads a number or a time at the first of these paths that has one, with
@@ -172,13 +201,13 @@ func setting[T any](c *carrier, parse func(string) (T, error), paths ...string) 
 		if written == "" {
 			continue
 		}
-		v, err := parse(atDefaults(written))
+		v, err := parse(c.resolved(written))
 		if err != nil {
 			c.leave("%s, which is %s", path, written)
 			continue
 		}
-		if atDefaults(written) != written {
-			c.leave("the variable in %s, whose default is used", path)
+		if resolved := c.resolved(written); resolved != written && resolved != "0" {
+			c.leave("the variable in %s, whose present value is used", path)
 		}
 		return v
 	}

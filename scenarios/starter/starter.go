@@ -1,6 +1,6 @@
 // Package starter writes a first scenario from what a team has already: an image,
-// a Dockerfile, a compose file or a Deployment. It never looks at the environment,
-// so no secret can get from there into the file.
+// a Dockerfile, a compose file, a Deployment, a chart or an overlay, and an access log. It never
+// looks at the environment, so no secret can get from there into the file.
 package starter
 
 import (
@@ -8,16 +8,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/distribution/reference"
 
+	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/controller/manifest"
+	"github.com/setpoint/setpoint/controller/platforms"
+	"github.com/setpoint/setpoint/controller/render"
 )
 
 // Options say what to start from.
@@ -27,6 +30,12 @@ type Options struct {
 	From string
 	// Service picks one of several.
 	Service string
+	// Port picks one of the service's.
+	Port int
+	// Values are a Helm chart's files of them.
+	Values []string
+	// Log is an access log, which gives the requests and the load. Upstream picks one service's from it.
+	Log, Upstream string
 	// To is where the scenario will be saved. Its paths are relative to that.
 	To string
 	// Self is this program, which serves the sample.
@@ -48,8 +57,14 @@ func New(ctx context.Context, o Options) (*Starter, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{to: to, platform: "builtin", required: map[string]bool{}}
+	d := &draft{to: to, platform: "builtin", required: map[string]bool{}, port: o.Port}
+	if o.Log == "" && isLog(o.From) {
+		o.From, o.Log = "", o.From
+	}
 	if err := d.read(ctx, o); err != nil {
+		return nil, err
+	}
+	if err := d.takeLog(o); err != nil {
 		return nil, err
 	}
 	return d.finish()
@@ -63,8 +78,9 @@ var (
 )
 
 func (d *draft) read(ctx context.Context, o Options) error {
-	from := cmp.Or(o.From, ".")
+	from := render.FolderOf(cmp.Or(o.From, "."))
 	info, err := os.Stat(from)
+	d.service.Port = o.Port
 	switch {
 	case err != nil && fileLike.MatchString(from):
 		return err
@@ -72,22 +88,51 @@ func (d *draft) read(ctx context.Context, o Options) error {
 		return cmp.Or(d.image(from), o.refuseService())
 	case info.IsDir():
 		return d.fromFolder(ctx, from, o)
+	case len(o.Values) > 0:
+		return errors.New("--values is for a Helm chart: give the folder that has Chart.yaml")
 	}
 	return d.fromFile(ctx, from, o)
 }
 
 func (d *draft) fromFolder(ctx context.Context, folder string, o Options) error {
+	files := os.DirFS(folder)
+	toRender := render.IsChart(files) || render.IsOverlay(files) || len(o.Values) > 0
 	for _, name := range inFolder {
-		if file := filepath.Join(folder, name); exists(file) {
+		if file := filepath.Join(folder, name); exists(file) && !toRender {
 			return d.fromFile(ctx, file, o)
 		}
 	}
-	if o.From != "" {
-		return fmt.Errorf("the folder %s has no compose file or Dockerfile: "+
-			"name a manifest in it, or an image with its tag", folder)
+	if o.From == "" && !toRender {
+		d.sample(o.Self)
+		return o.refuseService()
 	}
-	d.sample(o.Self)
-	return o.refuseService()
+	o.From = folder
+	err := d.fromRendered(o)
+	if errors.Is(err, render.ErrNoManifests) {
+		return fmt.Errorf("the folder %s has no compose file or Dockerfile, and no chart, overlay or manifest: "+
+			"name one, or an image with its tag", folder)
+	}
+	return err
+}
+
+func (d *draft) fromRendered(o Options) error {
+	dir, err := platforms.Resolve(o.From)
+	if err != nil {
+		return err
+	}
+	values, err := platforms.NamedFrom(dir, o.Values)
+	if err != nil {
+		return err
+	}
+	r, err := render.Folder(controller.Folder{Dir: dir}, values)
+	if err != nil {
+		return err
+	}
+	if len(r.Unused) > 0 {
+		d.note("The chart is rendered with its defaults. If you deploy it with %s, give that with --values.",
+			strings.Join(r.Unused, " or "))
+	}
+	return d.deployment(r.File, o)
 }
 
 func (d *draft) fromFile(ctx context.Context, from string, o Options) error {
@@ -98,7 +143,7 @@ func (d *draft) fromFile(ctx context.Context, from string, o Options) error {
 	if dockerfile.MatchString(filepath.Base(from)) {
 		d.name = filepath.Base(filepath.Dir(abs))
 		d.subject = "the image that " + filepath.Base(abs) + " builds"
-		d.service.Build = d.relative(abs)
+		d.service.Build = &build{Context: d.relative(abs)}
 		return o.refuseService()
 	}
 	data, err := readFile(from)
@@ -110,9 +155,10 @@ func (d *draft) fromFile(ctx context.Context, from string, o Options) error {
 	case f.Err() != nil:
 		return f.Err()
 	case slices.ContainsFunc(f.Objects, func(n manifest.Node) bool { return n.Kind() != "" }):
-		return d.deployment(f, abs, o.Service)
+		whole := render.CheckWhole(controller.Folder{Dir: filepath.Dir(abs)}, filepath.Base(abs))
+		return cmp.Or(whole, d.deployment(f, o))
 	case slices.ContainsFunc(f.Objects, func(n manifest.Node) bool { return n.Get("services").Exists() }):
-		return d.compose(ctx, from, abs, data, o.Service)
+		return d.compose(ctx, from, o)
 	}
 	return fmt.Errorf("%s has neither services nor a kind: "+
 		"want a compose file, a Deployment, or an image with its tag", from)
@@ -147,7 +193,7 @@ func (d *draft) sample(self string) {
 		CPU:     cpu{Limit: sampleCPU},
 	}
 	d.setup = []text{literal(self), "sample", "migrate"}
-	d.request = `{path: "/items/{{id}}", ranges: {id: 0..99}}`
+	d.requests = []string{`- {path: "/items/{{id}}", ranges: {id: 0..99}}`}
 	d.note("This folder has no compose file or Dockerfile, so the service is Setpoint's sample. " +
 		"Replace service, setup and requests with yours.")
 }
@@ -158,15 +204,5 @@ func exists(path string) bool {
 }
 
 func readFile(path string) ([]byte, error) {
-	const limit = 8 << 20 // a stated limit
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
-	if len(data) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of 8 MiB", path)
-	}
-	return data, err
+	return controller.ReadText(controller.Folder{}, path)
 }

@@ -32,7 +32,7 @@ func folder(t *testing.T, files ...txtar.File) string {
 // Each archive has the file to start from first, and the wanted scenario last.
 func TestWholeScenarios(t *testing.T) {
 	fits := schemas.Check(t, scenarios.Schema())
-	for _, name := range []string{"compose", "compose-awkward", "deployment"} {
+	for _, name := range []string{"compose", "compose-awkward", "compose-mysql", "compose-worker", "deployment"} {
 		path := "testdata/" + name + ".txtar"
 		archive, err := txtar.ParseFile(path)
 		if err != nil {
@@ -120,6 +120,10 @@ func TestWhichServiceIsTaken(t *testing.T) {
 		{"a: {build: .}, b: {build: ., ports: [80]}, c: {image: tool, ports: [81]}", "", "b"},
 		{"a: {image: tool, profiles: [debug]}, b: {image: shop}", "", "b"},
 		{"b: {image: nginx}", "", "b"},
+		{"a: {build: ., command: celery -A a worker}, b: {image: shop, command: gunicorn --worker-class x}", "", "b"},
+		{"proxy: {build: ., ports: [80]}, b: {build: .}", "", "b"},
+		{"a: {image: shop, command: sidekiq}", "", "see docs/queues.md, or give --port if it does serve HTTP"},
+		{"a: {image: shop, ports: [4000, 4001]}", "", "say which serves plain HTTP with --port"},
 		{"a: {image: one}, b: {image: two}", "b", "b"},
 		{"a: {image: one}, b: {image: two}", "", "has a, b: say which to calibrate with --service"},
 		{"a: {image: gateway, ports: [80]}, b: {build: .}", "", "has a, b: say which to calibrate with --service"},
@@ -143,9 +147,17 @@ func TestPortAndHealthCheck(t *testing.T) {
 		`expose: [81], healthcheck: {test: [CMD-SHELL, "curl 'http://localhost:$$PORT/up'"]}`: {81, "/up"},
 		`ports: [9229, 81], healthcheck: {test: [CMD, curl, "http://localhost:81"]}`:          {81, "/"},
 		`ports: [81], healthcheck: {test: [CMD, curl, "http://localhost:9000/up"]}`:           {81, ""},
-		`healthcheck: {test: [CMD, ping, -h, localhost]}`:                                     {0, ""},
-		`healthcheck: {test: [CMD, curl, "https://localhost/up"]}`:                            {0, ""},
-		`healthcheck: {test: [CMD, curl, "http://localhost/up"], disable: true}`:              {0, ""},
+		`ports: [9229, 4000]`:                                                    {4000, ""},
+		`ports: [4000, 4001], environment: {PORT: "4001"}`:                       {4001, ""},
+		`labels: [traefik.http.services.web.loadbalancer.server.port=4002]`:      {4002, ""},
+		`command: gunicorn -b 0.0.0.0:4003 app`:                                  {4003, ""},
+		`expose: [81], healthcheck: {test: [CMD, curl, "http://web:81/up"]}`:     {81, "/up"},
+		`expose: [81], healthcheck: {test: "${CHECK:-curl localhost:81/up}"}`:    {81, "/up"},
+		`expose: [81], healthcheck: {test: [CMD, curl, "http://website:81/up"]}`: {81, ""},
+		`expose: [81], healthcheck: {test: "${A_CHECK:-true now}"}`:              {81, ""},
+		`healthcheck: {test: [CMD, ping, -h, localhost]}`:                        {0, ""},
+		`healthcheck: {test: [CMD, curl, "https://localhost/up"]}`:               {0, ""},
+		`healthcheck: {test: [CMD, curl, "http://localhost/up"], disable: true}`: {0, ""},
 	} {
 		if s, err := start(t, "services: {web: {image: shop, "+keys+"}}", ""); err != nil {
 			t.Errorf("%s: %v", keys, err)
@@ -194,5 +206,24 @@ func TestBadSources(t *testing.T) {
 		if _, err := start(t, source, ""); !strings.Contains(cmp.Or(err, errors.New("")).Error(), want) {
 			t.Errorf("%s\n got: %v\nwant: %s", source, err, want)
 		}
+	}
+}
+
+func TestEachServiceKeepsItsOwnEnvFile(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/compose-mysql.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(folder(t, archive.Files...), "scenario.yaml")
+	s, err := scenarios.Read(path, func(string) (string, bool) { return "", false })
+	if err != nil {
+		t.Fatal(err)
+	}
+	web, db := s.Fleet.Service.Env, s.Fleet.Dependencies[0].Env
+	if web["THREADS"] != "6" || db["THREADS"] != "2" || db["MARIADB_USER"] != "s3cr3t-user" {
+		t.Errorf("web has %v, and db %v", web, db)
+	}
+	if shown := s.Secrets.Hide("mysql://shop:s3cr3t@db/shop 6"); shown != "${DATABASE_URL} 6" {
+		t.Errorf("a message would show %q", shown)
 	}
 }

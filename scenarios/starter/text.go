@@ -62,6 +62,8 @@ func (d *draft) variable(name string) text {
 	if !envName.MatchString(name) {
 		name = notInName.ReplaceAllString(name, "_")
 	}
-	d.required[name] = true
+	if _, inFile := d.variables[name]; !inFile {
+		d.required[name] = true
+	}
 	return text("${" + name + "}")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,20 +16,22 @@ import (
 	"github.com/setpoint/setpoint/scenarios"
 )
 
+var autoscalerProblem = regexp.MustCompile(`autoscaler\.file is "[^"]*": (.*)`)
+
 // finish fills in what no source says, and has the scenario's own reader check the file.
 func (d *draft) finish() (*Starter, error) {
 	d.assume()
 	data, err := d.checked()
-	if err != nil && d.autoscaler != nil {
-		d.note("The manifest's autoscaler is left out. " +
-			"To try it too, give it as autoscaler.file, which then says what it lacks.")
+	if problem := autoscalerProblem.FindStringSubmatch(fmt.Sprint(err)); problem != nil && d.autoscaler != nil {
+		d.note("Its autoscaler is left out. To try it too, put this right and give %s as autoscaler.file: %s",
+			d.autoscaler.File, problem[1])
 		d.autoscaler = nil
 		data, err = d.checked()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing was written, because the scenario for %s would not be valid:\n%w", d.subject, err)
 	}
-	return &Starter{Text: data, Subject: d.subject, Notes: d.notes}, nil
+	return &Starter{Text: data, Subject: d.subject, Notes: append(d.notes, d.traceNotes...)}, nil
 }
 
 // assume fills in the CPU, and notes each thing that the user should check.
@@ -44,14 +47,15 @@ func (d *draft) assume() {
 		d.note("There is no CPU limit, so replicas are held to their request, %s, "+
 			"which is all that they can count on.", s.CPU.Request)
 	}
-	if s.Port == 0 && (s.Image != "" || s.Build != "") {
+	if s.Port == 0 && d.queue == nil && (s.Image != "" || s.Build != nil) {
 		d.note("The port is taken to be the lowest that the image exposes, or else 8080. " +
 			"If it is not, set service.port.")
 	}
-	if d.request == "" && s.Ready != "" {
+	guessed := d.requests == nil && d.queue == nil
+	if guessed && s.Ready != "" {
 		d.note("The only request is the health check, whose capacity says nothing about your traffic. " +
 			"Put real requests in before you trust a figure.")
-	} else if d.request == "" {
+	} else if guessed {
 		d.note("The only request is GET /, which must answer 2xx. Put real requests in before you trust a figure.")
 	}
 	delete(d.required, "PORT") // each replica is given it
@@ -65,12 +69,15 @@ func (d *draft) checked() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = scenarios.Parse(d.to, data, func(name string) (string, bool) {
+	s, err := scenarios.Parse(d.to, data, func(name string) (string, bool) {
 		if d.required[name] {
 			return "unknown", true
 		}
 		return "", false
 	})
+	if err == nil {
+		d.traceNotes = s.Notes
+	}
 	return data, err
 }
 
@@ -81,6 +88,9 @@ func (d *draft) yaml() ([]byte, error) {
 		w.comment("- " + note)
 	}
 	w.value("", "name", text(oneLine(d.name)))
+	if d.envFile != "" {
+		w.value("", "envFile", d.envFile)
+	}
 
 	w.section("One replica.")
 	w.value("", "service", d.service)
@@ -98,16 +108,7 @@ func (d *draft) yaml() ([]byte, error) {
 		}{d.setup})
 	}
 
-	w.section("The mix of traffic. Vary it, so that it does not hit one cached row.")
-	if d.request != "" {
-		w.WriteString("requests:\n  - " + d.request + "\n")
-	} else {
-		w.value("", "requests", []map[string]text{{"path": cmp.Or(d.service.Ready, "/")}})
-		w.WriteString(`  # - {path: "/items/{{id}}", ranges: {id: 1..5000}, weight: 9}` + "\n")
-	}
-
-	w.section("What a good answer is. Capacity is the highest rate that meets it, so put yours here.")
-	w.WriteString("slo: {latency: 250ms, percentile: 95}\n")
+	d.writeWork(&w)
 
 	if d.autoscaler != nil {
 		w.section("What runs today. It is tried beside the recommendation.")
@@ -117,9 +118,34 @@ func (d *draft) yaml() ([]byte, error) {
 		w.WriteString("autoscaler: {platform: " + d.platform + "}\n")
 	}
 
-	w.section("Without loads, a step, a spike and a day are sized to this machine. Yours could be:")
-	w.WriteString("# loads: [{name: day, diurnal: {trough: 40/s, peak: 400/s}}]\n")
+	if d.load != nil {
+		w.section("Your traffic, from which min, max and the cost come.")
+		w.value("", "loads", []*load{d.load})
+	} else {
+		w.section("Without loads, a step, a spike and a day are sized to this machine. Yours could be:")
+		w.WriteString("# loads: [{name: day, diurnal: {trough: 40/s, peak: 400/s}}]\n")
+	}
 	return w.Bytes(), w.err
+}
+
+// writeWork has what the service is sent, and what a good answer is.
+func (d *draft) writeWork(w *writer) {
+	if d.queue != nil {
+		w.section("Where jobs wait, and what is put there.")
+		w.value("", "queue", d.queue)
+		w.section("How long a job may wait. Put yours here.")
+		w.WriteString("slo: {wait: 1m}\n")
+		return
+	}
+	w.section("The mix of traffic. Vary it, so that it does not hit one cached row.")
+	if d.requests != nil {
+		w.WriteString("requests:\n  " + strings.Join(d.requests, "\n  ") + "\n")
+	} else {
+		w.value("", "requests", []map[string]text{{"path": cmp.Or(d.service.Ready, "/")}})
+		w.WriteString(`  # - {path: "/items/{{id}}", ranges: {id: 1..5000}, weight: 9}` + "\n")
+	}
+	w.section("What a good answer is. Capacity is the highest rate that meets it, so put yours here.")
+	w.WriteString("slo: {latency: 250ms, percentile: 95}\n")
 }
 
 // writer puts comments between values. All that came from a user goes through

@@ -56,7 +56,8 @@ func (e *Engine) remove(ctx context.Context, selected func(labels map[string]str
 	images, imagesErr := e.client.ImageList(ctx, client.ImageListOptions{Filters: ours})
 	for _, image := range images.Items {
 		if selected(image.Labels) {
-			_, err := e.client.ImageRemove(ctx, image.ID, client.ImageRemoveOptions{PruneChildren: true})
+			// Two builds of one Dockerfile give one image with two tags, which takes force.
+			_, err := e.client.ImageRemove(ctx, image.ID, client.ImageRemoveOptions{PruneChildren: true, Force: true})
 			note(&removed.Images, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"time"
@@ -45,7 +46,6 @@ const PublishedEnv = "SETPOINT_PUBLISHED_PORTS"
 
 // Engine is a Docker engine that answers.
 type Engine struct {
-	provider     *testcontainers.DockerProvider
 	client       client.APIClient
 	cores        units.Cores
 	architecture string
@@ -60,7 +60,7 @@ var configure = sync.OnceFunc(func() {
 	_ = os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true")
 })
 
-// Connect finds the engine as Testcontainers does.
+// Connect finds the engine as `docker` does, or else as Testcontainers does.
 func Connect(ctx context.Context) (e *Engine, err error) {
 	configure()
 	defer func() {
@@ -70,8 +70,9 @@ func Connect(ctx context.Context) (e *Engine, err error) {
 	}()
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
+	namedBy := adoptContext(ctx)
 	if err := checkDockerHost(ctx); err != nil {
-		return nil, fmt.Errorf("%w at DOCKER_HOST: %w", ErrNoEngine, err)
+		return nil, fmt.Errorf("%w at %s: %w", ErrNoEngine, namedBy, err)
 	}
 	provider, err := testcontainers.NewDockerProvider()
 	if err != nil {
@@ -82,11 +83,25 @@ func Connect(ctx context.Context) (e *Engine, err error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoEngine, err)
 	}
 	return &Engine{
-		provider:     provider,
 		client:       provider.Client(),
 		cores:        units.Cores(info.Info.NCPU),
 		architecture: info.Info.Architecture,
 	}, nil
+}
+
+// adoptContext sets DOCKER_HOST from the current context, which Testcontainers does not read.
+// It says what names the engine.
+func adoptContext(ctx context.Context) (namedBy string) {
+	if os.Getenv(client.EnvOverrideHost) != "" {
+		return client.EnvOverrideHost
+	}
+	const format = "--format={{.Name}} {{.Endpoints.docker.Host}}"
+	out, _ := exec.CommandContext(ctx, "docker", "context", "inspect", format).Output() // with no docker there is none
+	name, host, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
+	if host != "" && name != "default" {
+		_ = os.Setenv(client.EnvOverrideHost, host)
+	}
+	return "the Docker context " + name
 }
 
 // checkDockerHost keeps Testcontainers from quietly using another engine than

@@ -3,16 +3,18 @@ package docker
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cpuguy83/dockercfg"
+	"github.com/distribution/reference"
 	"github.com/moby/moby/api/pkg/authconfig"
+	"github.com/moby/moby/api/types/registry"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 
@@ -27,46 +29,95 @@ var stock = map[string][]string{
 
 // StockImage names such an image that is here already, or else pulls the official one.
 func (e *Engine) StockImage(ctx context.Context, kind string) (string, error) {
-	official := stock[kind][0]
 	for _, image := range stock[kind] {
-		if _, err := e.client.ImageInspect(ctx, image); err == nil {
+		if e.has(ctx, image) {
 			return image, nil
 		}
 	}
-	if err := e.pull(ctx, official); err != nil {
+	official, err := e.obtain(ctx, stock[kind][0])
+	if err != nil {
 		return "", fmt.Errorf("%w\nwith no registry, `make images` builds one from Debian's packages", err)
 	}
 	return official, nil
 }
 
+func (e *Engine) has(ctx context.Context, image string) bool {
+	_, err := e.client.ImageInspect(ctx, image)
+	return err == nil
+}
+
+// obtain gives the name under which an image is on this machine, once it has pulled one that is not.
+func (e *Engine) obtain(ctx context.Context, image string) (string, error) {
+	if e.has(ctx, image) {
+		return image, nil
+	}
+	image = mirrored(image, hubPrefix())
+	if e.has(ctx, image) {
+		return image, nil
+	}
+	return image, e.pull(ctx, image)
+}
+
+// hubPrefix is the mirror that Testcontainers is set to use for images that name no registry.
+func hubPrefix() string { return testcontainers.ReadConfig().Config.HubImageNamePrefix }
+
+func mirrored(image, prefix string) string {
+	first, _, hasFolder := strings.Cut(image, "/")
+	if hasFolder && (strings.ContainsAny(first, ".:") || first == "localhost") {
+		return image
+	}
+	return path.Join(prefix, image)
+}
+
+// unmirrored spells an image's id so that it comes out as it is when Testcontainers joins the prefix to it,
+// which it does to ids too, and cannot be told not to.
+func unmirrored(id, prefix string) string {
+	if prefix == "" {
+		return id
+	}
+	return strings.Repeat("../", strings.Count(path.Clean(prefix), "/")+1) + id
+}
+
 // pull tries once, where Testcontainers would retry for a quarter of an hour.
 func (e *Engine) pull(ctx context.Context, image string) error {
-	var options client.ImagePullOptions
-	if _, login, err := testcontainers.DockerImageAuth(ctx, image); err == nil {
-		options.RegistryAuth, _ = authconfig.Encode(login)
-	}
-	progress, err := e.client.ImagePull(ctx, image, options)
+	login, loginErr := loginFor(image)
+	progress, err := e.client.ImagePull(ctx, image, client.ImagePullOptions{RegistryAuth: login})
 	if err == nil {
 		err = progress.Wait(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("image %s is not on this machine and could not be pulled: %w", image, err)
+		return fmt.Errorf("image %s is not on this machine and could not be pulled: %w", image, errors.Join(err, loginErr))
 	}
 	return nil
+}
+
+// loginFor asks only for the image's own registry, where Testcontainers asks every credential helper.
+func loginFor(image string) (string, error) {
+	name, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return "", nil // the engine says what is wrong with it
+	}
+	login := registry.AuthConfig{ServerAddress: dockercfg.ResolveRegistryHost(reference.Domain(name))}
+	login.Username, login.Password, err = dockercfg.GetRegistryCredentials(login.ServerAddress)
+	if err != nil {
+		return "", fmt.Errorf("the login for its registry could not be read: %w", err)
+	}
+	if login.Username == "" {
+		login.IdentityToken, login.Password = login.Password, ""
+	}
+	return authconfig.Encode(login)
 }
 
 // Prepare implements targets.Backend.
 func (b *Backend) Prepare(ctx context.Context, p targets.Program) (_ targets.Program, err error) {
 	switch {
 	case p.Build != "":
-		p.Image, err = b.build(ctx, p.Build)
+		p.Image, err = b.build(ctx, recipeOf(p))
 		p.Build = ""
 	case stock[p.Image] != nil:
 		p.Image, err = b.StockImage(ctx, p.Image)
 	default:
-		if _, missing := b.client.ImageInspect(ctx, p.Image); missing != nil {
-			err = b.pull(ctx, p.Image)
-		}
+		p.Image, err = b.obtain(ctx, p.Image)
 	}
 	if err != nil {
 		return p, err
@@ -100,29 +151,4 @@ func lowestTCP(exposed []string) (lowest int) {
 		}
 	}
 	return lowest
-}
-
-// build takes a folder with a Dockerfile, or the Dockerfile itself.
-func (b *Backend) build(ctx context.Context, path string) (string, error) {
-	var output targets.Tail
-	from := testcontainers.FromDockerfile{
-		Context:        path,
-		Repo:           "setpoint-build",
-		Tag:            strings.ToLower(rand.Text()),
-		BuildLogWriter: &output,
-		BuildOptionsModifier: func(o *client.ImageBuildOptions) {
-			o.Labels = maps.Clone(b.labels)
-			o.ForceRemove = true
-		},
-	}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		from.Context, from.Dockerfile = filepath.Split(path)
-	}
-	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
-	defer cancel()
-	tag, err := b.provider.BuildImage(ctx, &testcontainers.ContainerRequest{FromDockerfile: from})
-	if err != nil {
-		return "", fmt.Errorf("%w\n%s", err, &output)
-	}
-	return tag, nil
 }

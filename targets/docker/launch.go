@@ -66,7 +66,7 @@ func (b *Backend) request(p targets.Program) testcontainers.ContainerRequest {
 	const discard = 9
 	port := tcp(cmp.Or(p.Port, discard))
 	return testcontainers.ContainerRequest{
-		Image:              p.Image,
+		Image:              unmirrored(p.Image, hubPrefix()),
 		Entrypoint:         p.Command,
 		Cmd:                p.Args,
 		Env:                p.Env,
@@ -75,6 +75,7 @@ func (b *Backend) request(p targets.Program) testcontainers.ContainerRequest {
 		Networks:           []string{b.network.Name},
 		NetworkAliases:     map[string][]string{b.network.Name: {p.Name}},
 		ExposedPorts:       []string{port.String()},
+		ConfigModifier:     func(c *container.Config) { c.WorkingDir = p.Workdir },
 		HostConfigModifier: func(h *container.HostConfig) { configureHost(h, p, port) },
 	}
 }

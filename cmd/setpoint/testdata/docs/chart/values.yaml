@@ -1,0 +1,4 @@
+autoscaling:
+  enabled: false
+  maxReplicas: 20
+  targetCPUUtilizationPercentage: 80

@@ -1,0 +1,3 @@
+autoscaling:
+  enabled: true
+  targetCPUUtilizationPercentage: 80

@@ -1,0 +1,90 @@
+package trace
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
+
+// undatedStart is the Monday from which elapsed times are counted.
+var undatedStart = time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+var (
+	elapsedName = regexp.MustCompile(`(?i)^(?:(?:elapsed|offset|relative|time|timestamp|since|start|t)[\W_]*)*` +
+		`(?:(ms|millis\w*)|(s|secs?|seconds?)|(m|mins?|minutes?)|(h|hrs?|hours?))?[\W_]*(?:elapsed|since start)?$`)
+	elapsedUnits = []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour}
+	stopwatch    = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d)$`)
+)
+
+// dateElapsed gives dates to a table whose times are counted from its start, and leaves any other as it is.
+func (r reader) dateElapsed(rows []row) {
+	times := newDetector()
+	isDated := func(cell string) bool { return times.isTime(cell) && len(cell) >= len("20060102") }
+	for i := 1; i < min(len(rows)-1, sampleRows); i++ {
+		if slices.ContainsFunc(rows[i].cells, isDated) && r.Time == "" {
+			return
+		}
+		for column, name := range rows[i-1].cells {
+			found := elapsedName.FindStringSubmatch(name)
+			named := name != "" && (r.Time == "" && found != nil || strings.EqualFold(name, r.Time))
+			if named && startsNearZero(rows[i].cell(column), rows[i+1].cell(column)) {
+				r.dateColumn(rows[i:], column, r.elapsedUnit(found, rows[i:], column))
+				rows[i-1].cells[column] = cmp.Or(r.Time, "time")
+				return
+			}
+		}
+	}
+}
+
+// elapsed reads a number, or a stopwatch's time as one of seconds.
+func elapsed(cell string) (float64, bool) {
+	if parts := stopwatch.FindStringSubmatch(cell); parts != nil {
+		d, err := time.ParseDuration(parts[1] + "h" + parts[2] + "m" + parts[3] + "s")
+		return d.Seconds(), err == nil
+	}
+	v, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	return v, err == nil && v >= 0 && v < float64(maxSpan.Milliseconds())
+}
+
+// startsNearZero tells elapsed times from serial dates and Unix time.
+func startsNearZero(firstCell, secondCell string) bool {
+	const lowestSerial = 30_000 // derived from earliestUnix
+	first, ok := elapsed(firstCell)
+	second, secondOK := elapsed(secondCell)
+	return ok && secondOK && (first < lowestSerial || first <= second-first || stopwatch.MatchString(firstCell))
+}
+
+// elapsedUnit is the one in the column's name, or else that which makes the rows a given step apart.
+func (r reader) elapsedUnit(name []string, rows []row, column int) time.Duration {
+	if stopwatch.MatchString(rows[0].cell(column)) {
+		return time.Second
+	}
+	for i, unit := range elapsedUnits {
+		if name != nil && name[i+1] != "" {
+			return unit
+		}
+	}
+	first, _ := elapsed(rows[0].cell(column))
+	second, _ := elapsed(rows[1].cell(column))
+	if r.Options.Step > 0 && second > first && r.Options.Unit != Request {
+		return units.Times(r.Options.Step, 1/(second-first))
+	}
+	r.note("Its times have no unit, and are taken as seconds. If they are minutes or the like, "+
+		"give the time between two rows, as in %s.", setting("step", time.Minute))
+	return time.Second
+}
+
+func (r reader) dateColumn(rows []row, column int, unit time.Duration) {
+	r.Undated = true
+	r.note("Its times have no date, so it is taken to start on a Monday at midnight. A load's `start` moves it.")
+	for _, row := range rows {
+		if v, ok := elapsed(row.cell(column)); ok && v*unit.Seconds() < maxSpan.Seconds() {
+			row.cells[column] = undatedStart.Add(units.Times(unit, v)).Format(time.RFC3339Nano)
+		}
+	}
+}
