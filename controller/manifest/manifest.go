@@ -95,7 +95,8 @@ var template = regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`)
 // Err is the first problem.
 func (f *File) Err() error {
 	if f.err != nil && f.IsTemplate() {
-		return fmt.Errorf("%s is a Helm template: give the chart's folder, which has Chart.yaml", f.Name)
+		return fmt.Errorf("%s is a Helm template: give the chart's folder, which has Chart.yaml, "+
+			"or the output of `helm template`", f.Name)
 	}
 	return f.err
 }

@@ -32,8 +32,8 @@ func (r reader) dateElapsed(rows []row) {
 		for column, name := range rows[i-1].cells {
 			found := elapsedName.FindStringSubmatch(name)
 			named := name != "" && (r.Time == "" && found != nil || strings.EqualFold(name, r.Time))
-			if named && startsNearZero(rows[i].cell(column), rows[i+1].cell(column)) {
-				r.dateColumn(rows[i:], column, r.elapsedUnit(found, rows[i:], column))
+			if cells := firstElapsed(rows[i:], column); named && startsNearZero(cells) {
+				r.dateColumn(rows[i:], column, r.elapsedUnit(found, cells))
 				rows[i-1].cells[column] = cmp.Or(r.Time, "time")
 				return
 			}
@@ -51,17 +51,36 @@ func elapsed(cell string) (float64, bool) {
 	return v, err == nil && v >= 0 && v < float64(maxSpan.Milliseconds())
 }
 
+// firstElapsed are the first cells of a column that can be times. A row of units or a bad one may be among them.
+func firstElapsed(rows []row, column int) (cells []string) {
+	const few = 5
+	for _, row := range rows[:min(few, len(rows))] {
+		if _, ok := elapsed(row.cell(column)); ok {
+			cells = append(cells, row.cell(column))
+		}
+	}
+	return cells
+}
+
 // startsNearZero tells elapsed times from serial dates and Unix time.
-func startsNearZero(firstCell, secondCell string) bool {
+func startsNearZero(cells []string) bool {
 	const lowestSerial = 30_000 // derived from earliestUnix
-	first, ok := elapsed(firstCell)
-	second, secondOK := elapsed(secondCell)
-	return ok && secondOK && (first < lowestSerial || first <= second-first || stopwatch.MatchString(firstCell))
+	if len(cells) < 2 {
+		return false
+	}
+	first, _ := elapsed(cells[0])
+	return first < lowestSerial || first <= firstGap(cells) || stopwatch.MatchString(cells[0])
+}
+
+func firstGap(cells []string) float64 {
+	first, _ := elapsed(cells[0])
+	second, _ := elapsed(cells[1])
+	return second - first
 }
 
 // elapsedUnit is the one in the column's name, or else that which makes the rows a given step apart.
-func (r reader) elapsedUnit(name []string, rows []row, column int) time.Duration {
-	if stopwatch.MatchString(rows[0].cell(column)) {
+func (r reader) elapsedUnit(name, cells []string) time.Duration {
+	if stopwatch.MatchString(cells[0]) {
 		return time.Second
 	}
 	for i, unit := range elapsedUnits {
@@ -69,10 +88,8 @@ func (r reader) elapsedUnit(name []string, rows []row, column int) time.Duration
 			return unit
 		}
 	}
-	first, _ := elapsed(rows[0].cell(column))
-	second, _ := elapsed(rows[1].cell(column))
-	if r.Options.Step > 0 && second > first && r.Options.Unit != Request {
-		return units.Times(r.Options.Step, 1/(second-first))
+	if gap := firstGap(cells); r.Options.Step > 0 && gap > 0 && r.Options.Unit != Request {
+		return units.Times(r.Options.Step, 1/gap)
 	}
 	r.note("Its times have no unit, and are taken as seconds. If they are minutes or the like, "+
 		"give the time between two rows, as in %s.", setting("step", time.Minute))

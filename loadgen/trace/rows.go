@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -62,13 +63,15 @@ func split(text []byte) ([]row, rune, error) {
 }
 
 // findSeparator is the first candidate that gives the most rows with a time, and a cell beside it.
+// Where none has a time, as with elapsed ones, it is the first that most rows have.
 func findSeparator(text []byte, candidates string, times *detector) rune {
-	separator := ','
+	var separator, common rune
 	best := 0
 	for _, candidate := range candidates {
 		rows, _ := readRows(text[:min(len(text), sampleBytes)], candidate, sampleRows)
-		score := 0
+		score, parted := 0, 0
 		for _, r := range rows {
+			parted += min(len(r.cells), 2) - 1
 			if slices.ContainsFunc(r.cells, times.isTime) {
 				score += min(len(r.cells), 2)
 			}
@@ -76,8 +79,11 @@ func findSeparator(text []byte, candidates string, times *detector) rune {
 		if score > best {
 			separator, best = candidate, score
 		}
+		if 2*parted > len(rows) {
+			common = cmp.Or(common, candidate)
+		}
 	}
-	return separator
+	return cmp.Or(separator, common, ',')
 }
 
 // checkQuotes finds a cell that runs on over what look like rows.

@@ -14,8 +14,6 @@ import (
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
 	dockerunits "github.com/docker/go-units"
-
-	"github.com/setpoint/setpoint/scenarios"
 )
 
 // service is one of a compose file's. A field is any where a variable can stand
@@ -144,53 +142,6 @@ func (c *carrier) image() {
 	var args types.MappingWithEquals
 	_ = loader.Transform(written["args"], &args) // the loader has checked them
 	c.to.Build.Args = c.values(args)
-}
-
-// values keeps a variable that has no value as one to export.
-func (c *carrier) values(written types.MappingWithEquals) map[text]text {
-	all := map[text]text{}
-	for _, name := range slices.Sorted(maps.Keys(written)) {
-		if value := written[name]; value != nil {
-			all[text(name)] = c.interpolated(*value)
-		} else {
-			all[text(name)] = c.variable(name)
-		}
-	}
-	return all
-}
-
-func (c *carrier) environment() {
-	for _, file := range c.from.EnvFiles {
-		path := c.local(c.resolved(get(file, "path")))
-		_, err := scenarios.ReadEnvFile(path, c.lookup)
-		switch {
-		case err == nil:
-			c.to.EnvFile = append(c.to.EnvFile, c.relative(path))
-		case get(file, "required") != "false":
-			c.leave("the env_file %s, which cannot be read (%v)", c.relative(path), err)
-		}
-	}
-	c.to.Env = c.values(c.from.Environment)
-}
-
-func (p project) lookup(name string) (string, bool) {
-	value, set := p.variables[name]
-	return value, set
-}
-
-// environmentOf has the values that a service would get, to tell things by. None is written.
-func (p project) environmentOf(s service) map[string]string {
-	all := map[string]string{}
-	for _, file := range s.EnvFiles {
-		values, _ := scenarios.ReadEnvFile(p.local(p.resolved(get(file, "path"))), p.lookup) // it is noted elsewhere
-		maps.Copy(all, values)
-	}
-	for name, value := range s.Environment {
-		if value != nil {
-			all[name] = p.resolved(*value)
-		}
-	}
-	return all
 }
 
 // setting reads a number or a time at the first of these paths that has one, with
