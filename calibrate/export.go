@@ -39,11 +39,11 @@ func (c *calibration) export(config controller.Config) controller.Config {
 	if file.Unbounded {
 		c.note(text.DiffLacksBounds)
 	}
-	if tuned.Above != "" {
-		c.note(text.DiffAbove(tuned.Above))
-	}
+	c.noteDiff(tuned)
 	c.noteAddedMetrics(*file, tuned.File)
-	rec.Diff = changedLines(tuned.Diff)
+	if !tuned.Copies {
+		rec.Diff = changedLines(tuned.Diff)
+	}
 	rec.ByHand = tuned.ByHand
 	rec.Tuned = []model.File{{Name: "tuned.diff", Content: tuned.Diff}}
 	for _, f := range tuned.Files {
@@ -57,6 +57,18 @@ func (c *calibration) export(config controller.Config) controller.Config {
 	}
 	c.offerLowerMin(tuned, played)
 	return played
+}
+
+func (c *calibration) noteDiff(tuned controller.Rewritten) {
+	if tuned.Above != "" {
+		c.note(text.DiffAbove(tuned.Above))
+	}
+	if tuned.Shared {
+		c.note(text.DiffIsShared)
+	}
+	if tuned.Copies {
+		c.note(text.DiffCopies)
+	}
 }
 
 func (c *calibration) noteAddedMetrics(was, now controller.File) {
@@ -77,7 +89,7 @@ func (c *calibration) offerLowerMin(tuned controller.Rewritten, config controlle
 	}
 	lower, _, err := rewrite(tuned.File, config.With(rec.LowerMin.Settings), controller.Workload{})
 	sameFolder := lower.Above == tuned.Above
-	if err == nil && lower.Diff != "" && len(lower.ByHand) == 0 && sameFolder {
+	if err == nil && lower.Diff != "" && len(lower.ByHand) == 0 && !lower.Copies && sameFolder {
 		rec.LowerMin.Diff = changedLines(lower.Diff)
 		rec.Tuned = append(rec.Tuned, model.File{Name: "lower-min.diff", Content: lower.Diff})
 	}

@@ -33,6 +33,8 @@ type Rewritten struct {
 	Diff string
 	// Above is the folder to apply the diff in, as a path from the config's own. It is empty for that itself.
 	Above string
+	// Shared is set if it changes a file beside the variables of one environment.
+	Shared bool
 }
 
 // Folder is a config's folder, with some files replaced or added. A name may lead out of it, as modules

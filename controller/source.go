@@ -72,6 +72,8 @@ type Patched struct {
 	Files []model.File
 	// ByHand is the rest of the change, which no file that the team edits has a place for.
 	ByHand []model.Edit
+	// Copies is set if it also copies values that are not settings, which may be secrets.
+	Copies bool
 }
 
 // Problem finds one by its code.

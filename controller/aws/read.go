@@ -114,7 +114,7 @@ func (r *reader) checkSuspended() {
 		r.source.Has(model.ScalingOff, "suspended_processes")
 	}
 	if r.group.Block("suspended_state").Bool("dynamic_scaling_out_suspended") {
-		r.source.Has(model.ScalingOff, "dynamic_scaling_out_suspended")
+		r.source.Has(model.ScalingOff, r.group.Spelled("dynamic_scaling_out_suspended"))
 	}
 }
 

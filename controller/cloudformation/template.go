@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -56,6 +58,11 @@ func Load(fsys fs.FS, name string, text []byte, parameterFiles []string) (*terra
 	for _, file := range parameterFiles {
 		if err := t.takeParameters(fsys, file); err != nil {
 			return nil, err
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.given)) {
+		if _, known := t.Parameters[key]; !known {
+			return nil, fmt.Errorf("--var-file sets the parameter %.80q, which %s does not have", key, name)
 		}
 	}
 	c := t.convert()

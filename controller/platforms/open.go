@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/setpoint/setpoint/controller"
@@ -137,7 +138,7 @@ func (c config) rendered() (*controller.Source, error) {
 func (c config) rewritten(patched controller.Patched) (r controller.Rewritten, err error) {
 	r.Above = above(patched.Files)
 	top := filepath.Join(c.folder.Dir, r.Above)
-	r.ByHand = patched.ByHand
+	r.ByHand, r.Copies = patched.ByHand, patched.Copies
 	for _, f := range patched.Files {
 		name, _ := filepath.Rel(top, filepath.Join(c.folder.Dir, f.Name)) // both are absolute
 		diff, err := Diff(c.folder, f, filepath.ToSlash(name))
@@ -145,6 +146,7 @@ func (c config) rewritten(patched controller.Patched) (r controller.Rewritten, e
 			return r, err
 		}
 		r.Diff += diff
+		r.Shared = r.Shared || len(c.query.VarFiles) > 0 && !slices.Contains(c.query.VarFiles, f.Name)
 		r.Files = append(r.Files, model.File{Name: filepath.ToSlash(name), Content: f.Content})
 	}
 	c.folder = c.folder.With(patched.Files...)

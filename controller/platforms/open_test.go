@@ -21,7 +21,8 @@ import (
 )
 
 // Each archive is a team's files. Its comment has cases: a line with $, a path and flags, and then what is
-// read and what changes. The flags --min, --max, --target and --window are the change to make.
+// read and what changes. The flags --min, --max, --target and --window are the change to make,
+// and ~ is a space.
 func TestATeamsFiles(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/teams/*.txtar")
 	for _, path := range archives {
@@ -69,7 +70,7 @@ func playCase(t *testing.T, dir string, args []string) (got string) {
 	q := query
 	change := map[string]float64{}
 	for i := 1; i < len(args); i += 2 {
-		switch value := args[i+1]; args[i] {
+		switch value := strings.ReplaceAll(args[i+1], "~", " "); args[i] {
 		case "--name":
 			q.Name = value
 		case "--values":
@@ -114,6 +115,9 @@ func playChange(t *testing.T, file *controller.File, q controller.Query, change 
 		if strings.ContainsAny(line[:1], "+-") && !strings.HasPrefix(line, "--- ") {
 			got += line
 		}
+	}
+	if r.Copies || r.Shared {
+		got += fmt.Sprintf("copies: %t, shared: %t\n", r.Copies, r.Shared)
 	}
 	for _, edit := range r.ByHand {
 		got += text.ByHand(edit) + "\n"

@@ -16,7 +16,7 @@ import (
 type renderer interface {
 	render(controller.Folder) ([]byte, error)
 	// attempts yields edits of the folder that might make a change, the likeliest first.
-	attempts(controller.Folder, change) iter.Seq[[]model.File]
+	attempts(controller.Folder, change) iter.Seq[controller.Patched]
 	// where is the place to make it by hand.
 	where(controller.Folder, change) string
 }
@@ -89,6 +89,7 @@ type search struct {
 	random []change
 	todo   []change
 	files  map[string]model.File
+	copies bool
 }
 
 func (s *search) carry(was *manifest.File) (done controller.Patched) {
@@ -102,6 +103,7 @@ func (s *search) carry(was *manifest.File) (done controller.Patched) {
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		done.Files = append(done.Files, s.files[name])
 	}
+	done.Copies = s.copies
 	return done
 }
 
@@ -117,11 +119,12 @@ func (s *search) left(rendered *manifest.File) []change {
 func (s *search) try(c change) bool {
 	const mostTries = 25 // assumed: each takes a rendering
 	tries := 0
-	for files := range s.attempts(s.folder, c) {
+	for attempt := range s.attempts(s.folder, c) {
 		if tries++; tries > mostTries {
 			break
 		}
-		if len(files) > 0 && s.keeps(files, c) {
+		if len(attempt.Files) > 0 && s.keeps(attempt.Files, c) {
+			s.copies = s.copies || attempt.Copies
 			return true
 		}
 	}

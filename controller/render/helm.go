@@ -62,7 +62,7 @@ func ValuesHint(unused []string) string {
 	return hint
 }
 
-func firstData(f controller.Folder, name string) any {
+func firstData(f fs.FS, name string) any {
 	if docs := read(f, name).Documents(); len(docs) > 0 {
 		return docs[0].Data()
 	}
@@ -78,17 +78,10 @@ func (c chart) render(f controller.Folder) ([]byte, error) {
 	return run(f, "helm", args...)
 }
 
-// template is the name and the text of the one that made an object. It has no text in a packed subchart.
-func template(f controller.Folder, object manifest.Node) (name, text string) {
-	_, name, _ = strings.Cut(object.Source(), "/") // Helm begins it with the chart's name
-	content, _ := controller.ReadText(f, name)
-	return name, string(content)
-}
-
 // where is the line that has the most of a change's keys above it in their order.
 func (chart) where(f controller.Folder, c change) string {
-	name, text := template(f, c.object)
-	lines := strings.Split(text, "\n")
+	t := templateOf(f, c.object)
+	name, lines := t.name, strings.Split(t.text, "\n")
 	found := -1
 	for _, step := range c.at {
 		key := regexp.MustCompile(`(^|[\s{,])` + regexp.QuoteMeta(fmt.Sprint(step)) + `:`)
@@ -109,14 +102,13 @@ type guess struct {
 	score int
 }
 
-func (c chart) attempts(f controller.Folder, wanted change) iter.Seq[[]model.File] {
-	_, text := template(f, wanted.object)
+func (c chart) attempts(f controller.Folder, wanted change) iter.Seq[controller.Patched] {
 	var all []guess
-	for _, known := range c.knownValues(f, text) {
+	for _, known := range c.knownValues(f, templateOf(f, wanted.object)) {
 		all = append(all, known.guesses(wanted)...)
 	}
 	slices.SortStableFunc(all, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
-	return func(yield func([]model.File) bool) {
+	return func(yield func(controller.Patched) bool) {
 		for _, g := range all {
 			if !yield(c.set(f, g.at, g.value)) {
 				return
@@ -134,7 +126,7 @@ type knownValue struct {
 
 var askedValue = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
 
-func (c chart) knownValues(f controller.Folder, template string) (all []knownValue) {
+func (c chart) knownValues(f controller.Folder, t template) (all []knownValue) {
 	byPath := map[string]int{}
 	note := func(at path) *knownValue {
 		if _, seen := byPath[at.String()]; !seen {
@@ -143,13 +135,16 @@ func (c chart) knownValues(f controller.Folder, template string) (all []knownVal
 		}
 		return &all[byPath[at.String()]]
 	}
+	for at, v := range walk(t.defaults) {
+		note(t.under.then(at...)).value = v
+	}
 	for _, name := range append([]string{defaultValues}, c.values...) {
 		for at, v := range walk(firstData(f, name)) {
 			note(at).value = v
 		}
 	}
-	for _, found := range askedValue.FindAllStringSubmatch(template, -1) {
-		var at path
+	for _, found := range askedValue.FindAllStringSubmatch(t.text, -1) {
+		at := t.under.then()
 		for key := range strings.SplitSeq(found[1][1:], ".") {
 			at = append(at, key)
 		}
@@ -192,7 +187,7 @@ func points(b bool) int {
 
 // set edits the last of the files given that has a value, or else the last. The chart's own is edited
 // only if none is given, since other releases share it.
-func (c chart) set(f controller.Folder, at path, v any) []model.File {
+func (c chart) set(f controller.Folder, at path, v any) (edit controller.Patched) {
 	name := defaultValues
 	for i, given := range slices.Backward(c.values) {
 		hasIt := at.in(firstData(f, given)) != nil
@@ -207,9 +202,11 @@ func (c chart) set(f controller.Folder, at path, v any) []model.File {
 	if i := slices.IndexFunc(at, isIndex); i > 0 && at[:i].in(firstData(f, name)) == nil {
 		if list := c.lastValue(f, at[:i]); list != nil {
 			f = f.With(setValue(f, name, at[:i], list)...)
+			edit.Copies = true
 		}
 	}
-	return setValue(f, name, at, v)
+	edit.Files = setValue(f, name, at, v)
+	return edit
 }
 
 func (c chart) lastValue(f controller.Folder, at path) (last any) {

@@ -62,7 +62,7 @@ func (overlay) render(f controller.Folder) ([]byte, error) {
 func (overlay) where(f controller.Folder, _ change) string { return kustomization(f, ".") }
 
 // attempts tries the overlay's own files before it adds a patch. A base is left alone, since others share it.
-func (overlay) attempts(f controller.Folder, c change) iter.Seq[[]model.File] {
+func (overlay) attempts(f controller.Folder, c change) iter.Seq[controller.Patched] {
 	var all [][]model.File
 	for _, v := range walk(firstData(f, kustomization(f, "."))) {
 		if name := slashed.Clean(fmt.Sprint(v)); fs.ValidPath(name) && has(f, name) {
@@ -71,7 +71,11 @@ func (overlay) attempts(f controller.Folder, c change) iter.Seq[[]model.File] {
 			}
 		}
 	}
-	return slices.Values(append(all, addPatch(f, c)))
+	var edits []controller.Patched
+	for _, files := range append(all, addPatch(f, c)) {
+		edits = append(edits, controller.Patched{Files: files})
+	}
+	return slices.Values(edits)
 }
 
 // editsOf a document are for one that is the object or a patch like it, or is a list of operations.
@@ -90,6 +94,9 @@ func editsOf(doc manifest.Node, c change) (all [][]model.File) {
 		if isIndex(at[0]) && c.was != nil && c.now != nil && same(v, c.was) {
 			all = append(all, set(doc, at, c.now))
 		}
+	}
+	if operations, isList := data.([]any); isList {
+		all = append(all, set(doc, path{len(operations)}, operation(c)))
 	}
 	return all
 }

@@ -61,7 +61,7 @@ func parse(f controller.Folder, text []byte) *manifest.File {
 	return file
 }
 
-func read(f controller.Folder, name string) *manifest.File {
+func read(f fs.FS, name string) *manifest.File {
 	text, _ := controller.ReadText(f, name) // the renderer reports one that cannot be read
 	return manifest.Parse(name, text)
 }

@@ -103,6 +103,9 @@ func (p place) arguments(call *hclsyntax.FunctionCallExpr) (all []place) {
 			all = append(all, p.with(arg))
 		}
 	}
+	if call.Name == "merge" { // the first is what others share, and the last overrides it
+		slices.Reverse(all)
+	}
 	return all
 }
 

@@ -76,13 +76,14 @@ func TestAMixHasRoutesAndNothingPersonal(t *testing.T) {
 	}
 	for _, target := range []string{
 		"/users/ada", "/mail/ada@example.com", "/mail/ada.lovelace", "/call/4915112345678",
-		"/r/6f1c2a9e-1111-4222-8333-123456789abc", "/users/me", "/logout",
+		"/r/6f1c2a9e-1111-4222-8333-123456789abc", "/users/me", "/logout", "/verify/482913",
+		"/index.php?route=item/view&q=ada",
 	} {
 		add("GET", target, 200)
 	}
 	add("GET", "/wp-admin", 404)
 	mix, err := open(t, log.String()).Mix("")
-	if err != nil || mix.Sampled != 86 || mix.Failed != 1 {
+	if err != nil || mix.Sampled != 88 || mix.Failed != 1 {
 		t.Fatalf("%+v, %v", mix, err)
 	}
 	var got []string
@@ -95,10 +96,12 @@ func TestAMixHasRoutesAndNothingPersonal(t *testing.T) {
 		"26 GET /wiki/{{name}} map[] true",
 		"2 GET /mail/{{name}} map[] true",
 		"1 GET /call/{{name}} map[] true",
+		"1 GET /index.php?route=item/view map[] false",
 		"1 GET /logout map[] true",
 		"1 GET /r/{{name}} map[] true",
 		"1 GET /users/me map[] false",
 		"1 GET /users/{{name}} map[] true",
+		"1 GET /verify/{{name}} map[] true",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-// target is a request's path in segments, and the numbers in its query that say what is asked for.
+// target is a request's path in segments, and the parts of its query that say what is asked for.
 type target struct {
 	segments []segment
-	query    map[string]int
+	query    map[string]segment
 }
 
 // segment is a word of the route, a number with perhaps an extension, or hidden.
@@ -35,20 +35,27 @@ var (
 	// A longer number may be a phone's or a card's.
 	numbered = regexp.MustCompile(`^(0|[1-9]\d{0,7})(\.[a-z]{2,5})?$`)
 	// A word has no more digits than v2 or oauth2 do, and no capitals in a row or inner dot, as tokens and names have.
-	plainWord = regexp.MustCompile(`^(\.?[A-Za-z_]?[a-z_-]{0,30}([A-Z][a-z]{2,15}){0,3}\d?|v\d+(\.\d+|[a-z]+\d)?)` +
+	plainWord = regexp.MustCompile(`^(\.?[A-Za-z_]?[a-z_-]{0,30}([A-Z][a-z]{2,15}){0,3}\d?|v\d+(\.\d+|[a-z]+\d)?|` +
+		`i18n|l10n|[a-z]{2}[-_][A-Z]{2})` +
 		`(\.(html?|php|aspx?|jsp|do|json|xml|txt|ico|png|jpe?g|gif|svg|webp|rss|atom|webmanifest))?$`)
 	asset = regexp.MustCompile(`^[\w.-]{1,80}\.(js|mjs|css|map|woff2?|ttf)$`)
-	// What follows one of these names somebody, or lets its holder in.
+	// What follows one of these lets its holder in, or is private even as a number.
+	secret = regexp.MustCompile(`(?i)^((invite|invitation|token|session|phone|code)s?|reset|verify|confirm|activate|` +
+		`otp|pin|dob|birthday|ssn|zip|postcode)$`)
+	// A word that follows one of these names somebody.
 	personal = regexp.MustCompile(`(?i)^(u|(user|profile|account|member|customer|author|patient|employee|student|owner|` +
-		`contact|avatar|invite|invitation|token|session|email|phone|upload|reset|verify|confirm)s?|people|username)$`)
+		`contact|avatar|email|upload)s?|people|username)$`)
 	// These may follow one, and name nobody.
 	impersonal = regexp.MustCompile(`^(|me|self|current|new|edit|search|list|count|log_?(in|out)|sign_?(in|up|out)|` +
 		`register|profile|settings|password|orders|info)$`)
 	plainParameter = regexp.MustCompile(`^(p|page|paged|limit|offset|size|per_page|pageSize|page_size|count|id)$`)
+	// These choose the page where one script serves them all.
+	routingParameter = regexp.MustCompile(`^(route|r|controller|module|action|view|format|sort|rest_route)$`)
+	routeName        = regexp.MustCompile(`^[a-z_/-]{1,40}$`)
 )
 
 func parseTarget(written string) target {
-	t := target{query: map[string]int{}}
+	t := target{query: map[string]segment{}}
 	path, query, _ := strings.Cut(written, "?")
 	if _, rest, hasHost := strings.Cut(path, "://"); hasHost && !strings.HasPrefix(path, "/") {
 		_, path, _ = strings.Cut(rest, "/")
@@ -60,8 +67,11 @@ func parseTarget(written string) target {
 	}
 	values, _ := url.ParseQuery(query) // it gives those that it can read
 	for key := range values {
-		if s := parseSegment(values.Get(key), ""); s.kind == number && s.text == "" && plainParameter.MatchString(key) {
-			t.query[key] = s.number
+		value := values.Get(key)
+		if s := parseSegment(value, ""); s.kind == number && s.text == "" && plainParameter.MatchString(key) {
+			t.query[key] = s
+		} else if routingParameter.MatchString(key) && routeName.MatchString(value) {
+			t.query[key] = segment{text: value}
 		}
 	}
 	return t
@@ -70,6 +80,7 @@ func parseTarget(written string) target {
 func parseSegment(text, previous string) segment {
 	found := numbered.FindStringSubmatch(text)
 	switch {
+	case secret.MatchString(previous) && !impersonal.MatchString(text):
 	case found != nil:
 		n, _ := strconv.Atoi(found[1])
 		return segment{kind: number, text: found[2], number: n}
@@ -128,7 +139,11 @@ func (t target) route() Route {
 	}
 	separator := "?"
 	for _, key := range slices.Sorted(maps.Keys(t.query)) {
-		r.Path += separator + key + "=" + r.vary(key, t.query[key])
+		value := t.query[key].text
+		if t.query[key].kind == number {
+			value = r.vary(key, t.query[key].number)
+		}
+		r.Path += separator + key + "=" + value
 		separator = "&"
 	}
 	return r

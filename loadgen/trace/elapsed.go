@@ -32,11 +32,36 @@ func (r reader) dateElapsed(rows []row) {
 		for column, name := range rows[i-1].cells {
 			found := elapsedName.FindStringSubmatch(name)
 			named := name != "" && (r.Time == "" && found != nil || strings.EqualFold(name, r.Time))
-			if cells := firstElapsed(rows[i:], column); named && startsNearZero(cells) {
-				r.dateColumn(rows[i:], column, r.elapsedUnit(found, cells))
+			if named && startsNearZero(firstElapsed(rows[i:], column)) {
+				r.ungroup(rows[i:], column)
+				r.dateColumn(rows[i:], column, r.elapsedUnit(found, firstElapsed(rows[i:], column)))
 				rows[i-1].cells[column] = cmp.Or(r.Time, "time")
 				return
 			}
+		}
+	}
+}
+
+// ungroup takes the thousands separators out of a column. A mark is one if the times would otherwise go back.
+func (r reader) ungroup(rows []row, column int) {
+	var highest float64
+	for i, row := range rows {
+		n, isNumber := splitNumber(row.cell(column))
+		mark, sure := n.mark()
+		if isNumber && mark != "" && !sure {
+			if n.value(mark) < highest || r.Decimal == otherMark[mark] {
+				rewrite(rows[i:], column, otherMark[mark])
+			}
+			return
+		}
+		highest, _ = elapsed(row.cell(column))
+	}
+}
+
+func rewrite(rows []row, column int, decimal Decimal) {
+	for _, row := range rows {
+		if n, isNumber := splitNumber(row.cell(column)); isNumber {
+			row.cells[column] = strconv.FormatFloat(n.value(decimal), 'f', -1, 64)
 		}
 	}
 }

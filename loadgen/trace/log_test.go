@@ -81,6 +81,7 @@ func TestElapsedTimes(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"elapsed_seconds,rps\n0,5\n30,9\n60,7\n":      30 * time.Second,
 		"secs;rps\ns;\n0;4,5\n30;9,5\n60;7\n":         30 * time.Second,
+		"seconds,rps\n600,5\n900,9\n\"1,200\",7\n":    5 * time.Minute,
 		"rps,minute\n5,1\n9,2\n7,3\n":                 time.Minute,
 		"time (ms),rps\n0,5\n2000,9\n4000,7\n":        2 * time.Second,
 		"t,rps\n00:00:00,5\n00:05:00,9\n00:10:00,7\n": 5 * time.Minute,

@@ -106,7 +106,7 @@ func (r reader) checkEven(s *series) error {
 		if _, near := stepsIn(d, step); !near {
 			return fmt.Errorf("most rows are %s apart, but %s is %s after the row before, "+
 				"so the time that a count covers is unknown: export one resolution, or give that time, as in %s",
-				span(step), s.points[i].stamp, span(d), setting("step", min(d, step)))
+				span(step), s.points[i].stamp, span(d), setting("step", min(d, step).Round(time.Second)))
 		}
 	}
 	return checkOneResolution(s.points, step)

@@ -159,3 +159,11 @@ func DiffAbove(folder string) string {
 	return fmt.Sprintf("The diff changes files outside the config's folder, so apply it in %s from there. "+
 		"Check that nothing else you deploy shares them.", folder)
 }
+
+// What else a diff may do.
+const (
+	DiffIsShared = "The diff changes more than your file of variables, so it may change other environments too. " +
+		"Read a plan for each."
+	DiffCopies = "The diff copies a whole list into your values file, since Helm replaces lists whole. " +
+		"That may hold secrets, so it is shown only in config/tuned.diff."
+)

@@ -155,7 +155,7 @@ func (p project) likely(names []string) []string {
 func (p project) carry(s service) error {
 	p.taken[s.name] = true
 	works := p.isWorker(s) && p.port == 0
-	port, err := p.pickPort(p.ports(s), append(p.portHints(s), p.calledPort(s))...)
+	port, err := p.pickPort(p.ports(s), p.checkedPort(s), append(p.portHints(s), p.calledPort(s))...)
 	if err != nil {
 		return err
 	}
@@ -166,7 +166,8 @@ func (p project) carry(s service) error {
 	// Many files leave depends_on out, and only name the database in a URL.
 	for _, name := range slices.Sorted(maps.Keys(p.services)) {
 		other := p.services[name]
-		if !p.taken[name] && p.isSupporting(other) && p.mentions(name) && other.DependsOn[s.name].Condition == "" {
+		inFront := other.DependsOn[s.name].Condition != ""
+		if !p.taken[name] && p.isSupporting(other) && !inFront && slices.ContainsFunc(p.hostNames(other), p.mentions) {
 			p.dependency(other)
 		}
 	}

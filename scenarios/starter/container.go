@@ -188,7 +188,7 @@ func (c *container) servingPort(probed int) (int, error) {
 	if len(unnamed) > 0 {
 		all = unnamed
 	}
-	return c.pickPort(all, web, probed)
+	return c.pickPort(all, probed, web)
 }
 
 func (c *container) listening() (err error) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 var store = regexp.MustCompile(`(^|[/-])(postgres(ql)?|postgis|mysql|mariadb|mongo(db)?|redis|valkey)([:@]|$)`)
@@ -53,12 +54,26 @@ func (p project) dependOn(s service) {
 func (p project) dependency(s service) {
 	p.taken[s.name] = true
 	p.dependOn(s)
-	p.dependencies = append(p.dependencies, dependency{name: s.name, program: p.program(s, 0, true)})
-	for _, alias := range []string{s.ContainerName, s.Hostname} {
-		if alias != "" && alias != s.name && p.mentions(alias) {
-			p.note("%s is reached only by that name. Change %s to it in service.env.", s.name, alias)
+	called := narrow(p.hostNames(s), p.mentions)
+	p.dependencies = append(p.dependencies, dependency{name: called[0], program: p.program(s, 0, true)})
+	if len(called) > 1 && p.mentions(called[1]) {
+		p.note("%s is reached only by that name. Change %s to it in service.env.", called[0], called[1])
+	}
+}
+
+// hostNames are those by which the service can reach another, that one's own first.
+func (p project) hostNames(s service) []string {
+	names := []string{s.name, s.ContainerName, s.Hostname}
+	for _, link := range p.services[p.name].Links {
+		if to, alias, _ := strings.Cut(link, ":"); to == s.name {
+			names = append(names, alias)
 		}
 	}
+	networks, _ := s.written["networks"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(networks)) {
+		names = append(names, strings.Fields(strings.Trim(get(networks[name], "aliases"), "[]"))...)
+	}
+	return slices.Compact(slices.DeleteFunc(names, func(name string) bool { return name == "" }))
 }
 
 // job makes setup of a service that runs to its end, if it is of the same image.

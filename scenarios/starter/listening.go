@@ -38,12 +38,18 @@ func (p project) portHints(s service) (hints []int) {
 	for _, name := range portVariables {
 		written = append(written, env[name])
 	}
-	checked, _, _ := p.ownRequest(s)
-	for _, text := range append(written, captured(boundPort, p.commandOf(s)), p.resolved(checked)) {
+	for _, text := range append(written, captured(boundPort, p.commandOf(s))) {
 		port, _ := strconv.Atoi(text)
 		hints = append(hints, port)
 	}
 	return hints
+}
+
+// checkedPort is that of its health check, or zero.
+func (p project) checkedPort(s service) int {
+	written, _, _ := p.ownRequest(s)
+	port, _ := strconv.Atoi(p.resolved(written))
+	return port
 }
 
 // calledPort is the one at which the other services call a service, by their settings or their mounted files.
@@ -74,7 +80,7 @@ func captured(pattern *regexp.Regexp, text string) string {
 }
 
 func (p project) listens(s service) bool {
-	return len(p.ports(s)) > 0 || slices.Max(p.portHints(s)) > 0
+	return len(p.ports(s)) > 0 || slices.Max(p.portHints(s)) > 0 || p.checkedPort(s) > 0
 }
 
 // oneLineOf is a command that is written as a line or as a list.
@@ -146,10 +152,7 @@ func (c *carrier) dependencyPort() {
 	if len(ports) > 0 && c.to.Port == 0 {
 		c.to.Port = narrow(ports, func(port int) bool { return !slices.Contains(sidePorts, port) })[0]
 	}
-	if checked, _, ok := c.ownRequest(c.from); ok {
-		port, _ := strconv.Atoi(c.resolved(checked))
-		c.to.Port = cmp.Or(port, c.to.Port)
-	}
+	c.to.Port = cmp.Or(c.checkedPort(c.from), c.to.Port)
 }
 
 // readiness carries over how to tell that a service is ready on its port.

@@ -94,7 +94,7 @@ func (d *draft) takeMix(mix accesslog.Mix) {
 	}
 	share := func(n int) units.Share { return units.Share(n) / units.Share(max(1, mix.Sampled)) }
 	d.note("The requests are %s of those in the log, and the load is all of them. Their ids must be in your "+
-		"database, and of their queries only such numbers as page are kept.", share(played.count))
+		"database, and of their queries only such parts as page are kept.", share(played.count))
 	for _, left := range []struct {
 		count int
 		why   string

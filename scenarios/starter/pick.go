@@ -57,18 +57,22 @@ var (
 )
 
 // pickPort takes the first hint that is one of a service's ports, or else the only one that is likely to serve.
-// It is zero if there is none.
-func (d *draft) pickPort(ports []int, hints ...int) (int, error) {
+// The port of a health check comes last, since it may be one for management. It is zero if there is none.
+func (d *draft) pickPort(ports []int, checked int, hints ...int) (int, error) {
 	if d.port != 0 {
 		return d.port, nil
 	}
+	isUsual := func(port int) bool { return slices.Contains(usualPorts, port) }
 	serving := slices.DeleteFunc(slices.Clone(ports), func(port int) bool { return slices.Contains(sidePorts, port) })
+	if isUsual(checked) || !slices.ContainsFunc(serving, isUsual) {
+		hints = append(hints, checked)
+	}
 	for _, hint := range hints {
 		if hint != 0 && (len(serving) == 0 || slices.Contains(ports, hint)) {
 			return hint, nil
 		}
 	}
-	likely := narrow(serving, func(port int) bool { return slices.Contains(usualPorts, port) })
+	likely := narrow(serving, isUsual)
 	switch {
 	case len(ports) == 0:
 		return 0, nil

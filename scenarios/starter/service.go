@@ -33,6 +33,7 @@ type service struct {
 	Volumes       []any                   `yaml:"volumes"`
 	Healthcheck   map[string]any          `yaml:"healthcheck"`
 	DependsOn     map[string]condition    `yaml:"depends_on"`
+	Links         []string                `yaml:"links"`
 	Profiles      []string                `yaml:"profiles"`
 	ContainerName string                  `yaml:"container_name"`
 	Hostname      string                  `yaml:"hostname"`

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,14 +15,27 @@ type queue struct {
 	Jobs     []map[string]text `yaml:"jobs,flow"`
 }
 
-// usualLists are where frameworks keep their default queue in Redis.
-var usualLists = [][2]string{
-	{"celery", "celery"}, {"sidekiq", "queue:default"}, {"resque", "resque:queue:default"},
-	{"queue:", "queues:default"}, {"horizon", "queues:default"},
+// frameworks say where each keeps a queue in Redis: under a prefix, and by a default name.
+var frameworks = []struct{ command, prefix, queue string }{
+	{"celery", "", "celery"}, {"sidekiq", "queue:", "default"}, {"resque", "resque:queue:", "default"},
+	{"queue:", "queues:", "default"}, {"horizon", "queues:", "default"},
+}
+
+// namedQueue is the first that a command is told to read.
+var namedQueue = regexp.MustCompile(`\s(?:-Q|-q|--queues?)[= ]([\w.-]+)`)
+
+func (p project) list(command string) text {
+	for _, f := range frameworks {
+		if strings.Contains(command, f.command) {
+			return text(f.prefix + cmp.Or(captured(namedQueue, command), f.queue))
+		}
+	}
+	return p.variable("QUEUE")
 }
 
 func (d *draft) workerError() error {
-	return fmt.Errorf("%s has no port and looks like a queue worker, whose scenario needs queue and slo.wait: "+
+	return fmt.Errorf("%s has no port and looks like a queue worker, whose scenario needs queue and slo.wait. "+
+		"Those are written only for a compose service whose Redis has no password: "+
 		"see docs/queues.md, or give --port if it does serve HTTP", d.name)
 }
 
@@ -43,12 +57,7 @@ func (p project) worker(s service) error {
 	redis.program = program{Image: redis.Image, Redis: &struct{}{}, CPU: redis.CPU, Memory: redis.Memory}
 	p.queue = &queue{Redis: literal(redis.name), Jobs: []map[string]text{{"body": p.variable("JOB")}}}
 	_, _ = fmt.Sscan(captured(redisDatabase, fmt.Sprint(p.environmentOf(s))), &p.queue.Database) // none is 0
-	known := slices.IndexFunc(usualLists, func(usual [2]string) bool { return strings.Contains(p.commandOf(s), usual[0]) })
-	if known >= 0 {
-		p.queue.List = text(usualLists[known][1])
-	} else {
-		p.queue.List = p.variable("QUEUE")
-	}
+	p.queue.List = p.list(p.commandOf(s))
 	p.note("%s has no port and looks like a queue worker, so it is given jobs in the Redis list %s. Check that, "+
 		"and set JOB to one real job, as `redis-cli LINDEX` shows it. If it does serve HTTP, give --port.",
 		s.name, p.queue.List)

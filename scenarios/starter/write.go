@@ -58,9 +58,26 @@ func (d *draft) assume() {
 	} else if guessed {
 		d.note("The only request is GET /, which must answer 2xx. Put real requests in before you trust a figure.")
 	}
+	d.noteCredentials()
 	delete(d.required, "PORT") // each replica is given it
 	if names := slices.Sorted(maps.Keys(d.required)); len(names) > 0 {
 		d.note("Export these before running, since their values are not copied: %s.", strings.Join(names, ", "))
+	}
+}
+
+var credential = regexp.MustCompile(`(?i)passw|secret|token|api_?key`)
+
+// noteCredentials is for those that a source has in the clear, as a chart's values may.
+func (d *draft) noteCredentials() {
+	var names []string
+	for name, value := range d.service.Env {
+		if credential.MatchString(string(name)) && value != "" && !strings.Contains(string(value), "${") {
+			names = append(names, string(name))
+		}
+	}
+	if slices.Sort(names); len(names) > 0 {
+		d.note("These are copied as your files have them: %s. Replace any real secret with ${NAME} before you share this.",
+			strings.Join(names, ", "))
 	}
 }
 
