@@ -56,10 +56,20 @@ func TestOtherFilesAreNotLogs(t *testing.T) {
 	for _, text := range []string{
 		`2026-05-05 08:00:00,"GET / HTTP/1.1",1200`,
 		`{"time": "2026-05-05T08:00:00Z", "requests": 1200}`,
+		`{"time": "2026-05-05T08:00:00Z", "path": "/", "status": 200, "count": 1200}`,
 		`2026/05/05 08:00:00 [error] 7#7: *1 upstream timed out, request: "GET / HTTP/1.1"`,
 	} {
 		if f := open(t, text).Format; f != nil {
 			t.Errorf("%s is read as %T", text, f)
+		}
+	}
+}
+
+func TestARequestOnSeveralLinesIsCountedOnce(t *testing.T) {
+	const start = `{"time": 1777968001250, "req": {"method": "GET", "url": "/"}`
+	for _, end := range []string{start + `, "res": {"statusCode": 200}}`, `{"time": 1777968001300, "status": 200}`} {
+		if mix, err := open(t, start+"}\n"+end).Mix(""); err != nil || mix.Sampled != 1 {
+			t.Errorf("with %s: %+v, %v", end, mix, err)
 		}
 	}
 }

@@ -19,6 +19,8 @@ var (
 	statusKeys = strings.Fields(`status status_code statusCode response_code httpRequest.status res.statusCode
 		response.status http.response.status_code http.status_code DownstreamStatus EdgeResponseStatus`)
 	upstreamKeys = strings.Fields(`proxy_upstream_name ServiceName upstream_cluster backend_name`)
+	// countKeys are in a line that sums up many requests.
+	countKeys = strings.Fields(`count requests hits total value rps`)
 	// wrapperKeys hold a whole line, as Docker and log shippers store it.
 	wrapperKeys = strings.Fields(`log message msg textPayload`)
 )
@@ -36,7 +38,9 @@ func jsonFormats(lines []string) (all []Format) {
 		time: keyIn(objects, timeKeys), target: keyIn(objects, targetKeys), method: keyIn(objects, methodKeys),
 		status: keyIn(objects, statusKeys), upstream: keyIn(objects, upstreamKeys),
 	}
-	if f.time != "" && cmp.Or(f.target, f.method, f.status) != "" {
+	f.marks = f.marksOfRequest(objects)
+	counted := f.method == "" && keyIn(objects, countKeys) != ""
+	if f.time != "" && f.marks[0] != "" && !counted {
 		all = append(all, f)
 	}
 	w := wrapped{key: keyIn(objects, wrapperKeys)}
@@ -73,7 +77,20 @@ func keyIn(objects, keys []string) string {
 }
 
 // jsonLine has the path of each part, or none.
-type jsonLine struct{ time, target, method, status, upstream string }
+type jsonLine struct {
+	time, target, method, status, upstream string
+	// marks are those that a line must have to be a request.
+	marks []string
+}
+
+// marksOfRequest are such that one is counted once, though a service may log its start, its end and much between.
+func (f jsonLine) marksOfRequest(objects []string) []string {
+	hasBoth := func(object string) bool { return get(object, f.target) != "" && get(object, f.status) != "" }
+	if slices.ContainsFunc(objects, hasBoth) {
+		return []string{f.target, f.status}
+	}
+	return []string{cmp.Or(f.target, f.method, f.status)}
+}
 
 func get(line, path string) string {
 	if path == "" {
@@ -82,9 +99,8 @@ func get(line, path string) string {
 	return gjson.Get(objectIn(line), path).String()
 }
 
-// Time goes by one key, so that a service which logs a request's start and its end apart is counted once.
 func (f jsonLine) Time(line string) string {
-	if get(line, cmp.Or(f.target, f.method, f.status)) == "" {
+	if slices.ContainsFunc(f.marks, func(path string) bool { return get(line, path) == "" }) {
 		return ""
 	}
 	return get(line, f.time)
