@@ -15,15 +15,13 @@ import (
 
 // Open reads the user's config from a file or a folder of any kind. The query's files are named as the path is.
 func Open(path string, q controller.Query) (*controller.File, error) {
-	c := config{name: ".", query: q}
-	var err error
-	c.path, err = Resolve(render.FolderOf(path))
+	path, err := Resolve(render.FolderOf(path))
 	if err != nil {
 		return nil, err
 	}
-	c.folder.Dir = c.path
-	if info, err := os.Stat(c.path); err == nil && !info.IsDir() {
-		c.folder.Dir, c.name = filepath.Dir(c.path), filepath.Base(c.path)
+	c := config{folder: controller.Folder{Dir: path}, name: ".", query: q}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		c.folder.Dir, c.name = filepath.Dir(path), filepath.Base(path)
 	}
 	c.query.Values, err = NamedFrom(c.folder.Dir, q.Values)
 	if err != nil {
@@ -66,7 +64,6 @@ func NamedFrom(dir string, paths []string) (names []string, err error) {
 
 // config is the user's files, with the changes that have been made to them so far.
 type config struct {
-	path   string
 	folder controller.Folder
 	name   string
 	query  controller.Query
@@ -84,7 +81,7 @@ func (c config) open() (*controller.File, error) {
 		}
 		return c.rewritten(patched)
 	}
-	return &controller.File{Source: source, Path: c.path, Rewrite: rewrite}, nil
+	return &controller.File{Source: source, Path: filepath.Join(c.folder.Dir, c.name), Rewrite: rewrite}, nil
 }
 
 func (c config) read() (*controller.Source, error) {

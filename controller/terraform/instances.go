@@ -24,7 +24,7 @@ type instance struct {
 	called *scope
 }
 
-// mostInstances is a stated limit on the resources and the calls in all. It also ends a module that calls itself.
+// mostInstances is a stated limit on the resources and the calls in all.
 const mostInstances = 20_000
 
 func (s *scope) expand(address string) *instances {

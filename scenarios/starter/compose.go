@@ -83,8 +83,13 @@ func (p *project) load(ctx context.Context, files []string) (err error) {
 		o.ResolvePaths = false // a path may be a variable
 		o.SkipInclude = true   // an include would be given the values in its .env
 	})
-	if err == nil {
-		p.services, err = servicesOf(p.model)
+	if err != nil {
+		return err
+	}
+	p.services, err = servicesOf(p.model)
+	for name, s := range p.services {
+		s.env = p.environmentOf(s)
+		p.services[name] = s
 	}
 	return err
 }

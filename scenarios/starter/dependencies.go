@@ -23,7 +23,7 @@ func (p project) takeStores() {
 // mentions reports whether the service's environment has a name where a host would be.
 func (p project) mentions(name string) bool {
 	host := regexp.MustCompile(`(^|//|[@=,(])` + regexp.QuoteMeta(name) + `($|[:/,; ])`)
-	for _, value := range p.environmentOf(p.services[p.name]) {
+	for _, value := range p.services[p.name].env {
 		if host.MatchString(value) {
 			return true
 		}

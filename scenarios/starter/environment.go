@@ -43,7 +43,7 @@ func (p project) lookup(name string) (string, bool) {
 	return value, set
 }
 
-// environmentOf has the values that a service would get, to tell things by. None is written.
+// environmentOf is what a service's env files set, with its own environment over that.
 func (p project) environmentOf(s service) map[string]string {
 	all := map[string]string{}
 	for _, file := range s.EnvFiles {
@@ -63,7 +63,7 @@ var urlHost = regexp.MustCompile(`://(?:[^/@\s]*@)?([\w-]+(?:\.[\w-]+)+)`)
 // noteOutsiders names the variables by which a load could reach something real.
 func (p project) noteOutsiders(s service) {
 	var names []string
-	for name, value := range p.environmentOf(s) {
+	for name, value := range s.env {
 		host := captured(urlHost, value)
 		if strings.HasSuffix(name, "HOST") && strings.Contains(value, ".") {
 			host = value

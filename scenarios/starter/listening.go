@@ -34,7 +34,7 @@ var (
 // portHints are what a service says of its port other than by listing it, the surest first. Any may be zero.
 func (p project) portHints(s service) (hints []int) {
 	written := []string{captured(routedPort, p.resolved(get(s.written, "labels")+get(s.written, "deploy", "labels")))}
-	env := p.environmentOf(s)
+	env := s.env
 	for _, name := range portVariables {
 		written = append(written, env[name])
 	}
@@ -57,7 +57,7 @@ func (p project) calledPort(s service) int {
 	address := regexp.MustCompile(`(?://|server\s+|[ =:])` + regexp.QuoteMeta(s.name) + `:(\d+)\b`)
 	for _, name := range slices.Sorted(maps.Keys(p.services)) {
 		other := p.services[name]
-		said := fmt.Sprint(p.environmentOf(other), " ", p.commandOf(other))
+		said := fmt.Sprint(other.env, " ", p.commandOf(other))
 		for _, m := range p.mounts(other) {
 			if info, err := os.Stat(p.local(m.source)); err == nil && info.Mode().IsRegular() {
 				text, _ := readFile(p.local(m.source)) // one that cannot be read says nothing

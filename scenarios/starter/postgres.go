@@ -13,7 +13,7 @@ var postgresImage = regexp.MustCompile(`(^|/)(postgres|setpoint-postgres|postgis
 // a password that Setpoint can know.
 func (c *carrier) isPostgres() bool {
 	p := c.to
-	env := c.environmentOf(c.from)
+	env := c.from.env
 	unusual := env["PGPORT"] + env["POSTGRES_PASSWORD_FILE"] + env["POSTGRES_USER_FILE"] + env["POSTGRES_DB_FILE"]
 	image := c.resolved(c.from.Image)
 	if len(p.Command) > 0 || !postgresImage.MatchString(image) || strings.Contains(image, "bitnami") || unusual != "" {
@@ -27,7 +27,7 @@ func (c *carrier) postgres() {
 	if len(c.to.Args) > 0 && c.to.Args[0] == "postgres" {
 		c.to.Args = c.to.Args[1:]
 	}
-	env := c.environmentOf(c.from)
+	env := c.from.env
 	pg := &postgres{
 		User:     c.takeVariable("POSTGRES_USER"),
 		Password: c.takeVariable("POSTGRES_PASSWORD"),

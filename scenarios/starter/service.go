@@ -21,6 +21,8 @@ import (
 type service struct {
 	name    string
 	written map[string]any
+	// env has the values that it would get, to tell things by. None is written.
+	env map[string]string
 
 	Image         string                  `yaml:"image"`
 	Build         map[string]any          `yaml:"build"`

@@ -56,7 +56,7 @@ func (p project) worker(s service) error {
 	redis := &p.dependencies[i]
 	redis.program = program{Image: redis.Image, Redis: &struct{}{}, CPU: redis.CPU, Memory: redis.Memory}
 	p.queue = &queue{Redis: literal(redis.name), Jobs: []map[string]text{{"body": p.variable("JOB")}}}
-	_, _ = fmt.Sscan(captured(redisDatabase, fmt.Sprint(p.environmentOf(s))), &p.queue.Database) // none is 0
+	_, _ = fmt.Sscan(captured(redisDatabase, fmt.Sprint(s.env)), &p.queue.Database) // none is 0
 	p.queue.List = p.list(p.commandOf(s))
 	p.note("%s has no port and looks like a queue worker, so it is given jobs in the Redis list %s. Check that, "+
 		"and set JOB to one real job, as `redis-cli LINDEX` shows it. If it does serve HTTP, give --port.",
