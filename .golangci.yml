@@ -22,12 +22,13 @@ linters:
     depguard:
       rules:
         model:
-          files: ["**/internal/model/**", "**/internal/units/**", "**/internal/textfile/**", "**/calibrate/result/**", "!$test"]
+          files: ["**/internal/model/**", "**/internal/units/**", "**/internal/textfile/**", "**/internal/redact/**", "**/calibrate/result/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -39,6 +40,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/loadgen
           deny:
@@ -51,6 +53,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/targets
           deny:
@@ -63,6 +66,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/controller
           deny:
@@ -75,6 +79,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller$
@@ -88,6 +93,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen
@@ -95,6 +101,7 @@ linters:
             - github.com/setpoint/setpoint/targets$
             - github.com/setpoint/setpoint/targets/process
             - github.com/setpoint/setpoint/scenarios$
+            - github.com/setpoint/setpoint/scenarios/starter/examples
             - github.com/setpoint/setpoint/reports/text
             - github.com/setpoint/setpoint/calibrate/result
           deny:
@@ -107,6 +114,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/reports
             - github.com/setpoint/setpoint/calibrate/result
@@ -120,6 +128,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/calibrate/result
           deny:
@@ -132,6 +141,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
@@ -151,6 +161,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
@@ -173,6 +184,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/targets$
@@ -187,6 +199,7 @@ linters:
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
+            - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen

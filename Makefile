@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery test-apps test-standins test-tofu test-gate test-gate-live test-image test-kube bench lint schema goldens recorded dist image images apps
+.PHONY: build demo test test-gallery test-apps test-standins test-protocols test-tofu test-gate test-gate-live test-image test-kube bench lint schema goldens recorded dist image images apps
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -32,6 +32,10 @@ test-apps:
 test-standins:
 	SETPOINT_TEST_RUNS=$(RUNS) go test -count=1 -timeout 2h -v -run StandIns ./examples/apps
 
+# A known queue behind TLS and a login, over HTTPS and gRPC, as a process and as a service.url.
+test-protocols:
+	SETPOINT_TEST_PROTOCOLS=1 go test -count=1 -timeout 20m -parallel 4 -v -run BehindALogin ./cmd/setpoint
+
 # The Terraform that is written, judged by the real providers. It needs micromamba.
 test-tofu:
 	tools=$$(.ci/tofu) && SETPOINT_TEST_TOFU=$$tools go test -count=1 -run Tofu ./controller/platforms
@@ -58,7 +62,7 @@ else
 	cd cluster && METRICS=$(if $(SHORT),,1) ./run $(kube-tests)
 endif
 
-# The generator's benchmarks also need nginx, wrk and two cores.
+# The generator's benchmarks also need two cores, nginx, k6 and ghz.
 bench:
 	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./...
 

@@ -14,6 +14,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
 )
 
@@ -31,6 +32,9 @@ type Options struct {
 	Earlier  *result.Result
 	Progress Progress
 	Metrics  *live.Metrics
+	// Confirm is asked before anything is sent to a service.url that is not on this machine, with the
+	// highest rate that would be. Without it, nothing is.
+	Confirm func(addr string, most units.Rate) bool
 	// Start brings up the fleet. Tests put one in virtual time in the real one's place.
 	Start func(context.Context, live.Options) (Fleet, error)
 }
@@ -74,6 +78,10 @@ func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.R
 		tried, err := c.tune(ctx, loads)
 		if err != nil || !s.HasService {
 			return err
+		}
+		if s.Remote() != nil {
+			c.note(text.RemoteIsNotScaled)
+			return nil
 		}
 		return c.run(ctx, loads, tried...)
 	})
@@ -141,6 +149,9 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result,
 	switch {
 	case !s.HasService:
 		return nil, model.NewInputError("the scenario has no service to run")
+	case s.Remote() != nil:
+		return nil, model.NewInputError("a service.url cannot be scaled, so no autoscaler can be run on it: " +
+			"use `setpoint measure` and then `setpoint simulate`")
 	case s.Autoscaler.Current == nil:
 		return nil, errNoAutoscaler
 	}

@@ -94,6 +94,9 @@ func (c *calibration) guarded(ctx context.Context, do step) error {
 // conclude keeps what it takes to simulate the result again, and holds it to what is expected.
 func (c *calibration) conclude() {
 	r := c.result
+	if r.Service.Flows {
+		c.note(text.RatesCountRequests)
+	}
 	r.Expectations = text.Expectations(verdict.Expectations(c.spec.Expect, r))
 	if r.Profile.Capacity == nil {
 		return

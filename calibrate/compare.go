@@ -108,7 +108,7 @@ func (c *comparison) unlike() (why string, unlike bool) {
 	inTurns := base.Known == nil
 	changed := base.HasService && other.HasService && base.Fingerprint() != other.Fingerprint()
 	switch {
-	case inTurns && !reflect.DeepEqual(base.Traffic.Mix, other.Traffic.Mix):
+	case inTurns && !result.SameStored(base.Traffic.Mix, other.Traffic.Mix):
 		return text.SidesSendOtherRequests, true
 	case inTurns: // measured here and now, a new CPU limit is a change like any other
 		b.Service.CPULimit = a.Service.CPULimit

@@ -171,7 +171,9 @@ func (c *calibration) workload() (w controller.Workload) {
 	w.CPURequest = cmp.Or(w.CPURequest, p.CPURequest)
 	w.Provisioning = s.Autoscaler.Supply.Provisioning
 	w.Image = cmp.Or(w.Image, hide(c.service.Image))
-	w.ReadyPath = cmp.Or(w.ReadyPath, hide(c.service.Ready))
+	if _, isGRPC := model.GRPCService(c.service.Ready); !isGRPC {
+		w.ReadyPath = cmp.Or(w.ReadyPath, hide(c.service.Ready))
+	}
 	w.Port = cmp.Or(w.Port, c.service.Port)
 	if c.fleet != nil {
 		w.Port = cmp.Or(w.Port, c.fleet.Facts().Port)

@@ -8,6 +8,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/live/kinds"
 	"github.com/setpoint/setpoint/calibrate/measure"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/targets"
@@ -40,6 +41,9 @@ func (c *calibration) startFleet(ctx context.Context) (err error) {
 	if c.fleet != nil {
 		return nil
 	}
+	if err := c.confirmRemote(); err != nil {
+		return err
+	}
 	c.stage(text.StageStarting)
 	c.fleet, err = c.Start(ctx, live.Options{
 		Spec: c.spec, Environment: kinds.Environment(*c.scenario.Fleet), NewDriver: kinds.Driver,
@@ -53,9 +57,22 @@ func (c *calibration) startFleet(ctx context.Context) (err error) {
 	if reduced := c.result.UnscaledProfile().Reduced; reduced != nil && facts.SetsCPU {
 		c.fleet.Reduce(reduced.CPU)
 	}
-	c.noteUnenforced()
-	c.say(text.TryingRequests(len(c.spec.Traffic.Mix), c.spec.SLO.Unit()))
+	if remote := c.scenario.Remote(); remote != nil {
+		c.say(text.TryingRemote(remote.Replicas))
+	} else {
+		c.noteUnenforced()
+		c.say(text.TryingRequests(len(c.spec.Traffic.Mix), c.spec.SLO.Unit()))
+	}
 	return c.fleet.Check(ctx)
+}
+
+func (c *calibration) confirmRemote() error {
+	r := c.scenario.Remote()
+	if r == nil || r.OnThisMachine || c.Confirm != nil && c.Confirm(r.Addr, r.MaxRate) {
+		return nil
+	}
+	return model.NewInputError("nothing was sent: %s is not on this machine, and would get up to %s "+
+		"(limits.maxRate). If it is yours to load, run this again with --yes", r.Addr, r.MaxRate)
 }
 
 // takeSize is for a copy of a Deployment, which has its size only once it has been read.

@@ -7,13 +7,18 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/text"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // missing lists those of the parts that the profile lacks and that can be measured.
 // A typed-in profile is taken as it is.
 func (c *calibration) missing(parts ...measure.Part) []measure.Part {
 	p := c.result.Profile
+	if c.scenario.Remote() != nil && p.Capacity != nil {
+		return nil
+	}
 	if !c.spec.HasService || p.Capacity != nil && p.Capacity.Source == model.Assumed {
 		return nil
 	}
@@ -49,6 +54,7 @@ func (c *calibration) measurer(p *model.Profile) *measure.Measurer {
 		CPULimit: c.service.CPULimit, MaxReplicas: c.spec.Limits.MaxReplicas, LiveReplicas: c.spec.Limits.LiveReplicas,
 	}
 	m.Paired = c.paired
+	m.Remote = c.scenario.Remote()
 	m.ScalesOnMemory = slices.Contains(c.spec.Autoscaler.Signals, model.Memory)
 	if p.Reduced != nil {
 		m.CPULimit = p.Reduced.CPU
@@ -72,6 +78,11 @@ func (c *calibration) measure(ctx context.Context, parts []measure.Part) (*measu
 		return nil, err
 	}
 	parts = inOrder(parts)
+	remote := c.scenario.Remote()
+	if remote != nil && len(parts) > 0 {
+		parts = []measure.Part{measure.Capacity} // the others start and stop replicas
+		c.loadsFollow = false
+	}
 	m := c.measurer(&c.result.Profile)
 	if c.fleet.Facts().SetsCPU && !c.paired {
 		m.Reduce = c.fleet.Reduce
@@ -93,7 +104,28 @@ func (c *calibration) measure(ctx context.Context, parts []measure.Part) (*measu
 			}
 		}
 	}
+	if remote != nil && len(parts) > 0 {
+		c.addUnseen(remote)
+	}
 	return m, nil
+}
+
+// addUnseen fills in what cannot be measured of a service that already runs: as it was typed in, or else as assumed.
+func (c *calibration) addUnseen(remote *targets.Remote) {
+	const usualStartup units.Seconds = 30 // assumed, since to take none would flatter every autoscaler
+	p, typed := &c.result.Profile, c.scenario.Unseen
+	c.note(text.RemoteMeasured(remote.Replicas))
+	p.Memory = cmp.Or(p.Memory, typed.Memory)
+	p.Warmup = typed.Warmup
+	if p.Warmup == nil {
+		p.Warmup = model.AssumedWarmup(usualStartup, usualStartup)
+		c.note(text.RemoteStartupAssumed(usualStartup))
+	}
+	p.TypedCPU = 0
+	if _, read := p.SignalAt(model.CPU, 0); !read {
+		p.TypedCPU = typed.TypedCPU
+		c.note(text.RemoteCPUUnread(p.TypedCPU, p.AtCapacity.CPU > 0))
+	}
 }
 
 type trials []func(context.Context) error

@@ -92,7 +92,7 @@ func (c *calibration) takeOver(
 	load := live.Load{
 		Plan: loadgen.Plan{
 			Shape: play.Shape(), Hold: config.Traits().Holds, Retry: play.Lead.Retry,
-			Latency: play.Spec.SLO.Latency.Duration(), Ahead: from.Backlog,
+			Latency: play.Spec.SLO.Latency.Duration(), Ahead: from.Backlog, Clients: play.Spec.Clients,
 		},
 		Profile:  c.result.UnscaledProfile(),
 		StandIns: play.StandIns,

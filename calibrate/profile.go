@@ -31,6 +31,7 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 		CPULimit:    service.CPULimit,
 		MemoryLimit: service.Memory,
 		Requests:    requestNames(s.Traffic.Mix),
+		Flows:       slices.ContainsFunc(s.Traffic.Mix, func(r loadgen.Request) bool { return len(r.Then) > 0 }),
 	}
 	r.Service.Runtime, r.Machine = kinds.Environment(*s.Fleet).Describe()
 	r.Profile.CPURequest = service.CPURequest
@@ -40,8 +41,10 @@ func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 func requestNames(mix []loadgen.Request) (names []string) {
 	const shown = 20
 	for _, request := range mix {
-		if !slices.Contains(names, request.Name) {
-			names = append(names, request.Name)
+		for _, step := range request.Steps() {
+			if !slices.Contains(names, step.Name) {
+				names = append(names, step.Name)
+			}
 		}
 	}
 	if more := len(names) - shown; more > 0 {

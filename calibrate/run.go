@@ -38,6 +38,9 @@ func (c *calibration) run(ctx context.Context, loads []spec.Load, configs ...reh
 	planner := c.planner()
 	resources := c.fleet.Facts().Resources
 	planner.Room = rehearse.RoomIn(resources, planner.Profile, c.spec.SLO.Work(), c.spec.Limits.LiveReplicas)
+	if c.spec.Clients.Count > 0 {
+		planner.Room.Busy = 0 // replicas with other clients get other loads, so none can stand for the rest
+	}
 	plays, err := planner.Plan(ctx, loads, configs)
 	if err != nil {
 		return err

@@ -97,7 +97,7 @@ func (c *calibration) simulate(ctx context.Context, loads []spec.Load, configs .
 			c.result.Runs = append(c.result.Runs, run)
 		}
 	}
-	return nil
+	return c.judgeConnections(ctx, loads)
 }
 
 // simulateLoad gives the likely figures. Its verdict also rests on the end of the profile that could overturn it.

@@ -72,7 +72,11 @@ func TestACopyGetsWhatTheGeneratorsCount(t *testing.T) {
 	}
 	before := theirs()
 	s, err := scenarios.Read(p.scenario(`service: {kubernetes: {WHERE, deployment: quotes}}
-requests: [{path: /quote}]
+login: {users: 4, steps: {path: /metrics, capture: {metric: {regex: 'sample_\w+'}}}}
+requests:
+  steps:
+    - {path: /quote, capture: {length: {header: Content-Length}}}
+    - {path: "/quote?{{metric}}={{length}}", check: {header: {Content-Length: "{{length}}"}}}
 slo: {latency: 1s}`), nil)
 	if err != nil {
 		t.Fatal(err)
@@ -106,8 +110,8 @@ slo: {latency: 1s}`), nil)
 	counted := answered(t, runner.Serving())
 	answers := all.Good + all.Late
 	t.Logf("two generators counted %d answers to %d requests, and the three replicas %d", answers, all.Offered, counted)
-	// A Poisson count of 1,600 is within 160 of that.
-	atRate := all.Offered >= 1440 && all.Offered <= 1760
+	// Twice a Poisson count of 800 is within four standard deviations, or 226, of 1,600.
+	atRate := all.Offered >= 1374 && all.Offered <= 1826
 	if err != nil || !atRate || counted != all.Offered || counted != answers || all.Latency(0.5) < 5*time.Millisecond {
 		t.Errorf("they do not agree: %+v (%v)", all, err)
 	}

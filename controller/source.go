@@ -49,9 +49,11 @@ type Source struct {
 	// Object is the autoscaler alone as the user wrote it, if it is a Kubernetes object.
 	Object string
 	Probe  Probe
-	// Checks are the workload's HTTP probes. OtherReadiness is set if it has a readiness probe of another kind.
+	// Checks are the workload's HTTP and gRPC probes. OtherReadiness is set if it has a readiness probe of another kind.
 	Checks         model.HealthChecks
 	OtherReadiness bool
+	// Multiplexed is set if the workload's ports are marked as gRPC or HTTP/2.
+	Multiplexed bool
 	// Unbounded is set when min and max are in some other file.
 	Unbounded bool
 	// Metrics lists all that it scales on, modelled or not.

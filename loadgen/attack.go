@@ -3,7 +3,6 @@ package loadgen
 import (
 	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"math/rand/v2"
 	"sync"
@@ -19,7 +18,9 @@ type Attack struct {
 	plan    Plan
 	sender  Sender
 	pick    Pick
-	choose  func() *Request
+	choose  func() []*Request
+	rng     *rand.Rand
+	users   *users
 	next    func() (time.Duration, bool)
 	// pacing ends with ctx, or before it.
 	ctx, pacing context.Context
@@ -28,9 +29,9 @@ type Attack struct {
 	landed      chan struct{} // wakes the pacer, if it is waiting
 	overdue     int           // requests sent since the pacer last had to wait
 
-	// A request in flight holds a slot. The pacer takes one from free and fills
+	// A flow in flight holds a slot. The pacer takes one from free and fills
 	// it, a Vegeta worker takes it from due, and its result frees it.
-	flights   []flight
+	slots     []slot
 	free, due chan int
 
 	mu       sync.Mutex
@@ -39,30 +40,17 @@ type Attack struct {
 	line     *line // nil without a queue
 }
 
-type flight struct {
-	// attempted is when its latest attempt was due.
-	scheduled, attempted time.Duration
-	request              *Request
-	addr                 string
-	done                 func(rejected bool)
-	// weight is how many requests it counts as.
-	weight int
-	// reply and err are what came of its latest attempt.
-	reply Reply
-	err   error
-}
-
 // Start begins an attack. When ctx ends, so do the requests in flight.
 func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	// Each attack has its own stream, so one that is cut short shifts no other.
 	rng := rand.New(rand.NewPCG(g.rng.Uint64(), 0))
-	next, release := iter.Pull(plan.arrivals(g.traffic.Arrivals, rng))
+	next, release := iter.Pull(plan.arrivals(g.traffic, rng))
 	slots := min(cmp.Or(plan.InFlight, MaxInFlight), MaxInFlight)
 	a := &Attack{
-		traffic: g.traffic, plan: plan, sender: g.sender, pick: pick, ctx: ctx,
+		traffic: g.traffic, plan: plan, sender: g.sender, pick: pick, ctx: ctx, rng: rng, users: g.users,
 		choose: chooser(g.traffic.Mix, rng), next: next, budget: Budget{Share: plan.Retry.Budget},
 		done: make(chan struct{}), landed: make(chan struct{}),
-		flights: make([]flight, slots), free: make(chan int, slots), due: make(chan int, slots),
+		slots: make([]slot, slots), free: make(chan int, slots), due: make(chan int, slots),
 		recorder: recorder{
 			interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout,
 			watch: g.Watch, byName: map[string]*Window{},
@@ -73,6 +61,11 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	}
 	a.pacing, a.stop = context.WithCancel(ctx)
 	a.traffic.Latency = cmp.Or(plan.Latency, a.traffic.Latency)
+	a.recorder.latency = a.traffic.Latency
+	if a.users != nil {
+		a.users.logins.Store(0)
+		a.users.earlyRefusals.Store(0)
+	}
 	a.Began = cmp.Or(plan.At, time.Now())
 
 	sent := a.done
@@ -87,129 +80,6 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	}()
 	return a
 }
-
-// launch readies the request due at a time, and reports whether there is one to send.
-func (a *Attack) launch(at time.Duration) bool {
-	f := flight{scheduled: at, attempted: at, request: a.choose(), weight: 1}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	hopeless := time.Since(a.Began)-at > a.traffic.Timeout
-	full := len(a.free) == 0 || a.plan.InFlight > 0 && a.recorder.inFlight >= a.plan.InFlight
-	unsent := hopeless || full
-	routed := a.route(&f, unsent)
-	a.recorder.window(at).Offered += f.weight
-	if a.plan.Retry.Budget > 0 {
-		a.budget.Earn(at, 1)
-	}
-	if hopeless {
-		a.recorder.window(at).Lagged += f.weight
-	}
-	if unsent {
-		a.recorder.settle(f, Unsent, 0, "")
-		return false
-	}
-	if !routed && !a.plan.Hold {
-		a.recorder.settle(f, Failed, 0, "no ready replica")
-		return false
-	}
-	slot := <-a.free
-	a.flights[slot] = f
-	a.recorder.move(time.Since(a.Began), f.weight)
-	a.due <- slot
-	return true
-}
-
-// route gives a request its replica and its weight, and reports whether a replica was ready.
-// One that will not be sent needs a replica only to be weighed.
-func (a *Attack) route(f *flight, unsent bool) bool {
-	if unsent && a.plan.Weight == nil {
-		return false
-	}
-	addr, done, routed := a.pick()
-	if routed {
-		f.addr, f.done = addr, done
-	}
-	if a.plan.Weight != nil {
-		f.weight = a.plan.Weight(f.addr)
-	}
-	if routed && unsent {
-		done(false)
-	}
-	return routed
-}
-
-// await finds a replica for a request that is being held. If none comes, it is
-// left with no address, and is not sent.
-func (a *Attack) await(f *flight) {
-	for time.Since(a.Began) < f.scheduled+a.traffic.Timeout && a.ctx.Err() == nil {
-		time.Sleep(10 * time.Millisecond)
-		if addr, done, ok := a.pick(); ok {
-			f.addr, f.done = addr, done
-			return
-		}
-	}
-	f.done = func(bool) {}
-}
-
-var errNoReplica = errors.New("no replica came")
-
-// send makes a request's attempts, each on a newly picked replica.
-func (a *Attack) send(f *flight) {
-	if f.addr == "" {
-		f.err = errNoReplica
-		return
-	}
-	for retries := a.plan.Retry.Times; ; retries-- {
-		f.reply, f.err = a.sender.Send(a.ctx, Call{Addr: f.addr, Request: f.request, Timeout: a.traffic.Timeout})
-		if f.reply.Accepted || retries == 0 || !a.retry(f) {
-			return
-		}
-	}
-}
-
-// land books a request that was sent and ended at these times, and frees its slot.
-func (a *Attack) land(slot int, sent, ended time.Duration) {
-	f := a.flights[slot]
-	timedOut := f.err != nil && ended-max(sent, f.attempted) >= a.traffic.Timeout
-	f.done(!f.reply.Accepted && !timedOut)
-
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.free <- slot
-	if sent-f.scheduled > a.traffic.noticeableLag() {
-		a.recorder.window(f.scheduled).Lagged += f.weight
-	}
-	if a.line != nil && f.reply.Accepted {
-		a.line.join(f, time.Since(a.Began))
-		return
-	}
-	a.recorder.move(time.Since(a.Began), -f.weight)
-	a.settle(f, ended, timedOut)
-}
-
-// settle gives a request its outcome. The caller holds the lock.
-func (a *Attack) settle(f flight, ended time.Duration, timedOut bool) {
-	latency := ended - f.scheduled
-	if f.reply.Accepted || timedOut {
-		a.recorder.recent.record(Good, latency, f.weight)
-	}
-	switch {
-	case a.plan.Hold && (f.addr == "" || latency > a.traffic.Timeout):
-		a.recorder.settle(f, Failed, latency, TimedOut)
-	case f.reply.Accepted:
-		a.recorder.serve(ended, f.weight)
-		a.recorder.settle(f, a.traffic.outcome(latency), latency, "")
-	default:
-		a.recorder.settle(f, Failed, latency, cause(f.reply, f.err, timedOut))
-		if f.err == nil && ended < a.recorder.end {
-			a.recorder.window(ended).Refused += f.weight
-		}
-	}
-}
-
-// noticeableLag is the delay in sending that takes a real bite out of the SLO, which is assumed to be a quarter.
-// Timers themselves are good to a millisecond or two.
-func (t Traffic) noticeableLag() time.Duration { return max(t.Latency/4, 3*time.Millisecond) }
 
 // Stop schedules no more requests, and lets those in flight end.
 func (a *Attack) Stop() {

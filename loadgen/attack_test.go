@@ -34,7 +34,15 @@ func generator(t *testing.T, latency, timeout time.Duration, mix ...loadgen.Requ
 	if mix == nil {
 		mix = []loadgen.Request{{Method: "GET", Path: "/", Weight: 1}}
 	}
-	g := protocols.Generator(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: latency, Timeout: timeout}, 1)
+	return seeded(t, loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: latency, Timeout: timeout}, 1)
+}
+
+func seeded(t testing.TB, traffic loadgen.Traffic, seed uint64) *loadgen.Generator {
+	t.Helper()
+	g, err := protocols.Generator(traffic, loadgen.Part{Seed: seed})
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(g.Close)
 	return g
 }
@@ -163,11 +171,11 @@ func TestTry(t *testing.T) {
 	if err := try("/flaky"); err != nil {
 		t.Errorf("one stray failure stopped the run: %v", err)
 	}
-	if e, ok := errors.AsType[*loadgen.AnswerError](try("/broken")); !ok || e.IsInputError() {
+	if e, ok := errors.AsType[*loadgen.AnswerError](try("/broken")); !ok || e.InputError {
 		t.Errorf("a 500 gave %v, want the service's fault", e)
 	}
 	e, ok := errors.AsType[*loadgen.AnswerError](try("/private"))
-	if !ok || !e.IsInputError() {
+	if !ok || !e.InputError {
 		t.Fatalf("a 401 gave %v, want the request's fault", e)
 	}
 	for _, want := range []string{"> GET /private", "< 401 Unauthorized", "who are you?  …"} {

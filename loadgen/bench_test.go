@@ -1,81 +1,23 @@
 package loadgen_test
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
 
-	"github.com/prometheus/procfs"
-	vegeta "github.com/tsenart/vegeta/v12/lib"
-
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/testbed/api"
 	"github.com/setpoint/setpoint/internal/units"
-	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/loadgen/protocols"
 )
-
-// Each client runs in a process of its own, so that its CPU and memory are its alone.
-const clientArg = "client"
-
-// A request is on time when it is answered this soon after it was due.
-const onTime = 25 * time.Millisecond
-
-// A client sends a steady rate, and returns how many requests were on time.
-type client func(addr string, rate int, d, timeout time.Duration) int
-
-var clients = map[string]client{
-	"Vegeta":            stockVegeta(),
-	"Vegeta 64 workers": stockVegeta(vegeta.MaxWorkers(64)),
-	"Setpoint": func(addr string, rate int, d, timeout time.Duration) int {
-		mix := []loadgen.Request{{Method: "GET", Path: "/", Weight: 1}}
-		g := protocols.Generator(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: onTime, Timeout: timeout}, 1)
-		plan := loadgen.Plan{Shape: loadgen.Steady(units.Rate(rate), d), Interval: time.Second}
-		return loadgen.Merge(g.Start(context.Background(), plan, always(addr)).Wait()).Good
-	},
-}
-
-func stockVegeta(options ...func(*vegeta.Attacker)) client {
-	return func(addr string, rate int, d, timeout time.Duration) (good int) {
-		attacker := vegeta.NewAttacker(append(options, vegeta.Timeout(timeout), vegeta.Proxy(nil))...)
-		target := vegeta.NewStaticTargeter(vegeta.Target{Method: "GET", URL: "http://" + addr})
-		began := time.Now()
-		for r := range attacker.Attack(target, vegeta.Rate{Freq: rate, Per: time.Second}, d, "") {
-			if due := began.Add(units.Rate(rate).Time(int(r.Seq) + 1)); r.Code == http.StatusOK && r.End().Sub(due) <= onTime {
-				good++
-			}
-		}
-		return good
-	}
-}
-
-func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == clientArg {
-		rate, _ := strconv.Atoi(os.Args[4])
-		d, _ := time.ParseDuration(os.Args[5])
-		timeout, _ := time.ParseDuration(os.Args[6])
-		good := clients[os.Args[2]](os.Args[3], rate, d, timeout)
-		// Rusage would count the parent's peak memory too.
-		self, _ := procfs.Self()
-		status, _ := self.NewStatus()
-		fmt.Println(good, status.VmHWM)
-		return
-	}
-	m.Run()
-}
-
-type cost struct {
-	onTime units.Share
-	each   time.Duration // CPU for a request
-	memory units.Bytes
-}
 
 func onCore(b *testing.B, core int, command ...string) *exec.Cmd {
 	b.Helper()
@@ -85,19 +27,6 @@ func onCore(b *testing.B, core int, command ...string) *exec.Cmd {
 		}
 	}
 	return exec.CommandContext(b.Context(), "taskset", append([]string{"-c", strconv.Itoa(core)}, command...)...)
-}
-
-func send(b *testing.B, name, addr string, rate int, d, timeout time.Duration) cost {
-	b.Helper()
-	cmd := onCore(b, 0, os.Args[0], clientArg, name, addr, strconv.Itoa(rate), d.String(), timeout.String())
-	out, err := cmd.Output()
-	var good int
-	var memory units.Bytes
-	if _, unread := fmt.Sscan(string(out), &good, &memory); err != nil || unread != nil {
-		b.Fatal(name, err, unread)
-	}
-	all, state := rate*int(d.Seconds()), cmd.ProcessState
-	return cost{units.Of(good, all), (state.UserTime() + state.SystemTime()) / time.Duration(all), memory}
 }
 
 func listen(b *testing.B) net.Listener {
@@ -110,68 +39,119 @@ func listen(b *testing.B) net.Listener {
 	return l
 }
 
-func nginx(b *testing.B) (addr string) {
+// onFreePort starts a server on the second core.
+func onFreePort(b *testing.B, command func(addr, port string) *exec.Cmd) (addr string) {
 	b.Helper()
-	l, dir := listen(b), b.TempDir()
+	l := listen(b)
 	addr = l.Addr().String()
-	config := `daemon off; master_process off; pid pid; worker_rlimit_nofile 19000; events { worker_connections 18000; }
-http { access_log off; keepalive_requests 100000000; server { listen ` + addr + ` backlog=4096; return 200 ok; } }`
-	cmd := onCore(b, 1, "nginx", "-e", "log", "-p", dir, "-c", "conf")
-	err := os.WriteFile(filepath.Join(dir, "conf"), []byte(config), 0o644)
-	if err != nil || l.Close() != nil || cmd.Start() != nil {
-		b.Fatal("nginx did not start", err)
+	_, port, _ := net.SplitHostPort(addr)
+	cmd := command(addr, port)
+	if err := errors.Join(l.Close(), cmd.Start()); err != nil {
+		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = cmd.Wait() })
 	time.Sleep(500 * time.Millisecond)
 	return addr
 }
 
-// BenchmarkRate finds the highest rate of which each client, on one core, has 99%
-// answered on time by nginx on another. They take turns, so that noise falls on all
-// alike, and each goes on until it has missed three rates in a row.
-func BenchmarkRate(b *testing.B) {
-	addr, names := nginx(b), []string{"Vegeta", "Vegeta 64 workers", "Setpoint"}
-	best, misses, each := map[string]int{}, map[string]int{}, map[string]time.Duration{}
-	for rate := 5000; rate <= 60_000; rate += 2500 {
-		for _, name := range names {
-			if misses[name]++; misses[name] > 3 {
-				continue
-			}
-			if c := send(b, name, addr, rate, 3*s, s); c.onTime >= 0.99 {
-				best[name], misses[name], each[name] = rate, 0, c.each
-			}
+// nginx answers every path with the same JSON.
+func nginx(b *testing.B, dir, listenWith string) (addr string) {
+	b.Helper()
+	return onFreePort(b, func(addr, _ string) *exec.Cmd {
+		config := `daemon off; master_process off; pid pid; worker_rlimit_nofile 19000; events { worker_connections 18000; }
+http { access_log off; keepalive_requests 100000000; ssl_certificate cert.pem; ssl_certificate_key key.pem;
+server { listen ` + addr + ` ` + listenWith + ` backlog=4096; return 200 '{"id": 42, "state": "paid"}'; } }`
+		if err := os.WriteFile(filepath.Join(dir, "conf"), []byte(config), 0o644); err != nil {
+			b.Fatal(err)
 		}
-	}
-	fmt.Printf("\n%-18s %10s %14s\n", "client", "sustains", "CPU a request")
-	for _, name := range names {
-		fmt.Printf("%-18s %10s %14s\n", name, units.Rate(best[name]), each[name].Round(time.Microsecond))
-	}
-	out, _ := onCore(b, 0, "wrk", "-t1", "-c64", "-d3s", "http://"+addr).Output()
-	if m := regexp.MustCompile(`Requests/sec:\s*(\d+)`).FindSubmatch(out); m != nil {
-		rate, _ := strconv.Atoi(string(m[1]))
-		fmt.Printf("%-18s %10s\n", "wrk, closed loop", units.Rate(rate))
-	}
-	ratio := float64(best["Setpoint"]) / float64(best["Vegeta 64 workers"])
-	if b.ReportMetric(ratio, "×tuned-Vegeta"); ratio < 1 || best["Setpoint"] == 0 {
-		b.Error("the goal is at least the rate of Vegeta with its workers set by hand")
+		return onCore(b, 1, "nginx", "-e", "log", "-p", dir, "-c", "conf")
+	})
+}
+
+func grpcServer(b *testing.B) (addr string) {
+	b.Helper()
+	return onFreePort(b, func(_, port string) *exec.Cmd {
+		cmd := onCore(b, 1, os.Args[0], api.Arg, "-protocol=grpc")
+		cmd.Env = append(os.Environ(), "PORT="+port, "GOGC=800")
+		return cmd
+	})
+}
+
+// BenchmarkRate finds the highest rate that each client, on one core, sends on time to one server on another.
+func BenchmarkRate(b *testing.B) {
+	dir := api.WriteCertificates(b, b.TempDir())
+	for _, c := range []struct {
+		work  work
+		serve func(*testing.B) string
+		// goals has how many times as fast as each peer Setpoint is to be.
+		goals map[string]float64
+	}{
+		{plainWork, func(b *testing.B) string { return nginx(b, dir, "") }, map[string]float64{"Vegeta": 2.25}},
+		{secureWork, func(b *testing.B) string { return nginx(b, dir, "ssl") }, map[string]float64{"Vegeta": 2, "k6": 4}},
+		{flowWork, func(b *testing.B) string { return nginx(b, dir, "") }, map[string]float64{"k6": 4}},
+		{grpcWork, grpcServer, map[string]float64{"ghz": 2}},
+	} {
+		b.Run(string(c.work), func(b *testing.B) {
+			names := append([]string{"Setpoint"}, slices.Sorted(maps.Keys(c.goals))...)
+			best := race(b, job{Work: c.work, Dir: dir, Addr: c.serve(b), For: 3 * s, Timeout: s}, names)
+			for peer, goal := range c.goals {
+				ratio := float64(best["Setpoint"]) / float64(best[peer])
+				if b.ReportMetric(ratio, "×"+peer); ratio < goal || best[peer] == 0 {
+					b.Errorf("the goal is %g times %s, and it is %.2f", goal, peer, ratio)
+				}
+			}
+		})
 	}
 }
 
-func BenchmarkMemory(b *testing.B) {
-	b.Run("a target that hangs", func(b *testing.B) {
-		l := listen(b)
-		hang := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
-		server := &http.Server{Handler: http.HandlerFunc(hang)}
-		go func() { _ = server.Serve(l) }()
-		used := send(b, "Setpoint", l.Addr().String(), 2000, time.Minute, 30*s).memory
-		if b.ReportMetric(float64(used)/1e6, "MB"); used > 200e6 {
-			b.Error("the goal is under 200 MB")
+// race has the clients take turns at rising rates, so that noise falls on all alike. Each is tried with each of
+// its settings, and goes on until it has missed three rates in a row.
+func race(b *testing.B, j job, names []string) (best map[string]int) {
+	const lowest, highest, rise, patience = 1500, 150_000, 1.15, 3
+	best = map[string]int{}
+	misses, each, last := map[string]int{}, map[string]time.Duration{}, map[string]int{}
+	for rate := float64(lowest); rate < highest; rate *= rise {
+		j.Rate = int(rate)
+		for _, name := range names {
+			misses[name]++
+			for turn := 0; turn < len(clients[name].workers) && 0 < misses[name] && misses[name] <= patience; turn++ {
+				settings := (last[name] + turn) % len(clients[name].workers)
+				j.Workers = clients[name].workers[settings]
+				if c := send(b, name, j); c.onTime >= 0.99 {
+					best[name], each[name] = j.Rate, c.each
+					misses[name], last[name] = 0, settings
+				}
+			}
 		}
-	})
+	}
+	for _, name := range names {
+		fmt.Printf("%-6s %-9s %9s %8s a request, with %d workers\n", j.Work, name, units.Rate(best[name]),
+			each[name].Round(time.Microsecond), clients[name].workers[last[name]])
+	}
+	return best
+}
+
+func BenchmarkMemory(b *testing.B) {
+	dir := api.WriteCertificates(b, b.TempDir())
+	const never = 1e-6 // a service rate
+	for w, o := range map[work]api.Options{
+		"http": {}, "https": {Certificates: dir}, "h2c": {Protocol: model.HTTP2},
+		"h2": {Protocol: model.HTTP2, Certificates: dir}, "grpc": {Protocol: model.GRPC, Certificates: dir},
+	} {
+		b.Run("a target that hangs, over "+string(w), func(b *testing.B) {
+			o.Rate = never
+			j := job{Work: "hang " + w, Dir: dir, Addr: api.Start(b, o).Addr, Rate: 2000, For: 25 * s, Timeout: 10 * s}
+			c := send(b, "Setpoint", j)
+			if b.ReportMetric(float64(c.memory)/1e6, "MB"); c.memory > 200e6 || c.counted != 2000*25 {
+				b.Errorf("the goal is under 200 MB with every request counted, and %d were, in %s", c.counted, c.memory)
+			}
+		})
+	}
 	b.Run("ten times the requests", func(b *testing.B) {
-		addr := nginx(b)
-		memory := func(d time.Duration) float64 { return float64(send(b, "Setpoint", addr, 5000, d, s).memory) }
-		growth := memory(30*s) / memory(3*s)
+		j := job{Work: plainWork, Dir: dir, Addr: nginx(b, dir, ""), Rate: 5000, For: 3 * s, Timeout: s}
+		short := send(b, "Setpoint", j).memory
+		j.For *= 10
+		growth := float64(send(b, "Setpoint", j).memory) / float64(short)
 		if b.ReportMetric(growth, "×memory"); growth > 1.5 {
 			b.Error("memory grows with the requests sent")
 		}

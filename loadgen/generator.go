@@ -1,11 +1,14 @@
 package loadgen
 
 import (
+	"cmp"
+	"context"
 	"iter"
 	"math/rand/v2"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
 )
 
 // MaxInFlight bounds the generator's memory and sockets when a target hangs.
@@ -23,12 +26,27 @@ type Traffic struct {
 	// Latency is the slowest that a good answer can be.
 	Latency time.Duration
 	Timeout time.Duration
-	// Protocol is left out of a scenario's fingerprint while it is the default.
-	Protocol Protocol `json:",omitzero"`
+	model.Transport
+	Login Login `json:",omitzero"`
+	// Descriptors are a FileDescriptorSet with gRPC's methods. Without them the service is asked.
+	Descriptors []byte `json:"-"`
+	// Connections, if set, is how many to an address a multiplexed protocol spreads its requests over.
+	Connections int `json:"-"`
 }
 
-func (t Traffic) outcome(latency time.Duration) Outcome {
-	if latency > t.Latency {
+// Slowest is how long it takes for every request to be known to be good or bad.
+func (t Traffic) Slowest() time.Duration {
+	slowest := t.Latency
+	for i := range t.Mix {
+		for _, step := range t.Mix[i].Steps() {
+			slowest = max(slowest, step.Latency)
+		}
+	}
+	return slowest
+}
+
+func (t *Traffic) outcome(r *Request, latency time.Duration) Outcome {
+	if latency > cmp.Or(r.Latency, t.Latency) {
 		return Late
 	}
 	return Good
@@ -36,6 +54,7 @@ func (t Traffic) outcome(latency time.Duration) Outcome {
 
 // Plan is one attack.
 type Plan struct {
+	// Shape has a rate of requests. Each step of a flow is one, so flows start at less than that.
 	Shape Shape
 	// Interval is the length of each window.
 	Interval time.Duration
@@ -51,17 +70,24 @@ type Plan struct {
 	Latency time.Duration
 	// Weight, if set, is how many requests one to an address counts as. The address is empty while no replica is ready.
 	Weight func(addr string) int
+	// Clients are for the balancer to keep with their replicas.
+	Clients model.Clients
 	// At, if set, is when it begins.
 	At   time.Time
 	Part Part
 }
 
-func (p Plan) arrivals(kind Arrivals, rng *rand.Rand) iter.Seq[time.Duration] {
+// arrivals are those of flows.
+func (p Plan) arrivals(t Traffic, rng *rand.Rand) iter.Seq[time.Duration] {
+	shape := p.Shape
+	if steps := meanSteps(t.Mix); steps > 1 {
+		shape = Portion{Shape: shape, Share: func() units.Share { return units.Share(1 / steps) }}
+	}
 	if p.Part.Of == 0 {
-		return kind.Schedule(p.Shape, rng)
+		return t.Arrivals.Schedule(shape, rng)
 	}
 	shared := rand.New(rand.NewPCG(p.Part.Seed, 0))
-	return p.Part.of(kind.Schedule(p.Shape, shared))
+	return p.Part.of(t.Arrivals.Schedule(shape, shared))
 }
 
 // Part is one generator's share of an attack. All draw the same arrivals from the
@@ -93,12 +119,24 @@ type Generator struct {
 	traffic Traffic
 	rng     *rand.Rand
 	sender  Sender
+	// users is nil where nobody logs in.
+	users  *users
+	cancel context.CancelFunc
 }
 
 // New returns a generator whose arrivals and choice of requests follow from the seed.
-func New(traffic Traffic, sender Sender, seed uint64) *Generator {
-	return &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), sender: sender}
+// Of several, each has a part of the users.
+func New(traffic Traffic, sender Sender, part Part) *Generator {
+	ctx, cancel := context.WithCancel(context.Background())
+	g := &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(part.Seed, 0)), sender: sender, cancel: cancel}
+	if traffic.Login.Users > 0 {
+		g.users = newUsers(ctx, &g.traffic.Login, sender, part)
+	}
+	return g
 }
 
-// Close drops the idle connections.
-func (g *Generator) Close() { g.sender.Close() }
+// Close ends any login, and drops the idle connections.
+func (g *Generator) Close() {
+	g.cancel()
+	g.sender.Close()
+}

@@ -105,7 +105,7 @@ func (a *Attack) take(asked time.Duration, backlog int) {
 		at := max(w.joined, since+(now-since)*time.Duration(i+1)/time.Duration(taken))
 		a.recorder.serve(at, 1)
 		if w.request != nil {
-			a.recorder.settle(w.flight, a.traffic.outcome(at-w.scheduled), at-w.scheduled, "")
+			a.recorder.settle(w.flight, a.traffic.outcome(w.request, at-w.scheduled), at-w.scheduled, "")
 			a.recorder.recent.Record(Good, at-w.scheduled)
 		}
 	}

@@ -19,7 +19,7 @@ type adding func()
 
 func (add adding) Send(context.Context, loadgen.Call) (loadgen.Reply, error) {
 	add()
-	return loadgen.Reply{Accepted: true}, nil
+	return loadgen.Reply{}, nil
 }
 
 func (adding) Close() {}
@@ -46,7 +46,7 @@ func feed(t *testing.T, every, refresh time.Duration, ahead int) (w loadgen.Wind
 		put := adding(func() { mu.Lock(); defer mu.Unlock(); backlog++ })
 		mix := []loadgen.Request{{Weight: 1}}
 		traffic := loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: 4 * s, Timeout: 40 * s}
-		g := loadgen.New(traffic, put, 1)
+		g := loadgen.New(traffic, put, loadgen.Part{Seed: 1, Of: 1})
 		g.Queue = &loadgen.Queue{
 			Backlog: func(context.Context) (int, error) { mu.Lock(); defer mu.Unlock(); return shown, nil },
 			Stale:   refresh,

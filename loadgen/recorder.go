@@ -1,11 +1,17 @@
 package loadgen
 
-import "time"
+import (
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
 
 // recorder books the events of an attack into windows.
 type recorder struct {
 	interval, end, timeout time.Duration
-	watch                  func(Outcome, time.Duration)
+	// latency is the slowest good answer to a request that has none of its own.
+	latency time.Duration
+	watch   func(Outcome, time.Duration)
 
 	windows []Window
 	// recent has the latencies that have become known since it was last read.
@@ -34,18 +40,26 @@ func (l *recorder) settle(f flight, o Outcome, latency time.Duration, cause stri
 	}
 	w, kind := l.window(f.scheduled), l.byName[f.request.Name]
 	if kind == nil {
-		kind = new(Window)
+		kind = &Window{Limit: f.request.Latency}
 		l.byName[f.request.Name] = kind
 	}
 	kind.Offered += f.weight
-	kind.record(o, latency, f.weight)
-	w.record(o, latency, f.weight)
+	kind.record(o, latency, latency, f.weight)
+	w.record(o, latency, l.ranked(f.request, o, latency), f.weight)
 	if o == Failed && f.weight > 0 {
 		w.fail(cause, f.weight)
 	}
 	if l.watch != nil {
 		l.watch(o, latency)
 	}
+}
+
+// ranked puts a latency on the traffic's scale, so that one percentile holds each request to its own limit.
+func (l *recorder) ranked(r *Request, o Outcome, latency time.Duration) time.Duration {
+	if r.Latency == 0 || o == Failed || o == Unsent {
+		return latency
+	}
+	return min(l.timeout, units.Times(latency, float64(l.latency)/float64(r.Latency)))
 }
 
 func (l *recorder) serve(t time.Duration, requests int) {

@@ -32,7 +32,7 @@ func (b *Budget) Spend(retries float64) float64 {
 }
 
 // retry readies a failed request for another attempt, and reports whether it gets one.
-func (a *Attack) retry(f *flight) bool {
+func (a *Attack) retry(f *flight, got answer) bool {
 	if !a.mayRetry() {
 		return false
 	}
@@ -49,7 +49,7 @@ func (a *Attack) retry(f *flight) bool {
 	}
 	f.addr, f.done = addr, done
 	f.attempted = time.Since(a.Began)
-	a.countRetry(f)
+	a.countRetry(f, got)
 	return true
 }
 
@@ -60,7 +60,7 @@ func (a *Attack) mayRetry() bool {
 }
 
 // countRetry books one, and the answer that it follows if there was one.
-func (a *Attack) countRetry(f *flight) {
+func (a *Attack) countRetry(f *flight, got answer) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if f.attempted >= a.recorder.end {
@@ -68,7 +68,7 @@ func (a *Attack) countRetry(f *flight) {
 	}
 	w := a.recorder.window(f.attempted)
 	w.Retried += f.weight
-	if f.err == nil {
+	if got.err == nil {
 		w.Refused += f.weight
 	}
 }

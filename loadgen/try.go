@@ -4,64 +4,30 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
-// AnswerError is a request that did not get an answer it expects.
-type AnswerError struct {
-	Request Request
-	// Reply has no status when there was no answer, and then describes why.
-	Reply Reply
-}
-
-func (e *AnswerError) Error() string {
-	expected := "any 2xx"
-	if len(e.Request.Expect) > 0 {
-		expected = strings.Trim(fmt.Sprint(e.Request.Expect), "[]")
-	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "a request did not get the status it expects (%s)\n\n> %s\n", expected, e.Request)
-	for _, name := range slices.Sorted(maps.Keys(e.Request.Header)) {
-		fmt.Fprintf(&b, "> %s: %s\n", name, strings.Join(e.Request.Header[name], ", "))
-	}
-	if len(e.Request.Body) > 0 {
-		fmt.Fprintf(&b, "> (a body of %d bytes)\n", len(e.Request.Body))
-	}
-	fmt.Fprintf(&b, "\n< %s\n", strings.ReplaceAll(strings.TrimSpace(e.Reply.Description), "\n", "\n< "))
-	if e.IsInputError() {
-		b.WriteString("\nCorrect the request in the scenario, or list this status under its `expect`.")
-	}
-	return strings.TrimSpace(b.String())
-}
-
-// IsInputError reports whether the answer points at the request, not at the service.
-func (e *AnswerError) IsInputError() bool { return e.Reply.InputError }
+// Both are assumed, for requests that are sent alone.
+const (
+	// attempts are made since a service's own failure may be a stray one.
+	attempts = 3
+	// patience is given since a cold replica's first answers are often slower than the timeout.
+	patience = 15 * time.Second
+)
 
 // Try sends each request of the mix once, so that load is never measured
-// against an error page. One that varies is sent with its first values and with
+// against an error page. One that draws values is sent with its first and with
 // its last, since the ends are where a range outruns the data.
 func (g *Generator) Try(ctx context.Context, addr string) error {
-	const attempts = 3 // a service's own failure may be a stray one
-	for _, r := range g.traffic.Mix {
-		ends := []*Request{r.Draw(first)}
-		if r.Vary != nil {
-			ends = append(ends, r.Draw(last))
+	for i := range g.traffic.Mix {
+		steps := g.traffic.Mix[i].Steps()
+		err := g.tryAgain(ctx, addr, steps, first)
+		if err == nil && slices.ContainsFunc(steps, draws) {
+			err = g.tryAgain(ctx, addr, steps, last)
 		}
-		for _, drawn := range ends {
-			err := g.try(ctx, addr, *drawn)
-			for n := 1; n < attempts && err != nil && !err.IsInputError(); n++ {
-				err = g.try(ctx, addr, *drawn)
-			}
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			if err != nil {
-				err.Request.Header = r.Header // a drawn one may be a user's token
-				return err
-			}
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 	return nil
@@ -70,37 +36,52 @@ func (g *Generator) Try(ctx context.Context, addr string) error {
 func first(int64) int64  { return 0 }
 func last(n int64) int64 { return n - 1 }
 
-// Time sends the mix's most common request alone, and says how long it took to
+func draws(r *Request) bool { return r.Vary != nil && len(r.Vary.Columns)+len(r.Vary.Ranges) > 0 }
+
+func (g *Generator) tryAgain(ctx context.Context, addr string, steps []*Request, choose func(int64) int64) error {
+	err := g.try(ctx, addr, steps, choose)
+	for n := 1; n < attempts && mayBeStray(err); n++ {
+		err = g.try(ctx, addr, steps, choose)
+	}
+	return err
+}
+
+// Time sends the mix's most common flow alone, and says how long one of its requests took to
 // be answered in any way.
 func (g *Generator) Time(ctx context.Context, addr string) time.Duration {
 	common := slices.MaxFunc(g.traffic.Mix, func(a, b Request) int { return cmp.Compare(a.Weight, b.Weight) })
+	steps := common.Steps()
 	began := time.Now()
-	_ = g.try(ctx, addr, *common.Draw(first))
-	return time.Since(began)
+	_ = g.try(ctx, addr, steps, first)
+	return time.Since(began) / time.Duration(len(steps))
 }
 
 // Send sends requests of the mix one after another, and stops at the first that fails.
 func (g *Generator) Send(ctx context.Context, addr string, requests int) error {
 	choose := chooser(g.traffic.Mix, g.rng)
 	for range requests {
-		if err := g.try(ctx, addr, *choose()); err != nil {
-			err.Request.Header = nil // a drawn one may be a user's token
-			return cmp.Or(context.Cause(ctx), error(err))
+		if err := g.try(ctx, addr, choose(), g.rng.Int64N); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 	return nil
 }
 
-func (g *Generator) try(ctx context.Context, addr string, r Request) *AnswerError {
-	const patience = 15 * time.Second // assumed: a cold replica's first answers are often slower than the timeout
-	call := Call{Addr: addr, Request: &r, Timeout: max(g.traffic.Timeout, patience), Describe: true}
-	reply, err := g.sender.Send(ctx, call)
-	switch {
-	case err != nil:
-		return &AnswerError{Request: r, Reply: Reply{Description: "no answer: " + err.Error()}}
-	case !reply.Accepted:
-		return &AnswerError{Request: r, Reply: reply}
-	case g.Queue != nil:
+func (g *Generator) try(ctx context.Context, addr string, steps []*Request, choose func(int64) int64) error {
+	f := flow{sender: g.sender, users: g.users, choose: choose}
+	for i, step := range steps {
+		f.begin(step)
+		a := f.send(ctx, Call{Addr: addr, Request: step, Timeout: max(g.traffic.Timeout, patience), Read: true})
+		if a.accepted {
+			continue
+		}
+		where := "a request"
+		if len(steps) > 1 {
+			where = fmt.Sprintf("step %d of %d (%s)", i+1, len(steps), step.Name)
+		}
+		return f.explain(where, step, a, false)
+	}
+	if g.Queue != nil {
 		g.Queue.enqueued.Add(1)
 	}
 	return nil

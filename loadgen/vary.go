@@ -2,18 +2,26 @@ package loadgen
 
 import (
 	"encoding/json"
+	"errors"
 	"html"
 	"maps"
 	"net/url"
+	"regexp"
 	"strconv"
+
+	"github.com/google/uuid"
+	"golang.org/x/net/http/httpguts"
 )
 
-// Variation makes a request differ each time that it is sent. Its values are
-// numbered: first the columns, then the ranges.
+// Variation makes a request differ each time that it is sent.
+//
+// The values of a flow are numbered in the order that it comes by them: those of its user's
+// login, and then for each step its columns, its ranges, its UUID and its captures.
 type Variation struct {
 	// Columns are of one length. A request takes the same row of each.
 	Columns [][]string
 	Ranges  []Range
+	UUID    bool `json:",omitzero"`
 
 	Path, Body Template
 	// Header has only those that vary.
@@ -44,40 +52,64 @@ const (
 	Verbatim Escape = ""
 	InPath   Escape = "path"
 	InQuery  Escape = "query"
+	InHeader Escape = "header"
 	InJSON   Escape = "json" // between a string's quotes
+	AsJSON   Escape = "json value"
 	InXML    Escape = "xml"
 )
 
-func (e Escape) apply(value string) string {
+var (
+	errUnfit   = errors.New("a captured value cannot go into a path or a header")
+	jsonScalar = regexp.MustCompile(`^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?)$`)
+)
+
+// apply reports false for a value that no escape keeps in its place.
+func (e Escape) apply(value string) (text string, fits bool) {
 	switch e {
 	case InPath:
-		return url.PathEscape(value)
+		return url.PathEscape(value), FitsPath(value)
 	case InQuery:
-		return url.QueryEscape(value)
+		return url.QueryEscape(value), true
+	case InHeader:
+		return value, httpguts.ValidHeaderFieldValue(value)
 	case InJSON:
 		quoted, _ := json.Marshal(value) // a string always encodes
-		return string(quoted[1 : len(quoted)-1])
+		return string(quoted[1 : len(quoted)-1]), true
+	case AsJSON:
+		if jsonScalar.MatchString(value) {
+			return value, true
+		}
+		quoted, _ := json.Marshal(value)
+		return string(quoted), true
 	case InXML:
-		return html.EscapeString(value)
+		return html.EscapeString(value), true
 	default:
-		return value
+		return value, true
 	}
 }
 
-func (t Template) fill(values []string) (text []byte) {
+// FitsPath turns away the values that would make a path name something else.
+func FitsPath(value string) bool { return value != "" && value != "." && value != ".." }
+
+func (t Template) fill(values []string) (text []byte, fits bool) {
+	const usualValue = 40
+	text = make([]byte, 0, len(t.End)+2*usualValue*len(t.Gaps))
 	for _, gap := range t.Gaps {
-		text = append(append(text, gap.Before...), gap.Escape.apply(values[gap.Value])...)
+		value, fits := gap.Escape.apply(values[gap.Value])
+		if !fits {
+			return nil, false
+		}
+		text = append(append(text, gap.Before...), value...)
 	}
-	return append(text, t.End...)
+	return append(text, t.End...), true
 }
 
-// Draw returns the request as it is sent once. choose picks one of n, from zero.
-func (r *Request) Draw(choose func(n int64) int64) *Request {
+// Draw adds the request's own values to those of its flow. choose picks one of n, from zero.
+func (r *Request) Draw(values []string, choose func(n int64) int64) []string {
 	v := r.Vary
 	if v == nil {
-		return r
+		return values
 	}
-	values := make([]string, 0, len(v.Columns)+len(v.Ranges))
 	if len(v.Columns) > 0 {
 		row := choose(int64(len(v.Columns[0])))
 		for _, column := range v.Columns {
@@ -87,16 +119,37 @@ func (r *Request) Draw(choose func(n int64) int64) *Request {
 	for _, span := range v.Ranges {
 		values = append(values, strconv.FormatInt(span.From+choose(span.To-span.From+1), 10))
 	}
-	drawn := *r
-	drawn.Vary, drawn.Path = nil, string(v.Path.fill(values))
+	if v.UUID { // it does not follow the seed, since a service may remember those of the last run
+		values = append(values, uuid.NewString())
+	}
+	return values
+}
+
+// Fill returns the request as it is sent with some values.
+func (r *Request) Fill(values []string) (*Request, error) {
+	v := r.Vary
+	if v == nil {
+		return r, nil
+	}
+	filled := *r
+	filled.Vary = nil
+	path, fits := v.Path.fill(values)
+	if !fits {
+		return nil, errUnfit
+	}
+	filled.Path = string(path)
 	if len(v.Body.Gaps) > 0 {
-		drawn.Body = v.Body.fill(values)
+		filled.Body, _ = v.Body.fill(values) // any value can be escaped there
 	}
 	if len(v.Header) > 0 {
-		drawn.Header = maps.Clone(r.Header)
-		for name, t := range v.Header {
-			drawn.Header[name] = []string{string(t.fill(values))}
-		}
+		filled.Header = maps.Clone(r.Header)
 	}
-	return &drawn
+	for name, t := range v.Header {
+		value, fits := t.fill(values)
+		if !fits {
+			return nil, errUnfit
+		}
+		filled.Header[name] = []string{string(value)}
+	}
+	return &filled, nil
 }

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/setpoint/setpoint/loadgen"
-	"github.com/setpoint/setpoint/loadgen/protocols"
 )
 
 // varied is POST /USER/NUMBER, with the user's key in a header and the number in the body.
@@ -40,7 +39,7 @@ func TestDrawsKeepARowTogetherAndFollowTheSeed(t *testing.T) {
 			seen[r.RequestURI+" "+r.Header.Get("Key")+" "+string(body)]++
 		})
 		mix := []loadgen.Request{varied()}
-		g := protocols.Generator(loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: 30 * s, Timeout: 60 * s}, seed)
+		g := seeded(t, loadgen.Traffic{Mix: mix, Arrivals: loadgen.Even, Latency: 30 * s, Timeout: 60 * s}, seed)
 		defer g.Close()
 		attack(t, g, 0, always(addr))
 		return seen

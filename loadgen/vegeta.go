@@ -10,7 +10,7 @@ import (
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 )
 
-// Vegeta paces every protocol, runs the workers and times each request. It knows only HTTP, so
+// Vegeta paces every protocol, and runs the workers. It knows only HTTP, so
 // its targets here name a slot, and its transport has the attack send what is in that slot.
 
 const slotScheme = "slot:"
@@ -26,10 +26,9 @@ type engine struct{ *Attack }
 // run returns when the last request has ended.
 func (e engine) run() {
 	client := vegeta.Client(&http.Client{Transport: e})
-	attacker := vegeta.NewAttacker(client, vegeta.MaxWorkers(uint64(len(e.flights))), vegeta.MaxBody(0))
+	attacker := vegeta.NewAttacker(client, vegeta.MaxWorkers(uint64(len(e.slots))), vegeta.MaxBody(0))
 	for r := range attacker.Attack(e.target, e, 0, "") {
-		sent := r.Timestamp.Sub(e.Began)
-		e.land(slotOf(r.URL), sent, sent+r.Latency)
+		e.free <- slotOf(r.URL)
 		select {
 		case e.landed <- struct{}{}:
 		default:
@@ -38,17 +37,13 @@ func (e engine) run() {
 }
 
 func (e engine) target(t *vegeta.Target) error {
-	slot := <-e.due
-	if f := &e.flights[slot]; f.done == nil {
-		e.await(f)
-	}
-	*t = vegeta.Target{Method: http.MethodGet, URL: slotScheme + strconv.Itoa(slot)}
+	*t = vegeta.Target{Method: http.MethodGet, URL: slotScheme + strconv.Itoa(<-e.due)}
 	return nil
 }
 
-// RoundTrip implements http.RoundTripper. The real reply is left in the slot.
+// RoundTrip implements http.RoundTripper. The real replies have been booked by the time that it returns.
 func (e engine) RoundTrip(r *http.Request) (*http.Response, error) {
-	e.send(&e.flights[slotOf(r.URL.Opaque)])
+	e.fly(&e.slots[slotOf(r.URL.Opaque)])
 	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 }
 

@@ -32,6 +32,12 @@ type Window struct {
 	Good, Late, Failed, Unsent int
 	// Retried counts the repeats that were sent in the window, which are not among Offered.
 	Retried int
+	// Logins counts the requests that users made to log in again, which are not among Offered either.
+	Logins int
+	// EarlyRefusals counts the sessions that were turned away at an age at which others had been accepted.
+	EarlyRefusals int
+	// Limit is set where all its requests are of a kind that has a latency of its own.
+	Limit time.Duration
 	// Lagged counts those that the generator itself sent noticeably late.
 	Lagged int
 	// GeneratorFailure says how one of several generators fell short, if one did.
@@ -88,9 +94,10 @@ func (w *Window) find(s model.Signal) int {
 }
 
 // Record counts the end of a request that was scheduled in the window.
-func (w *Window) Record(o Outcome, latency time.Duration) { w.record(o, latency, 1) }
+func (w *Window) Record(o Outcome, latency time.Duration) { w.record(o, latency, latency, 1) }
 
-func (w *Window) record(o Outcome, latency time.Duration, requests int) {
+// record has the request count in the percentiles as if it had taken ranked.
+func (w *Window) record(o Outcome, latency, ranked time.Duration, requests int) {
 	switch o {
 	case Good:
 		w.Good += requests
@@ -104,7 +111,7 @@ func (w *Window) record(o Outcome, latency time.Duration, requests int) {
 	if o == Good || o == Late {
 		w.Longest = max(w.Longest, latency)
 	}
-	_ = w.sketch().AddWithCount(latency.Seconds(), float64(requests)) // fails only for NaN and the like
+	_ = w.sketch().AddWithCount(ranked.Seconds(), float64(requests)) // fails only for NaN and the like
 }
 
 func (w *Window) fail(cause string, n int) {
@@ -147,6 +154,9 @@ func (w *Window) Add(next *Window) {
 	w.Failed += next.Failed
 	w.Unsent += next.Unsent
 	w.Retried += next.Retried
+	w.Logins += next.Logins
+	w.EarlyRefusals += next.EarlyRefusals
+	w.Limit = max(w.Limit, next.Limit)
 	w.Lagged += next.Lagged
 	w.GeneratorFailure = cmp.Or(w.GeneratorFailure, next.GeneratorFailure)
 	w.Backlog = max(w.Backlog, next.Backlog)

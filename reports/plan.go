@@ -149,7 +149,7 @@ func spendText(hours float64, cost *model.Money) string {
 func basisText(r *result.Result) string {
 	c := r.Profile.Capacity
 	text := fmt.Sprintf("The SLO is %s. One replica serves %s, %s", r.SLO, c.RPS, c.Source)
-	if m := r.Machine; m != nil {
+	if m := r.Machine; m != nil && !m.Remote {
 		text += " on " + cmp.Or(m.Cluster, m.CPU)
 	}
 	if c.Low < c.High {

@@ -21,6 +21,11 @@ func profileFacts(p model.Profile, slo model.SLO) (facts []fact) {
 	if at := p.AtCapacity; at != nil {
 		add("At "+at.Rate.String(), "CPU "+cpuText(*at), usageText(*at))
 	}
+	if first, limit := p.FirstToLimit(slo); limit > 0 && !slo.Queue {
+		detail := fmt.Sprintf("of the %s that it may take, at that rate: %s is the first to reach its limit",
+			limit, first.Name)
+		add("Tightest route", first.Latency.String(), detail)
+	}
 	if p.Saturation > 0 {
 		add("Saturation", p.Saturation.String(), "the most that a replica completes at any "+slo.Work().Delay)
 	}

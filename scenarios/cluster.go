@@ -46,8 +46,8 @@ const (
 
 func init() { registerChoice(byModel, byCluster) }
 
-// site is where a fleet runs: on this machine or on a cluster. Its methods are all that
-// differs between the two in a scenario.
+// site is where a fleet runs: on this machine, on a cluster, or already behind a URL. Its methods
+// are all that differs between those in a scenario.
 type site interface {
 	// readyTimeout is the default time that a program has to become ready.
 	readyTimeout() time.Duration
@@ -66,6 +66,9 @@ type site interface {
 }
 
 func (d *decoder) siteOf(f file) site {
+	if f.Service != nil && f.Service.URL != "" {
+		return d.remoteSite(f)
+	}
 	if f.Service != nil && f.Service.Kubernetes != nil {
 		return clusterSite{decoder: d, given: *f.Service.Kubernetes}
 	}

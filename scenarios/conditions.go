@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,6 +29,10 @@ func (s *Scenario) Conditions(loads []spec.Load, current controller.Config) *res
 		MaxReplicas: s.Limits.MaxReplicas,
 		Platform:    s.Autoscaler.Base.Settings().Platform,
 		Supply:      storeSupply(s.Autoscaler.Supply),
+	}
+	if s.Clients.Count > 0 {
+		c.Connections = s.Clients
+		c.Balance = s.Balance
 	}
 	if current != nil {
 		c.Current = &result.Autoscaler{Settings: current.Settings()}
@@ -136,7 +141,8 @@ func FromResult(r *result.Result) (*Scenario, error) {
 			Latency:  r.SLO.Latency.Duration(),
 			Timeout:  c.Timeout.Duration(),
 		},
-		Balance:    model.Random,
+		Balance:    cmp.Or(c.Balance, model.Random),
+		Clients:    c.Connections,
 		SLO:        r.SLO,
 		Surge:      c.Surge,
 		Expect:     c.Expect,

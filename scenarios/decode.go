@@ -11,6 +11,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // decoder fills the file types from YAML nodes. Unlike a library's, it expands
@@ -22,6 +24,10 @@ type decoder struct {
 	// site and work hold the rules that depend on where the fleet runs, and on its kind of work.
 	site site
 	work workRules
+	// These are how the service is spoken to. basePath is that of its URL, and descriptors are of its .proto files.
+	transport   model.Transport
+	basePath    string
+	descriptors []byte
 
 	nodes    map[string]*yaml.Node
 	problems []problem
@@ -83,14 +89,18 @@ type shorthand interface {
 	short() any
 }
 
+// bareKeys ask for their defaults when they are empty, as `postgres:` does. Any other empty key is left out.
+var bareKeys = []reflect.Type{
+	reflect.TypeFor[*postgresFile](), reflect.TypeFor[*redisFile](), reflect.TypeFor[*tlsFile](),
+}
+
 func (d *decoder) value(path string, n *yaml.Node, v reflect.Value) {
 	n, ok := d.follow(n)
 	if !ok {
 		return
 	}
 	if isNull(n) {
-		// A bare `postgres:` or `redis:` asks for the defaults. Any other empty key is left out.
-		if v.Type() == reflect.TypeFor[*postgresFile]() || v.Type() == reflect.TypeFor[*redisFile]() {
+		if slices.Contains(bareKeys, v.Type()) {
 			v.Set(reflect.New(v.Type().Elem()))
 		}
 		return

@@ -13,7 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/setpoint/setpoint/internal/redact"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/loadgen"
 )
 
 // Fingerprint changes with anything that a measured profile depends on, and not
@@ -38,16 +40,17 @@ func (s *Scenario) fingerprint(filter func([]byte) []byte) string {
 		service.CPURequest = 0 // only a cluster shares CPU out by it
 	}
 	traffic := s.Traffic
-	traffic.Mix = slices.Clone(traffic.Mix)
-	for i, r := range traffic.Mix {
-		traffic.Mix[i].Body = filter(r.Body)
-	}
+	traffic.Mix = filterBodies(traffic.Mix, filter)
+	traffic.Login.Steps = filterBodies(traffic.Login.Steps, filter)
 	parts := []any{service, s.Fleet.Dependencies, s.Fleet.Setup, traffic, s.SLO.Percentile, s.SLO.Errors}
 	if s.Queue != nil {
 		parts = append(parts, s.Queue)
 	}
 	if s.Fleet.Cluster != nil {
 		parts = append(parts, s.Fleet.Cluster)
+	}
+	if s.Fleet.Remote != nil {
+		parts = append(parts, s.Fleet.Remote)
 	}
 	data, _ := json.Marshal(parts) // plain data always encodes
 
@@ -60,7 +63,15 @@ func (s *Scenario) fingerprint(filter func([]byte) []byte) string {
 	return hex.EncodeToString(hash[:6])
 }
 
-var credentialName = regexp.MustCompile(`(?i)` + credentialWord + `s?(_|\b)|jwt|bearer`)
+// filterBodies is needed because JSON has them in base64, where a filter would find nothing.
+func filterBodies(requests []loadgen.Request, filter func([]byte) []byte) []loadgen.Request {
+	requests = slices.Clone(requests)
+	for i, r := range requests {
+		requests[i].Body = filter(r.Body)
+		requests[i].Then = filterBodies(r.Then, filter)
+	}
+	return requests
+}
 
 // credentialsIn goes by the name of a variable and of the key that it is used in. Of any other
 // value, such as a database's address, only a password is one.
@@ -68,7 +79,7 @@ func credentialsIn(path, name, value string) []string {
 	key := path[strings.LastIndex(path, ".")+1:]
 	_, err := units.ParseDuration(value)
 	isAmount := err == nil || strings.Trim(value, "0123456789.") == "" // as SESSION_TTL or KEY_COUNT is
-	if !isAmount && credentialName.MatchString(name+" "+key) {
+	if !isAmount && redact.NamesCredential(name+" "+key) {
 		return []string{value}
 	}
 	return passwordsIn(value)
@@ -76,7 +87,7 @@ func credentialsIn(path, name, value string) []string {
 
 func (s *Scenario) withoutCredentials(data []byte) []byte {
 	for _, value := range s.credentials {
-		if found := regexp.MustCompile(anySpelling(value)); found.Match(data) {
+		if found := regexp.MustCompile(redact.AnySpelling(value)); found.Match(data) {
 			data = found.ReplaceAllLiteral(data, []byte("(credential)"))
 		}
 	}

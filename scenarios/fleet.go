@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 	"github.com/setpoint/setpoint/targets/process"
@@ -34,6 +35,13 @@ type serviceFile struct {
 	Grace   time.Duration `yaml:"grace"`
 	Probes  probesFile    `yaml:"probes"`
 
+	Protocol  protocol `yaml:"protocol"`
+	TLS       *tlsFile `yaml:"tls"`
+	Proto     []string `yaml:"proto"`
+	ProtoPath []string `yaml:"protoPath"`
+
+	URL        string       `yaml:"url"`
+	Replicas   replicas     `yaml:"replicas"`
 	Kubernetes *clusterFile `yaml:"kubernetes"`
 }
 
@@ -54,6 +62,10 @@ func (d *decoder) fleet(f file) *targets.Spec {
 		MetricsPath: d.urlPath("service.metrics", cmp.Or(f.Service.Metrics, defaultMetricsPath)),
 		PreStop:     f.Service.PreStop,
 		Grace:       d.span("service.grace", f.Service.Grace, targets.UsualGrace).Round(time.Second),
+	}
+	fleet.Service.Transport = d.transport
+	if d.transport.Protocol == model.GRPC && f.Service.Ready == "" {
+		fleet.Service.Ready = model.GRPCCheck("")
 	}
 	d.site.placeService(fleet)
 	d.mountable("service", fleet.Service)
@@ -83,7 +95,7 @@ func (d *decoder) program(path, name string, f programFile) targets.Program {
 		Memory:       f.Memory,
 	}
 	if f.Ready != "" {
-		p.Ready = d.urlPath(path+".ready", f.Ready)
+		p.Ready = d.healthPath(path+".ready", f.Ready)
 	}
 	if d.has(path+".build") || f.Build.Context != "" {
 		p.Build, p.BuildOptions = d.build(path+".build", f.Build)

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/setpoint/setpoint/controller/platforms"
@@ -33,9 +34,10 @@ func (d *decoder) healthChecks(f file, s *Scenario) model.HealthChecks {
 	}
 	checks := platforms.HealthChecks(s.Autoscaler.Base.Settings().Platform)
 	if file := s.Autoscaler.File; file != nil {
-		checks.Liveness = cmp.Or(file.Checks.Liveness, checks.Liveness)
-		checks.Readiness = cmp.Or(file.Checks.Readiness, checks.Readiness)
-		if file.OtherReadiness {
+		liveness, readiness := d.ifAskable(file.Checks.Liveness), d.ifAskable(file.Checks.Readiness)
+		checks.Liveness = cmp.Or(liveness, checks.Liveness)
+		checks.Readiness = cmp.Or(readiness, checks.Readiness)
+		if file.OtherReadiness || readiness != file.Checks.Readiness {
 			checks.Readiness = nil
 		}
 	}
@@ -49,6 +51,25 @@ func (d *decoder) healthChecks(f file, s *Scenario) model.HealthChecks {
 	return checks
 }
 
+// ifAskable leaves out a check that is not in the service's protocol, and so must be meant for another port.
+func (d *decoder) ifAskable(c *model.HealthCheck) *model.HealthCheck {
+	if c == nil {
+		return nil
+	}
+	if _, isGRPC := model.GRPCService(c.Path); isGRPC != (d.transport.Protocol == model.GRPC) {
+		return nil
+	}
+	return c
+}
+
+// healthPath is a path, or of a gRPC service the name to give its health check.
+func (d *decoder) healthPath(path, text string) string {
+	if d.transport.Protocol == model.GRPC && strings.HasPrefix(path, "service.") && !strings.HasPrefix(text, "/") {
+		return model.GRPCCheck(text)
+	}
+	return d.urlPath(path, text)
+}
+
 // healthCheck is nil if there is no path to ask.
 func (d *decoder) healthCheck(path string, f *probeFile, base *model.HealthCheck, ready string) *model.HealthCheck {
 	if f == nil && base == nil {
@@ -57,7 +78,7 @@ func (d *decoder) healthCheck(path string, f *probeFile, base *model.HealthCheck
 	c := valueOr(base, model.KubernetesCheck())
 	own := valueOr(f, probeFile{})
 	if own.Path != "" {
-		c.Path = d.urlPath(path+".path", own.Path)
+		c.Path = d.healthPath(path+".path", own.Path)
 	}
 	c.Path = cmp.Or(c.Path, ready)
 	c.Delay = cmp.Or(units.InSeconds(own.Delay), c.Delay)

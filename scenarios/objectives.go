@@ -24,9 +24,10 @@ type sloFile struct {
 }
 
 type limitsFile struct {
-	MinReplicas  *count   `yaml:"minReplicas"`
-	MaxReplicas  replicas `yaml:"maxReplicas"`
-	LiveReplicas replicas `yaml:"liveReplicas"`
+	MinReplicas  *count     `yaml:"minReplicas"`
+	MaxReplicas  replicas   `yaml:"maxReplicas"`
+	LiveReplicas replicas   `yaml:"liveReplicas"`
+	MaxRate      units.Rate `yaml:"maxRate"`
 }
 
 // The SLO's defaults, all assumed.

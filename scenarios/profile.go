@@ -54,17 +54,11 @@ func (d *decoder) typedProfile(f profileFile) model.Profile {
 		Scaling:    d.typedScaling(f.Scaling),
 		Curve:      f.curve(),
 		Memory:     d.typedMemory(f.Memory),
+		Warmup:     d.typedWarmup(f),
 		JobTime:    units.InSeconds(f.Job),
 	}
 	if d.has("profile.concurrency") {
 		d.require("profile.concurrency", concurrencyInProfile)
-	}
-	if d.has("profile.ready") || d.has("profile.useful") {
-		useful := units.InSeconds(max(f.Ready, f.Useful))
-		ready := units.InSeconds(cmp.Or(f.Ready, f.Useful))
-		p.Warmup = &model.Warmup{
-			Source: model.Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful,
-		}
 	}
 	if s := p.Scaling; s != nil && s.Stalled() {
 		first, best := s.Knee()
@@ -75,6 +69,23 @@ func (d *decoder) typedProfile(f profileFile) model.Profile {
 		setCeiling(&p, f.Ceiling)
 	}
 	return p
+}
+
+func (d *decoder) typedWarmup(f profileFile) *model.Warmup {
+	if !d.has("profile.ready") && !d.has("profile.useful") {
+		return nil
+	}
+	if d.has("profile.useful") && f.Useful < f.Ready {
+		d.bad("profile.useful", "want at least profile.ready (%s)", d.written("profile.ready"))
+	}
+	return model.AssumedWarmup(units.InSeconds(cmp.Or(f.Ready, f.Useful)), units.InSeconds(max(f.Ready, f.Useful)))
+}
+
+// unseen is a profile with no capacity, beside a service.url that is to be measured.
+func (d *decoder) unseen(f profileFile) model.Profile {
+	d.noneOf("profile", []string{"saturation", "concurrency", "job", "ceiling", "scaling"},
+		"want profile.capacity beside it, or only cpu, memory, ready and useful")
+	return model.Profile{TypedCPU: f.CPU, Memory: d.typedMemory(f.Memory), Warmup: d.typedWarmup(f)}
 }
 
 // ofOwnContainer takes a typed-in CPU as a share of the service's own request, where the
@@ -115,9 +126,6 @@ func (d *decoder) checkTypedFigures(f profileFile) {
 	}
 	atLeastCapacity("profile.saturation", f.Saturation)
 	atLeastCapacity("profile.ceiling", f.Ceiling)
-	if d.has("profile.useful") && f.Useful < f.Ready {
-		d.bad("profile.useful", "want at least profile.ready (%s)", d.written("profile.ready"))
-	}
 }
 
 // curve is one point, with the readings at capacity, if any are given.

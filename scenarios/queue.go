@@ -184,12 +184,10 @@ func (d *decoder) jobs(files []jobFile) []loadgen.Request {
 		if j.Body == "" && j.BodyFile == "" {
 			d.missing(index("queue.jobs", i)+".body", "what a worker reads, or bodyFile")
 		}
-		requests = append(requests, requestFile{
-			Method: http.MethodPost, Path: "/",
-			Body: j.Body, BodyFile: j.BodyFile, Weight: j.Weight, Ranges: j.Ranges, CSV: j.CSV,
-		})
+		job := callFile{Method: http.MethodPost, Path: "/", Body: j.Body, BodyFile: j.BodyFile, Ranges: j.Ranges, CSV: j.CSV}
+		requests = append(requests, requestFile{callFile: job, Weight: j.Weight})
 	}
-	mix := d.requests("queue.jobs", requests)
+	mix := d.mix(d.flows("queue.jobs", requests), nil)
 	for i := range mix {
 		mix[i].Name = fmt.Sprint("job ", i+1)
 	}

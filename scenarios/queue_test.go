@@ -19,7 +19,7 @@ func TestAQueueFindsItsDependencies(t *testing.T) {
 	stream := model.Counter{Dependency: "cache", Kind: model.Stream, Name: "mail", Group: "senders", Database: 2}
 	completed := &model.Counter{Dependency: "db", Kind: model.Query, Name: "SELECT 1"}
 	same(t, "queue", s.Queue, &spec.Queue{Into: stream, Field: "job", Backlog: stream, Completed: completed})
-	same(t, "job", string(s.Traffic.Mix[0].Draw(func(int64) int64 { return 0 }).Body), `{"to": 7}`)
+	same(t, "job", string(filled(t, &s.Traffic.Mix[0], func(int64) int64 { return 0 }).Body), `{"to": 7}`)
 	same(t, "image", s.Fleet.Dependencies[1].Image, targets.RedisImage)
 	same(t, "SLO", s.SLO.String(), "p95 wait within 30 s")
 	same(t, "min", []int{s.Limits.MinReplicas, s.Autoscaler.Base.Settings().Min}, []int{0, 1})

@@ -83,11 +83,12 @@ func init() {
 	register(units.ParseBytes)
 	register[time.Duration](units.ParseDuration)
 	register(parseInterval)
+	register(parseStatus)
+	registerChoice(plainHTTP, secureHTTP, plainH2, secureH2, overGRPC)
 
 	// These ranges are stated limits.
 	registerRange[replicas](1, spec.MostReplicas)
 	registerRange[port](1, 65535)
-	registerRange[status](200, 599)
 	registerRange[connections](5, 10_000)
 	registerRange[userID](1, math.MaxInt32)
 	registerRange[count](0, 10_000)

@@ -23,6 +23,8 @@ type Scenario struct {
 	Fleet *targets.Spec
 	// Known is the profile that the file gives or points at, if any.
 	Known *result.Result
+	// Unseen has what was typed in of a service that already runs, to go with what is measured.
+	Unseen model.Profile
 	// Production rescales the profile.
 	Production *model.Observation
 	// Secrets are the values that came from the environment.
@@ -35,6 +37,14 @@ type Scenario struct {
 	credentials []string
 }
 
+// Remote is nil unless the service already runs.
+func (s *Scenario) Remote() *targets.Remote {
+	if s.Fleet == nil {
+		return nil
+	}
+	return s.Fleet.Remote
+}
+
 // file is a scenario as it is written.
 type file struct {
 	Name         label                     `yaml:"name"`
@@ -44,6 +54,8 @@ type file struct {
 	Setup        argv                      `yaml:"setup"`
 	Queue        *queueFile                `yaml:"queue"`
 	Requests     []requestFile             `yaml:"requests"`
+	Login        *loginFile                `yaml:"login"`
+	Connections  *clientsFile              `yaml:"connections"`
 	SLO          sloFile                   `yaml:"slo"`
 	Arrivals     loadgen.Arrivals          `yaml:"arrivals"`
 	Balance      model.Balance             `yaml:"balance"`
@@ -98,8 +110,6 @@ func parseWith(path string, data []byte, env Env, change func(*file)) (*Scenario
 const (
 	defaultSurge = 0.3 // assumed
 	maxSurge     = 10  // a stated limit: 1000%
-	// timeoutLatencies is the default timeout, as a multiple of the SLO's latency. It is assumed.
-	timeoutLatencies = 10
 )
 
 // scenario checks each section in turn. Problems on one line are shown in this order.
@@ -115,6 +125,8 @@ func (d *decoder) scenario(f file) *Scenario {
 
 	d.oneKindOfWork(f)
 	s.Queue = d.queue(f)
+	d.readTransport(f)
+	s.Clients = d.clients(f.Connections)
 	s.Traffic = d.traffic(f, s.SLO.Latency.Duration())
 	s.Balance = cmp.Or(f.Balance, model.Random)
 	s.Surge = valueOr(f.Surge, defaultSurge)
@@ -130,7 +142,7 @@ func (d *decoder) scenario(f file) *Scenario {
 		s.CPURequest = s.Fleet.Service.CPURequest
 		s.Placement.MemoryRequest = s.Fleet.Service.Memory
 	} else if f.Profile == nil {
-		d.missing("service", "an image, a build or a command to run, unless the scenario has a profile")
+		d.missing("service", "an image, a build or a command to run, or a url, unless the scenario has a profile")
 	}
 	s.credentials = d.credentials
 	s.OwnLoads, s.Notes = d.loads(f.Loads, s)
@@ -141,28 +153,16 @@ func (d *decoder) scenario(f file) *Scenario {
 	}
 	d.site.finish(f, s)
 
-	if f.Profile != nil {
+	if s.Remote() == nil {
+		d.noneOf("", []string{"limits.maxRate", "service.replicas"}, "want it only beside service.url")
+	}
+	if s.Remote() != nil && f.Profile != nil && f.Profile.Path == "" && !d.has("profile.capacity") {
+		s.Unseen = d.unseen(*f.Profile)
+	} else if f.Profile != nil {
 		s.Known = d.profile(*f.Profile, s)
 	}
 	s.Production = d.production(f, s)
 	return s
-}
-
-func (d *decoder) traffic(f file, latency time.Duration) loadgen.Traffic {
-	t := loadgen.Traffic{
-		Arrivals: cmp.Or(f.Arrivals, loadgen.Poisson),
-		Latency:  latency,
-		Timeout:  cmp.Or(f.Timeout, timeoutLatencies*latency),
-	}
-	if f.Queue != nil && f.Queue.Producer == "" {
-		t.Mix = d.jobs(f.Queue.Jobs)
-	} else {
-		t.Mix = d.requests("requests", f.Requests)
-	}
-	if d.has("timeout") && f.Timeout <= f.SLO.Latency {
-		d.bad("timeout", "want more than slo.latency (%s)", d.written("slo.latency"))
-	}
-	return t
 }
 
 func valueOr[T any](v *T, fallback T) T {

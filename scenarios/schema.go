@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"encoding/json"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -25,6 +26,11 @@ var forms = map[reflect.Type][]schema{
 	reflect.TypeFor[units.Share]():   {matching(`^[\d.].*%$`), {"const": 0}},
 	reflect.TypeFor[weight]():        {matching(`^[\d.]+$`), {"type": "number", "exclusiveMinimum": 0}},
 	reflect.TypeFor[interval]():      {matching(intervalText.String())},
+	reflect.TypeFor[status](): {
+		matching(`^\w+$`),
+		{"type": "integer", "minimum": 0, "maximum": highestGRPCStatus},
+		{"type": "integer", "minimum": http.StatusOK, "maximum": highestStatus},
+	},
 	reflect.TypeFor[units.Cores](): {
 		matching(`^[\d.]+\s*m?$`),
 		{"type": "number", "minimum": 0.01, "maximum": 96}, // the limits of units.ParseCores

@@ -1,9 +1,9 @@
 package scenarios
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,7 +35,8 @@ func parseInterval(text string) (interval, error) {
 
 // place is a part of a request that a value can go into.
 type place struct {
-	escape loadgen.Escape
+	// escape is for a value that is drawn, and captured, if set, for one that cannot be checked beforehand.
+	escape, captured loadgen.Escape
 	// fits, if set, turns away the values that no escape makes safe there.
 	fits func(string) bool
 	want string
@@ -44,105 +45,76 @@ type place struct {
 var (
 	inPath = place{
 		escape: loadgen.InPath,
-		fits:   func(v string) bool { return v != "" },
+		fits:   loadgen.FitsPath,
 		want:   "a value, since it goes into the path",
 	}
 	inHeader = place{
-		escape: loadgen.Verbatim,
-		fits:   httpguts.ValidHeaderFieldValue,
-		want:   "one line, since it goes into a header",
+		escape:   loadgen.Verbatim,
+		captured: loadgen.InHeader,
+		fits:     httpguts.ValidHeaderFieldValue,
+		want:     "one line, since it goes into a header",
 	}
 	bareJSON = place{
-		escape: loadgen.Verbatim,
-		fits:   func(v string) bool { return json.Valid([]byte(v)) },
-		want:   "JSON such as a number, or quotes around its place in the body",
+		escape:   loadgen.Verbatim,
+		captured: loadgen.AsJSON,
+		fits:     func(v string) bool { return json.Valid([]byte(v)) },
+		want:     "JSON such as a number, or quotes around its place in the body",
 	}
 )
 
-// vary turns the placeholders of a request into gaps for its values.
-func (d *decoder) vary(path string, f requestFile, r *loadgen.Request) {
-	target, _, _ := strings.Cut(f.Path, "#")
-	switch {
-	case !f.varies() && placeholder.MatchString(target):
-		d.missing(path+".ranges",
-			"values for the {{ }} in the path, such as {id: 1..5000}, or csv with a file of them")
-		return
-	case !f.varies():
-		return
-	case f.Vegeta != "":
-		d.bad(path+".vegeta", "want no ranges or csv beside it, since its targets are sent as they are")
-		return
-	}
-	texts := []string{target, string(r.Body)}
-	for _, values := range r.Header {
-		texts = append(texts, values...)
-	}
-	v, ok := d.values(path, f, texts)
-	if !ok {
-		return
-	}
-	r.Path = target
-	r.Vary = &loadgen.Variation{
-		Columns: v.table.columns,
-		Ranges:  v.ranges,
-		Path:    v.pathTemplate(target),
-		Body:    v.template(string(r.Body), bodyPlaces(r.Header.Get("Content-Type"))),
-		Header:  map[string]loadgen.Template{},
-	}
-	for name := range r.Header {
-		t := v.template(r.Header.Get(name), func(string) place { return inHeader })
-		if len(t.Gaps) > 0 {
-			r.Vary.Header[name] = t
+// vary turns the placeholders of some steps into gaps, given the values from before them and the
+// names that are wanted after them. It also returns all the values that there then are.
+func (d *decoder) vary(steps []step, known scope, wantedAfter []string) (requests []loadgen.Request, _ scope) {
+	// A lone request that draws nothing may have braces of its own in its body.
+	alone := len(steps) == 1 && known == nil && wantedAfter == nil
+	known = slices.Clone(known)
+	for i, s := range steps {
+		uses := s.uses()
+		needsValues := s.file.draws() || placeholder.MatchString(s.target) || slices.Contains(uses, uuidName)
+		if !s.literal && (needsValues || !alone && len(uses) > 0) {
+			known = d.varyStep(&s, known, d.wanted(steps[i+1:], wantedAfter))
 		}
+		for _, c := range s.Captures {
+			known = append(known, value{name: c.Name, unchecked: true})
+		}
+		requests = append(requests, s.Request)
 	}
+	return requests, known
 }
 
-// values are what one request draws from.
+func (d *decoder) varyStep(s *step, known scope, wantedLater []string) scope {
+	problemsBefore := len(d.problems)
+	variation, known := d.draws(*s, known, wantedLater)
+	if len(d.problems) > problemsBefore {
+		return known
+	}
+	v := values{decoder: d, path: s.at, scope: known}
+	contentType := s.Header.Get("Content-Type")
+	if s.IsGRPC() {
+		contentType = "json"
+	}
+	s.Path = s.target
+	s.Vary = variation
+	s.Vary.Path = v.pathTemplate(s.target)
+	s.Vary.Body = v.template(string(s.Body), bodyPlaces(contentType))
+	s.Vary.Header = map[string]loadgen.Template{}
+	for name := range s.Header {
+		t := v.template(s.Header.Get(name), func(string) place { return inHeader })
+		if len(t.Gaps) > 0 {
+			s.Vary.Header[name] = t
+		}
+	}
+	for i, c := range s.Checks {
+		s.Checks[i].Want = v.template(c.Written, func(string) place { return place{} })
+	}
+	return known
+}
+
+// values are those that one request can use.
 type values struct {
 	*decoder
-	path string
-	// names are those of the columns, then those of the ranges.
-	names  []string
-	table  table
-	ranges []loadgen.Range
-}
-
-// values finds those that the texts have placeholders for. It is not ok if that meets a problem.
-func (d *decoder) values(path string, f requestFile, texts []string) (v values, ok bool) {
-	v = values{decoder: d, path: path}
-	problemsBefore := len(d.problems)
-	used := map[string]bool{}
-	for _, text := range texts {
-		for _, m := range placeholder.FindAllStringSubmatch(text, -1) {
-			used[m[1]] = true
-		}
-	}
-	ranged := slices.Sorted(maps.Keys(f.Ranges))
-	for _, name := range ranged {
-		if at := child(path+".ranges", name); !d.has(at) {
-			d.missing(at, "a range such as 1..5000")
-		} else if !used[name] {
-			d.bad(at, "want {{%.80s}} in the path, a header or the body", name)
-		}
-		delete(used, name)
-		v.ranges = append(v.ranges, loadgen.Range(f.Ranges[name]))
-	}
-	columns := slices.Sorted(maps.Keys(used))
-	switch {
-	case f.CSV == "" && len(columns) > 0:
-		d.report(d.line(path),
-			"%s has no values for {{%.80s}}: want it in ranges, or csv with such a column", path, columns[0])
-	case f.CSV != "" && len(columns) == 0:
-		d.bad(path+".csv", "want one of its columns, as {{name}}, in the path, a header or the body")
-	case f.CSV != "":
-		t, err := readTable(d.resolve(f.CSV), columns)
-		if err != nil {
-			d.bad(path+".csv", "%v", cause(err))
-		}
-		v.table = t
-	}
-	v.names = slices.Concat(columns, ranged)
-	return v, len(d.problems) == problemsBefore
+	path  string
+	scope scope
 }
 
 // template cuts a text at its placeholders. after is given each piece in turn,
@@ -151,26 +123,28 @@ func (v values) template(text string, after func(piece string) place) (t loadgen
 	from := 0
 	for _, m := range placeholder.FindAllStringSubmatchIndex(text, -1) {
 		piece := text[from:m[0]]
-		value := slices.Index(v.names, text[m[2]:m[3]])
 		p := after(piece)
-		if value < len(v.table.columns) {
-			v.checkColumn(value, p)
+		gap := loadgen.Gap{Before: piece, Value: v.scope.find(text[m[2]:m[3]]), Escape: p.escape}
+		if source := v.scope[gap.Value]; source.unchecked {
+			gap.Escape = cmp.Or(p.captured, p.escape)
+		} else {
+			v.checkCells(source, p)
 		}
-		t.Gaps = append(t.Gaps, loadgen.Gap{Before: piece, Value: value, Escape: p.escape})
+		t.Gaps = append(t.Gaps, gap)
 		from = m[1]
 	}
 	t.End = text[from:]
 	return t
 }
 
-// checkColumn reports the first cell of a column that does not fit a place.
-func (v values) checkColumn(column int, p place) {
+// checkCells reports the first of a column that does not fit a place.
+func (v values) checkCells(column value, p place) {
 	if p.fits == nil {
 		return
 	}
-	for row, cell := range v.table.columns[column] {
+	for row, cell := range column.cells {
 		if !p.fits(cell) {
-			v.bad(v.path+".csv", "on line %d, %s does not fit: want %s", v.table.lines[row], v.names[column], p.want)
+			v.bad(column.csvAt, "on line %d, %s does not fit: want %s", column.lines[row], column.name, p.want)
 			return
 		}
 	}

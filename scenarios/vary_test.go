@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/setpoint/setpoint/loadgen"
 )
 
 func lastOf(n int64) int64 { return n - 1 }
@@ -40,9 +42,18 @@ func TestValuesAreWrittenForTheirPlace(t *testing.T) {
 		{`{path: /, body: "to {{full name}}", csv: v.csv}`, `/ map[] to a/b c&d="é"?\<`},
 		{`{path: /, body: "a {{template}} of the service's own"}`, `/ map[] a {{template}} of the service's own`},
 	} {
-		r := must(t, minimal+"requests: "+c.request, files).Traffic.Mix[0].Draw(lastOf)
+		r := filled(t, &must(t, minimal+"requests: "+c.request, files).Traffic.Mix[0], lastOf)
 		same(t, c.request, fmt.Sprintf("%s %v %s", r.Path, r.Header, r.Body), c.want)
 	}
+}
+
+func filled(t *testing.T, r *loadgen.Request, choose func(int64) int64) *loadgen.Request {
+	t.Helper()
+	r, err := r.Fill(r.Draw(nil, choose))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
 const varying = minimal + `requests: {path: "/{{id}}/{{name}}", csv: v.csv}`
@@ -72,7 +83,7 @@ func TestATableAsPeopleSaveIt(t *testing.T) {
 
 func TestBadValues(t *testing.T) {
 	for _, c := range []struct{ request, table, want string }{
-		{`"/{{id}}"`, "", "requests[0].ranges is missing"},
+		{`"/{{id}}"`, "", "no values for {{id}}: want it in ranges"},
 		{`{path: "/{{id}}", ranges: {id: 9..1}}`, "", "the lower first"},
 		{`{path: "/{{id}}", ranges: {id: 001..100}}`, "", "no leading zeros"},
 		{`{path: "/{{id}}", ranges: {id: }}`, "", "ranges.id is missing"},

@@ -15,6 +15,9 @@ const (
 	backlogSignal
 	concurrencySignal
 	concurrencyInProfile
+	flowsOfSteps
+	ownLatency
+	keptConnections
 )
 
 // workRules are what differs between a scenario of requests and one of jobs.
@@ -42,6 +45,9 @@ var jobRules = workRules{
 	minReplicas: 0, // the queue covers for a worker that is missing
 	refusals: map[feature]string{
 		healthProbes:         "want none for workers, to which nothing is routed",
+		flowsOfSteps:         "want one request for each job",
+		ownLatency:           "want none beside a queue, where only the wait counts",
+		keptConnections:      "want none for workers, to which nothing connects",
 		clientRetries:        "want none beside a queue, where nobody waits for an answer",
 		concurrencySignal:    "want backlog, since workers have no requests in flight",
 		concurrencyInProfile: "want none for workers, which have no requests in flight",

@@ -9,8 +9,13 @@ import (
 
 // Picker returns a function that names a ready replica for one request, and
 // counts the request as in flight there until done is called.
-func (f *Fleet) Picker(balance model.Balance) func() (addr string, done func(rejected bool), ok bool) {
-	var turn int
+func (f *Fleet) Picker(
+	balance model.Balance, clients model.Clients,
+) func() (addr string, done func(rejected bool), ok bool) {
+	began := time.Now()
+	balancer := model.Balancer[*replica]{
+		Balance: balance, Clients: clients, Rand: f.rng, InFlight: func(r *replica) int64 { return r.inFlight.Load() },
+	}
 	return func() (string, func(bool), bool) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -18,9 +23,7 @@ func (f *Fleet) Picker(balance model.Balance) func() (addr string, done func(rej
 		if len(among) == 0 {
 			return "", nil, false
 		}
-		turn++
-		inFlight := func(i int) int64 { return among[i].inFlight.Load() }
-		r := among[balance.Choose(len(among), turn, f.rng, inFlight)]
+		r := balancer.Choose(time.Since(began), among)
 		r.inFlight.Add(1)
 		return r.addr, func(rejected bool) { f.requestDone(r, rejected) }, true
 	}

@@ -56,7 +56,7 @@ func (f *Fleet) query(d *database, sql string) (Count, error) {
 func gauge(addr string, c model.Counter) (Count, error) {
 	selector, err := ParseSelector(c.Name)
 	return func(ctx context.Context) (int, error) {
-		all, err := scrape(ctx, addr, c.Path, []Selector{selector})
+		all, err := plainClient.scrape(ctx, addr, c.Path, []Selector{selector})
 		if err != nil {
 			return 0, err
 		}

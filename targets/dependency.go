@@ -71,7 +71,7 @@ func (d *dependency) probe() probe {
 	case d.database != nil:
 		return d.database.connect
 	case d.program.Ready != "":
-		return httpProbe(addr, d.program.Ready)
+		return plainClient.probe(addr, d.program.Ready)
 	}
 	return portProbe(addr)
 }

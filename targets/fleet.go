@@ -28,6 +28,7 @@ type Fleet struct {
 	service      Program // prepared, and pointed at its dependencies
 	reduced      units.Cores
 	backend      Backend // the service's
+	client       *client // the service's too
 	dependencies []*dependency
 	host         hostMeter
 
@@ -78,6 +79,10 @@ func Start(ctx context.Context, spec Spec, o Options) (*Fleet, error) {
 }
 
 func (f *Fleet) start(ctx context.Context, progress func(string)) (err error) {
+	f.client, err = newClient(f.spec.Service.Transport)
+	if err != nil {
+		return err
+	}
 	f.backend, err = f.options.Backends(ctx, f.spec.Service)
 	if err != nil {
 		return err

@@ -80,7 +80,7 @@ func get(addr, path string) (string, error) {
 }
 
 func anyReplica(f *targets.Fleet) string {
-	addr, done, _ := f.Picker(model.Random)()
+	addr, done, _ := f.Picker(model.Random, model.Clients{})()
 	done(false)
 	return addr
 }
@@ -94,7 +94,7 @@ func TestNoTrafficBeforeReady(t *testing.T) {
 	var addr string
 	var done func(bool)
 	testbed.Eventually(t, "a replica is picked", func() (ok bool) {
-		addr, done, ok = f.Picker(model.Random)()
+		addr, done, ok = f.Picker(model.Random, model.Clients{})()
 		return ok
 	})
 	defer done(false)
@@ -112,7 +112,7 @@ func TestNoTrafficBeforeReady(t *testing.T) {
 // The stub drops its requests on SIGTERM, so only draining can save this one.
 func TestAReplicaIsDrainedBeforeItIsStopped(t *testing.T) {
 	ctx, f := running(t, targets.Spec{Service: stub("replica", "-work=500ms")}, 1)
-	pick := f.Picker(model.Random)
+	pick := f.Picker(model.Random, model.Clients{})
 	addr, done, _ := pick()
 	f.Scale(0, 0)
 	if _, _, ok := pick(); ok {
@@ -132,14 +132,14 @@ func TestAReplicaIsDrainedBeforeItIsStopped(t *testing.T) {
 
 func TestBalancing(t *testing.T) {
 	_, f := running(t, targets.Spec{Service: stub("replica")}, 3)
-	busy, done, _ := f.Picker(model.Random)()
+	busy, done, _ := f.Picker(model.Random, model.Clients{})()
 	defer done(false)
 	for balance, want := range map[model.Balance]struct{ least, most int }{
 		model.RoundRobin:    {300, 300},
 		model.Random:        {240, 360},
 		model.LeastRequests: {0, 0},
 	} {
-		pick := f.Picker(balance)
+		pick := f.Picker(balance, model.Clients{})
 		toBusy := 0
 		for range 900 {
 			addr, done, _ := pick()
@@ -291,7 +291,7 @@ func TestASpareGetsTrafficOnlyOncePromotedAndNeedsNoBoot(t *testing.T) {
 	if err := f.Await(ctx); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, ok := f.Picker(model.Random)(); ok || len(f.Lives()) > 0 {
+	if _, _, ok := f.Picker(model.Random, model.Clients{})(); ok || len(f.Lives()) > 0 {
 		t.Fatal("a spare counts as a replica")
 	}
 	if !f.Promote(0) || f.Promote(0) {

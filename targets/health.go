@@ -34,14 +34,14 @@ func (f *Fleet) checkHealth(ctx context.Context, r *replica, in Instance) {
 		return
 	}
 	if c := f.spec.Checks.Readiness; c != nil {
-		f.tasks.Go(func() { f.watch(ctx, r, *c, httpProbe(in.Addr(), c.Path), readiness) })
+		f.tasks.Go(func() { f.watch(ctx, r, *c, f.client.probe(in.Addr(), c.Path), readiness) })
 	}
 	if c := f.spec.Checks.Liveness; c != nil {
 		liveness := func(bool) {
 			f.restart(r, model.Backoff(r.restarts))
 			r.restarts++
 		}
-		f.tasks.Go(func() { f.watch(ctx, r, *c, httpProbe(in.Addr(), c.Path), liveness) })
+		f.tasks.Go(func() { f.watch(ctx, r, *c, f.client.probe(in.Addr(), c.Path), liveness) })
 	}
 }
 

@@ -23,7 +23,7 @@ func (f *Fleet) Probe(ctx context.Context, c *model.HealthCheck, d time.Duration
 	answers := make([]error, max(1, d/apart))
 	var probes sync.WaitGroup
 	for i := 0; i < len(answers) && ctx.Err() == nil; i++ {
-		probes.Go(func() { answers[i] = probeOnce(ctx, *c, httpProbe(serving[0].Addr, c.Path)) })
+		probes.Go(func() { answers[i] = probeOnce(ctx, *c, f.client.probe(serving[0].Addr, c.Path)) })
 		time.Sleep(apart)
 	}
 	probes.Wait()

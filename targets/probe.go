@@ -2,14 +2,25 @@ package targets
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"os"
 	"strconv"
 	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	health "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 // probe returns nil once a program is ready, and otherwise says what it found.
@@ -27,10 +38,75 @@ func managedProbe(managed Managed, own probe) probe {
 	}
 }
 
-// directClient makes the harness's own requests: through no proxy, after no redirect.
-var directClient = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true, DisableCompression: true},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// client makes the harness's own requests of a program: through no proxy, after no redirect, and each on a
+// connection of its own.
+type client struct {
+	model.Transport
+	tls  *tls.Config
+	http http.RoundTripper
+}
+
+func newClient(t model.Transport) (*client, error) {
+	config, err := t.TLS.Config()
+	overHTTP := t
+	if t.Protocol == model.GRPC { // a path beside gRPC is served by something else
+		overHTTP.Protocol = model.HTTP1
+	}
+	return &client{Transport: t, tls: config, http: &http.Transport{
+		Protocols:          overHTTP.HTTPVersions(),
+		TLSClientConfig:    config.Clone(),
+		DisableKeepAlives:  true,
+		DisableCompression: true,
+	}}, err
+}
+
+// plainClient is for programs that speak HTTP/1.1 in the clear.
+var plainClient, _ = newClient(model.Transport{}) // only TLS can be wrong
+
+func (c *client) get(ctx context.Context, addr, path string, header http.Header) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Scheme()+"://"+addr+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Host = c.Host
+	maps.Copy(req.Header, header)
+	return c.http.RoundTrip(req)
+}
+
+// probe asks at a path, or makes a model.GRPCCheck. With neither, any answer will do that is not a server error.
+func (c *client) probe(addr, path string) probe {
+	if service, ok := model.GRPCService(path); ok {
+		return c.grpcProbe(addr, service)
+	}
+	return c.httpProbe(addr, path)
+}
+
+// grpcProbe takes a server that has no health check to be ready once it says so.
+func (c *client) grpcProbe(addr, service string) probe {
+	security := insecure.NewCredentials()
+	if c.tls != nil {
+		security = credentials.NewTLS(c.tls)
+	}
+	return func(ctx context.Context) error {
+		conn, err := grpc.NewClient("passthrough:///"+addr, grpc.WithTransportCredentials(security), grpc.WithNoProxy())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = conn.Close() }()
+		answer, err := health.NewHealthClient(conn).Check(ctx, &health.HealthCheckRequest{Service: service})
+		switch code := status.Code(err); {
+		case answer.GetStatus() == health.HealthCheckResponse_SERVING:
+			return nil
+		case service == "" && (code == codes.Unimplemented || code == codes.Unauthenticated):
+			return nil
+		case err == nil:
+			return fmt.Errorf("its health check answered %w", statusError(answer.GetStatus().String()))
+		case code == codes.Unavailable || code == codes.DeadlineExceeded:
+			return fmt.Errorf("its health check: %s", status.Convert(err).Message())
+		default:
+			return fmt.Errorf("its health check answered %w", statusError(code.String()))
+		}
+	}
 }
 
 type statusError string
@@ -43,22 +119,17 @@ func isRefusal(err error) bool {
 	return refused
 }
 
-// httpProbe takes 2xx and 3xx as ready, as Kubernetes does. With no path it
-// takes any answer to / that is not a server error.
-func httpProbe(addr, path string) probe {
+// httpProbe takes 2xx and 3xx as ready, as Kubernetes does.
+func (c *client) httpProbe(addr, path string) probe {
 	firstBad := http.StatusBadRequest
 	if path == "" {
 		path = "/"
 		firstBad = http.StatusInternalServerError
 	}
 	return func(ctx context.Context) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+path, nil)
+		resp, err := c.get(ctx, addr, path, nil)
 		if err != nil {
-			return err
-		}
-		resp, err := directClient.Do(req)
-		if err != nil {
-			return fmt.Errorf("GET %s: %w", path, errors.Unwrap(err))
+			return fmt.Errorf("GET %s: %w", path, err)
 		}
 		defer func() { _ = resp.Body.Close() }()
 		if resp.StatusCode >= firstBad {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -56,6 +57,9 @@ func awaitReady(ctx context.Context, p Program, in Instance, check probe) error 
 		cancel()
 		if err == nil {
 			return nil
+		}
+		if advice := model.TLSAdvice(err); advice != "" {
+			return model.NewInputError("%s cannot be reached over TLS (%w). %s", p.Name, err, advice)
 		}
 		if last == nil || alive.Err() == nil {
 			last = err

@@ -189,7 +189,7 @@ func (f *Fleet) replicaProbe(in Instance) probe {
 	if f.spec.Workers && f.service.Ready == "" {
 		return alwaysReady
 	}
-	return httpProbe(addr, f.service.Ready)
+	return f.client.probe(addr, f.service.Ready)
 }
 
 // leave waits until a replica that is out of the balancer may be stopped, and

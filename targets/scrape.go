@@ -21,15 +21,10 @@ const (
 	maxScrapeBytes = 8 << 20
 )
 
-func scrape(ctx context.Context, addr, path string, wanted []Selector) (families, error) {
+func (c *client) scrape(ctx context.Context, addr, path string, wanted []Selector) (families, error) {
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+path, nil)
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Accept", "text/plain;version=0.0.4")
-	resp, err := directClient.Do(req)
+	resp, err := c.get(ctx, addr, path, http.Header{"Accept": {"text/plain;version=0.0.4"}})
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +83,13 @@ func (f *Fleet) CheckMetrics(ctx context.Context) error {
 	if len(f.spec.Selectors) == 0 {
 		return nil
 	}
-	pick := f.Picker(model.Random)
+	pick := f.Picker(model.Random, model.Clients{})
 	addr, done, ok := pick()
 	if !ok {
 		return errors.New("no replica is ready to be scraped")
 	}
 	defer done(false)
-	all, err := scrape(ctx, addr, f.spec.MetricsPath, f.spec.Selectors)
+	all, err := f.client.scrape(ctx, addr, f.spec.MetricsPath, f.spec.Selectors)
 	if err != nil {
 		return fmt.Errorf("scraping %s (service.metrics) failed:\n%w", f.spec.MetricsPath, err)
 	}
@@ -108,7 +103,7 @@ func (f *Fleet) CheckMetrics(ctx context.Context) error {
 }
 
 func (f *Fleet) scrapeInto(ctx context.Context, r *replica, addr string) {
-	all, err := scrape(ctx, addr, f.spec.MetricsPath, f.spec.Selectors)
+	all, err := f.client.scrape(ctx, addr, f.spec.MetricsPath, f.spec.Selectors)
 	if err != nil {
 		return // a missing reading, which readers allow for
 	}

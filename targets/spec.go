@@ -37,6 +37,19 @@ type Spec struct {
 	Checks model.HealthChecks
 	// Cluster is nil for a fleet on this machine.
 	Cluster *Cluster
+	// Remote is set for a service that already runs.
+	Remote *Remote
+}
+
+// Remote is some replicas behind one address, which nothing here starts or stops.
+type Remote struct {
+	// Addr is a host and a port.
+	Addr     string
+	Replicas int
+	// MaxRate is the most that they may be sent between them. It is zero for no limit.
+	MaxRate units.Rate `json:"-"`
+	// OnThisMachine is set if the address is one of its own.
+	OnThisMachine bool `json:"-"`
 }
 
 // Setup is the name of the program that runs Spec.Setup.
@@ -63,7 +76,9 @@ type Program struct {
 	Dir string
 	// Port is where a container listens. A local process is given a free one.
 	Port int
-	// Ready is the path that answers 2xx or 3xx once the program can serve.
+	// Transport is how it is spoken to there.
+	Transport model.Transport `json:"-"`
+	// Ready is the path that answers 2xx or 3xx once the program can serve, or a model.GRPCCheck.
 	Ready        string
 	ReadyTimeout time.Duration
 

@@ -145,7 +145,7 @@ func (c *contest) changes() []Change {
 func (c *contest) restart(ctx context.Context) error {
 	p, err := c.take(ctx, (*measure.Side).Restart, c.shared.SideBySide, c.restarts)
 	c.restarts++
-	if err == nil {
+	if err == nil && p.turns[0].Startup > 0 { // a service that already runs has none
 		c.say("%s", text.TurnsOfStart(p.turns[0].Startup, p.turns[1].Startup))
 	}
 	return err

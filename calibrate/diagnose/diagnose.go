@@ -33,6 +33,9 @@ func Findings(r *result.Result) []result.Finding {
 	if r.Recommendation != nil {
 		f = slices.Concat(r.Recommendation.Obstacles, r.Recommendation.Remarks)
 	}
+	if kept := r.Connections; kept != nil && !kept.Holds {
+		f = slices.Insert(f, 0, result.Finding{Code: result.ConnectionsKept, Message: text.KeptConnectionsFinding(*kept)})
+	}
 	var current *model.Settings
 	var most int
 	for _, run := range r.Runs {

@@ -43,6 +43,10 @@ func (r *Runner) trial(ctx context.Context, plan measure.Plan) (measure.Trial, e
 		}
 	}
 	all := loadgen.Merge(t.Windows)
+	// A replica that has just started may have forgotten each user once.
+	if all.EarlyRefusals > r.spec.Traffic.Login.Users+(all.Offered-all.Unsent)/20 {
+		return t, errSessionsRefused
+	}
 	if err := r.driver.Recover(ctx, all); err != nil {
 		return t, err
 	}
@@ -54,6 +58,11 @@ func (r *Runner) trial(ctx context.Context, plan measure.Plan) (measure.Trial, e
 	r.readAgain(ctx, &t)
 	return t, err
 }
+
+var errSessionsRefused = model.NewInputError("new sessions are refused again and again, " +
+	"so this would measure logins. " +
+	"A session must be good on every replica: keep them in a shared store, and give the replicas one signing key. " +
+	"If those answers mean something else, say which ones refuse a session in login.refused")
 
 // Outage implements measure.Bench.
 func (r *Runner) Outage(ctx context.Context, plan measure.Plan) (t measure.Trial, err error) {
@@ -81,11 +90,17 @@ func steady(plan measure.Plan) loadgen.Plan {
 
 // send returns once the last request has ended.
 func (r *Runner) send(ctx context.Context, plan measure.Plan) (measure.Trial, Attack, error) {
-	attack, err := r.driver.Start(ctx, steady(plan))
-	if err != nil {
-		return measure.Trial{}, nil, err
+	var t measure.Trial
+	load := steady(plan)
+	if remote := r.site.Fleet.Remote; remote != nil {
+		load = forRemote(load, remote)
+		plan = backingOff(plan, r.spec.SLO, &t)
 	}
-	t := measure.Trial{Began: attack.Started()}
+	attack, err := r.driver.Start(ctx, load)
+	if err != nil {
+		return t, nil, err
+	}
+	t.Began = attack.Started()
 	if plan.Launch {
 		r.Scale(1, 0)
 	}
@@ -106,7 +121,7 @@ func (r *Runner) send(ctx context.Context, plan measure.Plan) (measure.Trial, At
 
 func (r *Runner) stopWhenEnough(ctx context.Context, attack Attack, plan measure.Plan) {
 	// known is how long after a window its requests are all known to be good or bad.
-	known := r.spec.Traffic.Latency
+	known := r.spec.Traffic.Slowest()
 	if plan.Launch { // only the jobs taken matter
 		known = 2 * r.Idle(ctx)
 	}

@@ -112,6 +112,9 @@ func (r *Runner) boot(ctx context.Context) error {
 	if err := r.Resize(ctx, 1); err != nil {
 		return err
 	}
+	if r.site.Fleet.Remote != nil {
+		return nil // it booted long ago
+	}
 	first := r.Lives()[0]
 	r.facts.Boot = max(0, first.Ready.Sub(first.Launched))
 	if !r.site.DelayedUsage {

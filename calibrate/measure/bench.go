@@ -60,6 +60,8 @@ type Trial struct {
 	Probes, Liveness *model.Probes
 	// Crashed is how far into it a replica died, if one did.
 	Crashed time.Duration
+	// BackedOff is set if it was ended because a service that already runs was past its SLO.
+	BackedOff bool
 	// Recovery is the time from the end of the load until the queues had drained.
 	Recovery time.Duration
 }

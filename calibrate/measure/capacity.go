@@ -48,7 +48,7 @@ func (m *Measurer) runOpen(ctx context.Context, e *evidence, plan Plan) (Trial, 
 	}
 	p := m.point(t)
 	m.Profile.Curve = append(m.Profile.Curve, p)
-	e.add(w)
+	e.add(w, slowestRoute(t.ByName, m.SLO))
 	m.say(text.TrialAtRate(p, m.SLO, w.BadShare()))
 	return t, nil
 }

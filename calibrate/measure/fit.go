@@ -51,12 +51,13 @@ func (e *evidence) addSaturated(trials ...saturationTrial) {
 	e.burstiness = max(1, (1+dispersion(e.saturated))/2)
 }
 
-func (e *evidence) add(w loadgen.Window) {
+// add takes a trial to be no quicker than the slowest of its routes.
+func (e *evidence) add(w loadgen.Window, route time.Duration) {
 	e.trials = append(e.trials, observation{
 		rate:     float64(w.OfferedRate()),
 		requests: float64(w.Offered),
 		failed:   float64(w.Failed + w.Unsent),
-		latency:  w.Latency(e.slo.Quantile()).Seconds(),
+		latency:  max(w.Latency(e.slo.Quantile()), min(route, e.timeout)).Seconds(),
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/reports/text"
+	"github.com/setpoint/setpoint/targets"
 )
 
 // Measurer adds to a profile as it goes, so that an interrupted one keeps its findings.
@@ -41,6 +42,8 @@ type Measurer struct {
 	// Paired is set if its figures count only against those of another that is measured with it. A busy
 	// machine then spoils no trial, since it slows both.
 	Paired bool
+	// Remote is set for a service that already runs. Its rates are still one replica's.
+	Remote *targets.Remote
 	// SampleInterval is the time between readings of CPU, if that is over a second.
 	SampleInterval time.Duration
 
@@ -64,10 +67,14 @@ func (m *Measurer) note(caveat string) { m.Note("%s", caveat) }
 // trial runs a plan, and runs it again if the harness made it invalid.
 func (m *Measurer) trial(ctx context.Context, plan Plan) (Trial, error) {
 	const attempts = 3 // assumed to outlast a passing disturbance
+	plan.Rate = m.allowed(plan.Rate)
 	for attempt := 1; ; attempt++ {
 		t, err := m.Bench.Trial(ctx, plan)
 		if err != nil {
 			return t, err
+		}
+		if t.BackedOff {
+			m.say(text.TrialBackedOff)
 		}
 		all := loadgen.Merge(t.Windows)
 		m.loaded += all.Length

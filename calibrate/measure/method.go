@@ -23,8 +23,10 @@ type method interface {
 	// finishTurn reads a side's latency and capacity, given the evidence of its trials at saturation.
 	finishTurn(ctx context.Context, s *Side, e *evidence) (Turn, error)
 
-	// saturatedWait is how long work should wait in a trial at saturation.
+	// saturatedWait is how long work should wait in a trial at saturation, and leastInFlight the least
+	// of it that a replica should then have.
 	saturatedWait() time.Duration
+	leastInFlight() int
 	// keepsUp is the Enough, if any, of such a trial of one replica, whose queue takes a time to fill.
 	keepsUp(plan Plan, filling time.Duration) func([]loadgen.Window) bool
 	// addHeld adds to a point the signal of the work that each replica held, if replicas hold any.
@@ -39,6 +41,9 @@ type method interface {
 func (m *Measurer) method() method {
 	if m.SLO.Work().SharedQueue {
 		return jobMethod{m}
+	}
+	if m.Remote != nil {
+		return remoteMethod{requestMethod{m}}
 	}
 	return requestMethod{m}
 }

@@ -1,8 +1,6 @@
 package measure
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -110,28 +108,4 @@ func servedIn(t Trial, span targets.Span) units.Rate {
 		served += w.ServedRate().Count(overlap)
 	}
 	return units.Rate(served / (to - from).Seconds())
-}
-
-// Requests gives the figures of each kind of request, those with most bad ones
-// first, or nothing for a mix of one.
-func Requests(byName map[string]*loadgen.Window, slo model.SLO) (all []model.Request) {
-	const shown = 30 // a limit on the size of a result
-	if len(byName) < 2 {
-		return nil
-	}
-	for name, w := range byName {
-		all = append(all, model.Request{
-			Name: name, Count: w.Offered,
-			Latency: tailLatency(*w, slo), Median: medianLatency(*w),
-			Bad: w.BadShare(), Failed: w.FailedShare(), Misses: clearlyMissed(*w, slo),
-		})
-	}
-	slices.SortFunc(all, func(a, b model.Request) int {
-		return cmp.Or(
-			cmp.Compare(byName[b.Name].Bad(), byName[a.Name].Bad()),
-			cmp.Compare(b.Latency, a.Latency),
-			cmp.Compare(a.Name, b.Name),
-		)
-	})
-	return all[:min(shown, len(all))]
 }

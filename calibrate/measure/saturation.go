@@ -3,6 +3,7 @@ package measure
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -29,8 +30,8 @@ const (
 	oversupply = 1.5
 	// fellBehind is the share of what was offered under which a fleet was saturated.
 	fellBehind = 0.85
-	// leastInFlight is for each replica, to keep all of its threads busy.
-	leastInFlight = 12
+	// busyThreads is the requests that keep all of a replica's threads busy.
+	busyThreads = 12
 	// loneRequests is the least wait, and the time for a queue to fill, as multiples of a lone request's time.
 	loneRequests = 2
 )
@@ -38,9 +39,11 @@ const (
 // saturationPlan keeps a queue deep enough never to run dry, and too short to time out.
 func (m *Measurer) saturationPlan(replicas int, expected units.Rate, d time.Duration) Plan {
 	wait := max(m.method().saturatedWait(), loneRequests*m.idle)
-	inFlight := max(leastInFlight*replicas, units.Ceil(expected.Count(wait)))
+	inFlight := max(m.method().leastInFlight()*replicas, units.Ceil(expected.Count(wait)))
 	return Plan{Rate: oversupply * expected, Duration: d, InFlight: inFlight}
 }
+
+func (*Measurer) leastInFlight() int { return busyThreads }
 
 // runSaturated returns the trial too when its error is a HarnessError.
 func (m *Measurer) runSaturated(
@@ -56,8 +59,12 @@ func (m *Measurer) runSaturated(
 	if skip := int(filling / Interval); skip < len(t.Windows) {
 		s.steady = t.Windows[skip:]
 		s.served = throughput(s.steady)
-		whole := len(t.Windows) >= int(plan.Duration/Interval)
+		whole := t.BackedOff || len(t.Windows) >= int(plan.Duration/Interval)
 		s.full = whole && s.served < fellBehind*loadgen.Merge(s.steady).OfferedRate()
+	}
+	if err == nil && !s.full && m.allowed(plan.Rate) < plan.Rate {
+		return s, fmt.Errorf("it kept up with %s, which is all that it may be sent, so its capacity is unknown: "+
+			"raise limits.maxRate, or measure fewer replicas", m.Remote.MaxRate)
 	}
 	if s.full && replicas == 1 {
 		m.pace = append(m.pace, paceAt{loaded: m.loaded, served: s.served})

@@ -16,6 +16,7 @@ func (m *Measurer) soak(ctx context.Context, e *evidence, estimate func() model.
 	const attempts = 4 // assumed
 	c := estimate()
 	var last loadgen.Window
+	var route string
 	for attempt := 1; attempt <= attempts; attempt++ {
 		m.say(text.TrialSoaking(c.Low))
 		plan := Plan{Rate: c.Low, Duration: m.timeForReadings(m.timeForTail(m.Effort.Soak, c.Low))}
@@ -25,11 +26,15 @@ func (m *Measurer) soak(ctx context.Context, e *evidence, estimate func() model.
 			return err
 		}
 		last = loadgen.Merge(t.Windows)
-		if m.met(last) {
+		route = missedRoute(t.ByName, m.SLO)
+		if m.met(last) && route == "" {
 			m.recordCapacity(afterPass(c, estimate()), t)
 			return nil
 		}
 		c = afterMiss(c, estimate(), attempt)
+	}
+	if route != "" && m.met(last) {
+		return &UnreachableError{Evidence: fmt.Sprintf("at only %s, %s misses its own latency", last.OfferedRate(), route)}
 	}
 	met := func(p model.Point) bool { return !p.Saturated && m.SLO.Met(*p.Bad, *p.Failed) }
 	if !slices.ContainsFunc(m.Profile.Curve, met) {
@@ -73,6 +78,16 @@ func (m *Measurer) recordCapacity(c model.Capacity, soak Trial) {
 	p.Requests = Requests(soak.ByName, m.SLO)
 	// A queue can itself slow a service down.
 	p.Saturation = max(p.Saturation, c.RPS)
+	if all := loadgen.Merge(soak.Windows); all.Logins > 0 {
+		const noticeable = 0.02 // assumed
+		counted := all.Offered
+		if m.Remote != nil {
+			counted *= m.Remote.Replicas
+		}
+		if share := units.Of(all.Logins, counted); share > noticeable {
+			m.note(text.LoginsWereMany(share))
+		}
+	}
 	if c.Low < wide*c.RPS {
 		m.note(text.TrialsDisagreed())
 	}

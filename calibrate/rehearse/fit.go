@@ -48,9 +48,11 @@ func (pl Planner) fit(l spec.Load, c Config, all []Config) fitted {
 	}
 	start := l.Begin()
 	played := pl.Spec
+	played.Clients.Count = units.Ceil(float64(cut.Size) * float64(played.Clients.Count))
 	if pl.Speed > 1 {
 		l = pl.spedUp(l, c.Traits(), &cut)
 		start.LoadSpeed = cut.Shortened
+		played.Clients.Lifetime /= units.Seconds(cut.Speed)
 	}
 	if played.SLO.Buffer() > 0 && cut.Speed > 1 { // a job's wait is on the controller's clock
 		cut.Wait = played.SLO.Latency / units.Seconds(cut.Speed)

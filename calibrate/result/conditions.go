@@ -15,6 +15,10 @@ type Conditions struct {
 	Surge   units.Share   `json:"surge"`
 	Even    bool          `json:"evenArrivals,omitzero"`
 
+	// Connections is set if clients keep theirs, and Balance then says how they are spread.
+	Connections model.Clients `json:"connections,omitzero"`
+	Balance     model.Balance `json:"balance,omitzero"`
+
 	MinReplicas int `json:"minReplicas"`
 	MaxReplicas int `json:"maxReplicas,omitzero"`
 	// Current is the scenario's own autoscaler, and Platform its kind even if there is none.

@@ -35,9 +35,11 @@ type Result struct {
 	Findings       []Finding       `json:"findings"`
 	// ConfigProblems are those of the user's own file. Each is among the findings too.
 	ConfigProblems []model.Reason `json:"configProblems,omitempty"`
-	Expectations   []Expectation  `json:"expectations,omitempty"`
-	Plan           *Plan          `json:"plan,omitempty"`
-	Conditions     *Conditions    `json:"conditions,omitempty"`
+	// Connections is set if clients keep theirs, or are likely to.
+	Connections  *KeptConnections `json:"keptConnections,omitempty"`
+	Expectations []Expectation    `json:"expectations,omitempty"`
+	Plan         *Plan            `json:"plan,omitempty"`
+	Conditions   *Conditions      `json:"conditions,omitempty"`
 	// Judged is the config that the verdict and the exit code are about.
 	Judged      Config       `json:"judged,omitzero"`
 	Assumptions []Assumption `json:"assumptions,omitempty"`
@@ -45,6 +47,19 @@ type Result struct {
 	Modelled []string `json:"twinAssumptions,omitempty"`
 	// Notes are the caveats that a reader of the figures needs.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// KeptConnections is what it does to the autoscaler that each client stays with one replica.
+type KeptConnections struct {
+	// Clients is zero if the scenario does not describe them.
+	model.Clients
+	// Settings hold the loads where each request is balanced afresh. They are absent if none were found to.
+	Settings *Settings `json:"settings,omitempty"`
+	// Yours is set if they are the user's own, and Holds if they hold with connections as they are.
+	Yours bool `json:"yours,omitzero"`
+	Holds bool `json:"holds,omitzero"`
+	// Longest is the longest lifetime at which they hold, and is absent if they do at none.
+	Longest units.Seconds `json:"longestLifetimeSeconds,omitzero"`
 }
 
 // Production is a rescaling, and the profile as it was measured.
@@ -86,6 +101,8 @@ type Service struct {
 	MemoryLimit units.Bytes `json:"memoryLimitBytes,omitzero"`
 	// Requests are the kinds of job where the service is a worker.
 	Requests []string `json:"requests,omitempty"`
+	// Flows is set if some of those are steps of one.
+	Flows bool `json:"flows,omitzero"`
 }
 
 // Runtime is what the replicas ran as.
@@ -96,17 +113,21 @@ const (
 	Docker     Runtime = "docker"
 	Processes  Runtime = "processes"
 	Kubernetes Runtime = "kubernetes"
+	// Remote replicas were running already, behind a URL.
+	Remote Runtime = "url"
 )
 
 // Machine is where the profile was measured. Rates do not carry to another CPU.
 type Machine struct {
 	// Cluster is the context of one, and the rest is then unknown.
-	Cluster string      `json:"cluster,omitzero"`
-	CPU     string      `json:"cpu,omitzero"`
-	Cores   int         `json:"cores,omitzero"`
-	Memory  units.Bytes `json:"memoryBytes,omitzero"`
-	OS      string      `json:"os,omitzero"`
-	Arch    string      `json:"arch,omitzero"`
+	Cluster string `json:"cluster,omitzero"`
+	// Remote is set for a service behind a URL, of whose machines nothing is known.
+	Remote bool        `json:"remote,omitzero"`
+	CPU    string      `json:"cpu,omitzero"`
+	Cores  int         `json:"cores,omitzero"`
+	Memory units.Bytes `json:"memoryBytes,omitzero"`
+	OS     string      `json:"os,omitzero"`
+	Arch   string      `json:"arch,omitzero"`
 }
 
 // Finding is a problem, with its evidence and what to do about it.
@@ -140,6 +161,7 @@ const (
 	MemoryBlocksScaleIn     Code = "memory-blocks-scale-in"
 	StartupCPU              Code = "startup-cpu-scales-out"
 	TooFewPartitions        Code = "too-few-partitions"
+	ConnectionsKept         Code = "kept-connections"
 	HarnessSaturated        Code = "harness-saturated"
 )
 

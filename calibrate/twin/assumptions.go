@@ -16,7 +16,7 @@ func (t *Twin) Assumptions() []string {
 		t.fleetAssumptions(),
 		t.faultAssumptions(),
 	)
-	if t.spec.Balance != model.Random {
+	if t.spec.Balance != model.Random && t.spec.Clients.Count == 0 {
 		all = append(all, text.TwinAssumesRandomBalance(t.spec.Balance))
 	}
 	return all

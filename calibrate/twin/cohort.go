@@ -10,6 +10,8 @@ import (
 type cohort struct {
 	count           int
 	launched, ready time.Duration
+	// clients counts those that are connected to it, where they keep their connections.
+	clients int
 	// serving is set once it has had traffic.
 	serving bool
 	// backlogs follows a few of the replicas, each of which stands for a share of the

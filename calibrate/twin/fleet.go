@@ -52,6 +52,7 @@ type fleet struct {
 	onMemory bool
 	// followed is the most replicas of a cohort that have a backlog of their own.
 	followed int
+	clients  clients
 
 	recorder
 	// These are used again in each step, so that a step allocates nothing.
@@ -71,6 +72,7 @@ func newFleet(t *Twin, trial Trial) fleet {
 		saturations: map[int]float64{},
 		guarded:     len(trial.Config.Settings().Guardrails.Downstream) > 0,
 		onMemory:    slices.Contains(trial.Config.Settings().Signals(), model.Memory),
+		clients:     clients{connected: make([]*cohort, t.spec.Clients.Count), stranded: true},
 		followed:    min(mostFollowed, cmp.Or(trial.StandIns, mostFollowed)),
 	}
 	f.stride = strideWithin(longestStride, units.Times(f.traits.Period, 1/trial.Speed))
@@ -117,6 +119,12 @@ func (f *fleet) beginStep(length time.Duration) {
 }
 
 func (f *fleet) enlist(c *cohort, life loop.Life) {
+	for f.keepsConnections() && c.count > 1 {
+		one := *c
+		one.count = 1
+		c.count--
+		f.enlist(&one, life)
+	}
 	f.cohorts = append(f.cohorts, c)
 	life.Launched = c.launched
 	life.Ready = c.ready
@@ -147,6 +155,7 @@ func (f *fleet) Remove(replicas int) {
 
 // remove takes the newest of some cohorts, and returns how many more are to go.
 func (f *fleet) remove(replicas int, among func(*cohort) bool) int {
+	f.clients.stranded = true
 	upTo := len(f.present)
 	for _, c := range slices.Backward(f.cohorts) {
 		from := upTo - c.count
@@ -238,7 +247,7 @@ func poisson(rng *rand.Rand, mean float64) (n int) {
 
 // merge joins the second cohort to the first once nothing tells them apart.
 func (f *fleet) merge() {
-	if len(f.cohorts) < 2 {
+	if len(f.cohorts) < 2 || f.keepsConnections() {
 		return
 	}
 	mature := func(c *cohort) bool {

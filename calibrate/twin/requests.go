@@ -69,6 +69,10 @@ func (p *requestPlant) Advance(ctx context.Context) (loop.Snapshot, bool) {
 	if ctx.Err() != nil || p.outOfPatience() {
 		return loop.Snapshot{}, false
 	}
+	if p.keepsConnections() {
+		failOpen := p.readyAt(p.now) == 0 && p.health.failOpen
+		p.reconnect(p.now, func(c *cohort) bool { return c.readyAt(p.now) || failOpen && c.unreadySince > 0 })
+	}
 	length, rate := p.nextStep()
 	retried := p.retries.due(p.now + length)
 	retryRate := units.Rate(retried / length.Seconds())
@@ -129,8 +133,8 @@ func (p *requestPlant) calmFor(length time.Duration, rate units.Rate) bool {
 		return rate == 0 && len(p.cohorts) == 0
 	}
 	saturation := p.saturationAmong(ready, float64(rate))
-	utilization := float64(rate) / float64(ready) / saturation
 	for _, c := range p.cohorts {
+		utilization := float64(rate) * p.shareOf(c, ready) / saturation
 		if c.ready < p.now+length && !c.calm(p.Twin, utilization, saturation) {
 			return false
 		}
@@ -174,17 +178,22 @@ func (p *requestPlant) offer(at, length time.Duration, rate, retryRate units.Rat
 	refusedShare := p.shareWithoutConnections(ready)
 	sum.failed += refusedShare * arrived
 	sum.refused += refusedShare * arrived
-	shareOfEach := (1 - refusedShare) / float64(ready)
-	s.arrivalRate = shareOfEach * arrivalRate
-	s.arrived = shareOfEach * arrived
+	routed := 0.0
 	released := p.release(at, p.start.stall, s.replicas*s.saturation)
 	for _, c := range p.cohorts {
 		if c.readyAt(middle) || failOpen && c.unreadySince > 0 {
+			share := p.shareOf(c, ready)
+			routed += share * float64(c.count)
+			s.arrivalRate = (1 - refusedShare) * share * arrivalRate
+			s.arrived = (1 - refusedShare) * share * arrived
 			if released > 0 {
 				c.follow(released/s.replicas, p.followed)
 			}
 			c.serve(p.Twin, &s, p.rng, sum)
 		}
+	}
+	if routed == 0 { // the first replica has turned ready since the clients last tried
+		sum.failed += (1 - refusedShare) * arrived
 	}
 	return offered
 }

@@ -56,6 +56,7 @@ gets comparison.md, comparison.json and junit.xml.`,
 		},
 	}
 	f.registerTwin(cmd)
+	f.registerYes(cmd)
 	cmd.Flags().StringVar(&f.effort, "effort", measure.Quick.Name,
 		"quick compares what settles fast; normal or thorough adds capacity, the ceiling and the loads")
 	cmd.Flags().StringVar(&tolerance, "tolerance", "10%", "the change that does not count")

@@ -30,7 +30,7 @@ loads: [{diurnal: {trough: 300/s, peak: 900/s, period: 20m}}]
 	)
 	answering := func(reply loadgen.Reply) *fakefleet.Fleet {
 		f := fakefleet.New(work)
-		f.CheckErr = &loadgen.AnswerError{Reply: reply}
+		f.CheckErr = &loadgen.AnswerError{InputError: reply.InputError}
 		return f
 	}
 	noisy := fakefleet.Attempt{Speed: 0.5, Disturbance: live.Disturbance{Reason: &model.Reason{Code: model.CPUStolen}}}

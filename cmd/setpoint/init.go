@@ -19,7 +19,8 @@ func initCommand() *cobra.Command {
 		Short: "Write a scenario, from an image, a compose file, a chart or a Deployment",
 		Long: `Write a scenario, from an image's name, a compose file, a Dockerfile, a Deployment, or the
 folder of a compose project, a Helm chart, a Kustomize overlay or some manifests. An
-access log gives it your requests and your traffic.
+access log gives it your requests and your traffic, and a HAR file or a file of curl commands
+gives it whole requests.
 
 With no FROM it looks in this folder, and if there is none of those, describes the built-in
 sample for you to edit. It says what it could not carry over, copies no value from
@@ -28,6 +29,7 @@ the environment, an env file or a Secret, and overwrites nothing.`,
 			"  setpoint init shop:1.4\n" +
 			"  setpoint init compose.yaml --service web\n" +
 			"  setpoint init chart/ --values prod.yaml --log access.log\n" +
+			"  setpoint init compose.yaml --requests checkout.har\n" +
 			"  setpoint init deploy/shop.yaml -o shop.yaml",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -42,6 +44,7 @@ the environment, an env file or a Secret, and overwrites nothing.`,
 	cmd.Flags().IntVar(&o.Port, "port", 0, "which of the service's ports takes the requests")
 	valuesFlag(cmd, &o.Values)
 	cmd.Flags().StringVar(&o.Log, "log", "", "an access log `file`, for the requests and the load")
+	cmd.Flags().StringVar(&o.Requests, "requests", "", "a HAR `file`, or one of curl commands, for the requests")
 	cmd.Flags().StringVar(&o.Upstream, "upstream", "", "which of several services in a proxy's log to take")
 	return cmd
 }

@@ -10,10 +10,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/internal/testbed/api"
 )
 
 func TestMain(m *testing.M) {
 	testbed.ServeStubIfAsked()
+	api.ServeIfAsked()
 	testscript.Main(m, map[string]func(){"setpoint": main})
 }
 

@@ -1,21 +1,25 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -33,6 +37,7 @@ type stageFlags struct {
 	speed   float64
 	seed    uint64
 	metrics string
+	yes     bool
 	// repeatable is set where nothing is measured, so that the same input gives the same result.
 	repeatable bool
 	// plans is set if it writes a plan.
@@ -53,6 +58,37 @@ func (f *stageFlags) register(cmd *cobra.Command, effort measure.Effort) {
 		"fix the arrivals, the mix and the balancing (default: a new seed, kept in the result)")
 	cmd.Flags().StringVar(&f.metrics, "metrics", "",
 		"serve the harness's own /metrics on this `port` of loopback, or on host:port")
+	f.registerYes(cmd)
+}
+
+func (f *stageFlags) registerYes(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.yes, "yes", false, "load a service.url that is not on this machine without asking")
+}
+
+// confirm asks only where a person can answer.
+func (f *stageFlags) confirm(cmd *cobra.Command) func(string, units.Rate) bool {
+	return func(addr string, most units.Rate) bool {
+		said := fmt.Sprintf("Setpoint will send up to %s to %s, which is not on this machine.", most, addr)
+		if f.yes {
+			cmd.PrintErrln(said)
+			return true
+		}
+		if !term.IsTerminal(int(os.Stdin.Fd())) {
+			return false
+		}
+		cmd.PrintErr(said + "\nIt backs off once the service is past its SLO. Go on? [y/N] ")
+		typed := make(chan string, 1)
+		go func() {
+			line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+			typed <- strings.ToLower(strings.TrimSpace(line))
+		}()
+		select {
+		case answer := <-typed:
+			return answer == "y" || answer == "yes"
+		case <-cmd.Context().Done():
+			return false
+		}
+	}
 }
 
 func (f *stageFlags) registerSpeed(cmd *cobra.Command) {
@@ -143,6 +179,7 @@ func (f *stageFlags) options(cmd *cobra.Command) (calibrate.Options, error) {
 		Seed:     seed,
 		Progress: newProgress(cmd.ErrOrStderr(), time.Now),
 		Metrics:  live.NewMetrics(),
+		Confirm:  f.confirm(cmd),
 	}, nil
 }
 
@@ -151,7 +188,7 @@ func codeOf(verdict result.Verdict, err error) exitCode {
 	_, unreachable := errors.AsType[*measure.UnreachableError](err)
 	_, input := errors.AsType[calibrate.InputError](err)
 	switch {
-	case input, refused && answer.IsInputError():
+	case input, refused && answer.InputError:
 		return badInput
 	case unreachable, err == nil && verdict == result.Failed:
 		return failed

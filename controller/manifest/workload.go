@@ -62,10 +62,38 @@ func Scaled(object Node, counted Counted) Workload {
 			w.Has(model.VerticalAutoscaler, o.Names()[0])
 		}
 	}
+	w.Multiplexed = w.multiplexed()
 	if w.object.Exists() && w.object.Get("spec", "replicas").Exists() && !w.isFromCluster() {
 		w.FixesCount("replicas", w.object.Get("spec", "replicas").Int(0, 0, Most))
 	}
 	return w
+}
+
+var multiplexedPort = regexp.MustCompile(`(?i)^(kubernetes\.io/)?(grpc|h2c?|http2)(-|$)`)
+
+// multiplexed goes by the names of the container's ports, and by the ports of the Services that select its pod.
+func (w Workload) multiplexed() bool {
+	if !w.object.Exists() {
+		return false
+	}
+	ports := w.container.Get("ports").Items()
+	labels := w.object.Get("spec", "template", "metadata", "labels").Strings()
+	for _, o := range w.object.file.Objects {
+		if o.Kind() != "Service" {
+			continue
+		}
+		selects := o.Get("spec", "selector").Exists()
+		for key, value := range o.Get("spec", "selector").Strings() {
+			selects = selects && labels[key] == value
+		}
+		if selects {
+			ports = append(ports, o.Get("spec", "ports").Items()...)
+		}
+	}
+	return slices.ContainsFunc(ports, func(port Node) bool {
+		return multiplexedPort.MatchString(port.Get("name").Text()) ||
+			multiplexedPort.MatchString(port.Get("appProtocol").Text())
+	})
 }
 
 // isFromCluster is for the output of kubectl get, where the count is only the present one.
@@ -217,13 +245,19 @@ func readService(s *controller.Source, c Node) {
 	}
 }
 
-// healthCheck is nil unless the probe asks over HTTP.
+// healthCheck is nil unless the probe asks over HTTP or gRPC.
 func healthCheck(probe Node) *model.HealthCheck {
-	if !probe.Get("httpGet").Exists() {
+	var asked string
+	switch {
+	case probe.Get("httpGet").Exists():
+		asked = "/" + strings.TrimPrefix(probe.Get("httpGet", "path").Text(), "/")
+	case probe.Get("grpc").Exists():
+		asked = model.GRPCCheck(probe.Get("grpc", "service").Text())
+	default:
 		return nil
 	}
 	check := probeTimes(probe)
-	check.Path = "/" + strings.TrimPrefix(probe.Get("httpGet", "path").Text(), "/")
+	check.Path = asked
 	return &check
 }
 

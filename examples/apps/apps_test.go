@@ -3,11 +3,13 @@
 package apps_test
 
 import (
+	"cmp"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,9 +33,11 @@ func repeats(t *testing.T) int {
 	return n
 }
 
+// read takes an application's name, and after a space any other scenario of it.
 func read(t *testing.T, app string) *scenarios.Scenario {
 	t.Helper()
-	s, err := scenarios.Read(filepath.Join(app, "scenario.yaml"), os.LookupEnv)
+	folder, variant, _ := strings.Cut(app, " ")
+	s, err := scenarios.Read(filepath.Join(folder, cmp.Or(variant, "scenario")+".yaml"), os.LookupEnv)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +46,7 @@ func read(t *testing.T, app string) *scenarios.Scenario {
 
 var apps = map[string]time.Duration{
 	"gitea": 10 * time.Minute, "mailman": 10 * time.Minute, "mediawiki": 10 * time.Minute,
-	"redmine": 10 * time.Minute, "tomcat": 20 * time.Minute,
+	"redmine": 10 * time.Minute, "tomcat": 20 * time.Minute, "gitea logged-in": 10 * time.Minute,
 }
 
 func TestTheScenariosAreValid(t *testing.T) {

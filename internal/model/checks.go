@@ -34,6 +34,9 @@ func (p Profile) Signals() []Signal {
 	for _, point := range p.Curve {
 		maps.Copy(read, point.Signals)
 	}
+	if p.TypedCPU > 0 {
+		read[CPU] = 0
+	}
 	return append([]Signal{RPS}, slices.Sorted(maps.Keys(read))...)
 }
 

@@ -29,6 +29,8 @@ type Profile struct {
 	Pair     *Point  `json:"pair,omitempty"`
 
 	CPURequest units.Cores `json:"cpuRequestCores,omitzero"`
+	// TypedCPU is what a replica is said to use of its request at capacity, where that could not be read.
+	TypedCPU units.Share `json:"typedCpuShare,omitzero"`
 	Placement
 	Memory *MemoryUse `json:"memory,omitempty"`
 	// JobTime is how long a worker's longest job takes, if that was typed in.
@@ -129,9 +131,11 @@ type Request struct {
 	Name    string        `json:"name"`
 	Count   int           `json:"count"`
 	Latency units.Seconds `json:"latencySeconds"`
-	Median  units.Seconds `json:"medianSeconds"`
-	Bad     units.Share   `json:"badShare"`
-	Failed  units.Share   `json:"failedShare"`
+	// Limit is its own latency, if it has one in place of the SLO's.
+	Limit  units.Seconds `json:"limitSeconds,omitzero"`
+	Median units.Seconds `json:"medianSeconds"`
+	Bad    units.Share   `json:"badShare"`
+	Failed units.Share   `json:"failedShare"`
 	// Misses is set when, taken alone, it misses the SLO by more than chance.
 	Misses bool `json:"missesSlo,omitzero"`
 }

@@ -18,7 +18,20 @@ func (p Profile) SignalAt(s Signal, rate units.Rate) (float64, bool) {
 	case Memory:
 		return p.MemoryAt(rate)
 	}
+	if s == CPU && p.TypedCPU > 0 {
+		return 100 * float64(p.TypedCPU) * float64(rate/p.Capacity.RPS), true
+	}
 	return p.along(s, s.readFrom, rate)
+}
+
+// FirstToLimit is the kind of request that was nearest its latency at capacity, and that latency.
+func (p Profile) FirstToLimit(slo SLO) (first Request, limit units.Seconds) {
+	for _, r := range p.Requests {
+		if own := cmp.Or(r.Limit, slo.Latency); limit == 0 || r.Latency/own > first.Latency/limit {
+			first, limit = r, own
+		}
+	}
+	return first, limit
 }
 
 func (s Signal) readFrom(point Point) (float64, bool) {
@@ -190,4 +203,9 @@ func (p Profile) Reached() *Ceiling {
 		return nil
 	}
 	return p.Ceiling
+}
+
+// AssumedWarmup is one that was not measured.
+func AssumedWarmup(ready, useful units.Seconds) *Warmup {
+	return &Warmup{Source: Assumed, Ready: ready, Useful: useful, UsefulLow: useful, UsefulHigh: useful}
 }

@@ -17,6 +17,7 @@ type Spec struct {
 	Name    string
 	Traffic loadgen.Traffic
 	Balance model.Balance
+	Clients model.Clients
 	// Queue is set if the scenario says where its workers take their jobs from.
 	Queue *Queue
 	// OwnLoads are the scenario's. Loads gives them their rates.

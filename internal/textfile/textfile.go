@@ -3,7 +3,9 @@ package textfile
 
 import (
 	"bufio"
+	"bytes"
 	"io"
+	"os"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -12,6 +14,12 @@ import (
 
 // Decode gives the text as UTF-8, without the mark.
 func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// Open is Decode for a file.
+func Open(path string) (io.ReadCloser, error) {
+	data, err := os.ReadFile(path)
+	return io.NopCloser(Decode(bytes.NewReader(data))), err
+}
 
 // Unpack is Decode for a text that may be gzipped.
 func Unpack(r io.Reader) (io.Reader, error) {

@@ -19,7 +19,7 @@ import (
 )
 
 // protocol changes whenever the calls or what they carry do.
-const protocol = 2
+const protocol = 3
 
 // An agent gives up on a harness that has been quiet for silence, or has not come within lateness.
 const (
@@ -102,16 +102,25 @@ type replica struct {
 type Terms struct {
 	Protocol int
 	Traffic  loadgen.Traffic
-	Seed     uint64
+	// Part has the agent's own seed.
+	Part loadgen.Part
 }
 
 // Join comes first.
-func (m *Agent) Join(t Terms, _ *bool) error {
+func (m *Agent) Join(t Terms, _ *bool) (err error) {
 	if t.Protocol != protocol {
 		return errors.New("its image is of another version of Setpoint")
 	}
-	m.generator = protocols.Generator(t.Traffic, t.Seed)
-	m.rng = rand.New(rand.NewPCG(t.Seed, 1))
+	m.rng = rand.New(rand.NewPCG(t.Part.Seed, 1))
+	m.generator, err = protocols.Generator(t.Traffic, t.Part)
+	return err
+}
+
+// LogIn is Generator's. It gives what went wrong as its reply, since the agent itself is well.
+func (m *Agent) LogIn(addr string, problem *string) error {
+	if err := m.generator.LogIn(m.ctx, addr); err != nil {
+		*problem = err.Error()
+	}
 	return nil
 }
 
@@ -135,15 +144,18 @@ func (m *Agent) Route(addrs []string, _ *bool) error {
 	return nil
 }
 
-func (m *Agent) picker(balance model.Balance, turn int) loadgen.Pick {
+func (m *Agent) picker(o Order) loadgen.Pick {
+	balancer := model.Balancer[*replica]{
+		Balance: o.Balance, Clients: o.Plan.Clients, Rand: m.rng, Turn: o.Plan.Part.Index,
+		InFlight: func(r *replica) int64 { return r.inFlight },
+	}
 	return func() (string, func(bool), bool) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		turn++
 		if len(m.replicas) == 0 {
 			return "", nil, false
 		}
-		r := m.replicas[balance.Choose(len(m.replicas), turn, m.rng, func(i int) int64 { return m.replicas[i].inFlight })]
+		r := balancer.Choose(time.Since(o.Plan.At), m.replicas)
 		r.inFlight++
 		return r.addr, func(rejected bool) {
 			m.mu.Lock()
@@ -169,7 +181,7 @@ func (m *Agent) Start(o Order, late *time.Duration) error {
 	m.dropped = map[string]int{}
 	m.mu.Unlock()
 	o.Plan.At = m.born.Add(o.At)
-	m.attack.Store(m.generator.Start(m.ctx, o.Plan, m.picker(o.Balance, o.Plan.Part.Index)))
+	m.attack.Store(m.generator.Start(m.ctx, o.Plan, m.picker(o)))
 	*late = max(0, time.Since(o.Plan.At))
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/rpc"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,8 +20,10 @@ import (
 
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/testbed"
+	"github.com/setpoint/setpoint/internal/testbed/api"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/reports/text"
+	"github.com/setpoint/setpoint/scenarios"
 )
 
 var traffic = loadgen.Traffic{
@@ -176,7 +179,7 @@ func TestAMemberStopsWhenTheHarnessGoesQuiet(t *testing.T) {
 	client := rpc.NewClient(conn)
 	order := Order{Plan: loadgen.Plan{Shape: loadgen.Steady(100, time.Hour), Interval: time.Second}, Balance: model.Random}
 	if err := errors.Join(
-		client.Call("Agent.Join", Terms{protocol, traffic, 1}, nil),
+		client.Call("Agent.Join", Terms{protocol, traffic, loadgen.Part{Seed: 1, Of: 1}}, nil),
 		client.Call("Agent.Route", []string{addr}, nil),
 		client.Call("Agent.Start", order, nil),
 	); err != nil {
@@ -224,5 +227,42 @@ func BenchmarkDistributed(b *testing.B) {
 		if merging > drawing {
 			b.Errorf("merging a second takes %s, and drawing it %s", merging, drawing)
 		}
+	}
+}
+
+func TestAgentsShareTheUsersOfAServiceBehindTLS(t *testing.T) {
+	dir := api.WriteCertificates(t, t.TempDir())
+	server := api.Start(t, api.Options{Protocol: model.GRPC, Certificates: dir, Mutual: true})
+	s, err := scenarios.Parse(filepath.Join(dir, "s.yaml"), []byte(`slo: {latency: 5s}
+service: {image: shop, protocol: grpc, tls: {ca: cert.pem, cert: cert.pem, key: key.pem}}
+login: {users: 7, steps: {grpc: shop.Items/LogIn, capture: {token: {json: accessToken, regex: '\w+'}}}}
+requests:
+  - headers: {Authorization: "Bearer {{token}}"}
+    steps:
+      - {grpc: shop.Items/Get, body: '{"id": 4}', capture: {id: {json: itemId}}}
+      - {grpc: shop.Items/Get, body: '{"id": {{id}}}', check: {json: {itemId: 4}}}
+`), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var dials []Dial
+	for range 3 {
+		conn, _ := hired(t, silence)
+		dials = append(dials, func() (io.ReadWriteCloser, error) { return conn, nil })
+	}
+	c, err := Join(t.Context(), dials, s.Traffic, 7, func(err error) { t.Error(err) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	if err := c.LogIn(server.Addr); err != nil {
+		t.Fatal(err)
+	}
+	c.Route([]string{server.Addr})
+	plan := loadgen.Plan{Shape: loadgen.Steady(400, time.Second/2), Interval: time.Second}
+	plan.Clients = model.Clients{Count: 2}
+	all := loadgen.Merge(c.Start(t.Context(), plan, model.Random).Wait())
+	if all.Good < 100 || all.Bad() > 0 || int(server.Served.Load()) != all.Good || server.Logins.Load() != 7 {
+		t.Errorf("it served %d after %d logins, and %+v", server.Served.Load(), server.Logins.Load(), all)
 	}
 }

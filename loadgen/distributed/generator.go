@@ -46,7 +46,7 @@ func Join(
 	c := &Generator{traffic: traffic, rng: rand.New(rand.NewPCG(seed, 0)), lost: lost}
 	c.ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for i, dial := range dials {
-		m, err := join(ctx, dial, Terms{protocol, traffic, seed + uint64(i)})
+		m, err := join(ctx, dial, Terms{protocol, traffic, loadgen.Part{Seed: seed + uint64(i), Index: i, Of: len(dials)}})
 		if err != nil {
 			c.Close()
 			return nil, fmt.Errorf("generator %d cannot be used: %w", i, err)
@@ -129,6 +129,16 @@ func (c *Generator) Route(addrs []string) {
 	ask[bool](c, c.agents, "Route", func(*agent) []string { return addrs })
 }
 
+// LogIn has each agent log its own users in.
+func (c *Generator) LogIn(addr string) error {
+	for _, problem := range ask[string](c, c.agents, "LogIn", func(*agent) string { return addr }) {
+		if problem != "" {
+			return errors.New(problem)
+		}
+	}
+	return nil
+}
+
 // Time is Generator's, from the first agent.
 func (c *Generator) Time(addr string) time.Duration {
 	return call[time.Duration](c, c.agents[0], "Time", addr)
@@ -142,6 +152,9 @@ func (c *Generator) Start(ctx context.Context, plan loadgen.Plan, balance model.
 	a := &Attack{generator: c, agents: c.agents, plan: plan}
 	if plan.InFlight > 0 {
 		a.agents = c.agents[:min(len(c.agents), plan.InFlight)]
+	}
+	if plan.Clients.Count > 0 {
+		a.agents = a.agents[:min(len(a.agents), plan.Clients.Count)]
 	}
 	lead := 50 * time.Millisecond
 	for _, m := range a.agents {
@@ -157,6 +170,7 @@ func (c *Generator) Start(ctx context.Context, plan loadgen.Plan, balance model.
 		o := Order{plan, balance, a.Began.Sub(m.zero)}
 		o.Plan.Part = loadgen.Part{Seed: seed, Index: m.index, Of: n}
 		o.Plan.InFlight = (plan.InFlight + n - 1 - m.index) / n
+		o.Plan.Clients.Count = (plan.Clients.Count + n - 1 - m.index) / n
 		return o
 	})
 	a.release = context.AfterFunc(ctx, c.Close)

@@ -1,7 +1,6 @@
 package http1_test
 
 import (
-	"compress/gzip"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -17,26 +16,23 @@ func send(t *testing.T, header http.Header, handler http.HandlerFunc) (loadgen.R
 	t.Helper()
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	sender := http1.New()
+	sender := http1.New(loadgen.Traffic{}, nil)
 	defer sender.Close()
 	return sender.Send(t.Context(), loadgen.Call{
-		Addr:     server.Listener.Addr().String(),
-		Request:  &loadgen.Request{Method: http.MethodGet, Path: "/", Header: header},
-		Timeout:  time.Minute,
-		Describe: true,
+		Addr:    server.Listener.Addr().String(),
+		Request: &loadgen.Request{Method: http.MethodGet, Path: "/", Header: header},
+		Timeout: time.Minute,
+		Read:    true,
 	})
 }
 
 func TestItAsksForGzipUnlessToldOtherwise(t *testing.T) {
 	for want, header := range map[string]http.Header{"gzip": nil, "identity": {"Accept-Encoding": {"identity"}}} {
 		reply, err := send(t, header, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Encoding", "gzip")
-			zipped := gzip.NewWriter(w)
-			_, _ = zipped.Write([]byte("asked for " + r.Header.Get("Accept-Encoding")))
-			_ = zipped.Close()
+			_, _ = w.Write([]byte(r.Header.Get("Accept-Encoding")))
 		})
-		if err != nil || !strings.HasSuffix(reply.Description, "asked for "+want) {
-			t.Errorf("got %q, %v; want %s", reply.Description, err, want)
+		if err != nil || string(reply.Body) != want {
+			t.Errorf("got %q, %v; want %s", reply.Body, err, want)
 		}
 	}
 }
@@ -48,7 +44,7 @@ func TestOnlyHeadersHaveALimit(t *testing.T) {
 		t.Errorf("a huge header gave %v", err)
 	}
 	reply, err := send(t, nil, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(huge)) })
-	if err != nil || !reply.Accepted {
+	if err != nil || reply.Status != http.StatusOK {
 		t.Errorf("a huge body gave %+v, %v", reply, err)
 	}
 }

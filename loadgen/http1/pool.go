@@ -3,6 +3,7 @@ package http1
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -12,6 +13,7 @@ import (
 )
 
 type conn struct {
+	// Conn is the socket, below any TLS.
 	net.Conn
 	raw syscall.RawConn
 	in  *bufio.Reader
@@ -21,6 +23,7 @@ type conn struct {
 	idleSince time.Time
 }
 
+// close says no goodbye over TLS, which could wait on a replica that has stopped reading.
 func (c *conn) close() { _ = c.Close() }
 
 // open reports whether the server has neither hung up nor said anything unasked.
@@ -42,6 +45,8 @@ const mostDialing = 4
 
 // pool holds the connections to every replica.
 type pool struct {
+	tls *tls.Config
+
 	mu    sync.Mutex
 	hosts map[string]*host
 	swept time.Time
@@ -54,7 +59,7 @@ func (p *pool) host(addr string) *host {
 		p.sweep(maxIdle)
 	}
 	if p.hosts[addr] == nil {
-		p.hosts[addr] = &host{addr: addr, freed: make(chan *conn), dialing: make(chan struct{}, mostDialing)}
+		p.hosts[addr] = &host{addr: addr, tls: p.tls, freed: make(chan *conn), dialing: make(chan struct{}, mostDialing)}
 	}
 	return p.hosts[addr]
 }
@@ -84,6 +89,7 @@ func (p *pool) close() {
 // a few dial at once, and the rest take a connection that is freed meanwhile.
 type host struct {
 	addr    string
+	tls     *tls.Config
 	freed   chan *conn
 	dialing chan struct{}
 
@@ -117,10 +123,30 @@ func (h *host) dial(ctx context.Context, deadline time.Time) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{Conn: tcp, unread: io.LimitedReader{R: tcp}, out: bufio.NewWriterSize(tcp, 1024)}
-	c.in = bufio.NewReader(&c.unread)
+	c := &conn{Conn: tcp}
 	c.raw, _ = tcp.(*net.TCPConn).SyscallConn() // fails only for a nil connection
-	return c, c.SetDeadline(deadline)
+	stream, err := h.secure(ctx, tcp, deadline)
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	c.unread.R = stream
+	c.in = bufio.NewReader(&c.unread)
+	c.out = bufio.NewWriterSize(stream, 1024)
+	return c, nil
+}
+
+func (h *host) secure(ctx context.Context, tcp net.Conn, deadline time.Time) (net.Conn, error) {
+	if err := tcp.SetDeadline(deadline); err != nil || h.tls == nil {
+		return tcp, err
+	}
+	config := h.tls
+	if config.ServerName == "" {
+		config = config.Clone()
+		config.ServerName, _, _ = net.SplitHostPort(h.addr) // it has just been dialled
+	}
+	secured := tls.Client(tcp, config)
+	return secured, secured.HandshakeContext(ctx)
 }
 
 func (h *host) pop() (c *conn) {

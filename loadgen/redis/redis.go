@@ -3,6 +3,7 @@ package redis
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/redis/go-redis/v9"
 
@@ -18,7 +19,7 @@ type Sender struct {
 	Field string
 }
 
-// Send implements loadgen.Sender.
+// Send implements loadgen.Sender. A job is written as a request, and so expects a 2xx.
 func (s Sender) Send(ctx context.Context, call loadgen.Call) (loadgen.Reply, error) {
 	var added redis.Cmder
 	if job := call.Request.Body; s.Queue.Kind == model.Stream {
@@ -26,7 +27,7 @@ func (s Sender) Send(ctx context.Context, call loadgen.Call) (loadgen.Reply, err
 	} else {
 		added = s.Client.LPush(ctx, s.Queue.Name, job)
 	}
-	return loadgen.Reply{Accepted: added.Err() == nil}, added.Err()
+	return loadgen.Reply{Status: http.StatusOK}, added.Err()
 }
 
 // Close implements loadgen.Sender. The client is its owner's to close.

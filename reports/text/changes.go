@@ -94,6 +94,9 @@ func ResultsDifferInSource() string { return "one profile is measured and the ot
 // ResultsDifferInMachine gives both machines.
 func ResultsDifferInMachine(base, other result.Machine) string {
 	describe := func(m result.Machine) string {
+		if m.Remote {
+			return "those behind a URL"
+		}
 		if m.Cluster != "" {
 			return "the cluster " + m.Cluster
 		}

@@ -96,7 +96,7 @@ func endAfterSIGTERM(d model.Drain) string {
 // SlowRequestFinding is for one kind of request that misses the SLO.
 func SlowRequestFinding(r model.Request) string {
 	return fmt.Sprintf("The mix meets the SLO at capacity, but %s alone does not: "+
-		"%s of its %s were bad, with a median of %s. Speed it up, or calibrate it with an SLO of its own.",
+		"%s of its %s were bad, with a median of %s. Speed it up, or give it a latency of its own.",
 		r.Name, r.Bad, units.Count(r.Count, "request"), r.Median)
 }
 

@@ -14,6 +14,8 @@ type draft struct {
 	to            string
 	name, subject string
 
+	// isSample is set if the service is only Setpoint's own, for want of another.
+	isSample     bool
 	service      program
 	dependencies []dependency
 	setup        []text
@@ -39,6 +41,8 @@ type draft struct {
 }
 
 type program struct {
+	URL          text          `yaml:"url,omitempty"`
+	Replicas     int           `yaml:"replicas,omitempty"`
 	Image        text          `yaml:"image,omitempty"`
 	Build        *build        `yaml:"build,omitempty,flow"`
 	Postgres     *postgres     `yaml:"postgres,omitempty,flow"`

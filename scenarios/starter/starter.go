@@ -1,5 +1,6 @@
 // Package starter writes a first scenario from what a team has already: an image,
-// a Dockerfile, a compose file, a Deployment, a chart or an overlay, and an access log. It never
+// a Dockerfile, a compose file, a Deployment, a chart or an overlay, and an access log or some recorded requests.
+// It never
 // looks at the environment, so no secret can get from there into the file.
 package starter
 
@@ -36,6 +37,8 @@ type Options struct {
 	Values []string
 	// Log is an access log, which gives the requests and the load. Upstream picks one service's from it.
 	Log, Upstream string
+	// Requests is a HAR file or a file of curl commands, whose requests replace any from the log.
+	Requests string
 	// To is where the scenario will be saved. Its paths are relative to that.
 	To string
 	// Self is this program, which serves the sample.
@@ -61,10 +64,16 @@ func New(ctx context.Context, o Options) (*Starter, error) {
 	if o.Log == "" && isLog(o.From) {
 		o.From, o.Log = "", o.From
 	}
+	if o.Requests == "" && isRecording(o.From) {
+		o.From, o.Requests = "", o.From
+	}
 	if err := d.read(ctx, o); err != nil {
 		return nil, err
 	}
 	if err := d.takeLog(o); err != nil {
+		return nil, err
+	}
+	if err := d.takeRequests(o); err != nil {
 		return nil, err
 	}
 	return d.finish()
@@ -185,6 +194,7 @@ func (d *draft) image(name string) error {
 
 func (d *draft) sample(self string) {
 	const sampleCPU = "130m" // assumed: small, so that several replicas fit on a laptop
+	d.isSample = true
 	d.name = "sample shop"
 	d.subject = "the built-in sample"
 	d.service = program{

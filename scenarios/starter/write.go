@@ -39,6 +39,7 @@ func (d *draft) assume() {
 	const guessedCPU = "500m" // assumed
 	s := &d.service
 	switch {
+	case s.URL != "":
 	case s.CPU == cpu{}:
 		s.CPU.Limit = guessedCPU
 		d.note("cpu: %s is a guess, and capacity depends on it. Set what a replica has in production.", guessedCPU)
@@ -87,6 +88,9 @@ func (d *draft) checked() ([]byte, error) {
 		return nil, err
 	}
 	s, err := scenarios.Parse(d.to, data, func(name string) (string, bool) {
+		if name == urlVariable && d.required[name] {
+			return "https://unknown", true
+		}
 		if d.required[name] {
 			return "unknown", true
 		}
@@ -109,7 +113,11 @@ func (d *draft) yaml() ([]byte, error) {
 		w.value("", "envFile", d.envFile)
 	}
 
-	w.section("One replica.")
+	if d.service.URL != "" {
+		w.section("Where it runs. Nothing there is started or stopped.")
+	} else {
+		w.section("One replica.")
+	}
 	w.value("", "service", d.service)
 	if len(d.dependencies) > 0 {
 		w.section("Started once, in this order, and reached by name.")

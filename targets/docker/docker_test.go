@@ -120,7 +120,7 @@ func TestLimitsHoldThroughPortsPublishedOnLoopbackOnly(t *testing.T) {
 	check(t, f.Await(t.Context()))
 
 	published := checkContainers(t, b, 7000, 256<<20)
-	addr, done, _ := f.Picker(model.Random)()
+	addr, done, _ := f.Picker(model.Random, model.Clients{})()
 	defer done(false)
 	if published != 2 || !strings.HasPrefix(addr, "127.0.0.1:") {
 		t.Fatalf("%d ports are published, and traffic goes to %s", published, addr)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -121,17 +122,36 @@ func literals(texts []string) (out []string) {
 // setProbes gives a readiness check to a container that listens and has none. Setup has no checks at all.
 func setProbes(c *core.Container, p targets.Program, copied bool) {
 	port := intstr.FromInt(p.Port)
+	asked := readinessQuestion(p)
 	switch {
 	case p.Name == targets.Setup:
 		c.StartupProbe = nil
 		c.ReadinessProbe = nil
 		c.LivenessProbe = nil
 	case c.ReadinessProbe != nil || p.Port == 0:
-	case p.Ready != "":
-		c.ReadinessProbe = everySecond(core.ProbeHandler{HTTPGet: &core.HTTPGetAction{Path: p.Ready, Port: port}})
+	case asked != nil:
+		c.ReadinessProbe = everySecond(*asked)
 	case !copied:
 		c.ReadinessProbe = everySecond(core.ProbeHandler{TCPSocket: &core.TCPSocketAction{Port: port}})
 	}
+}
+
+// readinessQuestion is nil where a kubelet cannot ask: it speaks gRPC only in the clear, has no client
+// certificate, and speaks HTTP/2 only over TLS.
+func readinessQuestion(p targets.Program) *core.ProbeHandler {
+	t := p.Transport
+	service, isGRPC := model.GRPCService(p.Ready)
+	switch {
+	case isGRPC && t.TLS == nil && service != "": // the whole server may have no health check
+		return &core.ProbeHandler{GRPC: &core.GRPCAction{Port: int32(p.Port), Service: &service}}
+	case isGRPC, p.Ready == "", t.TLS != nil && len(t.TLS.Cert) > 0, t.TLS == nil && t.Protocol == model.HTTP2:
+		return nil
+	}
+	get := &core.HTTPGetAction{Path: p.Ready, Port: intstr.FromInt(p.Port)}
+	if t.TLS != nil {
+		get.Scheme = core.URISchemeHTTPS
+	}
+	return &core.ProbeHandler{HTTPGet: get}
 }
 
 // everySecond is the shortest period that Kubernetes allows.

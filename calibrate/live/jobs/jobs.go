@@ -35,12 +35,17 @@ type driver struct {
 func New(s live.DriverSetup) (live.Driver, error) {
 	q := s.Spec.Queue
 	d := &driver{spec: s.Spec, fleet: s.Fleet, addr: "queue"}
+	part := loadgen.Part{Seed: s.Seed}
 	if q.Producer != "" {
+		generator, err := protocols.Generator(s.Spec.Traffic, part)
+		if err != nil {
+			return nil, err
+		}
 		d.addr = s.Fleet.Addr(q.Producer)
-		d.generator = protocols.Generator(s.Spec.Traffic, s.Seed)
+		d.generator = generator
 	} else {
 		sender := redis.Sender{Client: s.Fleet.Redis(q.Into), Queue: q.Into, Field: q.Field}
-		d.generator = loadgen.New(s.Spec.Traffic, sender, s.Seed)
+		d.generator = loadgen.New(s.Spec.Traffic, sender, part)
 	}
 	d.generator.Queue = &d.queue
 	d.generator.Watch = s.Metrics.Request

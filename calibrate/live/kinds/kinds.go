@@ -6,6 +6,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live/cluster"
 	"github.com/setpoint/setpoint/calibrate/live/jobs"
 	"github.com/setpoint/setpoint/calibrate/live/local"
+	"github.com/setpoint/setpoint/calibrate/live/remote"
 	"github.com/setpoint/setpoint/calibrate/live/requests"
 	"github.com/setpoint/setpoint/targets"
 )
@@ -15,6 +16,9 @@ func Environment(fleet targets.Spec) live.Environment {
 	if fleet.Cluster != nil {
 		return cluster.New(fleet)
 	}
+	if fleet.Remote != nil {
+		return remote.New(fleet)
+	}
 	return local.New(fleet)
 }
 
@@ -23,5 +27,5 @@ func Driver(s live.DriverSetup) (live.Driver, error) {
 	if s.Spec.Queue != nil {
 		return jobs.New(s)
 	}
-	return requests.New(s), nil
+	return requests.New(s)
 }

@@ -23,14 +23,17 @@ type driver struct {
 }
 
 // New sends nothing yet.
-func New(s live.DriverSetup) live.Driver {
-	own := protocols.Generator(s.Spec.Traffic, s.Seed)
+func New(s live.DriverSetup) (live.Driver, error) {
+	own, err := protocols.Generator(s.Spec.Traffic, loadgen.Part{Seed: s.Seed})
+	if err != nil {
+		return nil, err
+	}
 	own.Watch = s.Metrics.Request
 	d := &driver{fleet: s.Fleet, balance: s.Spec.Balance, own: own, source: harness{own, s.Fleet}}
 	if s.Generator != nil {
 		d.source = remote{s.Generator, s.Fleet, s.Metrics}
 	}
-	return d
+	return d, nil
 }
 
 func (d *driver) Close() { d.own.Close() }
@@ -39,12 +42,19 @@ func (d *driver) Check(ctx context.Context, boot func(context.Context) error) er
 	if err := boot(ctx); err != nil {
 		return err
 	}
-	addr, done, ok := d.fleet.Picker(model.Random)()
+	addr, done, ok := d.fleet.Picker(model.Random, model.Clients{})()
 	if !ok {
 		return d.fleet.Crashes()[0]
 	}
 	defer done(false)
-	return d.own.Try(ctx, addr)
+	if err := d.own.Try(ctx, addr); err != nil {
+		return err
+	}
+	serving := d.fleet.Serving()
+	if len(serving) == 0 {
+		return d.fleet.Crashes()[0]
+	}
+	return d.source.logIn(ctx, serving[0])
 }
 
 // Idle also waits out what a replica still has queued from clients that gave up, by asking
@@ -92,7 +102,8 @@ func (d *driver) Evict(ctx context.Context, plan loadgen.Plan) (model.Drain, err
 
 	drain := live.Stopped(life, d.fleet.Spec())
 	drain.InFlight = before.Offered - before.Good - before.Late - before.Failed - before.Unsent
-	drain.Lost = after.Failed - before.Failed
+	// The later steps of a flow would have gone to another replica.
+	drain.Lost = after.Failed - before.Failed - after.Failures[loadgen.NoReplica]
 	// Those that were lost have no latency, so their time comes from the rate.
 	queue := units.Per(max(1, before.Served), length).Time(drain.InFlight)
 	drain.Needed = units.InSeconds(max(queue, after.Longest))

@@ -16,6 +16,7 @@ type source interface {
 	start(ctx context.Context, plan loadgen.Plan, balance model.Balance) attack
 	// time is how long a lone request to a replica takes.
 	time(ctx context.Context, replica targets.Endpoint) time.Duration
+	logIn(ctx context.Context, replica targets.Endpoint) error
 }
 
 // harness sends from this process.
@@ -25,12 +26,16 @@ type harness struct {
 }
 
 func (h harness) start(ctx context.Context, plan loadgen.Plan, balance model.Balance) attack {
-	a := h.generator.Start(ctx, plan, h.fleet.Picker(balance))
+	a := h.generator.Start(ctx, plan, h.fleet.Picker(balance, plan.Clients))
 	return attack{a, a.Began}
 }
 
 func (h harness) time(ctx context.Context, replica targets.Endpoint) time.Duration {
 	return h.generator.Time(ctx, replica.Addr)
+}
+
+func (h harness) logIn(ctx context.Context, replica targets.Endpoint) error {
+	return h.generator.LogIn(ctx, replica.Addr)
 }
 
 // remote sends from generators beside the fleet.
@@ -47,6 +52,10 @@ func (r remote) start(ctx context.Context, plan loadgen.Plan, balance model.Bala
 
 func (r remote) time(_ context.Context, replica targets.Endpoint) time.Duration {
 	return r.generator.Time(replica.Peer)
+}
+
+func (r remote) logIn(_ context.Context, replica targets.Endpoint) error {
+	return r.generator.LogIn(replica.Peer)
 }
 
 // reporting tells at the end what the harness's own generator would have as it went.
