@@ -59,7 +59,7 @@ func (p *pool) host(addr string) *host {
 		p.sweep(maxIdle)
 	}
 	if p.hosts[addr] == nil {
-		p.hosts[addr] = &host{addr: addr, tls: p.tls, freed: make(chan *conn), dialing: make(chan struct{}, mostDialing)}
+		p.hosts[addr] = newHost(addr, p.tls.Clone())
 	}
 	return p.hosts[addr]
 }
@@ -97,6 +97,13 @@ type host struct {
 	idle []*conn // the latest last
 }
 
+func newHost(addr string, config *tls.Config) *host {
+	if config != nil && config.ServerName == "" {
+		config.ServerName, _, _ = net.SplitHostPort(addr) // dialling reports a bad one
+	}
+	return &host{addr: addr, tls: config, freed: make(chan *conn), dialing: make(chan struct{}, mostDialing)}
+}
+
 func (h *host) get(ctx context.Context, deadline time.Time) (*conn, error) {
 	for {
 		c := h.pop()
@@ -131,7 +138,8 @@ func (h *host) dial(ctx context.Context, deadline time.Time) (*conn, error) {
 		return nil, err
 	}
 	c.unread.R = stream
-	c.in = bufio.NewReader(&c.unread)
+	// Thousands may wait on a replica that hangs, so their buffers are small.
+	c.in = bufio.NewReaderSize(&c.unread, 1024)
 	c.out = bufio.NewWriterSize(stream, 1024)
 	return c, nil
 }
@@ -140,13 +148,11 @@ func (h *host) secure(ctx context.Context, tcp net.Conn, deadline time.Time) (ne
 	if err := tcp.SetDeadline(deadline); err != nil || h.tls == nil {
 		return tcp, err
 	}
-	config := h.tls
-	if config.ServerName == "" {
-		config = config.Clone()
-		config.ServerName, _, _ = net.SplitHostPort(h.addr) // it has just been dialled
-	}
-	secured := tls.Client(tcp, config)
-	return secured, secured.HandshakeContext(ctx)
+	secured := tls.Client(tcp, h.tls)
+	// A handshake needs a large stack, which the caller would keep for as long as it waits for an answer.
+	shaken := make(chan error)
+	go func() { shaken <- secured.HandshakeContext(ctx) }()
+	return secured, <-shaken
 }
 
 func (h *host) pop() (c *conn) {
