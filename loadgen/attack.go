@@ -30,9 +30,9 @@ type Attack struct {
 	overdue     int           // requests sent since the pacer last had to wait
 
 	// A flow in flight holds a slot. The pacer takes one from free and fills
-	// it, a Vegeta worker takes it from due, and its result frees it.
-	slots     []slot
-	free, due chan int
+	// it, and a Vegeta worker takes it from due, or is handed it on ending another.
+	slots             []slot
+	free, due, handed chan int
 
 	mu       sync.Mutex
 	recorder recorder
@@ -49,7 +49,7 @@ func (g *Generator) Start(ctx context.Context, plan Plan, pick Pick) *Attack {
 	a := &Attack{
 		traffic: g.traffic, plan: plan, sender: g.sender, pick: pick, ctx: ctx, rng: rng, users: g.users,
 		choose: chooser(g.traffic.Mix, rng), next: next, budget: Budget{Share: plan.Retry.Budget},
-		done: make(chan struct{}), landed: make(chan struct{}),
+		done: make(chan struct{}), landed: make(chan struct{}), handed: make(chan int),
 		slots: make([]slot, slots), free: make(chan int, slots), due: make(chan int, slots),
 		recorder: recorder{
 			interval: plan.Interval, end: plan.Shape.Duration(), timeout: g.traffic.Timeout,

@@ -107,7 +107,7 @@ func BenchmarkRate(b *testing.B) {
 // race has the clients take turns at rising rates, so that noise falls on all alike. Each is tried with each of
 // its settings, and goes on until it has missed three rates in a row.
 func race(b *testing.B, j job, names []string) (best map[string]int) {
-	const lowest, highest, rise, patience = 1500, 150_000, 1.15, 3
+	const lowest, highest, rise, patience = 2000, 150_000, 1.15, 3
 	best = map[string]int{}
 	misses, each, last := map[string]int{}, map[string]time.Duration{}, map[string]int{}
 	for rate := float64(lowest); rate < highest; rate *= rise {

@@ -15,6 +15,8 @@ type slot struct {
 	draws rand.PCG
 	// flight is that of its present step.
 	flight flight
+	// overdue is set if the pacer did not have to wait for it.
+	overdue bool
 }
 
 // flight is one request.
@@ -28,8 +30,8 @@ type flight struct {
 	weight int
 }
 
-// launch readies the flow due at a time, and reports whether there is one to send.
-func (a *Attack) launch(at time.Duration) bool {
+// launch readies the flow due at a time in a slot, and reports whether there is one to send.
+func (a *Attack) launch(at time.Duration) (slot int, launched bool) {
 	steps := a.choose()
 	seed := a.rng.Uint64()
 	a.mu.Lock()
@@ -40,19 +42,19 @@ func (a *Attack) launch(at time.Duration) bool {
 		for _, step := range steps {
 			a.skip(step, at, hopeless)
 		}
-		return false
+		return 0, false
 	}
 	f, admitted := a.admit(steps[0], at)
 	if !admitted {
-		return false
+		return 0, false
 	}
-	i := <-a.free
-	s := &a.slots[i]
+	slot = <-a.free
+	s := &a.slots[slot]
 	s.steps = steps
 	s.flight = f
+	s.overdue = a.overdue > 0
 	s.draws.Seed(seed, 0)
-	a.due <- i
-	return true
+	return slot, true
 }
 
 // offer counts a request that is due, and reports whether a replica was ready for it. The caller holds the lock.

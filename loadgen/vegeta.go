@@ -27,12 +27,7 @@ type engine struct{ *Attack }
 func (e engine) run() {
 	client := vegeta.Client(&http.Client{Transport: e})
 	attacker := vegeta.NewAttacker(client, vegeta.MaxWorkers(uint64(len(e.slots))), vegeta.MaxBody(0))
-	for r := range attacker.Attack(e.target, e, 0, "") {
-		e.free <- slotOf(r.URL)
-		select {
-		case e.landed <- struct{}{}:
-		default:
-		}
+	for range attacker.Attack(e.target, e, 0, "") { //nolint:revive // each request has been booked already
 	}
 }
 
@@ -43,7 +38,20 @@ func (e engine) target(t *vegeta.Target) error {
 
 // RoundTrip implements http.RoundTripper. The real replies have been booked by the time that it returns.
 func (e engine) RoundTrip(r *http.Request) (*http.Response, error) {
-	e.fly(&e.slots[slotOf(r.URL.Opaque)])
+	for slot, more := slotOf(r.URL.Opaque), true; more; {
+		behind := e.slots[slot].overdue
+		e.fly(&e.slots[slot])
+		e.free <- slot
+		select {
+		case e.landed <- struct{}{}:
+		default:
+		}
+		// A way round through Vegeta costs a sixth of a request, which a pacer that is behind cannot spare.
+		if !behind {
+			break
+		}
+		slot, more = <-e.handed
+	}
 	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 }
 
@@ -57,13 +65,20 @@ func (e engine) Pace(time.Duration, uint64) (wait time.Duration, stop bool) {
 		at, more := e.next()
 		if !more {
 			e.until(e.recorder.end)
+		}
+		if !more || !e.until(at) {
+			close(e.handed)
 			return 0, true
 		}
-		if !e.until(at) {
-			return 0, true
+		slot, launched := e.launch(at)
+		if !launched {
+			continue
 		}
-		if e.launch(at) {
-			e.letAnswersIn()
+		e.letAnswersIn()
+		select {
+		case e.handed <- slot:
+		default:
+			e.due <- slot
 			return 0, false
 		}
 	}

@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"io"
 	"math"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/setpoint/setpoint/loadgen"
@@ -26,6 +28,8 @@ type Sender struct {
 func New(traffic loadgen.Traffic, config *tls.Config) loadgen.Sender {
 	if config != nil {
 		config.NextProtos = []string{"http/1.1"}
+		// A replica that hangs needs thousands of connections, and post-quantum keys take twice the memory.
+		config.CurvePreferences = []tls.CurveID{tls.X25519, tls.CurveP256, tls.CurveP384, tls.CurveP521}
 	}
 	return &Sender{pool: pool{hosts: map[string]*host{}, tls: config}, host: traffic.Host}
 }
@@ -52,7 +56,7 @@ func (s *Sender) Close() { s.pool.close() }
 
 func (c *conn) exchange(call loadgen.Call, host string) (reply loadgen.Reply, reusable bool, err error) {
 	// A server may answer and hang up before it has read a large body.
-	unsent := write(c.out, call, host)
+	unsent := write(c.stream, call, host)
 	resp, err := c.readHead(call.Request.Method) //nolint:bodyclose // ReadHTTP closes it
 	if err != nil {
 		return reply, false, err
@@ -61,8 +65,14 @@ func (c *conn) exchange(call loadgen.Call, host string) (reply loadgen.Reply, re
 	return reply, err == nil && unsent == nil && !resp.Close && c.in.Buffered() == 0, err
 }
 
+// writers are shared, since a connection needs one only for a moment.
+var writers = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
+
 // write takes a request whose every part has been checked. net/http would check and parse them again each time.
-func write(out *bufio.Writer, call loadgen.Call, host string) error {
+func write(stream io.Writer, call loadgen.Call, host string) error {
+	out := writers.Get().(*bufio.Writer)
+	defer writers.Put(out)
+	out.Reset(stream)
 	r := call.Request
 	line := func(parts ...string) {
 		for _, part := range parts {

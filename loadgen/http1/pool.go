@@ -18,8 +18,9 @@ type conn struct {
 	raw syscall.RawConn
 	in  *bufio.Reader
 	// unread is what in reads from. It bounds an answer's headers.
-	unread    io.LimitedReader
-	out       *bufio.Writer
+	unread io.LimitedReader
+	// stream is above any TLS.
+	stream    io.Writer
 	idleSince time.Time
 }
 
@@ -140,7 +141,7 @@ func (h *host) dial(ctx context.Context, deadline time.Time) (*conn, error) {
 	c.unread.R = stream
 	// Thousands may wait on a replica that hangs, so their buffers are small.
 	c.in = bufio.NewReaderSize(&c.unread, 1024)
-	c.out = bufio.NewWriterSize(stream, 1024)
+	c.stream = stream
 	return c, nil
 }
 

@@ -1,7 +1,6 @@
 package examples
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -19,14 +18,26 @@ import (
 var (
 	prompt     = regexp.MustCompile(`(?m)^\s*\$ curl`)
 	windowsCmd = regexp.MustCompile(`(?m)curl(\.exe)? \^"| \^$`)
+	colour     = regexp.MustCompile(`\x1b\[[\d;]*m`)
+	// fromWebPage has a space that does not break, where a shell needs one that does.
+	fromWebPage = regexp.MustCompile(`curl\x{a0}|\x{a0}-`)
 )
 
+// asTyped undoes what copying from a terminal or a page does to commands.
+func asTyped(data []byte) string {
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(colour.ReplaceAllString(string(data), ""))
+	if fromWebPage.MatchString(text) {
+		text = strings.ReplaceAll(text, "\u00a0", " ")
+	}
+	return prompt.ReplaceAllString(text, "curl")
+}
+
 // readCurl parses a shell's words, and runs nothing.
-func readCurl(data []byte) (r Recording, err error) {
-	if windowsCmd.Match(data) {
+func readCurl(text string) (r Recording, err error) {
+	if windowsCmd.MatchString(text) {
 		return r, errors.New(`it is written for Windows' cmd: want the browser's "Copy as cURL (bash)"`)
 	}
-	script, err := syntax.NewParser().Parse(bytes.NewReader(prompt.ReplaceAll(data, []byte("curl"))), "")
+	script, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		return r, fmt.Errorf("a shell could not read it: %w", err)
 	}

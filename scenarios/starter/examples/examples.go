@@ -2,7 +2,6 @@
 package examples
 
 import (
-	"bytes"
 	"errors"
 	"net/url"
 	"regexp"
@@ -44,15 +43,17 @@ var (
 var ErrNeither = errors.New("it is neither a HAR file nor curl commands")
 
 // Recognises reports whether the start of a file is that of one.
-func Recognises(start []byte) bool { return harStart.Match(start) || curlLine.Match(start) }
+func Recognises(start []byte) bool {
+	return harStart.Match(start) || curlLine.MatchString(asTyped(start))
+}
 
 // Read takes UTF-8.
 func Read(data []byte) (Recording, error) {
-	switch {
-	case harStart.Match(data):
+	if harStart.Match(data) {
 		return readHAR(data)
-	case curlLine.Match(data):
-		return readCurl(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
+	}
+	if text := asTyped(data); curlLine.MatchString(text) {
+		return readCurl(text)
 	}
 	return Recording{}, ErrNeither
 }
