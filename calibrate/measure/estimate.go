@@ -2,6 +2,7 @@ package measure
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
@@ -33,11 +34,14 @@ type paceAt struct {
 
 // reachedFullSpeed marks the point from which the rest can be estimated.
 func (m *Measurer) reachedFullSpeed() {
-	for _, p := range m.pace {
-		if p.served >= drifted*m.Profile.Saturation {
-			break // a later dip is the machine's
-		}
-		m.warming = p.loaded
+	// A later dip is the machine's.
+	warm := slices.IndexFunc(m.pace, func(p paceAt) bool { return p.served >= drifted*m.Profile.Saturation })
+	if warm < 0 {
+		warm = len(m.pace)
+	}
+	if warm > 0 {
+		// A whole search may lie between the last slow trial and the first fast one.
+		m.warming = (m.pace[warm-1].loaded + m.pace[min(warm, len(m.pace)-1)].loaded) / 2
 	}
 	if m.Saturated != nil {
 		m.Saturated()

@@ -163,12 +163,14 @@ func calibrated(t *testing.T, app string, allowed time.Duration) *result.Result 
 	return r
 }
 
-// cheaperFails raises the target by a third, which saves a quarter of the replicas.
+// cheaperFails saves a quarter of the replicas: the target is a third higher, and a min that was raised is a
+// quarter lower.
 func cheaperFails(t *testing.T, app string, r *result.Result) {
 	t.Helper()
 	s := read(t, app)
 	cheaper := r.Recommendation.Settings
 	cheaper.Target = math.Round(cheaper.Target / 0.75)
+	cheaper.Min = max(s.Limits.MinReplicas, cheaper.Min*3/4)
 	s.Autoscaler.Current = s.Autoscaler.Base.With(cheaper)
 	o, _ := options(t)
 	o.Earlier = r
