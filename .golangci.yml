@@ -30,6 +30,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
           deny:
             - pkg: github.com/setpoint/setpoint
               desc: imports run one way, as docs/development.md draws them
@@ -42,6 +43,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/loadgen
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -55,6 +57,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/targets
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -68,6 +71,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/controller
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -81,8 +85,24 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller$
+          deny:
+            - pkg: github.com/setpoint/setpoint
+              desc: imports run one way, as docs/development.md draws them
+        history:
+          files: ["**/history/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/setpoint/setpoint/internal/units
+            - github.com/setpoint/setpoint/internal/model
+            - github.com/setpoint/setpoint/internal/redact
+            - github.com/setpoint/setpoint/internal/spec
+            - github.com/setpoint/setpoint/loadgen$
+            - github.com/setpoint/setpoint/loadgen/trace
+            - github.com/setpoint/setpoint/controller$
+            - github.com/setpoint/setpoint/history$
           deny:
             - pkg: github.com/setpoint/setpoint
               desc: imports run one way, as docs/development.md draws them
@@ -95,11 +115,13 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen
             - github.com/setpoint/setpoint/controller
             - github.com/setpoint/setpoint/targets$
             - github.com/setpoint/setpoint/targets/process
+            - github.com/setpoint/setpoint/history
             - github.com/setpoint/setpoint/scenarios$
             - github.com/setpoint/setpoint/scenarios/starter/examples
             - github.com/setpoint/setpoint/reports/text
@@ -116,6 +138,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/reports
             - github.com/setpoint/setpoint/calibrate/result
           deny:
@@ -130,6 +153,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/calibrate/result
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -143,6 +167,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller$
@@ -155,14 +180,16 @@ linters:
             - pkg: github.com/setpoint/setpoint
               desc: imports run one way, as docs/development.md draws them
         search:
-          files: ["**/calibrate/tune/**", "**/calibrate/plan/**", "**/calibrate/whatif/**", "**/calibrate/rehearse/**", "**/calibrate/prove/**", "**/calibrate/diagnose/**", "**/calibrate/compare/**", "!$test"]
+          files: ["**/calibrate/tune/**", "**/calibrate/plan/**", "**/calibrate/whatif/**", "**/calibrate/rehearse/**", "**/calibrate/prove/**", "**/calibrate/diagnose/**", "**/calibrate/compare/**", "**/calibrate/backtest/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/setpoint/setpoint/history$
             - github.com/setpoint/setpoint/internal/units
             - github.com/setpoint/setpoint/internal/model
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller
@@ -186,6 +213,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/targets$
             - github.com/setpoint/setpoint/reports/text
@@ -201,6 +229,7 @@ linters:
             - github.com/setpoint/setpoint/internal/textfile
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
+            - github.com/setpoint/setpoint/internal/parallel
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen
             - github.com/setpoint/setpoint/targets

@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 
-.PHONY: build demo test test-gallery test-apps test-standins test-protocols test-tofu test-gate test-gate-live test-image test-kube bench lint schema goldens recorded dist image images apps
+.PHONY: build demo test test-gallery test-apps test-standins test-protocols test-tofu test-gate test-gate-live test-image test-kube test-history bench lint schema goldens recorded dist image images apps
 
 build:
 	go build -o bin/setpoint ./cmd/setpoint
@@ -53,7 +53,7 @@ test-image: build
 	tar -c -C release Dockerfile -C ../bin setpoint | docker build --quiet --tag setpoint:test -
 
 # On a cluster of its own, which takes root and `make images`, or on CONTEXT. SHORT=1 leaves out what needs metrics-server.
-kube-tests = ../bin/cluster.test -test.v -test.timeout 1h -test.parallel 2 $(if $(SHORT),-test.short) $(TESTFLAGS)
+kube-tests = ../bin/cluster.test -test.v -test.timeout 2h -test.parallel 2 $(if $(SHORT),-test.short) $(TESTFLAGS)
 test-kube: build $(if $(CONTEXT),,test-image)
 	go test -c -o bin/cluster.test ./cluster
 ifdef CONTEXT
@@ -62,9 +62,14 @@ else
 	cd cluster && METRICS=$(if $(SHORT),,1) ./run $(kube-tests)
 endif
 
+# An hour of the real HPA, scraped by a real Prometheus, and its backtest.
+RECORD ?= 1h
+test-history:
+	SETPOINT_TEST_RECORD=$(RECORD) $(MAKE) test-kube TESTFLAGS='-test.run IsBacktested'
+
 # The generator's benchmarks also need two cores, nginx, k6 and ghz.
 bench:
-	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./...
+	go test -p 1 -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./...
 
 lint:
 	go vet ./...

@@ -29,9 +29,11 @@ type Options struct {
 	Sizes []units.Cores
 	// Earlier is the result in the output folder. Measure and Run add to it if it
 	// is of the same service.
-	Earlier  *result.Result
-	Progress Progress
-	Metrics  *live.Metrics
+	Earlier *result.Result
+	// Backtested, if set, is a backtest of this very scenario, whose profile need not be fitted again.
+	Backtested *result.Result
+	Progress   Progress
+	Metrics    *live.Metrics
 	// Confirm is asked before anything is sent to a service.url that is not on this machine, with the
 	// highest rate that would be. Without it, nothing is.
 	Confirm func(addr string, most units.Rate) bool
@@ -54,7 +56,8 @@ var (
 	errNoAutoscaler = model.NewInputError("the scenario has no autoscaler to run: want autoscaler.file, " +
 		"or autoscaler.signal, target and max, which `setpoint tune` can recommend")
 	errNoProfile = model.NewInputError("there is no profile of this service: " +
-		"run `setpoint measure` with the same output folder, or give the scenario one, such as profile: {capacity: 400/s}")
+		"run `setpoint measure` with the same output folder, or give the scenario history, " +
+		"or a profile such as profile: {capacity: 400/s}")
 	errNoLimit = model.NewInputError("--sizes needs a service that runs in a container with service.cpu, " +
 		"since only there is a limit enforced")
 )
@@ -68,7 +71,7 @@ var (
 func Calibrate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
 	return begin(ctx, s, o, s.Known, func(ctx context.Context, c *calibration) error {
 		parts := measure.Parts()
-		if s.Known != nil {
+		if s.Known != nil || !s.HasService {
 			parts = c.missing(measure.Warmup)
 		}
 		if err := c.measureForLoads(ctx, parts); err != nil {
@@ -100,13 +103,11 @@ func Simulate(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Re
 	if s.Autoscaler.Current == nil {
 		return nil, errNoAutoscaler
 	}
-	known, err := knownProfile(s, o)
-	if err != nil {
-		return nil, err
-	}
-	sim := twin.New(s.Spec, known.Profile.WithRequest(s.CPURequest), twin.Likely)
-	if err := sim.CheckSupported(s.Autoscaler.Current); err != nil {
-		return nil, model.NewInputError("the autoscaler cannot be simulated, because %w", err)
+	if known, _ := knownProfile(s, o); known != nil { // fromProfile reports the lack of one
+		sim := twin.New(s.Spec, known.Profile.WithRequest(s.CPURequest), twin.Likely)
+		if err := sim.CheckSupported(s.Autoscaler.Current); err != nil {
+			return nil, model.NewInputError("the autoscaler cannot be simulated, because %w", err)
+		}
 	}
 	return fromProfile(ctx, s, o, func(ctx context.Context, c *calibration) error {
 		c.judgeCurrent()
@@ -139,7 +140,7 @@ func Measure(ctx context.Context, s *scenarios.Scenario, parts []measure.Part, o
 		if err := c.measureSizes(ctx, o.Sizes); err != nil {
 			return err
 		}
-		return c.rescale()
+		return c.rescale(s.Production)
 	})
 }
 
@@ -159,7 +160,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result,
 	return begin(ctx, s, o, known, func(ctx context.Context, c *calibration) error {
 		c.judgeCurrent()
 		parts := c.missing(measure.Capacity, measure.Warmup)
-		if !s.HasLoads() && s.Known == nil {
+		if !s.HasLoads() && s.History == nil && s.Known == nil {
 			parts = append(parts, c.missing(measure.Scaling)...)
 		}
 		if err := c.measureForLoads(ctx, parts); err != nil {

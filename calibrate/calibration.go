@@ -13,6 +13,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/verdict"
 	"github.com/setpoint/setpoint/controller"
+	"github.com/setpoint/setpoint/history"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/reports/text"
 	"github.com/setpoint/setpoint/scenarios"
@@ -34,6 +35,12 @@ type calibration struct {
 	paired bool
 	// loadsFollow is set if live runs will come after measuring.
 	loadsFollow bool
+
+	// history is nil until it has been read. playsHistory is set if it is the load.
+	history      *history.History
+	playsHistory bool
+	// onlyBacktests is set if no advice will rest on the profile.
+	onlyBacktests bool
 }
 
 // step is what a command does.

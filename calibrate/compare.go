@@ -124,7 +124,8 @@ func (c *comparison) changes(ctx context.Context) ([]compare.Change, error) {
 	if c.base.scenario.Known == nil {
 		return c.measureInTurns(ctx)
 	}
-	if err := errors.Join(c.base.rescale(), c.other.rescale()); err != nil {
+	rescale := func(side *calibration) error { return side.rescale(side.scenario.Production) }
+	if err := errors.Join(rescale(c.base), rescale(c.other)); err != nil {
 		return nil, err
 	}
 	return compare.Profiles(c.base.result.Profile, c.other.result.Profile), nil

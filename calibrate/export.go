@@ -179,7 +179,7 @@ func (c *calibration) workload() (w controller.Workload) {
 		w.Port = cmp.Or(w.Port, c.fleet.Facts().Port)
 	}
 	w.Port = cmp.Or(w.Port, usualPort)
-	if p.Warmup != nil {
+	if unseen := p.FromHistory() && p.Warmup.Source == model.Assumed; p.Warmup != nil && !unseen {
 		w.Boot = max(time.Second, p.Startup()-p.Warming().Duration())
 	}
 	w.Drain = cmp.Or(p.StopTime(s.SLO.Work()).Duration(), s.Traffic.Timeout)

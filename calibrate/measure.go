@@ -19,7 +19,7 @@ func (c *calibration) missing(parts ...measure.Part) []measure.Part {
 	if c.scenario.Remote() != nil && p.Capacity != nil {
 		return nil
 	}
-	if !c.spec.HasService || p.Capacity != nil && p.Capacity.Source == model.Assumed {
+	if !c.spec.HasService || p.Capacity != nil && p.Capacity.Source != model.Measured {
 		return nil
 	}
 	known := map[measure.Part]bool{
@@ -39,12 +39,16 @@ func inOrder(parts []measure.Part) []measure.Part {
 // measureForLoads adds any parts to the profile, and readies it for the loads that follow.
 func (c *calibration) measureForLoads(ctx context.Context, parts []measure.Part) error {
 	c.loadsFollow = true
+	// This comes first, so that a mistake in it costs no measuring.
+	if err := c.readHistory(ctx); err != nil {
+		return err
+	}
 	if len(parts) > 0 {
 		if _, err := c.measure(ctx, parts); err != nil {
 			return err
 		}
 	}
-	return c.rescale()
+	return c.learn(ctx)
 }
 
 // measurer adds to a profile. Before the fleet has started it can only estimate times.

@@ -16,7 +16,7 @@ var errNoLoads = model.NewInputError("a plan needs your own traffic: " +
 
 // Plan adds a capacity plan to a profile, and starts nothing.
 func Plan(ctx context.Context, s *scenarios.Scenario, o Options) (*result.Result, error) {
-	if !s.HasLoads() {
+	if !s.HasLoads() && s.History == nil {
 		return nil, errNoLoads
 	}
 	return fromProfile(ctx, s, o, func(ctx context.Context, c *calibration) (err error) {

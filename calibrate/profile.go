@@ -60,20 +60,27 @@ func fromProfile(ctx context.Context, s *scenarios.Scenario, o Options, do step)
 		return nil, err
 	}
 	return begin(ctx, s, o, known, func(ctx context.Context, c *calibration) error {
-		if err := c.rescale(); err != nil {
+		if err := c.readHistory(ctx); err != nil {
+			return err
+		}
+		if err := c.learn(ctx); err != nil {
 			return err
 		}
 		return do(ctx, c)
 	})
 }
 
-// knownProfile is the scenario's, or else the one in the output folder.
+// knownProfile is the scenario's, or else the one in the output folder. It is nil where the
+// history must give one.
 func knownProfile(s *scenarios.Scenario, o Options) (*result.Result, error) {
 	known := cmp.Or(s.Known, sameService(s, o.Earlier))
-	if known == nil || known.Profile.Capacity == nil {
-		return nil, errNoProfile
+	switch {
+	case known != nil && known.Profile.Capacity != nil:
+		return known, nil
+	case s.History != nil:
+		return nil, nil
 	}
-	return known, nil
+	return nil, errNoProfile
 }
 
 // HasProfileOf reports whether a result has the capacity of a scenario's service, on this machine.
@@ -172,25 +179,30 @@ func (c *calibration) judgeCurrent() {
 }
 
 // rescale carries the profile to the replica's own limit, and to production.
-func (c *calibration) rescale() error {
-	measured, observed := c.result.Profile, c.scenario.Production
-	if measured.Capacity == nil {
+func (c *calibration) rescale(observed *model.Observation) error {
+	if c.result.Profile.Capacity == nil {
 		return nil
 	}
-	rescaling, err := measured.Rescale(observed, c.result.Service.CPULimit)
+	rescaling, err := c.result.Profile.Rescale(observed, c.result.Service.CPULimit)
 	if err != nil {
 		return model.NewInputError("production cannot rescale the profile: %w", err)
 	}
+	c.carry(rescaling)
+	return nil
+}
+
+// carry applies a rescaling, if there is one.
+func (c *calibration) carry(rescaling *model.Rescaling) {
+	measured := c.result.Profile
 	if rescaling == nil {
-		return nil
+		return
 	}
 	if measured.Reduced != nil {
 		c.note(text.MeasuredWithLessCPU(*measured.Reduced))
 	}
-	if observed != nil {
+	if rescaling.Rate > 0 {
 		c.note(text.RescaledToProduction(*rescaling))
 	}
 	c.result.Production = &result.Production{Rescaling: *rescaling, Measured: measured}
 	c.result.Profile = rescaling.Apply(measured)
-	return nil
 }

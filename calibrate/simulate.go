@@ -73,7 +73,11 @@ func (c *calibration) tune(ctx context.Context, loads []spec.Load) (tried []rehe
 }
 
 func (c *calibration) task(loads []spec.Load) tune.Task {
-	return tune.Task{Spec: c.spec, Profile: c.result.Profile, Loads: loads, Seed: c.Seed, Say: c.sayf}
+	task := tune.Task{Spec: c.spec, Profile: c.result.Profile, Loads: loads, Seed: c.Seed, Say: c.sayf}
+	if b := c.result.Backtest; b != nil {
+		task.Error = new(max(b.ReplicaSecondsError, -b.ReplicaSecondsError))
+	}
+	return task
 }
 
 func (c *calibration) twin(end twin.End) *twin.Twin { return twin.New(c.spec, c.result.Profile, end) }
@@ -116,6 +120,9 @@ func (c *calibration) simulateLoad(ctx context.Context, l spec.Load, config rehe
 	}
 	run.Config = config.Whose
 	run.Memory = c.twin(twin.Likely).MemoryCost(ctx, l, config.Config, c.Seed, run)
-	verdict.Decide(verdict.Evidence{Run: &run, SLO: c.spec.SLO, OtherEnd: &other}).Record(&run)
+	verdict.Decide(verdict.Evidence{
+		Run: &run, SLO: c.spec.SLO, OtherEnd: &other,
+		FromHistory: c.result.Profile.FromHistory(), HeldInProduction: c.heldInProduction(l, config.Settings()),
+	}).Record(&run)
 	return run, nil
 }

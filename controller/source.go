@@ -40,6 +40,8 @@ type Source struct {
 	Workload Workload
 	// CPURequest is that of all the containers that count, and CPULimit the service's.
 	CPURequest, CPULimit units.Cores
+	// OnlyContainer names the one whose CPU counts, if not all do.
+	OnlyContainer string
 	// Placement has the memory request of the same containers.
 	model.Placement
 	// Partitioned is set if its queue has partitions, be their number known or not.
@@ -134,7 +136,7 @@ const mostListed = 40
 func (c Candidate) Rivals(all []Candidate) (names []string) {
 	for _, other := range all {
 		if c.Scales != "" && other.Scales == c.Scales && !slices.Equal(other.Names, c.Names) {
-			names = append(names, other.uniqueName(all))
+			names = append(names, other.UniqueName(all))
 		}
 	}
 	return names
@@ -148,7 +150,7 @@ func Choose(all []Candidate, name string) (Candidate, error) {
 	}
 	var choices []string
 	for _, c := range all[:min(len(all), mostListed)] {
-		choices = append(choices, c.uniqueName(all))
+		choices = append(choices, c.UniqueName(all))
 	}
 	problem := "it has " + units.Count(len(all), "autoscaler")
 	if name != "" {
@@ -168,8 +170,8 @@ func named(all []Candidate, name string) (found []Candidate) {
 	return found
 }
 
-// uniqueName is its first name that no other has, or failing that its first.
-func (c Candidate) uniqueName(all []Candidate) string {
+// UniqueName is its first name that no other has, or failing that its first.
+func (c Candidate) UniqueName(all []Candidate) string {
 	for _, name := range c.Names {
 		if len(named(all, name)) == 1 {
 			return name

@@ -34,11 +34,16 @@ func answerOf(r *result.Result) answer {
 		a.Headline = "Your settings: " + settingsText(r.Runs[len(r.Runs)-1].Settings)
 	case r.Recommendation != nil:
 		a = recommendationAnswer(r, a)
+	case r.Backtest != nil:
+		a.Headline, a.Detail = text.BacktestHeadline(*r.Backtest), text.BacktestDetail(*r.Backtest)
 	case r.Profile.Capacity != nil:
 		c := r.Profile.Capacity
 		a.Headline = fmt.Sprintf("Capacity: %s a replica; plan on %s", c.RPS, c.Low)
 	default:
 		a.Headline = fmt.Sprintf("Saturation: %s a replica", r.Profile.Saturation)
+	}
+	if r.Backtest != nil && len(r.Runs) > 0 && r.Judged == result.Current {
+		a.Detail += " " + text.BacktestInBrief(*r.Backtest)
 	}
 	for _, e := range r.Expectations {
 		a.Detail = strings.TrimSpace(a.Detail + " " + expectationText(e))
@@ -52,6 +57,9 @@ func answerOf(r *result.Result) answer {
 // recommendationAnswer gives a headline to what the runs showed. It never recommends what did not work.
 func recommendationAnswer(r *result.Result, a answer) answer {
 	settings := settingsText(r.Recommendation.Settings)
+	if r.ChangesNothingUnproven() {
+		a = answer{Detail: "Simulated, and not tried live."}
+	}
 	switch {
 	case !r.Recommendation.Feasible:
 		a.Headline = "No setting serves every load"
@@ -63,6 +71,9 @@ func recommendationAnswer(r *result.Result, a answer) answer {
 		a.Headline = "Recommended, but unconfirmed: " + settings
 	default:
 		headline, gain := adviceText(r.Recommendation)
+		if r.Backtest != nil {
+			gain += " " + text.BacktestInBrief(*r.Backtest)
+		}
 		a.Headline = headline + settings
 		a.Detail = strings.TrimSpace(gain + " " + cmp.Or(a.Detail, "Worked out from the profile, and not tried live."))
 		if len(r.Recommendation.ByHand) > 0 {
@@ -76,6 +87,8 @@ func recommendationAnswer(r *result.Result, a answer) answer {
 func adviceText(rec *result.Recommendation) (headline, gain string) {
 	headline = "Recommended: "
 	switch {
+	case rec.Keep && rec.Unproven:
+		return "Keep your settings: ", text.KeepUnproven
 	case rec.Keep:
 		return "Keep your settings: ", text.KeepThem
 	case rec.Fixed:
@@ -85,7 +98,7 @@ func adviceText(rec *result.Recommendation) (headline, gain string) {
 		gain = text.Saving(*rec.Saving)
 	}
 	for _, a := range rec.Alternatives {
-		if a.Kind == result.Own && a.Why != "" {
+		if a.Kind == result.Own && a.Verdict == result.Failed {
 			gain += " Those fail: " + a.Why + "."
 		}
 	}

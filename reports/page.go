@@ -20,6 +20,10 @@ var pageFiles embed.FS
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"alternativesTable": alternativesTable,
 	"answer":            answerOf,
+	"backtestDetail":    text.BacktestDetail,
+	"backtestHeadline":  text.BacktestHeadline,
+	"backtestLines":     backtestLines,
+	"historyFacts":      historyFacts,
 	"basis":             basisText,
 	"besideTable":       besideTable,
 	"byHand":            text.ByHand,

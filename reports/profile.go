@@ -9,6 +9,9 @@ import (
 )
 
 func profileFacts(p model.Profile, slo model.SLO) (facts []fact) {
+	if p.FromHistory() {
+		return fittedFacts(p)
+	}
 	// A figure with no source of its own has that of capacity.
 	source := model.Measured
 	add := func(name, value, detail string) {

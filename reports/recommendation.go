@@ -128,7 +128,9 @@ func targetValue(s model.Settings) string {
 // rowNotes say what each row failed on, or why it is not recommended though it passed for less.
 func rowNotes(all []result.Alternative) (lines []string) {
 	for _, a := range all {
-		if a.Why != "" {
+		if a.Verdict == result.Inconclusive {
+			lines = append(lines, plots.KindName(a.Kind)+" cannot be judged: "+a.Why+".")
+		} else if a.Why != "" {
 			lines = append(lines, plots.KindName(a.Kind)+" failed: "+a.Why+".")
 		}
 		if a.Barred != "" {

@@ -22,6 +22,7 @@ var singlePlots = map[string]func(*result.Result) (plots.Figure, bool){
 	"scaling":  plots.Scaling,
 	"warmup":   plots.Warmup,
 	"headroom": plots.Headroom,
+	"backtest": plots.Backtest,
 	"plan":     plots.Plan,
 }
 

@@ -21,6 +21,14 @@ func Summary(r *result.Result) string {
 		b.WriteString("\n")
 		writeRecommendation(&b, r)
 	}
+	if r.Backtest != nil {
+		b.WriteString("\n")
+		writeList(&b, "- ", backtestLines(r))
+	}
+	if r.History != nil {
+		b.WriteString("\nIn production\n")
+		writeFacts(&b, historyFacts(r.History))
+	}
 	if facts := profileFacts(r.Profile, r.SLO); len(facts) > 0 {
 		fmt.Fprintf(&b, "\n%s, %s at %s\n", r.Name, facts[0].Source, r.SLO)
 		writeFacts(&b, facts)

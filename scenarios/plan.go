@@ -140,7 +140,7 @@ func ParsePrice(text string) (model.Money, error) {
 
 // ParseMonth reads 2027-03, or a date in it.
 func ParseMonth(text string) (time.Time, error) {
-	t, err := parseDate(text)
+	t, err := ParseDate(text)
 	if err != nil {
 		t, err = time.Parse("2006-01", strings.TrimSpace(text))
 	}

@@ -184,6 +184,8 @@ type productionFile struct {
 // production is the file's own, or else the one that its profile was rescaled to.
 func (d *decoder) production(f file, s *Scenario) *model.Observation {
 	switch {
+	case f.Production == nil && f.History != nil:
+		return nil // it has a newer reading
 	case f.Production == nil:
 		return s.Known.Observed()
 	case f.Production.Rate == 0:

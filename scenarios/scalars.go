@@ -107,7 +107,7 @@ func init() {
 	register(parseMetric)
 	register(parseDays)
 	register(parseTimeOfDay)
-	register(parseDate)
+	register(ParseDate)
 	registerChoice(loadgen.Poisson, loadgen.Even)
 	registerChoice(model.Random, model.RoundRobin, model.LeastRequests)
 	registerChoice(model.Hold, model.Recover)
@@ -187,7 +187,8 @@ func parseBool(text string) (bool, error) {
 	return slices.Contains([]string{"true", "yes", "on"}, word), err
 }
 
-func parseDate(text string) (time.Time, error) {
+// ParseDate reads a date, with any time of day.
+func ParseDate(text string) (time.Time, error) {
 	layouts := []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateTime, "2006-01-02 15:04", time.DateOnly}
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {

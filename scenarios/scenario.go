@@ -27,6 +27,7 @@ type Scenario struct {
 	Unseen model.Profile
 	// Production rescales the profile.
 	Production *model.Observation
+	History    *History
 	// Secrets are the values that came from the environment.
 	Secrets Secrets
 	// Notes are what to beware of in the traces, each after its load's name.
@@ -66,6 +67,7 @@ type file struct {
 	Limits       limitsFile                `yaml:"limits"`
 	Profile      *profileFile              `yaml:"profile"`
 	Production   *productionFile           `yaml:"production"`
+	History      *historyFile              `yaml:"history"`
 	Expect       expectFile                `yaml:"expect"`
 	Plan         planFile                  `yaml:"plan"`
 }
@@ -141,8 +143,8 @@ func (d *decoder) scenario(f file) *Scenario {
 		s.Fleet.Drain = s.Traffic.Timeout
 		s.CPURequest = s.Fleet.Service.CPURequest
 		s.Placement.MemoryRequest = s.Fleet.Service.Memory
-	} else if f.Profile == nil {
-		d.missing("service", "an image, a build or a command to run, or a url, unless the scenario has a profile")
+	} else if f.Profile == nil && f.History == nil {
+		d.missing("service", "an image, a build or a command to run, or a url, unless the scenario has a profile or history")
 	}
 	s.credentials = d.credentials
 	s.OwnLoads, s.Notes = d.loads(f.Loads, s)
@@ -161,6 +163,7 @@ func (d *decoder) scenario(f file) *Scenario {
 	} else if f.Profile != nil {
 		s.Known = d.profile(*f.Profile, s)
 	}
+	s.History = d.history(f.History, s)
 	s.Production = d.production(f, s)
 	return s
 }

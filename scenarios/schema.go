@@ -52,7 +52,7 @@ func Schema() []byte {
 	root["patternProperties"] = schema{"^x-": true}
 	root["definitions"] = defs
 	root["required"] = []string{"slo"}
-	root["anyOf"] = []schema{requiring("service"), requiring("profile")}
+	root["anyOf"] = []schema{requiring("service"), requiring("profile"), requiring("history")}
 	defs["slo"]["type"] = "object"
 	defs["slo"]["oneOf"] = []schema{requiring("latency"), requiring("wait")}
 	data, _ := json.MarshalIndent(root, "", "  ") // plain data always encodes

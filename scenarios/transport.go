@@ -58,7 +58,7 @@ func (d *decoder) readTransport(f file) {
 		d.bad("service.protocol", "want https, h2 or grpc, since the service has TLS")
 	}
 	if secure {
-		d.transport.TLS = d.tls(valueOr(service.TLS, tlsFile{}))
+		d.transport.TLS = d.tls("service.tls", valueOr(service.TLS, tlsFile{}))
 		d.transport.Host = cmp.Or(d.transport.Host, d.transport.TLS.ServerName)
 	}
 	if f.Queue != nil {
@@ -71,20 +71,20 @@ func callsGRPC(r requestFile) bool {
 	return r.GRPC != "" || slices.ContainsFunc(r.Steps, func(s callFile) bool { return s.GRPC != "" })
 }
 
-func (d *decoder) tls(f tlsFile) *model.TLS {
+func (d *decoder) tls(path string, f tlsFile) *model.TLS {
 	problemsBefore := len(d.problems)
 	t := &model.TLS{
-		CA:         d.pem("service.tls.ca", f.CA),
-		Cert:       d.pem("service.tls.cert", f.Cert),
-		Key:        d.pem("service.tls.key", cmp.Or(f.Key, f.Cert)), // one file may have both
+		CA:         d.pem(path+".ca", f.CA),
+		Cert:       d.pem(path+".cert", f.Cert),
+		Key:        d.pem(path+".key", cmp.Or(f.Key, f.Cert)), // one file may have both
 		ServerName: f.ServerName,
 		SkipVerify: !valueOr(f.Verify, true),
 	}
 	if !httpguts.ValidHostHeader(t.ServerName) {
-		d.bad("service.tls.serverName", "want a host's name")
+		d.bad(path+".serverName", "want a host's name")
 	}
 	if _, err := t.Config(); err != nil && len(d.problems) == problemsBefore {
-		d.report(d.line("service.tls"), "in service.tls, %v", err)
+		d.report(d.line(path), "in %s, %v", path, err)
 	}
 	return t
 }

@@ -18,6 +18,7 @@ const (
 	flowsOfSteps
 	ownLatency
 	keptConnections
+	productionHistory
 )
 
 // workRules are what differs between a scenario of requests and one of jobs.
@@ -44,6 +45,7 @@ var requestRules = workRules{
 var jobRules = workRules{
 	minReplicas: 0, // the queue covers for a worker that is missing
 	refusals: map[feature]string{
+		productionHistory:    "want none for workers, since a history has no backlog",
 		healthProbes:         "want none for workers, to which nothing is routed",
 		flowsOfSteps:         "want one request for each job",
 		ownLatency:           "want none beside a queue, where only the wait counts",

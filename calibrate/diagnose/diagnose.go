@@ -36,6 +36,7 @@ func Findings(r *result.Result) []result.Finding {
 	if kept := r.Connections; kept != nil && !kept.Holds {
 		f = slices.Insert(f, 0, result.Finding{Code: result.ConnectionsKept, Message: text.KeptConnectionsFinding(*kept)})
 	}
+	f.inHistory(r.History)
 	var current *model.Settings
 	var most int
 	for _, run := range r.Runs {

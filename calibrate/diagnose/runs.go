@@ -19,7 +19,7 @@ func (f *findings) inRun(run result.Run, p model.Profile, slo model.SLO) {
 	}
 	f.startupCPU(run)
 	stormed := f.launchStorm(run)
-	if run.Verdict == result.Passed {
+	if run.Verdict == result.Passed || run.Reason != nil && run.Reason.Code == model.HotterThanSeen {
 		return
 	}
 	f.retryStorm(run, slo)

@@ -154,6 +154,9 @@ func (p *planner) noteCaveats() {
 	if p.Profile.Capacity.Source == model.Assumed {
 		p.note(text.PlanCapacityAssumed)
 	}
+	if p.Profile.FromHistory() {
+		p.note(text.CaveatHistoryAlone(p.Profile))
+	}
 	ceiling, scaling := p.Profile.Ceiling, p.Profile.Scaling
 	switch {
 	case ceiling == nil && scaling == nil:

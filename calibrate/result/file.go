@@ -48,6 +48,8 @@ func (r *Result) validate() error {
 		return errors.New("its capacity is not within its own interval")
 	case s != nil && (len(s.Fleets) == 0 || s.Fleets[0].Saturation <= 0):
 		return errors.New("its scaling has no first fleet")
+	case r.Backtest != nil && (r.History == nil || len(r.Backtest.Timeline) == 0):
+		return errors.New("its backtest has no history")
 	case r.Plan != nil && (c == nil || !r.Plan.hasItsMonths()):
 		return errors.New("its plan names months that it does not have")
 	}

@@ -14,6 +14,8 @@ type Recommendation struct {
 	// Keep is set if these are the user's own, and Fixed if they are a fleet of one size.
 	Keep  bool `json:"keep,omitzero"`
 	Fixed bool `json:"fixed,omitzero"`
+	// Unproven is set if they have the user's own target only because history shows nothing for or against it.
+	Unproven bool `json:"unproven,omitzero"`
 	// Saving is against the user's own settings, if those could be simulated.
 	Saving   *Saving   `json:"saving,omitempty"`
 	LowerMin *LowerMin `json:"lowerMin,omitempty"`
@@ -46,6 +48,8 @@ type Recommendation struct {
 type Saving struct {
 	ReplicaHours float64     `json:"replicaHours"`
 	Share        units.Share `json:"share"`
+	// Error is the backtest's, if there was one. A smaller saving is given as none.
+	Error *units.Share `json:"backtestError,omitempty"`
 }
 
 // LowerMin is the best settings with a min under the user's own.

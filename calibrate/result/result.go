@@ -40,6 +40,8 @@ type Result struct {
 	Expectations []Expectation    `json:"expectations,omitempty"`
 	Plan         *Plan            `json:"plan,omitempty"`
 	Conditions   *Conditions      `json:"conditions,omitempty"`
+	History      *History         `json:"history,omitempty"`
+	Backtest     *Backtest        `json:"backtest,omitempty"`
 	// Judged is the config that the verdict and the exit code are about.
 	Judged      Config       `json:"judged,omitzero"`
 	Assumptions []Assumption `json:"assumptions,omitempty"`
@@ -162,6 +164,9 @@ const (
 	StartupCPU              Code = "startup-cpu-scales-out"
 	TooFewPartitions        Code = "too-few-partitions"
 	ConnectionsKept         Code = "kept-connections"
+	MissedInProduction      Code = "missed-in-production"
+	HistoryDisagrees        Code = "history-disagrees"
+	OtherSettingsRun        Code = "other-settings-run"
 	HarnessSaturated        Code = "harness-saturated"
 )
 
@@ -224,7 +229,8 @@ func (r *Result) Confirmed() bool {
 // Overall is the verdict that the exit code gives: on the judged config, and on what was expected.
 func (r *Result) Overall() Verdict {
 	worst := Passed
-	if r.Plan == nil { // a plan only carries the runs that came before it
+	// A plan only carries the runs that came before it, and advice to change nothing needs no proof.
+	if r.Plan == nil && !r.ChangesNothingUnproven() {
 		worst = r.Verdict(r.Judged)
 	}
 	for _, e := range r.Expectations {
@@ -234,6 +240,11 @@ func (r *Result) Overall() Verdict {
 		return Failed
 	}
 	return worst
+}
+
+// ChangesNothingUnproven reports whether the advice is to keep a target that history can neither prove nor fault.
+func (r *Result) ChangesNothingUnproven() bool {
+	return r.Judged == Recommended && r.Recommendation != nil && r.Recommendation.Unproven && r.Verdict(r.Judged) != Failed
 }
 
 // Verdict is the worst of the verdicts on the runs of one config. An

@@ -7,6 +7,8 @@ import (
 	"sort"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/parallel"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
@@ -27,6 +29,9 @@ type row struct {
 }
 
 func (r *row) passed() bool { return r != nil && r.Verdict == result.Passed }
+
+// unproven reports whether it fails only by a load that history does not show, one way or the other.
+func (r *row) unproven() bool { return r != nil && r.Verdict == result.Inconclusive }
 
 // field is the search's winner, and what else a team might run.
 type field struct {
@@ -55,8 +60,8 @@ func (s *searcher) field(winner judged, current controller.Config) (f field) {
 		}
 	}
 	all := slices.Compact([]*row{f.winner, f.plain, f.own, f.mended, f.rule, f.defaults, f.fixed})
-	inParallel(slices.DeleteFunc(all, func(r *row) bool { return r == nil }), s.assess)
-	if winner.passed() {
+	parallel.Map(slices.DeleteFunc(all, func(r *row) bool { return r == nil }), s.assess)
+	if winner.passed() && !s.profile.FromHistory() {
 		f.frontier = s.frontier(f.winner)
 	}
 	return f
@@ -77,7 +82,7 @@ func (s *searcher) table(f field, chosen *row) (alternatives, frontier []result.
 		switch {
 		case !r.passed() || !chosen.passed():
 		case r.ReplicaHours < chosen.ReplicaHours:
-			a.Barred = cmp.Or(s.bar(r), text.BarredAsWithinError(twinError))
+			a.Barred = cmp.Or(s.bar(r), text.BarredAsWithinError(s.twinError()))
 		case r == f.own && r != chosen: // it may cost no more, and be changed all the same
 			a.Barred = s.bar(r)
 		}
@@ -137,10 +142,28 @@ func (s *searcher) record(r *row, trials rigour) {
 		r.Verdict = result.Failed
 		r.Why = text.SearchFailure(failure)
 	}
+	if failure != nil && failure.Code != model.SearchOscillates && s.profile.FromHistory() {
+		s.reconsider(r)
+	}
 	// A row that passed has been played on every seed already, and a short load costs little to play again.
 	r.Spike = s.largestSpike(r.candidate, trials == everyTrial && r.passed() || s.isShort())
 	if failure != nil && failure.Code == model.SearchSurgeBreach {
 		r.Spike = min(r.Spike, spikeUnder(s.Surge))
+	}
+}
+
+// reconsider is for a row that has failed by what history shows. That is proven only if it also fails with a replica
+// that takes all that it was not seen to fail at. The search's own rows must pass as they are.
+func (s *searcher) reconsider(r *row) {
+	r.Why = text.HotterThanSeen
+	if r.point != nil {
+		return
+	}
+	hopeful := s.variant(twin.New(*s.Spec, s.profile, twin.Optimistic), s.build)
+	if miss := hopeful.judgeCandidate(&candidate{Config: r.Config}, anyCost).miss; miss != nil {
+		r.Why = text.SearchFailure(miss)
+	} else {
+		r.Verdict = result.Inconclusive
 	}
 }
 

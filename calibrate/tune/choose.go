@@ -11,13 +11,33 @@ import (
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-// twinError is the saving under which the user's own settings are kept. It is the twin's median
-// error in replica-seconds on real applications, rounded up.
-const twinError units.Share = 0.05
+// usualError is the twin's median error in replica-seconds on real applications, rounded up.
+const usualError units.Share = 0.05
+
+// twinError is the saving under which the user's own settings are kept.
+func (s *searcher) twinError() units.Share {
+	if s.backtestError == nil {
+		return usualError
+	}
+	return max(usualError, *s.backtestError)
+}
+
+// claimed is none of a saving that is smaller than the backtest's error.
+func (s *searcher) claimed(saved result.Saving) result.Saving {
+	if s.backtestError != nil && saved.Share > 0 && saved.Share < *s.backtestError {
+		saved = result.Saving{}
+	}
+	saved.Error = s.backtestError
+	return saved
+}
 
 // choose takes the cheapest row that passes and may be recommended, or the user's own if that is about as cheap.
 // Without a pass it takes the search's least bad.
 func (s *searcher) choose(f field, possible bool) *row {
+	own := f.mended
+	if !possible && own.unproven() {
+		return own
+	}
 	if !possible {
 		return f.winner
 	}
@@ -35,7 +55,9 @@ func (s *searcher) choose(f field, possible bool) *row {
 			best = r
 		}
 	}
-	if own := f.mended; own.passed() && s.bar(own) == "" && (!best.passed() || saving(own, best).Share < twinError) {
+	// To spend more needs evidence too, and a load that was never seen is none.
+	sound := own.passed() && s.bar(own) == "" || own.unproven()
+	if sound && (!best.passed() || saving(own, best).Share < s.twinError()) {
 		return own
 	}
 	return best
@@ -90,13 +112,27 @@ func (s *searcher) onPlateau(c controller.Config) bool {
 
 // mended brings the user's own settings within the limits, and gives them the time that the work needs.
 func (s *searcher) mended(own model.Settings) model.Settings {
-	own.Max = s.ownMax(own.Max)
+	own.Max = s.ownMax(s.maxForHistory(own))
 	own.Min = max(own.Min, s.Limits.MinReplicas)
 	if own.Max > 0 {
 		own.Max = max(own.Max, min(own.Min, s.firmBound().Replicas))
 		own.Min = min(own.Min, own.Max)
 	}
 	return s.madeSafe(own)
+}
+
+// maxForHistory raises a max that kept the recorded peak above its target, and leaves room for a surge.
+func (s *searcher) maxForHistory(own model.Settings) int {
+	i := slices.IndexFunc(own.Targets(), s.onSignal)
+	if !s.profile.FromHistory() || own.Max == 0 || own.Max == own.Min || i < 0 {
+		return own.Max
+	}
+	target := own.Targets()[i].Value
+	atPeak, _ := s.profile.SignalAt(s.signal, s.size.peak/units.Rate(1+s.Surge)/units.Rate(own.Max))
+	if atPeak <= target*float64(1+s.traits.Tolerance) {
+		return own.Max
+	}
+	return max(own.Max, units.Ceil(float64(s.size.peak/s.profile.RateAt(s.signal, target))))
 }
 
 func saving(from, to *row) result.Saving {
@@ -123,7 +159,7 @@ func (s *searcher) lowerMin(winner judged, chosen *row) *result.LowerMin {
 	lower := below.rowAt(chosen.Kind, found.point)
 	below.addFigures(lower, s.loads)
 	saved := saving(chosen, lower)
-	if saved.Share < twinError {
+	if saved.Share < s.twinError() {
 		return nil
 	}
 	return &result.LowerMin{Settings: s.shown(lower.Config), Saving: saved}

@@ -3,6 +3,8 @@ package tune
 import (
 	"slices"
 
+	"github.com/setpoint/setpoint/internal/parallel"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
@@ -21,7 +23,7 @@ func (s *searcher) frontier(winner *row) []*row {
 		targets = append(targets, min(target, len(s.tops)-1))
 	}
 	loads := firstWeeks(s.loads)
-	all := inParallel(slices.Compact(targets), func(target int) *row {
+	all := parallel.Map(slices.Compact(targets), func(target int) *row {
 		r := s.rowAt(result.OnFrontier, winner.point.withTarget(target))
 		// A lower target could not be recommended in the winner's place, so on a long trace it is spared the other seeds.
 		s.record(r, rigour(target >= winner.point.target || s.isShort()))

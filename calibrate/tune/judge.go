@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/setpoint/setpoint/internal/parallel"
+
 	"github.com/setpoint/setpoint/internal/model"
 )
 
@@ -82,7 +84,7 @@ func (s *searcher) test(c *candidate) *model.Reason {
 // failedTrials are the first few of all the trials, and none if it passes.
 func (s *searcher) failedTrials(c *candidate) []*trial {
 	for batch := range slices.Chunk(s.trials, confirmBatch) {
-		outcomes := inParallel(batch, func(t *trial) outcome { return s.outcome(c, t) })
+		outcomes := parallel.Map(batch, func(t *trial) outcome { return s.outcome(c, t) })
 		var failed []*trial
 		for i, o := range outcomes {
 			if o.failure() != nil && len(failed) < mostActivated {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/setpoint/setpoint/internal/parallel"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
@@ -53,7 +55,7 @@ func holds(ctx context.Context, t Task, c controller.Config, clients model.Clien
 	}
 	for _, l := range t.Loads {
 		l = l.Busiest(weekDays * day)
-		failed := inParallel(all, func(seed uint64) bool {
+		failed := parallel.Map(all, func(seed uint64) bool {
 			trial := sim.Trial(l, l.Begin(), c, seed)
 			if l.Expect == model.Hold {
 				trial.Patience = patienceFor(t.Spec.SLO.MaxBreach)

@@ -3,6 +3,8 @@ package tune
 import (
 	"slices"
 
+	"github.com/setpoint/setpoint/internal/parallel"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
@@ -87,7 +89,7 @@ const aboutAsBad = 1.1
 func (s *searcher) leastBad() point {
 	most := max(s.origin.min, min(s.highestMin, s.size.need))
 	mins := slices.Compact([]int{s.origin.min, (s.origin.min + most) / 2, most})
-	bad := inParallel(mins, func(n int) units.Share { return s.badShare(point{target: s.origin.target, min: n}) })
+	bad := parallel.Map(mins, func(n int) units.Share { return s.badShare(point{target: s.origin.target, min: n}) })
 	acceptable := aboutAsBad*slices.Min(bad) + s.SLO.AllowedBad()/2
 	first := slices.IndexFunc(bad, func(share units.Share) bool { return share <= acceptable })
 	return point{target: s.origin.target, min: mins[first]}

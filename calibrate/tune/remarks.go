@@ -81,6 +81,9 @@ func (s *searcher) caveats(c controller.Config) (all []string) {
 	}
 	p := s.profile
 	all = append(all, s.platformCaveats(c.Settings())...)
+	if p.FromHistory() {
+		all = append(all, text.CaveatHistoryAlone(p))
+	}
 	if p.Warmup == nil {
 		all = append(all, text.CaveatStartupUnknown)
 	}

@@ -83,7 +83,9 @@ func rules(s spec.Spec, p model.Profile, loads []spec.Load) (all []rule, err err
 	var tried []model.Signal
 	var flaws []string
 	for _, signal := range slices.Concat(s.Autoscaler.Signals, offered) {
-		worthTrying := len(all) == 0 || slices.Contains(preferred, signal) || slices.Contains(s.Autoscaler.Signals, signal)
+		// To change the signal takes a load test.
+		isPreferred := slices.Contains(preferred, signal) && !p.FromHistory()
+		worthTrying := len(all) == 0 || isPreferred || slices.Contains(s.Autoscaler.Signals, signal)
 		if slices.Contains(tried, signal) || signal == model.Memory || !worthTrying {
 			continue
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+
+	"github.com/setpoint/setpoint/internal/parallel"
 )
 
 // A lower target or a higher min is safer and costs more, so for each min the cheapest
@@ -152,7 +154,7 @@ func (s *searcher) tryKnob(best judged, knob int, maxCost float64) judged {
 }
 
 func (s *searcher) searchTargets(points []point, maxCost float64) []judged {
-	return inParallel(points, func(p point) judged { return s.searchTarget(p, maxCost) })
+	return parallel.Map(points, func(p point) judged { return s.searchTarget(p, maxCost) })
 }
 
 // searchTarget finds the cheapest target for a point's min and knobs. It goes from the point's own in

@@ -22,6 +22,8 @@ type searcher struct {
 	ctx  context.Context
 	twin *twin.Twin
 	seed uint64
+	// backtestError is nil without a history.
+	backtestError *units.Share
 	// fleetCapacities has the rate that each size of fleet serves at the SLO. It is worked out on first use.
 	fleetCapacities func() []units.Rate
 	// build turns a point into what is tried.

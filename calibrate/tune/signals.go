@@ -35,6 +35,8 @@ func (pr problem) flaw(s model.Signal, pl plan) *model.Reason {
 	switch {
 	case atCapacity == 0:
 		return &model.Reason{Code: model.TargetHasNoReadings, Signal: s}
+	case p.FromHistory(): // production is scaled on it, and shows nothing of it near capacity
+		return nil
 	case failsCheck:
 		return &model.Reason{Code: model.TargetFailsCheck, Signal: s}
 	case p.Flat(s, min(pl.top, p.Capacity.Low/model.FlatSpan)):

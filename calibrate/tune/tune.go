@@ -18,6 +18,7 @@ import (
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
+	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/text"
 )
 
@@ -30,7 +31,9 @@ type Task struct {
 	Seed    uint64
 	// Current, if set, is compared with the winner.
 	Current controller.Config
-	Say     func(format string, args ...any)
+	// Error, if set, is the twin's in replica-seconds on this service's own history.
+	Error *units.Share
+	Say   func(format string, args ...any)
 }
 
 // worthSwitching is the saving for which the platform's usual signal is left, since
@@ -53,14 +56,16 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 
 	// Each of these searches on a copy of its own, so they can run beside the rest.
 	var extras sync.WaitGroup
-	if winner.passed() {
+	// History shows too little of a replica for them.
+	if winner.passed() && !t.Profile.FromHistory() {
 		t.Say("%s", text.SearchIsPricing)
 		extras.Go(func() { r.Prices = s.prices(winner) })
 		extras.Go(func() { r.Levers = s.levers(winner) })
 	}
 	field := s.field(winner, t.Current)
 	chosen := s.choose(field, len(s.obstacles()) == 0)
-	if chosen.passed() && len(s.obstacles()) == 0 {
+	r.Unproven = chosen.unproven()
+	if chosen.passed() && len(s.obstacles()) == 0 || r.Unproven {
 		r.Obstacles = nil
 	}
 	r.Feasible = len(r.Obstacles) == 0
@@ -68,7 +73,7 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	if s.SLO.Queue {
 		r.Burst = s.burst(chosen.Config)
 	}
-	if r.Feasible {
+	if r.Feasible && !r.Unproven {
 		r.LowerMin = s.lowerMin(winner, chosen)
 		r.Remarks = s.remarks(r, winner)
 	}
@@ -94,7 +99,7 @@ func (s *searcher) describe(r *result.Recommendation, f field, chosen *row) {
 	r.Caveats = slices.Concat(s.signalCaveats(pl), s.caveats(chosen.Config))
 	r.Alternatives, r.Frontier = s.table(f, chosen)
 	if f.own != nil {
-		r.Saving = new(saving(f.own, chosen))
+		r.Saving = new(s.claimed(saving(f.own, chosen)))
 	}
 }
 
@@ -119,6 +124,7 @@ func search(ctx context.Context, t Task) (chosen *searcher, winner judged, err e
 			break
 		}
 		s := newSearcher(ctx, newSpace(r), t.Seed, count)
+		s.backtestError = t.Error
 		if len(s.obstacles()) > 0 {
 			return s, notPassed(s.origin), nil
 		}

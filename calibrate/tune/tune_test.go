@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/setpoint/setpoint/internal/parallel"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/internal/model"
@@ -66,7 +68,7 @@ func exhaustive(s *searcher) judged {
 	best := notPassed(point{})
 	for batch := range slices.Chunk(points, 64) {
 		maxCost := best.cost
-		for _, j := range inParallel(batch, func(p point) judged { return all.judge(p, maxCost) }) {
+		for _, j := range parallel.Map(batch, func(p point) judged { return all.judge(p, maxCost) }) {
 			if j.cost < best.cost {
 				best = j
 			}

@@ -21,6 +21,9 @@ func (s *searcher) explainWinner(by *result.SetBy, winner judged) {
 		return
 	}
 	by.Target = text.TargetSetByCapacity
+	if s.profile.FromHistory() {
+		by.Target = text.TargetSetByHistory
+	}
 	if s.highestTop < s.profile.Capacity.Low {
 		by.Target = text.TargetSetByPlateau
 	}
@@ -101,6 +104,9 @@ func (s *searcher) explainRow(r *row, ofRule result.SetBy) result.SetBy {
 	}
 	if own := s.Limits.OwnMax; r.Kind == result.Own && own != nil && *own != settings.Max {
 		by.Max = text.BoundName(s.firmBound())
+		if *own < settings.Max && s.profile.FromHistory() {
+			by.Max = text.MaxSetByHistory
+		}
 	}
 	return by
 }

@@ -24,6 +24,9 @@ func (t *Twin) Assumptions() []string {
 
 func (t *Twin) replicaAssumptions() (all []string) {
 	p := t.profile
+	if p.FromHistory() {
+		all = append(all, text.TwinAssumesLateBeyondSeen)
+	}
 	if len(p.Curve) == 1 {
 		for _, c := range t.signals.own {
 			all = append(all, text.TwinAssumesProportional(c.signal, c.overload))

@@ -53,6 +53,7 @@ type fleet struct {
 	// followed is the most replicas of a cohort that have a backlog of their own.
 	followed int
 	clients  clients
+	unsteady unsteady
 
 	recorder
 	// These are used again in each step, so that a step allocates nothing.
@@ -73,6 +74,7 @@ func newFleet(t *Twin, trial Trial) fleet {
 		guarded:     len(trial.Config.Settings().Guardrails.Downstream) > 0,
 		onMemory:    slices.Contains(trial.Config.Settings().Signals(), model.Memory),
 		clients:     clients{connected: make([]*cohort, t.spec.Clients.Count), stranded: true},
+		unsteady:    unsteady{ready: trial.Replicas},
 		followed:    min(mostFollowed, cmp.Or(trial.StandIns, mostFollowed)),
 	}
 	f.stride = strideWithin(longestStride, units.Times(f.traits.Period, 1/trial.Speed))

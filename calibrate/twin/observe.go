@@ -26,6 +26,7 @@ func (f *fleet) observe(w *loadgen.Window, held controller.Reading) loop.Snapsho
 	f.seen.Groups = f.seen.Groups[:0]
 
 	ready := float64(f.readyAt(f.now))
+	f.stir(int(ready))
 	answerRate := float64(w.Served+w.Refused) / seconds
 	for _, c := range f.cohorts {
 		g := controller.Group{
@@ -78,10 +79,14 @@ func (f *fleet) read(curve *curve, c *cohort) float64 {
 	if f.Sampled {
 		w = c.sampledWork(f.sampleAge)
 	}
+	idle := curve.readings[0]
 	if w.expected <= 0 || f.pausedFor(f.now-step) > 0 {
-		return 0
+		return idle
 	}
-	noisy := curve.at(w.expected/w.seconds) * w.done / w.expected
+	noisy := idle + (curve.at(w.expected/w.seconds)-idle)*w.done/w.expected
+	if curve.signal == model.CPU {
+		noisy = f.stirred(noisy, c)
+	}
 	reading := min(noisy, curve.readings[curveSteps])
 	// A replica that waits for its dependencies does not work itself.
 	overloaded := curve.overload * f.saturation / f.queue.saturation

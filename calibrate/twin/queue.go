@@ -1,6 +1,11 @@
 package twin
 
-import "math"
+import (
+	"math"
+
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+)
 
 // A replica's backlog is a random walk that stops at zero: it drifts by arrivals
 // less saturation, and a request is late when it finds more ahead of it than can be
@@ -111,4 +116,16 @@ func (q *queue) fillShedding(atCapacity, allowed float64) {
 		}
 	}
 	q.calmUpTo = math.Inf(1)
+}
+
+// fillRecorded is for a replica whose queue was never seen. Its requests are good up to a rate, and all late above it.
+func (q *queue) fillRecorded(p model.Profile, held units.Rate) {
+	for i := range q.steady {
+		rate := units.Rate(utilizationOf(i) * q.saturation)
+		q.steady[i] = steadyState{tailWait: max(0, float64(p.LatencyAt(rate))-q.idleLatency) / q.allowedWait}
+		if rate > held {
+			q.steady[i] = steadyState{shares: shares{late: 1}, tailWait: 1}
+		}
+	}
+	q.calmUpTo = 1
 }

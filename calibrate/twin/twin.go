@@ -74,7 +74,11 @@ func New(s spec.Spec, p model.Profile, end End) *Twin {
 	}
 	// This comes last, since all of the above is fitted to the likely saturation.
 	capacity := atEnd(end, p.Capacity.RPS, p.Capacity.Low, p.Capacity.High)
-	t.queue.saturation *= float64(capacity / p.Capacity.RPS)
+	if p.FromHistory() {
+		t.queue.fillRecorded(p, capacity)
+	} else {
+		t.queue.saturation *= float64(capacity / p.Capacity.RPS)
+	}
 	return t
 }
 

@@ -19,6 +19,9 @@ type Evidence struct {
 	SLO model.SLO
 	// OtherEnd, for a simulated run, is the same load at the end of the profile that could overturn it.
 	OtherEnd *result.Run
+	// FromHistory is set if the twin takes any load beyond those seen to be too much. HeldInProduction is set if
+	// that history had these very settings and this load, and met the SLO.
+	FromHistory, HeldInProduction bool
 	// Live is set for a run on real replicas.
 	Live *Live
 }
@@ -37,6 +40,10 @@ func Decide(e Evidence) Decision {
 	switch {
 	case e.Live != nil:
 		return attempt{run: e.Run, Live: e.Live, own: own}.decide()
+	case e.FromHistory && own.Verdict == result.Failed && e.HeldInProduction:
+		return passed
+	case e.FromHistory && own.Verdict == result.Failed && ofFigures(e.OtherEnd, e.SLO).Verdict == result.Passed:
+		return inconclusive(model.Reason{Code: model.HotterThanSeen})
 	case e.OtherEnd != nil:
 		return acrossProfile(own, ofFigures(e.OtherEnd, e.SLO))
 	}

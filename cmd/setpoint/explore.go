@@ -2,6 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,11 +18,12 @@ import (
 func exploreCommand() *cobra.Command {
 	var port uint16
 	cmd := &cobra.Command{
-		Use:   "explore [RESULT]",
+		Use:   "explore [RESULT|SCENARIO]",
 		Short: "Try settings in a browser, on the twin",
 		Long: `Serve a page, on loopback only, on which settings can be tried on the twin.
 
-With no RESULT it opens on a recorded profile of the sample, with settings that thrash.`,
+A scenario is tuned first, from its profile or its history. With neither, it opens
+on a recorded profile of the sample, with settings that thrash.`,
 		Example: "  setpoint explore\n  setpoint explore setpoint-out/result.json --port 8765",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return serveExplorer(cmd, args, port) },
@@ -30,7 +35,7 @@ With no RESULT it opens on a recorded profile of the sample, with settings that 
 func serveExplorer(cmd *cobra.Command, args []string, port uint16) error {
 	r, err := scenarios.RecordedShop()
 	if len(args) > 0 {
-		r, err = result.Read(args[0])
+		r, err = toExplore(cmd, args[0])
 	}
 	if err != nil {
 		return err
@@ -49,4 +54,15 @@ func serveExplorer(cmd *cobra.Command, args []string, port uint16) error {
 	_, _ = fmt.Fprintln(cmd.OutOrStdout(), "Open", page.URL())
 	cmd.PrintErrln("Ctrl-C stops it.")
 	return page.Serve(cmd.Context())
+}
+
+func toExplore(cmd *cobra.Command, path string) (*result.Result, error) {
+	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
+		return result.Read(path)
+	}
+	s, err := scenarios.Read(path, os.LookupEnv)
+	if err != nil {
+		return nil, err
+	}
+	return calibrate.Tune(cmd.Context(), s, calibrate.Options{Seed: 1, Progress: newProgress(cmd.ErrOrStderr(), time.Now)})
 }

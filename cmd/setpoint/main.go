@@ -67,7 +67,7 @@ Exit codes: 0 fine; 1 a load did not do what it expects, or no setting can;
 	root.AddCommand(
 		demoCommand(), initCommand(), calibrateCommand(), compareCommand(),
 		measureCommand(), tuneCommand(), simulateCommand(), runCommand(), planCommand(),
-		exploreCommand(), reportCommand(), inspectCommand(), schemaCommand(),
+		backtestCommand(), surveyCommand(), exploreCommand(), reportCommand(), inspectCommand(), schemaCommand(),
 		cleanCommand(), sampleCommand(), generatorCommand(),
 	)
 	root.SetOut(stdout)

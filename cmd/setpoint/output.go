@@ -42,13 +42,15 @@ var (
 		Drawn: []string{reports.ComparisonMarkdown, reports.ComparisonJUnit},
 	}
 	previousFile = outdir.Set{Main: "result.previous.json"}
+	// historyFile outlasts the result that it came with, so that a later scenario can read it.
+	historyFile = outdir.Set{Main: "history.csv"}
 )
 
 var (
 	reportFiles = []string{
 		reports.ReportPage,
 		"plots/capacity.svg", "plots/scaling.svg", "plots/warmup.svg", "plots/headroom.svg", "plots/plan.svg",
-		"plots/load-*.svg",
+		"plots/backtest.svg", "plots/load-*.svg",
 	}
 	planFiles = []string{reports.PlanPage, "plan.md", "plan.csv"}
 )
@@ -100,13 +102,26 @@ func (o *output) save(cmd *cobra.Command, r *result.Result) error {
 	return o.publish(cmd, r, data)
 }
 
-// publish makes the folder show one result, whose file has this content.
+// publish writes a result whose file has this content, and prints its summary.
 func (o *output) publish(cmd *cobra.Command, r *result.Result, data []byte) error {
 	folder, err := outdir.Open(o.dir)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
+	if err := o.write(folder, r, data); err != nil {
+		return err
+	}
+	return o.print(cmd, r.JSON, o.summary(r)+keptText(folder))
+}
+
+// write makes the folder show one result.
+func (o *output) write(folder *outdir.Folder, r *result.Result, data []byte) error {
+	if h := r.History; h != nil && h.CSV != nil {
+		if err := writeAlone(folder, historyFile, h.CSV); err != nil {
+			return err
+		}
+	}
 	earlier, _ := result.Read(o.dir) // one that cannot be read is moved aside whole
 	if err := o.setAside(folder, earlier, r, data); err != nil {
 		return err
@@ -117,10 +132,12 @@ func (o *output) publish(cmd *cobra.Command, r *result.Result, data []byte) erro
 	spare := func(name string) bool { return sameConfigs && strings.HasPrefix(name, reports.ConfigDir+"/") }
 	drawn = slices.DeleteFunc(drawn, func(f model.File) bool { return spare(f.Name) && folder.Has(f.Name) })
 	files := append([]model.File{{Name: result.FileName, Content: string(data)}}, drawn...)
-	if err := errors.Join(folder.Replace(resultFiles, files, spare), drawErr); err != nil {
-		return err
-	}
-	return o.print(cmd, r.JSON, o.summary(r)+keptText(folder))
+	return errors.Join(folder.Replace(resultFiles, files, spare), drawErr)
+}
+
+// writeAlone is for a set of one file.
+func writeAlone(folder *outdir.Folder, set outdir.Set, content []byte) error {
+	return folder.Replace(set, []model.File{{Name: set.Main, Content: string(content)}}, spareNone)
 }
 
 // setAside saves the result that is about to be replaced: as the previous one, and for good if it
@@ -138,7 +155,7 @@ func (o *output) setAside(folder *outdir.Folder, earlier, r *result.Result, data
 			return err
 		}
 	}
-	return folder.Replace(previousFile, []model.File{{Name: previousFile.Main, Content: string(content)}}, spareNone)
+	return writeAlone(folder, previousFile, content)
 }
 
 func hasSameConfigs(earlier, r *result.Result) bool {
@@ -157,6 +174,9 @@ func (o *output) summary(r *result.Result) string {
 	summary := reports.Summary(r) + "\nReport: " + filepath.Join(o.dir, reports.ReportPage)
 	if r.Recommendation != nil {
 		summary += "\nConfig: " + filepath.Join(o.dir, reports.ConfigDir)
+	}
+	if r.History != nil && r.History.CSV != nil {
+		summary += "\nHistory, for history.file: " + filepath.Join(o.dir, historyFile.Main)
 	}
 	return summary
 }

@@ -133,6 +133,9 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 		return stageErr
 	}
 	foundSomething := len(r.Profile.Curve) > 0 || r.Profile.Capacity != nil || len(r.Findings) > 0
+	if _, refused := errors.AsType[calibrate.InputError](stageErr); refused && f.repeatable {
+		foundSomething = false // nothing was measured, so nothing is lost
+	}
 	if stageErr == nil || foundSomething {
 		if err := f.save(cmd, r); err != nil {
 			return exitError{inconclusive, errors.Join(stageErr, err)}

@@ -42,7 +42,7 @@ func Scaled(object Node, counted Counted) Workload {
 		ref.Get("name").Fail("without it this is only a patch, so give the folder that has its kustomization.yaml")
 	}
 	namespace := object.Namespace()
-	w := Workload{Source: &controller.Source{Workload: controller.Workload{
+	w := Workload{Source: &controller.Source{OnlyContainer: counted[model.CPU], Workload: controller.Workload{
 		Name:       ref.Get("name").Text(),
 		Namespace:  namespace,
 		Container:  counted[model.CPU],

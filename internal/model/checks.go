@@ -92,7 +92,7 @@ func (p Profile) Checks(s Signal) []Check {
 	g := p.gauge(s)
 	capacity := p.Capacity.Low
 	full, known := p.along(s, g.read, capacity)
-	if !known {
+	if !known || p.FromHistory() { // the tests are at a capacity that history does not show
 		return nil
 	}
 	at := func(shareOfCapacity units.Rate) float64 {

@@ -192,6 +192,10 @@ func (p Profile) WithRequest(request units.Cores) Profile {
 	if request == 0 || request == p.CPURequest {
 		return p
 	}
+	if p.CPURequest > 0 {
+		p.Unsteady.Resize.Percent *= float64(p.CPURequest / request)
+		p.Unsteady.Start.Percent *= float64(p.CPURequest / request)
+	}
 	p.CPURequest = request
 	return p.withPoints(point)
 }

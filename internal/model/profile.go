@@ -10,6 +10,8 @@ const (
 	Measured  Source = "measured"
 	Assumed   Source = "assumed"
 	Simulated Source = "simulated"
+	// Recorded figures are production's own.
+	Recorded Source = "recorded"
 )
 
 // Profile describes one service at one SLO.
@@ -44,6 +46,9 @@ type Profile struct {
 	// Reduced is set if a replica was too fast for the harness, and all of this was measured with less CPU
 	// than it may use.
 	Reduced *Reduction `json:"reduced,omitempty"`
+	// Fit and Unsteady are set in a profile that comes from production's history.
+	Fit      *Fit     `json:"fit,omitempty"`
+	Unsteady Unsteady `json:"unsteady,omitzero"`
 	// Sizes are those measured beside the scenario's own, on the machine that measured it.
 	Sizes []Size `json:"sizes,omitempty"`
 }

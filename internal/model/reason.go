@@ -50,6 +50,7 @@ const (
 // The reasons that other runs give.
 const (
 	FailsAtLowEnd    ReasonCode = "fails-at-low-end"
+	HotterThanSeen   ReasonCode = "hotter-than-seen"
 	PassesAtHighEnd  ReasonCode = "passes-at-high-end"
 	FailedThenPassed ReasonCode = "failed-then-passed"
 	PassedBefore     ReasonCode = "passed-before"

@@ -16,7 +16,7 @@ import (
 const RequireEnv = "SETPOINT_TEST_REQUIRE_ALL"
 
 // Need skips the test, with the reason, if something that it needs is missing.
-func Need(t *testing.T, missing error) {
+func Need(t testing.TB, missing error) {
 	t.Helper()
 	switch {
 	case missing == nil:

@@ -86,6 +86,7 @@ func (t *table) series(v values, g group) *series {
 		labels: slices.Concat([]string{name, fmt.Sprint("column ", v.column+1)}, g.own, g.shared),
 		about:  slices.Concat([]string{name}, g.own, g.shared),
 		broken: v.broken,
+		suffix: v.suffix,
 	}
 	for _, i := range g.rows {
 		s.points = append(s.points, point{stamp: t.stamps[i], value: v.all[i]})

@@ -26,6 +26,8 @@ type series struct {
 	name string
 	// labels are the other names that choose it.
 	labels []string
+	// suffix is what its values are written with.
+	suffix string
 	// about is text that may say what it measures.
 	about []string
 	// shown is the unit that the file's format or values show.
@@ -179,7 +181,7 @@ func (r reader) dropBlanksAndCopies(s *series) error {
 				r.note("Rows without a value at its start or end are left out.")
 			}
 		case p.value < 0:
-			return fmt.Errorf("the value at %s is negative, which traffic cannot be: "+
+			return fmt.Errorf("the value at %s is negative, which it cannot be: "+
 				"correct it, or empty it to make it a gap", p.stamp)
 		case last < 0 || kept[last].at != p.at:
 			kept = append(kept, p)

@@ -38,9 +38,11 @@ func (r reader) sumSeries(all []*series) error {
 	var sum float64
 	var present int
 	r.Rates = make([]units.Rate, len(total.rates))
+	r.Bridged = make([]bool, len(total.rates))
 	for i, v := range total.rates {
 		r.Rates[i] = units.Rate(v)
-		if total.known[i] || r.Fill == Zero {
+		r.Bridged[i] = !total.known[i] && r.Fill != Zero
+		if !r.Bridged[i] {
 			sum += v
 			present++
 		}

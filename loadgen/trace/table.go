@@ -51,6 +51,9 @@ func (r reader) table(text []byte) error {
 		return r.timesOnly(t)
 	}
 	if err == nil {
+		all, err = r.setAside(all)
+	}
+	if err == nil {
 		err = r.measure(all)
 	}
 	if err != nil && t.scattered() {

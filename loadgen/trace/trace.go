@@ -27,6 +27,10 @@ type Trace struct {
 	// Mean leaves out the steps that were bridged.
 	Mean units.Rate
 	Gaps Gaps
+	// Bridged marks those steps, and is nil for a log, which has none.
+	Bridged []bool
+	// Columns are those that were read beside it.
+	Columns []Column
 
 	// Series names what was read, and Values is how many values or requests it had.
 	Series string
@@ -80,6 +84,7 @@ const coarseStep = time.Minute
 type reader struct {
 	Options
 	*Trace
+	beside func(name string) bool
 }
 
 // Read opens an export or an access log.
@@ -93,8 +98,11 @@ func Read(path string, o Options) (*Trace, error) {
 }
 
 // Parse reads one, which may be gzipped.
-func Parse(in io.Reader, o Options) (*Trace, error) {
-	r := reader{Options: o, Trace: &Trace{}}
+func Parse(in io.Reader, o Options) (*Trace, error) { return ParseBeside(in, o, nil) }
+
+// ParseBeside also reads the columns of a table that a function picks as not being traffic.
+func ParseBeside(in io.Reader, o Options, beside func(name string) bool) (*Trace, error) {
+	r := reader{Options: o, Trace: &Trace{}, beside: beside}
 	if err := r.read(in); err != nil {
 		return nil, err
 	}

@@ -123,6 +123,9 @@ func Saving(s result.Saving) string {
 	case s.ReplicaHours < 0:
 		return fmt.Sprintf("That costs %s replica-hours, or %v%%, more than today's settings.", hours, percent)
 	}
+	if s.Error != nil {
+		return "That costs the same as today's settings, to within the simulation's error."
+	}
 	return "That costs the same as today's settings."
 }
 

@@ -63,6 +63,8 @@ func ofOtherRuns(r *model.Reason) string {
 		return "it passes, but at the low end of the profile " + cause
 	case model.PassesAtHighEnd:
 		return cause + ", but it passes at the high end of the profile"
+	case model.HotterThanSeen:
+		return HotterThanSeen
 	case model.FailedThenPassed:
 		return "it failed once and passed once"
 	case model.PassedBefore:

@@ -1,0 +1,119 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
+)
+
+// SurveyJSON is the name of a survey in an output folder.
+const SurveyJSON = "survey.json"
+
+// SurveySummary is one table, with the services most at risk first.
+func SurveySummary(s *result.Survey) string {
+	var b strings.Builder
+	var atRisk int
+	var diffs, problems []string
+	t := table{{"Service", "Risk", "Replicas", "CPU used", "Backtest", "Change", "Saving"}}
+	for _, v := range s.Services {
+		if v.Error != "" {
+			problems = append(problems, v.Name+": "+v.Error)
+		}
+		if v.Diff != "" {
+			diffs = append(diffs, v.Diff)
+		}
+		if len(v.Risks) > 0 {
+			atRisk++
+		}
+		if v.History != nil {
+			t = append(t, surveyRow(v))
+		}
+	}
+	b.WriteString(hanging("", fmt.Sprintf("Of %s read, %d showed a risk in production, and %d have a diff to apply.",
+		units.Count(len(t)-1, "service"), atRisk, len(diffs))))
+	b.WriteString("\n")
+	writeTable(&b, t)
+	b.WriteString("\n")
+	writeList(&b, "- ", surveyNotes(s))
+	if len(diffs) > 0 {
+		b.WriteString("\nDiffs\n  " + strings.Join(diffs, "\n  ") + "\n")
+	}
+	if len(problems) > 0 {
+		b.WriteString("\nNot finished\n")
+		writeList(&b, "  - ", problems)
+	}
+	return Plain(b.String())
+}
+
+func surveyNotes(s *result.Survey) []string {
+	notes := []string{
+		"Backtest is how much more replica time the simulation used than the real autoscaler, on history that it had " +
+			"not learnt from. No smaller saving is claimed.",
+		"Advice from history never plans for a busier replica than production has held. A load test can find more to " +
+			"save, most of all in a large fleet that uses little of its CPU.",
+	}
+	if s.LatencyAssumed {
+		notes = append(notes, "Each SLO is assumed: p95 within three times its usual value, and at most 1% errors. "+
+			"Give --latency, or edit a service's scenario.yaml and tune it again.")
+	}
+	return notes
+}
+
+func surveyRow(v result.Surveyed) []string {
+	cpu, backtest, change, saving := absent, absent, absent, absent
+	if v.History.CPU > 0 {
+		cpu = v.History.CPU.String()
+	}
+	if v.BacktestError != nil {
+		backtest = fmt.Sprintf("%+.1f%%", 100**v.BacktestError)
+	}
+	if v.Recommended != nil {
+		change = adviceInBrief(*v.Current, *v.Recommended, v.Diff != "")
+	}
+	if s := v.Saving; s != nil && s.Share > 0 {
+		saving = fmt.Sprintf("%.0f%%", 100*s.Share)
+	} else if s != nil && s.Share < 0 {
+		saving = fmt.Sprintf("costs %.0f%%", -100*s.Share)
+	}
+	return []string{v.Name, riskText(v), units.Number(v.History.MeanReplicas), cpu, backtest, change, saving}
+}
+
+// riskText is the gravest in a few words.
+func riskText(v result.Surveyed) string {
+	if len(v.Risks) == 0 {
+		return "none seen"
+	}
+	switch h := v.History; v.Risks[0].Code {
+	case result.MissedInProduction:
+		return "missed SLO for " + text.Span(*h.Missed)
+	case result.MaxReached:
+		return "at max for " + text.Span(h.AtMax)
+	case result.Oscillation:
+		return "flapped " + units.Count(h.Flaps, "time")
+	}
+	return "runs other settings"
+}
+
+func adviceInBrief(from, to model.Settings, hasDiff bool) string {
+	var parts []string
+	add := func(name, was, now string) {
+		if was != now {
+			parts = append(parts, fmt.Sprintf("%s %s to %s", name, was, now))
+		}
+	}
+	add("target", targetValue(from), targetValue(to))
+	add("min", fmt.Sprint(from.Min), fmt.Sprint(to.Min))
+	add("max", fmt.Sprint(from.Max), fmt.Sprint(to.Max))
+	add("scale-in", from.ScaleInWindow.String(), to.ScaleInWindow.String())
+	switch {
+	case len(parts) > 0:
+		return strings.Join(parts, ", ")
+	case hasDiff:
+		return "see the diff"
+	}
+	return "keep"
+}
