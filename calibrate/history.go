@@ -127,12 +127,12 @@ func (c *calibration) learn(ctx context.Context) error {
 		return c.checkHeld()
 	}
 	task := c.backtestTask()
-	asGiven := r.Machine == nil || c.scenario.Production != nil || c.onlyBacktests && c.scenario.Known != nil
+	asGiven := c.scenario.Production != nil || c.onlyBacktests && c.scenario.Known != nil
 	switch {
 	case r.Profile.Capacity == nil:
 		c.stage(text.StageFitting)
 		return c.fit(ctx, task)
-	case asGiven || r.Profile.FromHistory():
+	case asGiven || r.Profile.Capacity.Source != model.Measured:
 		if err := c.rescale(cmp.Or(c.scenario.Production, c.scenario.Known.Observed())); err != nil {
 			return err
 		}

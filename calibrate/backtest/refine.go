@@ -86,13 +86,18 @@ func (f *fitter) turned(r replica, by offsets) replica {
 
 // The size of the search, all assumed as a balance of certainty against time.
 const (
-	rounds, drawn, kept = 10, 40, 10
-	seedsEach           = 3
+	seedsEach = 3
 	// longestTried is the time that each guess is played for, in parts of an hour where there is more.
 	longestTried = 5 * time.Hour
-	// closeEnough is the error, as a share of the fleet, under which a recorded CPU is left as it is.
-	closeEnough = 0.025
+	// A recorded CPU is left as it is with an error under the first share of the fleet, and needs only a
+	// brief search under the second.
+	closeEnough, near = 0.025, 0.1
 )
+
+// search draws some guesses in each of its rounds, and keeps the best quarter.
+type search struct{ rounds, drawn int }
+
+var fullSearch, briefSearch = search{rounds: 10, drawn: 40}, search{rounds: 4, drawn: 24}
 
 func (f *fitter) refine(ctx context.Context, first replica) replica {
 	tried := f.stretches(f.sampled())
@@ -104,17 +109,20 @@ func (f *fitter) refine(ctx context.Context, first replica) replica {
 	misfit := func(r replica, seed uint64) float64 {
 		return f.score(ctx, twin.New(f.Spec, f.profile(r), twin.Likely), tried, actual, seed) / mean(actual)
 	}
-	if f.steadyRows != nil && misfit(first, f.Seed) < closeEnough {
+	size := fullSearch
+	if off := misfit(first, f.Seed); f.steadyRows != nil && off < closeEnough {
 		return first
+	} else if f.steadyRows != nil && off < near {
+		size = briefSearch
 	}
 	// Each change of size is about one independent observation.
 	evidence := float64(2 + resizes(rows))
 	rng := rand.New(rand.NewPCG(f.Seed, 0))
 	var centre, width offsets
 	floats.AddConst(1, width[:])
-	for range rounds {
+	for range size.rounds {
 		seed := rng.Uint64()
-		best := lowest(draw(rng, centre, width), func(by offsets) float64 {
+		best := lowest(draw(rng, size.drawn, centre, width), func(by offsets) float64 {
 			return evidence*math.Log(closeEnough+misfit(f.turned(first, by), seed)) + square(floats.Norm(by[:], 2))/2
 		})
 		centre, width = moved(centre, width, best)
@@ -163,7 +171,7 @@ func (f *fitter) score(ctx context.Context, sim *twin.Twin, tried []stretch, act
 	return score + math.Abs(bias)/2
 }
 
-func draw(rng *rand.Rand, centre, width offsets) []offsets {
+func draw(rng *rand.Rand, drawn int, centre, width offsets) []offsets {
 	all := make([]offsets, drawn)
 	for i := range all {
 		for d := range dials {
@@ -173,7 +181,7 @@ func draw(rng *rand.Rand, centre, width offsets) []offsets {
 	return all
 }
 
-// lowest keeps those with the least loss.
+// lowest keeps the quarter with the least loss.
 func lowest(all []offsets, loss func(offsets) float64) (best []offsets) {
 	losses := parallel.Map(all, loss)
 	order := make([]int, len(all))
@@ -181,7 +189,7 @@ func lowest(all []offsets, loss func(offsets) float64) (best []offsets) {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(losses[a], losses[b]) })
-	for _, i := range order[:kept] {
+	for _, i := range order[:len(all)/4] {
 		best = append(best, all[i])
 	}
 	return best

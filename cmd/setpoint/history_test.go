@@ -74,8 +74,8 @@ func fourKinds(suffix string, period, length time.Duration) []production.Service
 }
 
 func TestHistoryFromPrometheus(t *testing.T) {
-	const length = 4 * time.Hour
-	url, manifests := inProduction(t, production.Prometheus, length, fourKinds("", 80*time.Minute, length))
+	const length = 9 * time.Hour
+	url, manifests := inProduction(t, production.Prometheus, length, fourKinds("", 3*time.Hour, length))
 	until := recordedFrom.Add(length).Format(time.RFC3339)
 	t.Setenv("PROMETHEUS_TOKEN", "s3cr3t")
 	dir := t.TempDir()
@@ -86,11 +86,12 @@ func TestHistoryFromPrometheus(t *testing.T) {
 			`{prometheus: "%s", until: %s, headers: {Authorization: "Bearer ${PROMETHEUS_TOKEN}"}}`, url, until))
 		writeFile(t, dir+"/offline.yaml", scenario+"{file: out/history.csv}")
 		online, _ := printed[result.Result](t, "backtest", dir+"/online.yaml", "-o", dir+"/out")
-		for range 2 {
-			offline, _ := printed[result.Result](t, "backtest", dir+"/offline.yaml", "-o", dir+"/out")
-			if b := online.Backtest; !result.SameStored(b, offline.Backtest) || b.MeanReplicaError > 0.5 {
-				t.Errorf("its error was %v, and is now %v", b.MeanReplicaError, offline.Backtest.MeanReplicaError)
-			}
+		offline, _ := printed[result.Result](t, "backtest", dir+"/offline.yaml", "-o", dir+"/out")
+		if b := online.Backtest; !result.SameStored(b, offline.Backtest) || b.MeanReplicaError > 0.5 {
+			t.Errorf("its error was %v, and is now %v", b.MeanReplicaError, offline.Backtest.MeanReplicaError)
+		}
+		if _, err := os.Stat(dir + "/out/history.csv"); err != nil {
+			t.Error("the second run took away the history that it read")
 		}
 	})
 
