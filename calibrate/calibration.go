@@ -36,9 +36,8 @@ type calibration struct {
 	// loadsFollow is set if live runs will come after measuring.
 	loadsFollow bool
 
-	// history is nil until it has been read. playsHistory is set if it is the load.
-	history      *history.History
-	playsHistory bool
+	// history is nil until it has been read.
+	history *history.History
 	// onlyBacktests is set if no advice will rest on the profile.
 	onlyBacktests bool
 }

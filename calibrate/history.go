@@ -78,7 +78,6 @@ func (c *calibration) readHistory(ctx context.Context) error {
 	c.takeRecordedRequest()
 	if load := c.history.Load(); !c.spec.HasLoads() {
 		c.spec.OwnLoads = []spec.RelativeLoad{func(units.Rate) spec.Load { return load }}
-		c.playsHistory = true
 	}
 	facts := c.backtestTask().Facts()
 	facts.Source, facts.Queries, facts.CSV = source.Name, queries, csv
@@ -190,10 +189,11 @@ func (c *calibration) correct(ctx context.Context, task backtest.Task) error {
 	return c.backtest(func() (*result.Backtest, error) { return task.HeldOut(ctx, corrected) })
 }
 
-// heldInProduction reports whether the history itself shows that a config holds a load.
-func (c *calibration) heldInProduction(l spec.Load, settings model.Settings) bool {
+// heldInProduction reports whether the history itself shows that a config holds its traffic.
+func (c *calibration) heldInProduction(settings model.Settings) bool {
 	h := c.result.History
-	if !c.playsHistory || l.Name != history.LoadName || c.spec.Autoscaler.Current == nil {
+	playsHistory := c.history != nil && !c.scenario.HasLoads()
+	if !playsHistory || c.spec.Autoscaler.Current == nil {
 		return false
 	}
 	unchanged := h.Running == nil && c.history.Rows[0].RecordedSettings == c.history.Last().RecordedSettings

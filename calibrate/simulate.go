@@ -122,7 +122,7 @@ func (c *calibration) simulateLoad(ctx context.Context, l spec.Load, config rehe
 	run.Memory = c.twin(twin.Likely).MemoryCost(ctx, l, config.Config, c.Seed, run)
 	verdict.Decide(verdict.Evidence{
 		Run: &run, SLO: c.spec.SLO, OtherEnd: &other,
-		FromHistory: c.result.Profile.FromHistory(), HeldInProduction: c.heldInProduction(l, config.Settings()),
+		FromHistory: c.result.Profile.FromHistory(), HeldInProduction: c.heldInProduction(config.Settings()),
 	}).Record(&run)
 	return run, nil
 }

@@ -1,6 +1,7 @@
 package backtest
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -32,7 +33,7 @@ func (t Task) Correct(measured model.Profile, limit units.Cores) (*model.Rescali
 		rescaling = own
 	}
 	if from := t.missedFrom(); from > 0 {
-		r := valueOr(rescaling, model.Rescaling{Rates: 1, Usage: 1})
+		r := *cmp.Or(rescaling, &model.Rescaling{Rates: 1, Usage: 1})
 		if capacity := measured.Capacity.Low * units.Rate(r.Rates); from < capacity {
 			// A request costs what it did, and the limit comes sooner.
 			r.Rates *= float64(from / capacity)
@@ -44,13 +45,6 @@ func (t Task) Correct(measured model.Profile, limit units.Cores) (*model.Rescali
 		return rescaling, nil
 	}
 	return rescaling, &found
-}
-
-func valueOr[T any](v *T, fallback T) T {
-	if v == nil {
-		return fallback
-	}
-	return *v
 }
 
 // busy is what a replica uses at a high load of production's, or nil if no CPU was recorded.

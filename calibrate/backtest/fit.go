@@ -42,9 +42,8 @@ var (
 )
 
 // Fit is the profile that the whole history shows.
-func (t Task) Fit(ctx context.Context) (model.Profile, error) { return t.fit(ctx, t.History.Rows) }
-
-func (t Task) fit(ctx context.Context, rows []history.Row) (model.Profile, error) {
+func (t Task) Fit(ctx context.Context) (model.Profile, error) {
+	rows := t.History.Rows
 	end := rows[len(rows)-1].T
 	f := fitter{Task: t, rows: where(rows, func(row history.Row) bool { return end-row.T < longestFit })}
 	if !slices.ContainsFunc(f.rows, func(row history.Row) bool { return row.Rate > 0 }) {

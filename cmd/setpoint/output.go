@@ -18,6 +18,7 @@ import (
 	"github.com/setpoint/setpoint/internal/outdir"
 	"github.com/setpoint/setpoint/reports"
 	"github.com/setpoint/setpoint/reports/text"
+	"github.com/setpoint/setpoint/survey"
 )
 
 // output is where a result and its reports go.
@@ -43,7 +44,7 @@ var (
 	}
 	previousFile = outdir.Set{Main: "result.previous.json"}
 	// historyFile outlasts the result that it came with, so that a later scenario can read it.
-	historyFile = outdir.Set{Main: "history.csv"}
+	historyFile = outdir.Set{Main: survey.HistoryFile}
 )
 
 var (

@@ -81,20 +81,20 @@ func (f *surveyFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	err = s.Backtest(cmd.Context())
-	read := slices.ContainsFunc(s.Result().Services, func(v result.Surveyed) bool { return v.History != nil })
-	if !read {
-		return exitError{inconclusive, errors.Join(err, fmt.Errorf("no history could be read. %s: %s",
-			s.Result().Services[0].Name, s.Result().Services[0].Error))}
+	r := s.Result()
+	if !slices.ContainsFunc(r.Services, func(v result.Surveyed) bool { return v.History != nil }) {
+		unread := fmt.Errorf("no history could be read. %s: %s", r.Services[0].Name, r.Services[0].Error)
+		return exitError{inconclusive, errors.Join(err, unread)}
 	}
 	if err == nil && !f.risksOnly {
 		// The risks need not wait for the diffs.
-		if err := f.record(s.Result()); err != nil {
+		if err := f.record(r); err != nil {
 			return err
 		}
 		f.Progress.Say("the risks are in " + filepath.Join(f.dir, reports.SurveyJSON))
 		err = s.Tune(cmd.Context())
+		r = s.Result()
 	}
-	r := s.Result()
 	summary := reports.SurveySummary(r) + "\nReports: " + filepath.Join(f.dir, "services")
 	if err := errors.Join(err, f.record(r), f.print(cmd, r.JSON, summary)); err != nil {
 		return exitError{inconclusive, err}
