@@ -199,6 +199,7 @@ linters:
             - github.com/setpoint/setpoint/calibrate/score
             - github.com/setpoint/setpoint/calibrate/twin
             - github.com/setpoint/setpoint/calibrate/tune
+            - github.com/setpoint/setpoint/calibrate/verdict
             - github.com/setpoint/setpoint/calibrate/rehearse
             - github.com/setpoint/setpoint/calibrate/measure
           deny:

@@ -1,8 +1,8 @@
 package calibrate_test
 
 import (
+	"maps"
 	"math"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -21,7 +21,11 @@ func shop(t testing.TB) whatif.Subject {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := calibrate.Explore(r)
+	stored, err := scenarios.FromResult(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := calibrate.Explore(stored, r)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,8 +43,37 @@ func ask(t *testing.T, q result.Question) *result.Answer {
 
 func TestAnEmptyQuestionIsTheRecommendation(t *testing.T) {
 	a := ask(t, result.Question{})
-	if !reflect.DeepEqual(a.Tried, a.Recommended) || a.Tried.Verdict != result.Passed || a.TriedOscillates {
-		t.Errorf("it tried %+v, and recommends %+v", a.Tried.Settings, a.Recommended.Settings)
+	r, _ := scenarios.RecordedShop() // ask has read it
+	if !result.SameStored(a.Tried.Settings, r.Recommendation.Settings) || a.Test != result.Passed || a.Thrashes {
+		t.Errorf("it tried %+v, and says %q", a.Tried.Settings, a.Outcome)
+	}
+}
+
+func TestALoadThatPassesByRecoveringIsNotSaidToMeetTheSLO(t *testing.T) {
+	a := ask(t, result.Question{Load: "launch", Dials: dials{"startup": 30, "min": 2}})
+	if a.Tried.Verdict != result.Passed || !strings.Contains(a.Outcome, "the SLO is missed for") {
+		t.Errorf("it %s, and says %q", a.Tried.Verdict, a.Outcome)
+	}
+}
+
+func TestReadyReplicasFollowThoseAskedForByTheStartUp(t *testing.T) {
+	a := ask(t, result.Question{Load: "launch", Dials: dials{"startup": 90}})
+	if lag := a.Ready[1][0] - a.Desired[1][0]; lag < 10 || a.Ready[1][1] != a.Desired[1][1] {
+		t.Errorf("it asks for %v, and has %v", a.Desired, a.Ready)
+	}
+}
+
+func TestWhatIsTunedPassesTheTest(t *testing.T) {
+	for _, platform := range []model.Platform{model.Builtin, model.HPA, model.ECS} {
+		q := result.Question{Platform: platform, Dials: dials{"startup": 20}}
+		tuned, err := shop(t).Tune(t.Context(), q)
+		if err != nil {
+			t.Fatalf("%s: %v", platform, err)
+		}
+		maps.Copy(q.Dials, tuned)
+		if a := ask(t, q); a.Test != result.Passed {
+			t.Errorf("%s at %v: %s", platform, q.Dials, a.Outcome)
+		}
 	}
 }
 

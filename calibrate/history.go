@@ -81,6 +81,8 @@ func (c *calibration) readHistory(ctx context.Context) error {
 	}
 	facts := c.backtestTask().Facts()
 	facts.Source, facts.Queries, facts.CSV = source.Name, queries, csv
+	unchanged := facts.Running == nil && c.history.Rows[0].RecordedSettings == c.history.Last().RecordedSettings
+	facts.Held = !c.scenario.HasLoads() && unchanged && facts.HasLatency && *facts.Missed == 0
 	c.result.History = facts
 	return nil
 }
@@ -192,10 +194,5 @@ func (c *calibration) correct(ctx context.Context, task backtest.Task) error {
 // heldInProduction reports whether the history itself shows that a config holds its traffic.
 func (c *calibration) heldInProduction(settings model.Settings) bool {
 	h := c.result.History
-	playsHistory := c.history != nil && !c.scenario.HasLoads()
-	if !playsHistory || c.spec.Autoscaler.Current == nil {
-		return false
-	}
-	unchanged := h.Running == nil && c.history.Rows[0].RecordedSettings == c.history.Last().RecordedSettings
-	return unchanged && h.HasLatency && *h.Missed == 0 && result.SameStored(settings, c.current().Settings())
+	return h != nil && h.Held && c.spec.Autoscaler.Current != nil && result.SameStored(settings, c.current().Settings())
 }

@@ -215,6 +215,33 @@ func TestHistoryAloneNeverAdvisesMoreThanWasHeld(t *testing.T) {
 	})
 }
 
+func TestHistoryIsEnoughToPlanAndToExplore(t *testing.T) {
+	h := record(asItIs)
+	planned := h.run(t, func(ctx context.Context, s *scenarios.Scenario, o calibrate.Options) (*result.Result, error) {
+		s.Plan.Months, s.Plan.Growth = 1, new(units.Share(0.5))
+		return calibrate.Plan(ctx, s, o)
+	})
+	// The recorded load peaks at 1,000/s.
+	now, next := planned.Plan.Months[0], planned.Plan.Months[1]
+	closeTo(t, "this month's peak", now.Peak, 1000, 50)
+	closeTo(t, "the growth of the fleet", next.ReplicaHours/now.ReplicaHours, 1.5, 0.15)
+
+	var scenario *scenarios.Scenario
+	tuned := h.run(t, func(ctx context.Context, s *scenarios.Scenario, o calibrate.Options) (*result.Result, error) {
+		scenario = s
+		return calibrate.Tune(ctx, s, o)
+	})
+	subject, err := calibrate.Explore(scenario, tuned)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, err := subject.Answer(t.Context(), result.Question{From: result.Current})
+	if err != nil || a.Test != tuned.Recommendation.Row(result.Own).Verdict {
+		t.Fatalf("it answers %+v, %v", a, err)
+	}
+	closeTo(t, "the explored fleet", a.MeanReplicas, tuned.History.MeanReplicas, 0.5)
+}
+
 func TestHistoryCorrectsAMeasuredProfile(t *testing.T) {
 	// On the machine that measured it, a request took half as much CPU.
 	measured := &result.Result{

@@ -165,12 +165,19 @@ func TestPlanRefuses(t *testing.T) {
 	const tooEarly = "plan: {start: 2027-01, events: [{name: x, peak: 2x, at: 2026-12-05T18:00Z}]}"
 	for text, want := range map[string]string{
 		typedIn + tooEarly: "not within the plan",
-		"slo: {latency: 1s}\nprofile: {capacity: 1/s}\n" + falling(t): "give --start 2020-04",
-		"slo: {latency: 1s}\nprofile: {capacity: 1/s}":                "needs your own traffic",
+		"slo: {latency: 1s}\nprofile: {capacity: 1/s}": "needs your own traffic",
 	} {
 		if _, err := makePlan(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
+	}
+}
+
+func TestPlanSaysThatATraceIsOld(t *testing.T) {
+	const month = "plan: {months: 1, growth: 1%/month}\n"
+	p, err := makePlan(t, "slo: {latency: 1s}\nprofile: {capacity: 200/s, ceiling: 9000/s}\n"+month+falling(t))
+	if err != nil || !strings.Contains(p.Stale, "give --start 2020-04") {
+		t.Errorf("it gives %+v, %v", p, err)
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 func newResult(s *scenarios.Scenario, seed uint64) *result.Result {
 	now := time.Now().UTC().Truncate(time.Second)
 	r := &result.Result{Version: result.Version, Name: s.Name, Created: now, Seed: seed, SLO: s.SLO}
+	r.Price = s.Plan.Price
 	r.Profile.Placement = s.Placement
 	if !s.HasService {
 		return r

@@ -110,11 +110,7 @@ func (c *calibration) simulateLoad(ctx context.Context, l spec.Load, config rehe
 	if err != nil {
 		return run, err
 	}
-	end := twin.Pessimistic
-	if run.Verdict == result.Failed {
-		end = twin.Optimistic
-	}
-	other, err := c.twin(end).Run(ctx, l, config.Config, c.Seed)
+	other, err := c.twin(twin.OtherEnd(run.Verdict)).Run(ctx, l, config.Config, c.Seed)
 	if err != nil {
 		return run, err
 	}

@@ -77,7 +77,7 @@ func TestCalibrateEndsInEachVerdict(t *testing.T) {
 		why      string
 	}{
 		"as predicted":             {attempts{asProfiled}, 0, result.Passed, 0, ""},
-		"slower than profiled":     {attempts{halfSpeed}, 0, result.Failed, 1, "a breach of"},
+		"slower than profiled":     {attempts{halfSpeed}, 0, result.Failed, 1, "the SLO was missed for"},
 		"slower only once":         {attempts{halfSpeed, asProfiled}, 0, result.Passed, 2, ""},
 		"on a full host":           {attempts{hostFull}, 0, result.Inconclusive, 2, "but the machine's CPU"},
 		"on one that is full once": {attempts{hostFull, asProfiled}, 0, result.Passed, 1, ""},

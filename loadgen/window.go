@@ -61,8 +61,9 @@ type Window struct {
 	Usage []Used
 
 	// Tail is the latency at the SLO's percentile in a simulated window, which has
-	// no requests to rank.
-	Tail time.Duration
+	// no requests to rank. Windows that are joined keep the worst, and the mean in meanTail.
+	Tail     time.Duration
+	meanTail time.Duration
 
 	latency *ddsketch.DDSketch
 }
@@ -147,6 +148,10 @@ func Merge(windows []Window) (sum Window) {
 
 // Add takes in the window that follows.
 func (w *Window) Add(next *Window) {
+	if all := w.Offered + next.Offered; all > 0 {
+		mean, nextMean := cmp.Or(w.meanTail, w.Tail), cmp.Or(next.meanTail, next.Tail)
+		w.meanTail = mean + time.Duration(float64(nextMean-mean)*float64(next.Offered)/float64(all))
+	}
 	w.Length += next.Length
 	w.Offered += next.Offered
 	w.Good += next.Good
@@ -214,6 +219,10 @@ func (w Window) Concurrency() float64 { return float64(w.Busy) / float64(w.Lengt
 // Latency is a quantile of latency to within 1%, and zero for an empty window.
 func (w Window) Latency(quantile float64) time.Duration {
 	if w.latency == nil {
+		// A moment that was slow for too few of the requests is not their percentile.
+		if float64(w.BadShare()) <= 1-quantile {
+			return cmp.Or(w.meanTail, w.Tail)
+		}
 		return w.Tail
 	}
 	// The sketch rounds a rank down, which would understate a small window's tail.

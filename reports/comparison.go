@@ -2,23 +2,39 @@ package reports
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // Comparison is one for a terminal.
-func Comparison(c *result.Comparison) string {
-	var b strings.Builder
-	b.WriteString(hanging("", comparisonHeadline(c)) + hanging("", comparisonMethod(c)) + "\n")
-	if len(c.Figures) > 0 {
-		writeTable(&b, comparisonTable(c))
-		b.WriteString("\n")
+func Comparison(c *result.Comparison) string { return comparisonOf(c).terminal("") }
+
+func comparisonOf(c *result.Comparison) document {
+	d := document{opening: opening{Headline: comparisonHeadline(c)}}
+	if c.Unlike != "" {
+		d.answer(whatToChange, "Measure both versions in the same way, and compare them again.")
+		d.add(section{Title: "Notes", Lines: c.Notes})
+		return d
 	}
-	writeList(&b, "- ", comparisonNotes(c))
-	return Plain(strings.TrimRight(b.String(), "\n") + "\n")
+	d.answer(whatToChange, gateAdvice(c)...)
+	label, cost := gateCost(c)
+	d.answer(label, cost)
+	d.answer(whatItGuards, fmt.Sprintf("This check fails a change that makes any figure below over %s worse.", c.Tolerance))
+	d.answer(whatMayFail, gateRisks(c)...)
+	d.answer(howSure, gateConfidence(c)...)
+	d.add(section{
+		Title: "Each figure",
+		Text: fmt.Sprintf("Base is %s, and New is %s. The interval holds the true change with 90%% confidence.",
+			c.Base, c.New),
+		Table: comparisonTable(c),
+		Lines: comparisonNotes(c),
+	})
+	return d
 }
 
 func comparisonHeadline(c *result.Comparison) string {
@@ -27,41 +43,115 @@ func comparisonHeadline(c *result.Comparison) string {
 	}
 	switch c.Outcome {
 	case result.Worse:
-		return "Worse: " + namesWithOutcome(c)
+		return "Worse: this change makes the service scale less well"
 	case result.Unsettled:
-		return "Inconclusive: " + namesWithOutcome(c)
+		return "Inconclusive: it is unclear whether this change makes scaling worse"
 	case result.Better:
-		return "Better: " + namesWithOutcome(c)
+		return "Better: this change makes the service scale better"
 	}
-	return "No regression beyond " + c.Tolerance.String()
+	return "No regression: nothing got worse by over " + c.Tolerance.String()
 }
 
-// namesWithOutcome lists the figures and expectations that have the outcome of the whole comparison.
-func namesWithOutcome(c *result.Comparison) string {
-	var names []string
+func gateAdvice(c *result.Comparison) []string {
+	var moves []string
 	for _, f := range c.Figures {
-		if f.Outcome == c.Outcome {
-			names = append(names, f.Name())
+		if f.Outcome == c.Outcome && c.Outcome != result.Same {
+			moves = append(moves, moveText(f))
 		}
+	}
+	sentences := []string{map[result.Outcome]string{
+		result.Worse:     "Do not merge it as it is: find the cause, or tune the autoscaler again for the new version.",
+		result.Unsettled: "Do not count it as a pass. The notes below say what would settle it.",
+		result.Better:    "Nothing has to change, and `setpoint tune` may now find cheaper settings.",
+		result.Same:      "Nothing has to change.",
+	}[c.Outcome]}
+	if len(moves) > 0 {
+		sentences = append(sentences, text.Capitalized(text.List(moves))+".")
 	}
 	for _, e := range c.Expectations {
-		if e.Verdict.Outcome() == c.Outcome {
-			names = append(names, "expected "+e.Name())
+		if e.Verdict != result.Passed {
+			sentences = append(sentences, expectationText(e))
 		}
 	}
-	return strings.Join(names, "; ")
+	return sentences
 }
 
-func comparisonMethod(c *result.Comparison) string {
-	text := fmt.Sprintf("%s against %s, with a tolerance of %s", c.New, c.Base, c.Tolerance)
-	if c.Pairs > 0 {
-		text += ", measured against each other over " + units.Count(c.Pairs, "pair")
+// moveText is a clause on one figure.
+func moveText(f result.Compared) string {
+	name := "the " + f.Figure.Name()
+	if f.Load != "" {
+		name += " on " + text.Load(f.Load)
 	}
-	return text + "."
+	switch {
+	case f.Base == nil || f.New == nil:
+		return name + " is known for only one version"
+	case f.Outcome == result.Unsettled:
+		return name + " is in doubt"
+	}
+	return fmt.Sprintf("%s went from %s to %s", name, f.Figure.Format(*f.Base), f.Figure.Format(*f.New))
+}
+
+// gateCost goes by what a replica serves, if that has clearly changed, and else by the first load whose cost has.
+func gateCost(c *result.Comparison) (label, sentence string) {
+	for _, figure := range []result.Figure{result.Capacity, result.Saturation, result.ReplicaHours} {
+		for _, f := range c.Figures {
+			change, known := f.Change()
+			if f.Figure != figure || !known || f.Outcome != result.Worse && f.Outcome != result.Better {
+				continue
+			}
+			label = whatItCosts
+			if f.Outcome == result.Better {
+				label = whatItSaves
+			}
+			if figure == result.ReplicaHours {
+				return label, fmt.Sprintf("On %s the fleet costs %s.", text.Load(f.Load), text.MoreOrLess(units.Share(change)))
+			}
+			return label, fmt.Sprintf("A replica serves %s, so the replicas for the same traffic would cost about %s.",
+				text.MoreOrLess(units.Share(change)), text.MoreOrLess(units.Share(1/(1+change)-1)))
+		}
+	}
+	return whatItCosts, "No clear change in cost was found."
+}
+
+var gateHarms = map[result.Figure]string{
+	result.Capacity:   "Today's target and max may now let replicas overload.",
+	result.Saturation: "Today's target and max may now let replicas overload.",
+	result.Ceiling:    "The fleet runs into a shared limit sooner.",
+	result.Latency:    "Users wait longer at the same traffic.",
+	result.Startup:    "A spike lasts longer before new replicas help.",
+	result.Reaction:   "A spike lasts longer before new replicas help.",
+	result.Passes:     "The SLO is missed more often.",
+	result.Reversals:  "The fleet grows and shrinks needlessly.",
+}
+
+func gateRisks(c *result.Comparison) (sentences []string) {
+	for _, f := range c.Figures {
+		if f.Outcome == result.Worse {
+			sentences = append(sentences, gateHarms[f.Figure])
+		}
+	}
+	return distinct(sentences)
+}
+
+func gateConfidence(c *result.Comparison) []string {
+	has := func(source model.Source) bool {
+		return slices.ContainsFunc(c.Figures, func(f result.Compared) bool { return f.Source == source })
+	}
+	sentences := []string{"Nothing was tried live: the figures are typed in or simulated."}
+	switch {
+	case c.Pairs > 0:
+		sentences[0] = fmt.Sprintf("Both versions were load-tested live on one machine, over %s.", units.Count(c.Pairs, "round"))
+	case has(model.Measured):
+		sentences[0] = "Nothing was tried live now: the figures come from earlier measurements."
+	}
+	if has(model.Measured) && (c.Outcome == result.Worse || c.Outcome == result.Better) {
+		sentences = append(sentences, "A change is reported only if it is too large to be noise.")
+	}
+	return sentences
 }
 
 func comparisonTable(c *result.Comparison) table {
-	t := table{{"Figure", "Source", "Base", "New", "Change", "90% interval", "Outcome"}}
+	t := table{{"Figure", "Outcome", "Base", "New", "Change", "Interval", "Source"}}
 	for _, f := range c.Figures {
 		t = append(t, comparedRow(f))
 	}
@@ -77,10 +167,16 @@ func comparedRow(f result.Compared) []string {
 		interval = changeText(low) + " to " + changeText(high)
 	}
 	before, after := sideText(f.Figure, f.Base), sideText(f.Figure, f.New)
-	return []string{f.Name(), string(f.Source), before, after, change, interval, string(f.Outcome)}
+	return []string{f.Name(), string(f.Outcome), before, after, change, interval, string(f.Source)}
 }
 
-func changeText(share float64) string { return fmt.Sprintf("%+.1f%%", 100*share) }
+func changeText(share float64) string {
+	const roundsToZero = 0.0005
+	if math.Abs(share) < roundsToZero {
+		return "0%"
+	}
+	return fmt.Sprintf("%+.1f%%", 100*share)
+}
 
 // sideText shows a figure on a side that may have no samples of it.
 func sideText(f result.Figure, value *float64) string {

@@ -53,37 +53,45 @@ func TestAComparisonLeadsWithItsOutcome(t *testing.T) {
 	}{
 		result.Same: {
 			capacity: 100,
-			headline: "No regression beyond 10%",
-			row:      "| 100/s | 100/s | +0.0% | -5.0% to +5.0% | same |",
+			headline: "No regression: nothing got worse by over 10%",
+			row:      "| same | 100/s | 100/s | 0% | -5.0% to +5.0% |",
 			junit:    `tests="2" failures="0" errors="0"`,
 		},
 		result.Better: {
 			capacity: 130,
-			headline: "Better: capacity",
-			row:      "| 100/s | 130/s | +30.0% | +25.0% to +35.0% | better |",
+			headline: "Better: this change makes the service scale better",
+			row:      "| better | 100/s | 130/s | +30.0% | +25.0% to +35.0% |",
 			junit:    `tests="2" failures="0" errors="0"`,
 		},
 		result.Worse: {
 			capacity: 75,
-			headline: "Worse: capacity",
-			row:      "| 100/s | 75/s | -25.0% | -30.0% to -20.0% | **worse** |",
+			headline: "Worse: this change makes the service scale less well",
+			row:      "| **worse** | 100/s | 75/s | -25.0% | -30.0% to -20.0% |",
 			junit:    `<failure message="worse: from 100/s to 75/s (measured)">`,
 		},
 		result.Unsettled: {
 			capacity: 90,
-			headline: "Inconclusive: capacity",
-			row:      "| 100/s | 90/s | -10.0% | -15.0% to -5.0% | **inconclusive** |",
+			headline: "Inconclusive: it is unclear whether this change makes scaling worse",
+			row:      "| **inconclusive** | 100/s | 90/s | -10.0% | -15.0% to -5.0% |",
 			junit:    `tests="2" failures="0" errors="1"`,
 		},
 	} {
 		t.Run(string(outcome), func(t *testing.T) {
 			d := drawComparison(t, comparing(c.capacity, outcome))
 			reads(t, "the summary", d.summary,
-				c.headline+" branch against main, with a tolerance of 10%, measured against each other over 3 pairs.",
-				"day: reversals 2 3 same")
+				c.headline+" What to change", "Base is main, and New is branch", "live on one machine, over 3 rounds.",
+				"day: reversals same 2 3")
 			contains(t, "the Markdown", d.markdown, "### Scaling · "+c.headline+"\n", c.row)
 			contains(t, "the JUnit file", d.junit, c.junit)
 		})
+	}
+}
+
+func TestAFailedGateSaysWhatGotWorseAndWhatThatCosts(t *testing.T) {
+	d := drawComparison(t, comparing(75, result.Worse))
+	for _, drawn := range []string{d.summary, d.markdown} {
+		reads(t, "the gate", drawn, "Do not merge it as it is", "The capacity went from 100/s to 75/s.",
+			"A replica serves 25% less, so the replicas for the same traffic would cost about 33% more.")
 	}
 }
 
@@ -96,9 +104,9 @@ func TestAComparisonExplainsDoubtAndExpectations(t *testing.T) {
 	}
 	d := drawComparison(t, c)
 	reads(t, "the summary", d.summary,
-		"Worse: expected reaction time at most 30 s",
-		"capacity measured – 100/s inconclusive",
-		"Expected reaction time at most 30 s: failed, as the most is 58 s.",
+		"Worse: this change",
+		"capacity inconclusive – 100/s measured",
+		"Your scenario expects reaction time at most 30 s, and that is not met: the most is 58 s.",
 		"Inconclusive on capacity: the base has no samples.")
 	contains(t, "the JUnit file", d.junit, `tests="3" failures="1" errors="1"`, "(measured); the base has no samples")
 }

@@ -20,16 +20,7 @@ func ComparisonFiles(c *result.Comparison) ([]model.File, error) {
 	junit, junitErr := comparisonJUnit(c)
 	return []model.File{
 		{Name: ComparisonJSON, Content: string(json)},
-		{Name: ComparisonMarkdown, Content: comparisonMarkdown(c)},
+		{Name: ComparisonMarkdown, Content: comparisonOf(c).markdown(3, "Scaling", "")},
 		{Name: ComparisonJUnit, Content: string(junit)},
 	}, errors.Join(jsonErr, junitErr)
-}
-
-func comparisonMarkdown(c *result.Comparison) string {
-	text := "### Scaling · " + inMarkdown(comparisonHeadline(c)) + "\n\n"
-	text += "Setpoint compared " + inMarkdown(comparisonMethod(c)) + "\n\n"
-	if len(c.Figures) > 0 {
-		text += comparisonTable(c).markdown() + "\n"
-	}
-	return text + markdownList(comparisonNotes(c))
 }

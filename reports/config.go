@@ -13,9 +13,7 @@ import (
 func Config(c result.Inspected) string {
 	var b strings.Builder
 	writeFacts(&b, configFacts(c))
-	for _, f := range c.Findings {
-		b.WriteString(hanging("! ", string(f.Code)+": "+f.Message))
-	}
+	writeFindings(&b, "", c.Findings)
 	for _, name := range c.Unmodelled {
 		b.WriteString(hanging("! ", "Not modelled: "+name))
 	}
@@ -60,7 +58,7 @@ func configFacts(c result.Inspected) (facts []fact) {
 	for _, rule := range c.Rules {
 		add("Also", "", rule)
 	}
-	add("Detection", c.Detection, "at worst, from a lasting rise to acting on all of it")
+	add("Detection", c.Detection, "is the longest that it takes to act on all of a lasting rise")
 	return facts
 }
 

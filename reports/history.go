@@ -9,15 +9,30 @@ import (
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-// backtestLines follow its headline.
-func backtestLines(r *result.Result) (lines []string) {
-	for _, c := range r.Backtest.Changes {
-		lines = append(lines, text.Change(*r.History, c))
+func backtestSection(r *result.Result) section {
+	b := r.Backtest
+	if b == nil {
+		return section{}
 	}
-	for _, p := range r.Backtest.Partings {
-		lines = append(lines, text.Parting(*r.History, p))
+	s := section{Title: "The simulation beside your real autoscaler"}
+	if len(r.Runs) > 0 { // otherwise the opening has this
+		s.Text = text.BacktestHeadline(*b) + ". " + text.BacktestDetail(*b)
 	}
-	return append(lines, text.Formula(*r.Backtest))
+	for _, c := range b.Changes {
+		s.Lines = append(s.Lines, text.Change(*r.History, c))
+	}
+	for _, p := range b.Partings {
+		s.Lines = append(s.Lines, text.Parting(*r.History, p))
+	}
+	s.Lines = append(s.Lines, text.Formula(*b))
+	return s
+}
+
+func historySection(r *result.Result) section {
+	if r.History == nil {
+		return section{}
+	}
+	return section{Title: "In production", Facts: historyFacts(r.History), Folded: len(r.Runs) > 0}
 }
 
 func historyFacts(h *result.History) (facts []fact) {
@@ -38,7 +53,7 @@ func historyFacts(h *result.History) (facts []fact) {
 		add("CPU used", h.CPU.String(), "of what the fleet requested, on average")
 	}
 	if h.Missed != nil {
-		add("SLO missed", text.Span(*h.Missed), "in breaches longer than it allows")
+		add("SLO missed", text.Span(*h.Missed), "counting only misses longer than it allows")
 	}
 	return facts
 }

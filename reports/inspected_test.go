@@ -41,7 +41,7 @@ func TestAConfigShowsWhatWasReadAndWhatIsNotModelled(t *testing.T) {
 		"CPU request 250m Probes after 5 s then every 10 s Warm-up 60 s Scale-in after 5 min",
 		"Predictive on Warm pool 3 at min Also at most 4 pods a minute Detection 50 s",
 		"! Not modelled: fallback",
-		"set by autoscaler.assume: syncPeriod 15 s, tolerance 10%.")
+		"autoscaler.assume changes them: syncPeriod 15 s, tolerance 10%.")
 }
 
 func TestAConfigWithoutBoundsSaysSo(t *testing.T) {

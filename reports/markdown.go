@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -27,10 +28,64 @@ func escapeMarkdown(match string) string {
 	return `\` + match
 }
 
+// codeSpan is a command in one of Setpoint's own sentences, once that has been escaped.
+var codeSpan = regexp.MustCompile("\\\\`(setpoint [a-z]+|--price '[\\w. ]+')\\\\`")
+
+func proseInMarkdown(text string) string { return codeSpan.ReplaceAllString(inMarkdown(text), "`$1`") }
+
+// markdown has a title at some depth, and a picture from a file unless that is empty.
+func (d document) markdown(depth int, title, picture string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s %s\n\n", strings.Repeat("#", depth), inMarkdown(title+" · "+d.Headline))
+	for _, p := range d.Points {
+		fmt.Fprintf(&b, "- **%s:** %s\n", p.Label, proseInMarkdown(p.Text))
+	}
+	if picture != "" {
+		fmt.Fprintf(&b, "\n![A plot of the above](%s)\n", picture)
+	}
+	for _, s := range d.Sections {
+		if s.Folded {
+			fmt.Fprintf(&b, "\n<details><summary>%s</summary>\n%s\n</details>\n", s.heading(), s.markdown())
+		} else {
+			fmt.Fprintf(&b, "\n%s %s\n%s", strings.Repeat("#", depth+1), s.heading(), s.markdown())
+		}
+	}
+	return b.String()
+}
+
+// markdown has an empty line before each block.
+func (s section) markdown() string {
+	var items []string
+	for _, f := range s.Facts {
+		items = append(items, fmt.Sprintf("%s: %s. %s", f.Name, f.Value, f.Detail))
+	}
+	for _, f := range s.Findings {
+		items = append(items, fmt.Sprintf("%s (%s)", f.Message, f.Code))
+	}
+	var b strings.Builder
+	if s.Text != "" {
+		b.WriteString("\n" + proseInMarkdown(s.Text) + "\n")
+	}
+	for _, block := range []string{s.Table.markdown(), fenced(s.Diff), markdownList(append(items, s.Lines...))} {
+		if block != "" {
+			b.WriteString("\n" + block)
+		}
+	}
+	return b.String()
+}
+
+// fenced cannot be closed by a line of the diff, since each of those starts with a sign.
+func fenced(diff string) string {
+	if diff == "" {
+		return ""
+	}
+	return "```diff\n" + Plain(diff) + "```\n"
+}
+
 func markdownList(items []string) string {
 	var b strings.Builder
 	for _, item := range items {
-		b.WriteString("- " + inMarkdown(item) + "\n")
+		b.WriteString("- " + proseInMarkdown(item) + "\n")
 	}
 	return b.String()
 }

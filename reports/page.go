@@ -6,49 +6,47 @@ import (
 	"html/template"
 	"strings"
 
-	"gonum.org/v1/plot/vg"
-
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/reports/plots"
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-//go:embed page.html plan.html page.css
+//go:embed page.html plan.html parts.html page.css
 var pageFiles embed.FS
 
 var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMap{
-	"alternativesTable": alternativesTable,
-	"answer":            answerOf,
-	"backtestDetail":    text.BacktestDetail,
-	"backtestHeadline":  text.BacktestHeadline,
-	"backtestLines":     backtestLines,
-	"historyFacts":      historyFacts,
-	"basis":             basisText,
-	"besideTable":       besideTable,
-	"byHand":            text.ByHand,
-	"byHandLead":        func() string { return text.ByHandLead },
-	"byLoad":            byLoad,
-	"changes":           changes,
-	"diff":              diffLines,
-	"rowNotes":          rowNotes,
-	"errorsTable":       errorsTable,
-	"law":               lawText,
-	"leverFacts":        leverFacts,
-	"liveText":          liveText,
-	"loadName":          loadName,
-	"modeName":          modeName,
-	"notes":             notes,
-	"number":            units.Number,
-	"planOf":            planOf,
-	"rehearsal":         text.Rehearsal,
-	"profileFacts":      profileFacts,
-	"runFacts":          runFacts,
-	"runName":           runName,
-	"runsTable":         runsTable,
-	"settingFacts":      settingFacts,
-	"settings":          settingsText,
-}).ParseFS(pageFiles, "page.html", PlanPage, "page.css"))
+	"alternatives": alternativesSection,
+	"arithmetic":   arithmeticSection,
+	"backtest":     backtestSection,
+	"besideTable":  besideTable,
+	"byLoad":       byLoad,
+	"change":       changeSection,
+	"changesTable": changesTable,
+	"diff":         diffLines,
+	"errorsTable":  errorsTable,
+	"history":      historySection,
+	"idleLevers":   idleLevers,
+	"law":          lawText,
+	"levers":       leversSection,
+	"liveText":     liveText,
+	"loadName":     loadName,
+	"method":       methodSection,
+	"mixTable":     mixTable,
+	"modeName":     modeName,
+	"opening":      openingOf,
+	"planOf":       planOf,
+	"prices":       pricesSection,
+	"prose":        prose,
+	"reasons":      reasonsSection,
+	"rehearsal":    text.Rehearsal,
+	"runFacts":     runFacts,
+	"runName":      runName,
+	"runs":         runsSection,
+	"service":      serviceSection,
+	"settings":     text.Settings,
+	"tone":         tone,
+	"warnings":     warningsSection,
+}).ParseFS(pageFiles, "page.html", PlanPage, "parts.html", "page.css"))
 
 // pageData is what the template is given.
 type pageData struct {
@@ -69,11 +67,51 @@ func (d pageData) Figure(name string) *inline {
 	if !ok {
 		return nil
 	}
-	at := func(width vg.Length) template.HTML {
-		_, svg, _ := strings.Cut(string(f.SVG(width, false)), "<svg")
-		return template.HTML("<svg" + svg) // the canvas has escaped all its text
+	// The canvas has escaped all its text.
+	return &inline{Title: f.Title, Wide: template.HTML(f.Inline(plots.Wide)), Narrow: template.HTML(f.Inline(plots.Narrow))}
+}
+
+// Picture names the figure that follows the opening, and is empty if there is none.
+func (d pageData) Picture() string {
+	for _, name := range []string{"change", "backtest", "capacity"} {
+		if _, drawn := d.figures[name]; drawn {
+			return name
+		}
 	}
-	return &inline{Title: f.Title, Wide: at(plots.Wide), Narrow: at(plots.Narrow)}
+	return ""
+}
+
+// Caption is that of the figure of the change.
+func (d pageData) Caption() string {
+	p, _ := plots.PairOf(d.Result)
+	return p.Caption()
+}
+
+// tone is the class of a cell that holds a verdict, and is empty for any other.
+func tone(cell string) result.Verdict {
+	switch strings.TrimSuffix(cell, ", extrapolated") {
+	case string(result.Passed), result.Served.Name(), "as predicted":
+		return result.Passed
+	case string(result.Failed), result.Unserved.Name(), "missed":
+		return result.Failed
+	case string(result.Inconclusive), result.NoHeadroom.Name():
+		return result.Inconclusive
+	}
+	return ""
+}
+
+// phrase is a part of a sentence, which may be a command.
+type phrase struct {
+	Text   string
+	IsCode bool
+}
+
+// prose splits a sentence at its backticks.
+func prose(sentence string) (all []phrase) {
+	for i, part := range strings.Split(sentence, "`") {
+		all = append(all, phrase{Text: part, IsCode: i%2 == 1})
+	}
+	return all
 }
 
 // render fills in the template of one page.

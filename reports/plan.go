@@ -4,61 +4,38 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 // PlanSummary is a result's plan for a terminal.
-func PlanSummary(r *result.Result) string {
-	d := planOf(r)
-	var b strings.Builder
-	b.WriteString(hanging("", d.Headline) + hanging("", d.Detail))
-	for _, s := range d.Sections {
-		b.WriteString("\n" + s.Title + "\n")
-		writeTable(&b, s.Table)
-		writeList(&b, "  - ", s.Lines)
-	}
-	b.WriteString("\n")
-	writeList(&b, "- ", d.Notes)
-	return Plain(b.String())
-}
-
-// document is a plan as it is worded once, for the terminal, the page and Markdown.
-type document struct {
-	answer
-	Sections []section
-	Notes    []string
-}
-
-type section struct {
-	Title  string
-	Source model.Source
-	Text   string
-	Table  table
-	Lines  []string
-}
+func PlanSummary(r *result.Result) string { return planOf(r).terminal("") }
 
 // planned is a plan to be worded.
-type planned struct{ *result.Plan }
+type planned struct {
+	*result.Plan
+	of *result.Result
+}
 
 func planOf(r *result.Result) document {
-	p := planned{r.Plan}
-	d := document{
-		answer: answer{Headline: p.headline(), Detail: p.detail(), Verdict: p.Verdict()},
-		Notes:  slices.Concat(p.Notes, r.Notes),
-	}
-	classic := p.classic(r.Profile.Capacity.RPS)
-	for _, s := range []section{p.limits(), p.months(), p.costs(), p.zones(), p.events(), p.sizes(), classic} {
-		if len(s.Table) > 1 {
-			d.Sections = append(d.Sections, s)
-		}
-	}
+	p := planned{Plan: r.Plan, of: r}
+	d := document{opening: opening{Headline: p.headline(), Verdict: r.PlanVerdict()}}
+	d.answer(whatToChange, p.changes()...)
+	d.answer(whatItCosts, p.spending()...)
+	d.answer(whatItGuards, p.protection())
+	d.answer(whatMayFail, p.risks()...)
+	d.answer(howSure, p.confidence()...)
+
+	warnings := section{Title: "Before you act on it", Lines: slices.Concat(p.Notes, r.Notes)}
+	method := section{Title: "Method and assumptions", Lines: []string{basisText(r)}, Folded: true}
 	if len(r.Modelled) > 0 {
-		d.Notes = append(d.Notes, modelledText(r))
+		method.Lines = append(method.Lines, modelledText(r))
 	}
+	d.add(p.limits(), p.months(), p.costs(), p.events(), warnings)
+	d.add(p.zones(), p.sizes(), p.classic(r.Profile.Capacity.RPS), method)
 	return d
 }
 
@@ -82,7 +59,10 @@ func (p planned) monthsHeadline(subject string) string {
 	}
 	end := p.when(p.Last().Month)
 	if m := p.First(result.NoHeadroom); m != nil {
-		return fmt.Sprintf("The peak can be served through %s, but not a surge from %s", end, p.when(m.Month))
+		return fmt.Sprintf("The peak can be served through %s, but with no room for a sudden rise from %s", end, p.when(m.Month))
+	}
+	if p.of.Profile.Ceiling == nil {
+		return "The replicas can keep up through " + end + ", but the database's limit was not measured"
 	}
 	return subject + " can be served through " + end
 }
@@ -111,49 +91,121 @@ func runsOutText(l result.PlanLimit) string {
 	return runsOut[l.Kind]
 }
 
-func (p planned) detail() string {
+// changes has what to set now, and then the first thing that must grow.
+func (p planned) changes() []string {
+	now := "Now, use " + text.Settings(p.Settings) + "."
+	if today := p.of.Today(); today != nil {
+		now = "Today's settings will do for now."
+		if changes := text.Changes(*today, p.Settings); len(changes) > 0 {
+			now = "Now, " + text.List(changes) + "."
+		}
+	}
+	sentences := []string{now, "The table below has the settings for each later month."}
+	if l := p.firstToLift(); l != nil {
+		sentences = append(sentences, fmt.Sprintf("%s must grow before %s. To last the plan it takes %s.",
+			l.Name(), p.when(*l.SurgeMonth), l.More))
+	}
+	return sentences
+}
+
+// firstToLift is the limit that first leaves no room for a surge, or nil.
+func (p planned) firstToLift() (first *result.PlanLimit) {
+	for i, l := range p.Limits {
+		if l.SurgeMonth != nil && l.More != "" && (first == nil || *l.SurgeMonth < *first.SurgeMonth) {
+			first = &p.Limits[i]
+		}
+	}
+	return first
+}
+
+func (p planned) spending() []string {
 	first, last := p.Months[0], p.Last()
-	text := fmt.Sprintf("With %s, the peak goes from %s to %s. ", growthText(p.Growth), first.Peak, last.Peak)
-	if own := p.Own; own != nil && own.Month != nil {
-		text += fmt.Sprintf("That takes the settings below: your max of %d serves %s, which the peak passes in %s. ",
-			own.Max, own.Allows, p.when(*own.Month))
+	monthly := func(m result.Month) string {
+		if m.Cost != nil {
+			return m.Cost.String() + " a month"
+		}
+		return "an average of " + replicasText(m.ReplicaHours/result.HoursInAMonth)
 	}
-	autoscaled := spendText(p.Total.ReplicaHours, p.Total.Cost)
-	fixed := spendText(p.Total.FixedHours, p.Total.FixedCost)
-	text += fmt.Sprintf("Over %s, autoscaling takes %s, against %s for a fixed fleet sized for each month's peak.",
-		units.Count(last.Month, "month"), autoscaled, fixed)
+	sentences := []string{
+		fmt.Sprintf("The fleet goes from %s now to %s in %s.", monthly(first), monthly(last), last.Date.Format("January 2006")),
+		fmt.Sprintf("Over %s that comes to %s. A fixed fleet sized for each month's peak would cost %s.",
+			units.Count(last.Month, "month"), spendText(p.Total.ReplicaHours, p.Total.Cost),
+			text.MoreOrLess(units.Share(p.Total.FixedHours/p.Total.ReplicaHours-1))),
+	}
 	if p.First(result.Unserved) != nil {
-		text += " Both stop growing at the limit, and leave out the cost of lifting it."
+		sentences = append(sentences, "Both stop growing at the limit, and leave out the cost of lifting it.")
 	}
-	return text
+	if p.Price == nil {
+		sentences = append(sentences, givePrice)
+	}
+	return sentences
+}
+
+func (p planned) protection() string {
+	return fmt.Sprintf("With %s, the peak goes from %s to %s. Each month is sized to keep %s at that peak, "+
+		"and through a sudden rise of %s on top of it, as far as the limits allow.",
+		growthText(p.Growth), p.Months[0].Peak, p.Last().Peak, sloText(p.of), p.Surge)
+}
+
+func (p planned) risks() (sentences []string) {
+	if p.of.Profile.Ceiling == nil {
+		sentences = append(sentences, "The database, or anything else that the replicas share, could run out in any month.")
+	}
+	if own := p.Own; own != nil && own.Month != nil {
+		sentences = append(sentences, fmt.Sprintf("If nothing is changed, your max of %d serves %s, which the peak passes in %s.",
+			own.Max, own.Allows, p.when(*own.Month)))
+	}
+	for _, m := range p.Months {
+		if short, possible := m.ZoneShortfall(); short > 0 || !possible {
+			return append(sentences, fmt.Sprintf("Losing one zone of %d at the peak would leave too few replicas, first in %s.",
+				p.Zones, p.when(m.Month)))
+		}
+	}
+	return sentences
+}
+
+func (p planned) confidence() []string {
+	sentences := []string{
+		"It was not tried live. Each month is a simulation of your service, built from " + basisOf(p.of) + ".",
+		p.Stale,
+	}
+	switch c := p.of.Profile.Ceiling; {
+	case c == nil:
+	case c.From > 0:
+		sentences = append(sentences, "The database's limit is extrapolated from a smaller load, and may be a quarter too high.")
+	case c.Source == model.Assumed:
+		sentences = append(sentences, "The database's limit is assumed, and was not measured.")
+	}
+	return append(sentences, hardwareText(p.of))
 }
 
 func growthText(g result.Growth) string {
-	rate := percent(g.Rate, 3)
+	rate := signedPercent(g.Rate)
 	if g.Source == model.Assumed {
 		return fmt.Sprintf("an assumed growth of %s a month", rate)
 	}
-	low, high := percent(g.Low, 3), percent(g.High, 3)
+	low, high := signedPercent(g.Low), signedPercent(g.High)
 	return fmt.Sprintf("the trend of %s, %s a month (90%% interval %s to %s)", g.From, rate, low, high)
 }
 
+func signedPercent(s units.Share) string { return units.Number(100*float64(s)) + "%" }
+
 func spendText(hours float64, cost *model.Money) string {
-	text := units.Number(hours) + " replica-hours"
 	if cost != nil {
-		text += " (" + cost.String() + ")"
+		return cost.String()
 	}
-	return text
+	return units.Number(hours) + " replica-hours (one replica for one hour)"
 }
 
 // basisText says what a plan rests on.
 func basisText(r *result.Result) string {
 	c := r.Profile.Capacity
-	text := fmt.Sprintf("The SLO is %s. One replica serves %s, %s", r.SLO, c.RPS, c.Source)
+	basis := fmt.Sprintf("The SLO is %s. One replica serves %s, %s", r.SLO, c.RPS, c.Source)
 	if m := r.Machine; m != nil && !m.Remote {
-		text += " on " + cmp.Or(m.Cluster, m.CPU)
+		basis += " on " + cmp.Or(m.Cluster, m.CPU)
 	}
 	if c.Low < c.High {
-		text += fmt.Sprintf(", and the plan takes the low end, %s", c.Low)
+		basis += fmt.Sprintf(", and the plan takes the low end, %s", c.Low)
 	}
-	return text + "."
+	return basis + "."
 }

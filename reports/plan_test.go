@@ -14,6 +14,7 @@ var january = time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
 // withPlan is a result whose plan has a month for each outlook, and no price.
 func withPlan(outlooks ...result.Outlook) *result.Result {
 	r := tuned()
+	r.Profile.Ceiling = &model.Ceiling{Source: model.Measured, RPS: 600}
 	r.Plan = &result.Plan{
 		Growth: result.Growth{Source: model.Assumed, Rate: 0.08},
 		Zones:  3,
@@ -87,7 +88,7 @@ func TestAPlanLeadsWithItsWorstOutlook(t *testing.T) {
 		"no headroom": {
 			outlooks: []result.Outlook{result.Served, result.NoHeadroom, result.NoHeadroom},
 			verdict:  result.Inconclusive,
-			headline: "The peak can be served through March 2027 (month 2), but not a surge from February 2027",
+			headline: "The peak can be served through March 2027 (month 2), but with no room for a sudden rise",
 		},
 		"unserved": {
 			outlooks: []result.Outlook{result.NoHeadroom, result.Unserved},
@@ -125,10 +126,18 @@ func TestAPlanLeadsWithItsWorstOutlook(t *testing.T) {
 			r.Plan.Events = c.events
 			d := drawPlan(t, r)
 			d.bothRead(t, c.headline)
-			contains(t, "the Markdown", d.markdown, "**"+c.headline)
+			contains(t, "the Markdown", d.markdown, " · "+c.headline)
 			contains(t, "the page", d.html, `class="answer `+string(c.verdict)+`"`)
 		})
 	}
+}
+
+func TestAPlanWithNoCeilingIsNotGreen(t *testing.T) {
+	r := withPlan(result.Served, result.Served)
+	r.Profile.Ceiling = nil
+	d := drawPlan(t, r)
+	d.bothRead(t, "through February 2027 (month 1), but the database's limit was not measured")
+	contains(t, "the page", d.html, `class="answer inconclusive"`)
 }
 
 func TestAPlanGoesMonthByMonth(t *testing.T) {
@@ -142,10 +151,10 @@ func TestAPlanGoesMonthByMonth(t *testing.T) {
 	d.bothRead(t,
 		"With an assumed growth of 8% a month, the peak goes from 300/s to 700/s.",
 		"your max of 4 serves 360/s, which the peak passes in February 2027 (month 1)",
-		"Over 4 months, autoscaling takes 6,000 replica-hours, against 8,000 replica-hours",
+		"Over 4 months that comes to 6,000 replica-hours", "each month's peak would cost 33% more.", "--price",
 		"Both stop growing at the limit",
-		"0 · Jan 2027 300/s 4 60% 2 7 3,000 served",
-		"2 · Mar 2027 500/s – 60% 2 7 3,000 cannot be served",
+		"0 · Jan 2027 served 300/s 4 60% 2 7 3,000",
+		"2 · Mar 2027 cannot be served 500/s – 60% 2 7 3,000",
 		"served, extrapolated",
 		"From February 2027 (month 1), no headroom: the database allows 450/s.",
 		"From May 2027 (month 4) it is served again.",
@@ -153,14 +162,13 @@ func TestAPlanGoesMonthByMonth(t *testing.T) {
 		"0 · Jan 2027 6 6 enough 1 · Feb 2027 6 7 1 short 2 · Mar 2027 6 – beyond the limits",
 		"0 · Jan 2027 5 6 0.50 1 · Feb 2027 5 6 0.50 3 · Apr 2027 5 cannot be served – 4 · May 2027",
 		"The ceiling is that of test data.",
-		"The twin assumes that nodes are free.")
+		"The simulation assumes that nodes are free.")
 	omits(t, "the summary", d.summary, "Cost", "Events", "Replica size", "From April")
 	contains(t, "the Markdown", d.markdown,
 		"## Month by month (simulated)",
-		"Autoscaling saves 25%.",
 		"One replica serves 100/s, measured on Xeon, and the plan takes the low end, 90/s.")
 	contains(t, "the CSV", d.csv, "month,shop,2,2027-03-01,cannot-be-served,500,,2,7,3000,,,cpu,60,,,,,,6,,5,0.5\n")
-	contains(t, "the plot", d.plot, "months from January 2027", "cannot be served", "with a surge")
+	contains(t, "the plot", d.plot, "months from January 2027", "cannot be served", "with a sudden rise")
 }
 
 func TestAPlanOnATrendGivesIntervals(t *testing.T) {
@@ -204,9 +212,9 @@ func TestAPricedPlanSchedulesItsEvents(t *testing.T) {
 	}
 	d := drawPlan(t, r)
 	d.bothRead(t,
-		"6,000 replica-hours (3,000 USD)",
+		"comes to 3,000 USD",
 		"Saved by autoscaling 2,000 1,000 USD",
-		"=sale 0 · Jan 2027 800/s 12 48 24.00 USD served",
+		"=sale served 0 · Jan 2027 800/s 12 48 24.00 USD",
 		"set min to 12, and max to no less, from Sun 10 Jan 2027 00:00 to Sun 10 Jan 2027 04:00 UTC.",
 		`under autoscaler.schedules: {from: "00:00", to: "04:00", min: 12}.`,
 		"from 60 s before it starts until it ends, 10 min later. But it is tight.",

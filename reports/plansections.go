@@ -9,6 +9,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
 
 func monthName(m result.Month) string {
@@ -48,10 +49,9 @@ func (p planned) priced(t table) table {
 func (p planned) limits() section {
 	s := section{
 		Title: "When each limit is reached",
-		Text: fmt.Sprintf("Each is taken as if the others were lifted, at the SLO and the low end of capacity. "+
-			"A surge is %s on top of the peak, and lasting the plan includes one. "+
-			"Events say below what they take.", p.Surge),
-		Table: table{{"Limit", "Serves up to", "No room for a surge", "Reached", "To last the plan"}},
+		Text: fmt.Sprintf("Each limit is taken as if the others were lifted. "+
+			"Headroom is room for a sudden rise of %s on top of the peak, and lasting the plan includes that.", p.Surge),
+		Table: table{{"Limit", "Serves up to", "No headroom from", "Reached", "To last the plan"}},
 	}
 	for _, l := range p.Limits {
 		more := "enough"
@@ -80,7 +80,7 @@ func (p planned) reached(month *int) string {
 }
 
 func (p planned) months() section {
-	t := table{{"Month", "Peak", "Needed", "Target", "Min", "Max", "Replica-hours", "Cost", "Outlook"}}
+	t := table{{"Month", "Outlook", "Peak", "Needed", "Target", "Min", "Max", "Replica-hours", "Cost"}}
 	for _, m := range p.Months {
 		outlook := m.Outlook.Name()
 		if m.Extrapolated {
@@ -88,6 +88,7 @@ func (p planned) months() section {
 		}
 		t = append(t, []string{
 			monthName(m),
+			outlook,
 			m.Peak.String(),
 			countText(m.Needed),
 			m.Signal.Format(m.Target),
@@ -95,14 +96,14 @@ func (p planned) months() section {
 			strconv.Itoa(m.Max),
 			units.Number(m.ReplicaHours),
 			moneyText(m.Cost),
-			outlook,
 		})
 	}
 	return section{
 		Title:  "Month by month",
 		Source: model.Simulated,
 		Text: fmt.Sprintf("Needed is the fewest replicas that serve the peak. "+
-			"The target is on %s, for each replica. A month is %d hours.", p.Months[0].Signal, result.HoursInAMonth),
+			"The target is the %s at which the autoscaler keeps each replica. A month is %d hours.",
+			text.Signal(p.Months[0].Signal), result.HoursInAMonth),
 		Table: p.priced(t),
 		Lines: p.outlookChanges(),
 	}
@@ -127,10 +128,9 @@ func (p planned) outlookChanges() (lines []string) {
 func (p planned) costs() section {
 	total := p.Total
 	saved := total.SavedHours()
-	text := fmt.Sprintf("The fixed fleet is the smallest that passes the same loads and surge. Autoscaling saves %s.",
-		percent(total.SavedShare(), 3))
+	about := "The fixed fleet is the smallest that passes the same test."
 	if p.Price != nil {
-		text += fmt.Sprintf(" A replica is assumed to cost %s an hour.", p.Price)
+		about += fmt.Sprintf(" A replica is assumed to cost %s an hour.", p.Price)
 	}
 	t := table{
 		{"Months 1 to " + strconv.Itoa(p.Last().Month), "Replica-hours", "Cost"},
@@ -138,15 +138,16 @@ func (p planned) costs() section {
 		{"Fixed for each month's peak", units.Number(total.FixedHours), moneyText(total.FixedCost)},
 		{"Saved by autoscaling", units.Number(saved), moneyText(p.Price.For(saved))},
 	}
-	return section{Title: "Autoscaled against fixed", Source: model.Simulated, Text: text, Table: p.priced(t)}
+	return section{Title: "Autoscaled against fixed", Source: model.Simulated, Text: about, Table: p.priced(t)}
 }
 
 func (p planned) zones() section {
 	s := section{
-		Title: fmt.Sprintf("Losing one zone of %d at the peak", p.Zones),
+		Folded: true,
+		Title:  fmt.Sprintf("Losing one zone of %d at the peak", p.Zones),
 		Text: "The replicas are spread evenly, and those left must serve the peak at once. " +
 			"Where the autoscaled fleet is short, raise min to that number around the peak, or lower the target.",
-		Table: table{{"Month", "Running at the peak", "To lose a zone", "Headroom"}},
+		Table: table{{"Month", "Running at the peak", "Needed to lose a zone", "Outcome"}},
 	}
 	for _, m := range p.Months {
 		row := []string{monthName(m), strconv.Itoa(m.AtPeak), countText(m.ForZone), zoneHeadroomText(m)}
@@ -169,9 +170,9 @@ func zoneHeadroomText(m result.Month) string {
 func (p planned) events() section {
 	s := section{
 		Title: "Events",
-		Text: "Each is served by replicas that are running before it, with room for a surge. " +
+		Text: "Each is served by replicas that are running before it, with room for a sudden rise. " +
 			"Their hours are not in the months above.",
-		Table: table{{"Event", "Month", "Peak", "Min to set", "Replica-hours", "Cost", "Outlook"}},
+		Table: table{{"Event", "Outlook", "Month", "Peak", "Min to set", "Replica-hours", "Cost"}},
 	}
 	for _, e := range p.Events {
 		hours := absent
@@ -180,12 +181,12 @@ func (p planned) events() section {
 		}
 		s.Table = append(s.Table, []string{
 			e.Name,
+			e.Outlook.Name(),
 			monthName(p.Months[e.Month]),
 			e.Peak.String(),
 			countText(e.Replicas),
 			hours,
 			moneyText(e.Cost),
-			e.Outlook.Name(),
 		})
 		s.Lines = append(s.Lines, e.Name+": "+scheduleText(e))
 	}
@@ -202,19 +203,20 @@ func scheduleText(e result.Event) string {
 	if !e.From.IsZero() {
 		span = fmt.Sprintf("from %s to %s UTC", e.From.Format(layout), e.To.Format(layout))
 	}
-	text := fmt.Sprintf("set min to %d, and max to no less, %s.", e.Replicas, span)
+	advice := fmt.Sprintf("set min to %d, and max to no less, %s.", e.Replicas, span)
 	if e.Schedule != nil {
-		text += fmt.Sprintf(" For that week, under autoscaler.schedules: {%s}.", e.Schedule.YAML())
+		advice += fmt.Sprintf(" For that week, under autoscaler.schedules: {%s}.", e.Schedule.YAML())
 	}
 	if e.Why != "" {
-		text += " But " + e.Why + "."
+		advice += " But " + e.Why + "."
 	}
-	return text
+	return advice
 }
 
 func (p planned) sizes() section {
 	s := section{
 		Title:  "Replica size",
+		Folded: true,
 		Source: model.Measured,
 		Text: "Each size is given the same share of its capacity and follows the load with no delay and no limit, " +
 			"so these hours only compare sizes. A price is taken to follow CPU.",
@@ -269,8 +271,9 @@ func memoryText(memory units.Bytes) string {
 
 func (p planned) classic(capacity units.Rate) section {
 	s := section{
-		Title: "Beside the classic sum",
-		Text: fmt.Sprintf("The sum takes a capacity of %s and a safety factor of %s, "+
+		Title:  "Beside the usual rule of thumb",
+		Folded: true,
+		Text: fmt.Sprintf("The rule takes a capacity of %s and a safety factor of %s, "+
 			"and knows nothing of the limits or of the time to react.", capacity, units.Number(float64(p.Safety))),
 		Table: table{{"Month", "Peak ÷ (capacity × factor)", "Simulated, at the peak", "Factor that implies"}},
 	}

@@ -18,6 +18,7 @@ type figures map[string]plots.Figure
 
 // singlePlots are those of which a result has one at most.
 var singlePlots = map[string]func(*result.Result) (plots.Figure, bool){
+	"change":   plots.Change,
 	"capacity": plots.Capacity,
 	"scaling":  plots.Scaling,
 	"warmup":   plots.Warmup,
@@ -51,9 +52,10 @@ func runName(i int, run result.Run) string {
 
 // The pages among a result's files, and the folder of its configs.
 const (
-	ReportPage = "report.html"
-	PlanPage   = "plan.html"
-	ConfigDir  = "config"
+	ReportPage     = "report.html"
+	ReportMarkdown = "report.md"
+	PlanPage       = "plan.html"
+	ConfigDir      = "config"
 )
 
 // Files draws the report, its plots, the configs and any plan.
@@ -63,9 +65,16 @@ func Files(r *result.Result) ([]model.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := []model.File{{Name: ReportPage, Content: string(html)}}
+	var picture string
+	if name := data.Picture(); name != "" {
+		picture = plotFile(name)
+	}
+	files := []model.File{
+		{Name: ReportPage, Content: string(html)},
+		{Name: ReportMarkdown, Content: documentOf(r).markdown(1, r.Name, picture)},
+	}
 	for name, f := range data.figures {
-		files = append(files, model.File{Name: "plots/" + name + ".svg", Content: string(f.SVG(plots.Wide, true))})
+		files = append(files, model.File{Name: plotFile(name), Content: string(f.SVG())})
 	}
 	files = append(files, configFiles(r.Recommendation)...)
 	if r.Plan == nil {
@@ -74,6 +83,8 @@ func Files(r *result.Result) ([]model.File, error) {
 	plan, err := planFiles(data)
 	return append(files, plan...), err
 }
+
+func plotFile(name string) string { return "plots/" + name + ".svg" }
 
 // configFiles has the user's own version of a file in place of a new one.
 func configFiles(rec *result.Recommendation) (files []model.File) {

@@ -121,11 +121,11 @@ func TestReportsOfTheDemo(t *testing.T) {
 	r := demo(t)
 	page, plots := written(t, t.TempDir(), r)
 	contains(t, "the page", page,
-		"Recommended: rps target", "database db is out of CPU", "Reaction time, at worst", "Rehearsal: 24 h played in")
+		"Use a request rate target of 49/s", "database db is out of CPU", "Reaction time, at worst", "with 24 h played in")
 	contains(t, "capacity", plots["capacity.svg"], "p95 latency", "SLO 250 ms", "CPU, millicores")
-	contains(t, "scaling", plots["scaling.svg"], "ceiling "+r.Profile.Ceiling.RPS.String(), "db CPU")
+	contains(t, "scaling", plots["scaling.svg"], "limit "+r.Profile.Ceiling.RPS.String(), "db CPU")
 	contains(t, "warm-up", plots["warmup.svg"], "seconds from launch")
-	contains(t, "the step", plots["load-1-step.svg"], "offered", "served", "needed", "desired", "ready", "breach")
+	contains(t, "the step", plots["load-1-step.svg"], "sent", "served", "needed", "asked for", "ready", "SLO missed")
 	if n := strings.Count(page, "<svg"); n != 2*len(plots) || len(plots) != 6 {
 		t.Errorf("the page has %d figures for %d plots", n, len(plots))
 	}
@@ -135,22 +135,22 @@ func TestReportsOfTheDemo(t *testing.T) {
 
 	lines := strings.Split(Summary(r), "\n")
 	wide := slices.ContainsFunc(lines, func(l string) bool { return len([]rune(l)) > terminalWidth })
-	if !strings.HasPrefix(lines[0], "Recommended: ") || len(lines) > 34 || wide {
-		t.Errorf("the summary is not one screen that leads with the answer:\n%s", Summary(r))
+	if !strings.HasPrefix(lines[0], "Recommended: ") || slices.Index(lines, "Why these values") > 34 || wide {
+		t.Errorf("the summary's first screen does not have the answer:\n%s", Summary(r))
 	}
 }
 
 func TestTheHeadlineNeverRecommendsWhatDidNotWork(t *testing.T) {
 	for want, spoil := range map[string]func(*result.Result){
-		"No setting serves every load": func(r *result.Result) { r.Recommendation.Feasible = false },
-		"These settings failed":        func(r *result.Result) { r.Runs[1].Verdict = result.Failed },
-		"Recommended, but unconfirmed": func(r *result.Result) { r.Runs[1].Verdict = result.Inconclusive },
-		"Partial result":               func(r *result.Result) { r.Partial = true },
+		"No settings can meet":      func(r *result.Result) { r.Recommendation.Feasible = false },
+		"Do not apply these":        func(r *result.Result) { r.Runs[1].Verdict = result.Failed },
+		"Unconfirmed: do not apply": func(r *result.Result) { r.Runs[1].Verdict = result.Inconclusive },
+		"Partial result":            func(r *result.Result) { r.Partial = true },
 		"Your settings": func(r *result.Result) {
 			r.Runs[2].Config = result.Current
 			r.Judged = result.Current
 		},
-		"Capacity": func(r *result.Result) {
+		"One replica can serve": func(r *result.Result) {
 			r.Recommendation = nil
 			r.Runs = nil
 		},
@@ -176,6 +176,8 @@ func TestUsersTextStaysText(t *testing.T) {
 	if strings.Contains(page, "<script") || strings.ContainsAny(Summary(r), "\x1b\x00") {
 		t.Error("markup or a terminal escape got through")
 	}
+	files, _ := Files(r) // written has checked for an error
+	omits(t, "the Markdown", strings.ReplaceAll(files[1].Content, `\<`, ""), "<script", "</svg", "\x1b")
 	contains(t, "the page", page, "&lt;script&gt;alert(1)&lt;/script&gt;&amp;")
 	contains(t, "the plot", plots["load-1-text-svg-title-script-alert-1-script-2j.svg"], "<script>alert(1)</script>&")
 }

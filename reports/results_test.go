@@ -84,18 +84,18 @@ func TestAConfirmedResultShowsThePrediction(t *testing.T) {
 	d := drawResult(t, tuned(withTimeline(passed("step", result.Live)), passed("step", result.Simulated)))
 	d.hasVerdict(t, result.Passed)
 	d.bothRead(t,
-		"Recommended: cpu target 60%, min 2, max 7 (hpa)",
-		"Confirmed, as the twin predicted each live run: 1 of 1 load did what was expected.",
-		"step simulated hold passed 0% 0 s – 0 180 step live hold passed 0% 0 s – 0 180 predicted – – 175")
-	reads(t, "the page", d.page, "replica-seconds 180 175 170 to 185 ± 9 predicted")
-	contains(t, "the plot", d.plots["load-2-step.svg"], "Requests a second", "twin's range")
+		"Recommended: use these settings (confirmed by a live check)", "Use a CPU target of 60% and 2 to 7 replicas.",
+		"they passed as its simulation had predicted.",
+		"step passed simulated hold 0% 0 s – 3 step passed live hold 0% 0 s – 3 predicted – – 2.92")
+	reads(t, "the page", d.page, "replica-seconds as predicted 180 175 170 to 185 ± 9")
+	contains(t, "the plot", d.plots["load-2-step.svg"], "Requests a second", "predicted range")
 }
 
 func TestWhatWasNotTriedLiveSaysSo(t *testing.T) {
 	d := drawResult(t, tuned())
 	d.hasVerdict(t, "")
-	d.bothRead(t, "Worked out from the profile, and not tried live.")
-	drawResult(t, tuned(passed("day", result.Simulated))).bothRead(t, "Simulated, and not tried live: 1 of 1 load")
+	d.bothRead(t, "(calculated, not checked live)")
+	drawResult(t, tuned(passed("day", result.Simulated))).bothRead(t, "(simulated, not checked live)")
 }
 
 func TestAFailedResultNamesTheLoadAndWhy(t *testing.T) {
@@ -107,9 +107,9 @@ func TestAFailedResultNamesTheLoadAndWhy(t *testing.T) {
 	d := drawResult(t, tuned(passed("step", result.Live), spike))
 	d.hasVerdict(t, result.Failed)
 	d.bothRead(t,
-		"These settings failed when tried: cpu target 60%",
-		"Tried live: 1 of 2 loads did what was expected. spike (failed): a breach of 45 s outlasted")
-	reads(t, "the page", d.page, "Bad 20% of 6,000 requests; timeout: 12")
+		"Do not apply these settings", "a CPU target of 60%",
+		`The live check of "spike" failed: a breach of 45 s outlasted`)
+	reads(t, "the page", d.page, "Late or failed 20% of 6,000 requests; timeout: 12")
 }
 
 func TestAnInconclusiveResultShowsWhereTheTwinMissed(t *testing.T) {
@@ -120,9 +120,9 @@ func TestAnInconclusiveResultShowsWhereTheTwinMissed(t *testing.T) {
 	run.Prediction.Parted = new(units.Seconds(30))
 	d := drawResult(t, tuned(run))
 	d.hasVerdict(t, result.Inconclusive)
-	d.bothRead(t, "Recommended, but unconfirmed", "step (inconclusive): the twin missed it.")
-	reads(t, "the page", d.page, "250 175 170 to 185 ± 9 missed")
-	contains(t, "the plot", d.plots["load-1-step.svg"], "parted")
+	d.bothRead(t, "Unconfirmed: do not apply these settings yet", `"step" was inconclusive: the twin missed it.`)
+	reads(t, "the page", d.page, "missed 250 175 170 to 185 ± 9")
+	contains(t, "the plot", d.plots["load-1-step.svg"], "prediction goes wrong")
 }
 
 func TestAPartialResultRecommendsNothing(t *testing.T) {
@@ -131,7 +131,7 @@ func TestAPartialResultRecommendsNothing(t *testing.T) {
 	r.Stopped = "it was interrupted"
 	d := drawResult(t, r)
 	d.hasVerdict(t, result.Inconclusive)
-	reads(t, "the page", d.page, "Partial result: the run did not finish it was interrupted")
+	reads(t, "the page", d.page, "Partial result: the run did not finish", "for this reason: it was interrupted")
 	omits(t, "the summary", d.summary, "Recommended:", "it was interrupted")
 }
 
@@ -141,7 +141,7 @@ func TestAnInfeasibleResultGivesTheLeastBadAndTheFindings(t *testing.T) {
 	r.Findings = []result.Finding{{Code: result.MaxReached, Message: "The peak needs 9 replicas."}}
 	d := drawResult(t, r)
 	d.hasVerdict(t, result.Failed)
-	d.bothRead(t, "No setting serves every load", "The least bad: cpu target 60%", "The peak needs 9 replicas.")
+	d.bothRead(t, "No settings can meet your SLO", "The least bad settings are a CPU target of 60%", "The peak needs 9 replicas.")
 	reads(t, "the summary", d.summary, "! max-reached:")
 }
 
@@ -152,7 +152,7 @@ func TestAFailedExpectationFailsTheAnswer(t *testing.T) {
 	}
 	d := drawResult(t, r)
 	d.hasVerdict(t, result.Failed)
-	d.bothRead(t, "Expected capacity at least 300/s: failed, as it is at most 110/s.")
+	d.bothRead(t, "expects capacity at least 300/s, and that is not met: it is at most 110/s.")
 }
 
 func TestYourSettingsAreToldApartFromTheRecommended(t *testing.T) {
@@ -163,7 +163,8 @@ func TestYourSettingsAreToldApartFromTheRecommended(t *testing.T) {
 	r.Judged = result.Current
 	r.Recommendation.Diff = "-min: 1\n"
 	d := drawResult(t, r)
-	d.bothRead(t, "Your settings: steps on rps, min 1, no max, warm-up 5 s", "step (yours)", "step (recommended)")
+	d.bothRead(t, "Your settings pass", "step (today)", "step (recommended)",
+		"scaling in steps on request rate, at least 1 replica, and a warm-up of 5 s")
 	reads(t, "the summary", d.summary, "Recommended earlier")
 	omits(t, "the summary", d.summary, "-min: 1")
 }
@@ -179,13 +180,13 @@ func TestStandInsAndReplaysAreOwnedUpTo(t *testing.T) {
 	week := passed("week", result.Live)
 	week.Rehearsal = &result.Rehearsal{Speed: 10, Shortened: 1, Size: 1, TrueDuration: 600}
 	drawResult(t, tuned(passed("day", result.Simulated), surge, week)).bothRead(t,
-		"The tightest moments ran live (day's surge), and the rest was simulated.",
-		"These were rehearsed live, and judged on the twin: week.",
-		"At most 2 real replicas stood in for up to 40.",
-		"The whole fleet's load was not tried on db.",
-		"60 s of it, from 60 min in; 2 real replicas stood in for up to 40; 3 added ones had no stand-in",
+		"the hardest minutes of your loads against the real service (the live check), and simulated the rest.",
+		`It played a scaled-down copy of "week".`,
+		"In it, 2 real replicas stood in for a fleet of up to 40.",
+		`The dependency "db" got only their share of the load.`,
+		"60 s of the load was played, from 60 min in", "3 added replicas were simulated",
 		"it was played again, because the generator was late",
-		"week rehearsal hold passed",
+		"week passed live, scaled hold",
 		"10 min played in 60 s, controller clock 10× faster")
 }
 
@@ -209,14 +210,14 @@ func TestWorkersAreToldOfInJobs(t *testing.T) {
 	d := drawResult(t, r)
 	d.bothRead(t,
 		"p95 wait within 30 s",
-		"the most that a replica completes at any wait",
-		"90 s to take the last of 1,000 jobs that come at once, on top of 5/s",
-		"8 jobs min 0, max 9; not tried live; config/keda.yaml",
+		"It completes no more than this, at any wait.",
+		"90 s If 1,000 jobs come at once, the last waits this long. That is on top of a steady 5/s.",
+		"8 jobs That is the target for 0 to 9 replicas, as in config/keda.yaml. It was not tried live.",
 		"none passes it reacts too slowly",
 		"1 lost and 2 done twice of 6,000 jobs")
 	reads(t, "the summary", d.summary,
-		"day: backlog up to 1,200, longest wait 12 s; 6,000 jobs", "unknown if any job was lost or done twice")
-	reads(t, "the page", d.page, "Lost or repeated 3", "Lost or repeated unknown", "Swings 1", "A job is bad when")
+		"day: the backlog reached 1,200 and the longest wait 12 s; 6,000 jobs", "unknown if any job was lost or done twice")
+	reads(t, "the page", d.page, "Lost or repeated 3", "Lost or repeated unknown", "Swings 1", "Bad jobs were late or failed.")
 	contains(t, "the plot", d.plots["load-1-step.svg"], "Jobs a second", "Jobs waiting", "p95 wait")
 }
 
@@ -237,12 +238,12 @@ func TestFaultsAndRetriesAreShownWithTheirRun(t *testing.T) {
 	d := drawResult(t, tuned(run))
 	reads(t, "the summary", d.summary,
 		"outage: a failed readiness check took out up to 2 replicas",
-		"6,000 offered and 1,500 more retried, up to 2 times with no budget",
+		"6,000 were sent and 1,500 more were retries, up to 2 times with no budget",
 		"db paused for 10 s at 20 s")
 	reads(t, "the page", d.page,
 		"Fault at 20 s db paused for 10 s", "Retried 1,500", "Unready 2", "Crashes 1", "Dropped 4", "Warm pool 60",
-		"Reaction 25 s detecting 15 s, provisioning 0 s (assumed), booting 8 s, warming 2 s", "Settling 40 s")
-	contains(t, "the plot", d.plots["load-1-outage.svg"], "fault", "breach", "with retries", "db.cpu")
+		"Reaction 25 s 15 s to notice, 0 s to provision (assumed), 8 s to boot and 2 s to warm up", "Settling 40 s")
+	contains(t, "the plot", d.plots["load-1-outage.svg"], "fault", "SLO missed", "with retries", "db.cpu")
 }
 
 func TestTheClustersHPAStandsBesideItsModel(t *testing.T) {
@@ -257,10 +258,10 @@ func TestTheClustersHPAStandsBesideItsModel(t *testing.T) {
 	}
 	d := drawResult(t, tuned(step, busy))
 	reads(t, "the summary", d.summary,
-		"the cluster's HPA asked for 4 at 15 s; its model, on the twin, asked for 3 at 10 s, 4 at 15 s",
-		"6 at 5 s, and so on; its model, on the twin, asked for no change")
+		"the cluster's HPA asked for 4 at 15 s; the simulated one asked for 3 at 10 s, 4 at 15 s",
+		"6 at 5 s, and so on; the simulated one asked for no change")
 	reads(t, "the page", d.page, "10 s 2 → 3 early 15 s 2 → 4 real 15 s 3 → 4 late")
-	contains(t, "the page", d.html, "<td>2 → 4</td><td></td>", "<td></td><td>2 → 3</td>")
+	contains(t, "the page", d.html, `"The cluster">2 → 4<`, `"The simulation">2 → 3<`)
 }
 
 func TestARecommendationComesWithItsAlternativesAndItsDiff(t *testing.T) {
@@ -283,16 +284,16 @@ func TestARecommendationComesWithItsAlternativesAndItsDiff(t *testing.T) {
 	r.Assumptions = []result.Assumption{{Key: "syncPeriod", Value: "15 s"}}
 	d := drawResult(t, r)
 	d.bothRead(t,
-		"Recommended 60% 2 to 7 102 0 s 0 +40% passed Fixed at peak – 7 168 0 s 0 none failed Ideal – – 73",
+		"Recommended passed 60% 2 to 7 102 40% 0 s 0 Fixed fleet failed – 7 168 none 0 s 0 Perfect scaling – – – 73",
 		"A faster start saves 12%",
 		"- min: 1 + min: 2",
 		"The loads are defaults.",
-		"The twin assumes that nodes are free; images are cached.",
+		"The simulation assumes that nodes are free; that images are cached.",
 		"syncPeriod 15 s")
-	reads(t, "the page", d.page, "A schedule saves nothing", "A warm pool not judged")
+	reads(t, "the page", d.page, "A schedule saves nothing", "A warm pool was not judged")
 	omits(t, "the summary", d.summary, "A schedule", "A warm pool")
 	contains(t, "the page", d.html, `<span class="failed">-  min: 1`)
-	contains(t, "the plot", d.plots["headroom.svg"], "other targets", "Recommended", "Ideal")
+	contains(t, "the plot", d.plots["headroom.svg"], "other targets", "Recommended", "Perfect scaling")
 }
 
 func TestAProfileAloneIsReported(t *testing.T) {
@@ -311,16 +312,16 @@ func TestAProfileAloneIsReported(t *testing.T) {
 	}
 	d := drawResult(t, r)
 	d.bothRead(t,
-		"Capacity: 100/s a replica; plan on 90/s",
-		"100/s a replica; 90% interval 90/s to 110/s",
-		"CPU unknown throttled in 25% of periods",
-		"ready after 4 s, scheduled after 1 s and started after 3 s, with 2 s to pull its image",
-		"150 requests until a new replica is at full speed, which takes 2 s",
-		"60% of its saturation is all that it gets through with a long queue; it recovered in 7 s",
-		"at least 470/s not reached with 4 replicas; this machine can run no more",
-		"loses 3 of 10 in flight; needs 3 s to drain; ignores SIGTERM, and is killed after 30 s; 1 done twice")
+		"One replica can serve 100/s", "Plan on 90/s a replica",
+		"from 90/s to 110/s, with 90% confidence",
+		"CPU unknown Its CPU limit holds it up in 25% of",
+		"ready after 4 s", "scheduled after 1 s and started after 3 s, and its image took 2 s to pull",
+		"150 requests A new replica needs these to reach full speed, which takes 2 s",
+		"60% With a long queue it slows to this share of its speed. It recovered in 7 s.",
+		"at least 470/s No shared limit was reached with 4 replicas, and this machine can run no more",
+		"loses 3 of 10", "needs 3 s to finish. It ignores SIGTERM, and is killed after 30 s.", "1 job done twice")
 	reads(t, "the page", d.page, "These fleets do not support a peak")
 
 	r.Profile = model.Profile{Saturation: 120}
-	drawResult(t, r).bothRead(t, "Saturation: 120/s a replica")
+	drawResult(t, r).bothRead(t, "One replica completes at most 120/s")
 }

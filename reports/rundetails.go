@@ -21,8 +21,8 @@ func badFacts(run result.Run, slo model.SLO) []fact {
 		requests += fmt.Sprintf("; %s: %d", f.Cause, f.Count)
 	}
 	return []fact{
-		{Name: "Bad", Value: run.Bad.String(), Detail: requests},
-		{Name: "In breach", Value: run.Breach.String(), Detail: "of " + run.Duration.String()},
+		{Name: "Late or failed", Value: run.Bad.String(), Detail: requests},
+		{Name: "SLO missed", Value: run.Breach.String(), Detail: "of " + run.Duration.String()},
 	}
 }
 
@@ -65,12 +65,12 @@ func troubleFacts(run result.Run) (facts []fact) {
 
 func reactionFacts(run result.Run) (facts []fact) {
 	if p := run.ReactionParts; p != nil {
-		detail := fmt.Sprintf("detecting %s, provisioning %s (assumed), booting %s, warming %s (from the profile)",
+		detail := fmt.Sprintf("%s to notice, %s to provision (assumed), %s to boot and %s to warm up",
 			p.Detecting, p.Provisioning, p.Booting, p.Warming)
 		facts = append(facts, fact{Name: "Reaction", Value: optional(run.Reaction), Detail: detail})
 	}
 	if run.Settling != nil {
-		const detail = "until useful replicas met demand"
+		const detail = "until enough replicas were serving well"
 		facts = append(facts, fact{Name: "Settling", Value: run.Settling.String(), Detail: detail})
 	}
 	return facts
@@ -79,15 +79,18 @@ func reactionFacts(run result.Run) (facts []fact) {
 // fleetFacts say how supply followed demand, what that cost, and what became of the replicas.
 func fleetFacts(run result.Run) []fact {
 	e := run.Elasticity
-	jitter := fmt.Sprintf("beyond those of demand; jitter %.1f a minute", 60*e.Jitter)
+	const turns = "turns between growing and shrinking, beyond the load's own"
 	onAverage := func(replicas float64) string {
-		return fmt.Sprintf("of the time; %.2f replicas on average", replicas)
+		return fmt.Sprintf("of the time, by %.2f on average", replicas)
 	}
 	facts := []fact{
-		{Name: "Reversals", Value: strconv.Itoa(run.Reversals), Detail: jitter},
-		{Name: "Short of demand", Value: e.TimeUnder.String(), Detail: onAverage(e.Under)},
-		{Name: "Over demand", Value: e.TimeOver.String(), Detail: onAverage(e.Over)},
-		{Name: "Replica-seconds", Value: units.Number(float64(run.ReplicaSeconds))},
+		{Name: "Reversals", Value: strconv.Itoa(run.Reversals), Detail: turns},
+		{Name: "Too few replicas", Value: e.TimeUnder.String(), Detail: onAverage(e.Under)},
+		{Name: "Spare replicas", Value: e.TimeOver.String(), Detail: onAverage(e.Over)},
+		{
+			Name: "Average replicas", Value: units.Number(run.MeanReplicas()),
+			Detail: "or " + units.Number(float64(run.ReplicaSeconds)) + " replica-seconds",
+		},
 	}
 	if run.Standby > 0 {
 		const detail = "replica-seconds more, kept running"
@@ -104,28 +107,49 @@ func fleetFacts(run result.Run) []fact {
 	return facts
 }
 
+func mixTable(mix []model.Request, slo model.SLO) table {
+	t := table{{"Kind", "Sent", "Median", slo.Rank(), "Late or failed", "Failed"}}
+	for _, r := range mix {
+		latency, bad := r.Latency.String(), r.Bad.String()
+		if r.Limit > 0 {
+			latency += " of " + r.Limit.String()
+		}
+		if r.Misses {
+			bad += ", which misses the SLO"
+		}
+		t = append(t, []string{r.Name, strconv.Itoa(r.Count), r.Median.String(), latency, bad, r.Failed.String()})
+	}
+	return t
+}
+
 func errorsTable(p *result.Prediction) table {
-	t := table{{"Figure", "Live", "Twin", "Its range", "Stated error", ""}}
+	t := table{{"Figure", "Outcome", "Live", "Predicted", "Predicted range", "Error allowed"}}
 	for _, e := range p.Errors {
-		outcome := "predicted"
+		outcome := "as predicted"
 		if e.Missed() {
 			outcome = "missed"
 		}
 		show := e.Figure.Format
 		span := show(e.Low) + " to " + show(e.High)
-		t = append(t, []string{e.Figure.Name(), show(e.Live), show(e.Twin), span, "± " + show(e.Allowed), outcome})
+		t = append(t, []string{e.Figure.Name(), outcome, show(e.Live), show(e.Twin), span, "± " + show(e.Allowed)})
 	}
 	return t
 }
 
-// changes are the decisions that changed the count. result.json has the rest.
-func changes(run result.Run) []result.Decision {
-	return slices.DeleteFunc(slices.Clone(run.Decisions), func(d result.Decision) bool { return d.From == d.To })
+// changesTable has the decisions that changed the count. result.json has the rest.
+func changesTable(run result.Run) table {
+	t := table{{"At", "Replicas", "Why"}}
+	for _, d := range run.Decisions {
+		if d.From != d.To {
+			t = append(t, []string{d.T.String(), fmt.Sprintf("%d → %d", d.From, d.To), d.Reason})
+		}
+	}
+	return t
 }
 
 // besideTable has the changes of the real controller and of its model, in the order of their times.
 func besideTable(run result.Run) table {
-	t := table{{"At", "The cluster", "The model", "Why"}}
+	t := table{{"At", "The cluster", "The simulation", "Why"}}
 	change := func(d result.Decision) string { return fmt.Sprintf("%d → %d", d.From, d.To) }
 	cluster, modelled := run.Decisions, run.Modelled
 	for len(cluster)+len(modelled) > 0 {

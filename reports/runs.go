@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -25,7 +24,7 @@ func byLoad(runs []result.Run) []result.Run {
 // loadName says whose settings a run had only where a result has both.
 func loadName(r *result.Result, run result.Run) string {
 	if slices.ContainsFunc(r.Runs, func(other result.Run) bool { return other.Config != run.Config }) {
-		return text.RunAndConfig(run)
+		return fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose())
 	}
 	return run.Name()
 }
@@ -33,63 +32,87 @@ func loadName(r *result.Result, run result.Run) string {
 // modeName says what a run's figures are of.
 func modeName(run result.Run) string {
 	if run.Rehearsal != nil {
-		return "rehearsal"
+		return "live, scaled"
 	}
 	return string(run.Mode)
 }
 
-// runsTable has under each live run what the twin made of it.
-func runsTable(r *result.Result) table {
-	t := table{{"Load", "Run", "Expects", "Verdict", "Bad", "Breach", "Reaction", "Reversals", "Replica-s"}}
+// runsSection has under each live run what the twin made of it.
+func runsSection(r *result.Result) section {
+	s := section{
+		Title: "Each load as it was played",
+		Text: paragraph(
+			"A load must either hold the SLO throughout, or recover before its peak ends.",
+			fmt.Sprintf("Bad %ss were late or failed.", r.SLO.Unit()),
+			"Reaction is the time from a rise until the first added replica serves well, and Replicas is an average.",
+			termsOfRuns(r)),
+		Table: table{{"Load", "Verdict", "Run", "Must", "Bad", "SLO missed", "Reaction", "Replicas"}},
+	}
 	for _, run := range byLoad(r.Runs) {
-		t = append(t, []string{
+		s.Table = append(s.Table, []string{
 			loadName(r, run),
+			string(run.Verdict),
 			modeName(run),
 			string(run.Expect),
-			string(run.Verdict),
 			run.Bad.String(),
 			run.Breach.String(),
 			optional(run.Reaction),
-			strconv.Itoa(run.Reversals),
-			units.Number(float64(run.ReplicaSeconds)),
+			units.Number(run.MeanReplicas()),
 		})
-		if p := run.Prediction; p != nil {
-			bad := predictedText(p, result.BadShare)
-			reaction := predictedText(p, result.Reaction)
-			replicaSeconds := predictedText(p, result.ReplicaSeconds)
-			t = append(t, []string{"", "predicted", "", "", bad, "", reaction, "", replicaSeconds})
+		if run.Prediction != nil {
+			s.Table = append(s.Table, predictedRow(run))
+		}
+		if events := eventsText(run); len(events) > 0 && r.Decides(run) {
+			s.Lines = append(s.Lines, loadName(r, run)+": "+strings.Join(events, "; ")+".")
 		}
 	}
-	return t
+	return s
 }
 
-func predictedText(p *result.Prediction, f result.Figure) string {
-	for _, e := range p.Errors {
-		if e.Figure == f {
-			return f.Format(e.Twin)
+// termsOfRuns are those that the table of alternatives has not explained, or else how the two tables differ.
+func termsOfRuns(r *result.Result) string {
+	if alternativesSection(r).IsEmpty() {
+		return missText(r.SLO)
+	}
+	return "A simulated run has no sudden rise and no margin, so settings can pass here and still fail the test above."
+}
+
+func predictedRow(run result.Run) []string {
+	figures := map[result.Figure]string{}
+	for _, e := range run.Prediction.Errors {
+		figures[e.Figure] = e.Figure.Format(e.Twin)
+		if e.Figure == result.ReplicaSeconds {
+			figures[e.Figure] = units.Number(e.Twin / float64(run.Duration))
 		}
 	}
-	return absent
+	of := func(f result.Figure) string { return cmp.Or(figures[f], absent) }
+	return []string{"", "", "predicted", "", of(result.BadShare), "", of(result.Reaction), of(result.ReplicaSeconds)}
 }
 
 // eventsText has a line for each thing about a run that its row in the table has no room for.
 func eventsText(run result.Run) []string {
 	lines := liveText(run)
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	if run.Rehearsal != nil {
+		add("it was scaled down to fit, with %s", text.Rehearsal(*run.Rehearsal, run.Duration))
+	}
+	if run.Oscillates() {
+		add("the fleet turned %s more than the load did", units.Count(run.Reversals, "time"))
+	}
 	if run.MostUnready > 0 {
 		add("a failed readiness check took out up to %s", units.Count(run.MostUnready, "replica"))
 	}
 	if j := run.Jobs; j != nil {
 		backlog := units.Number(float64(j.MostBacklog))
-		add("backlog up to %s, longest wait %s; %s", backlog, j.LongestWait, accountText(run))
+		add("the backlog reached %s and the longest wait %s; %s", backlog, j.LongestWait, accountText(run))
 	}
 	if run.Real {
-		add("the cluster's HPA %s; its model, on the twin, %s", countsText(run.Decisions), countsText(run.Modelled))
+		add("the cluster's HPA %s; the simulated one %s", countsText(run.Decisions), countsText(run.Modelled))
 	}
 	if run.Retry.Times > 0 {
 		offered := units.Number(float64(run.Requests))
 		retried := units.Number(float64(run.Retried))
-		add("%s offered and %s more retried, %s", offered, retried, run.Retry)
+		add("%s were sent and %s more were retries, %s", offered, retried, run.Retry)
 	}
 	for _, f := range run.Faults {
 		add("%s at %s", f, f.At)
@@ -101,13 +124,13 @@ func eventsText(run result.Run) []string {
 // on the whole fleet, played once.
 func liveText(run result.Run) (lines []string) {
 	if m := run.Moment; m != nil {
-		lines = append(lines, fmt.Sprintf("%s of it, from %s in", run.Duration, m.At))
+		lines = append(lines, fmt.Sprintf("%s of the load was played, from %s in", run.Duration, m.At))
 	}
 	if run.StandIns > 0 {
 		lines = append(lines, standInText(run.StandIns, run.MostDesired))
 	}
 	if run.Simulated > 0 {
-		const format = "%d added ones had no stand-in, and came from the measured cold starts"
+		const format = "%d added replicas were simulated, from the measured starts"
 		lines = append(lines, fmt.Sprintf(format, run.Simulated))
 	}
 	for _, a := range run.Earlier {
@@ -117,7 +140,7 @@ func liveText(run result.Run) (lines []string) {
 }
 
 func standInText(standIns, fleet int) string {
-	return fmt.Sprintf("%s stood in for up to %d", units.Count(standIns, "real replica"), fleet)
+	return fmt.Sprintf("%s stood in for a fleet of up to %d", units.Count(standIns, "real replica"), fleet)
 }
 
 func countsText(changes []result.Decision) string {

@@ -6,104 +6,67 @@ import (
 	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
+	"github.com/setpoint/setpoint/reports/plots"
 	"github.com/setpoint/setpoint/reports/text"
 )
 
-// Summary is a result on one screen, with the answer first.
+// Summary is a result for a terminal.
 func Summary(r *result.Result) string {
-	var b strings.Builder
-	a := answerOf(r)
-	b.WriteString(hanging("", a.Headline))
-	if a.Detail != "" && !r.Partial { // the error is printed in full after the summary
-		b.WriteString(hanging("", a.Detail))
+	var picture string
+	if p, drawn := plots.PairOf(r); drawn {
+		picture = sketch(p)
 	}
+	return documentOf(r).terminal(picture)
+}
+
+func documentOf(r *result.Result) document {
+	d := document{opening: openingOf(r)}
+	d.add(reasonsSection(r), changeSection(r), warningsSection(r), backtestSection(r), historySection(r))
+	d.add(alternativesSection(r), leversSection(r), runsSection(r), serviceSection(r), methodSection(r))
+	return d
+}
+
+// warningsSection has the findings, and then the result's notes and the recommendation's.
+func warningsSection(r *result.Result) section {
+	s := section{Title: "Before you act on it", Findings: r.Findings, Lines: slices.Clone(r.Notes)}
 	if r.Recommendation != nil {
-		b.WriteString("\n")
-		writeRecommendation(&b, r)
+		s.Lines = append(s.Lines, r.Recommendation.Caveats...)
 	}
-	if r.Backtest != nil {
-		b.WriteString("\n")
-		writeList(&b, "- ", backtestLines(r))
-	}
-	if r.History != nil {
-		b.WriteString("\nIn production\n")
-		writeFacts(&b, historyFacts(r.History))
-	}
-	if facts := profileFacts(r.Profile, r.SLO); len(facts) > 0 {
-		fmt.Fprintf(&b, "\n%s, %s at %s\n", r.Name, facts[0].Source, r.SLO)
-		writeFacts(&b, facts)
-	}
-	if len(r.Runs) > 0 {
-		b.WriteString("\n")
-		writeRuns(&b, r)
-	}
-	writeCaveats(&b, r)
-	if rec := r.Recommendation; rec != nil && r.Judged != result.Current {
-		writeChange(&b, rec)
-	}
-	return Plain(b.String())
+	return s
 }
 
-func writeChange(b *strings.Builder, rec *result.Recommendation) {
-	if rec.Diff != "" {
-		b.WriteString("\n" + rec.Diff)
-	}
-	if len(rec.ByHand) > 0 {
-		b.WriteString("\n" + hanging("", text.ByHandLead))
-	}
-	for _, edit := range rec.ByHand {
-		b.WriteString(hanging("- ", text.ByHand(edit)))
-	}
-}
-
-// writeRecommendation is brief where the user's own settings are the subject.
-func writeRecommendation(b *strings.Builder, r *result.Result) {
-	rec := r.Recommendation
-	if r.Judged == result.Current {
-		b.WriteString("Recommended earlier\n")
-		writeFacts(b, settingFacts(rec))
-		return
-	}
-	writeFacts(b, settingFacts(rec))
-	if len(rec.Alternatives) > 0 {
-		b.WriteString("\nSimulated, at true scale\n")
-		writeTable(b, alternativesTable(rec.Alternatives))
-		writeList(b, "  - ", rowNotes(rec.Alternatives))
-	}
-	savesNothing := func(l result.Lever) bool { return l.Saving == nil || *l.Saving == 0 }
-	helps := slices.DeleteFunc(slices.Clone(rec.Levers), savesNothing)
-	if len(helps) > 0 {
-		b.WriteString("\nWhat would help most\n")
-	}
-	for _, l := range leverFacts(helps) {
-		b.WriteString(hanging("  - ", fmt.Sprintf("%s %s. %s", l.Name, l.Value, l.Detail)))
-	}
-}
-
-func writeRuns(b *strings.Builder, r *result.Result) {
-	writeTable(b, runsTable(r))
-	var lines []string
-	for _, run := range byLoad(r.Runs) {
-		if run.Rehearsal != nil {
-			lines = append(lines, run.Load+" was rehearsed: "+text.Rehearsal(*run.Rehearsal, run.Duration))
-		}
-		if events := eventsText(run); len(events) > 0 && r.Decides(run) {
-			lines = append(lines, loadName(r, run)+": "+strings.Join(events, "; "))
+// methodSection has what the figures take for granted.
+func methodSection(r *result.Result) section {
+	s := section{Title: "Method and assumptions", Folded: true}
+	for _, e := range r.Expectations {
+		if e.Verdict == result.Passed {
+			s.Lines = append(s.Lines, expectationText(e))
 		}
 	}
-	writeList(b, "  - ", slices.Compact(lines))
-}
-
-func writeCaveats(b *strings.Builder, r *result.Result) {
-	caveats := notes(r)
-	if len(r.Findings)+len(caveats) > 0 {
-		b.WriteString("\n")
+	if len(r.Modelled) > 0 {
+		s.Lines = append(s.Lines, modelledText(r))
 	}
-	for _, f := range r.Findings {
-		b.WriteString(hanging("! ", string(f.Code)+": "+f.Message))
-	}
-	writeList(b, "- ", caveats)
 	if len(r.Assumptions) > 0 {
-		b.WriteString(hanging("- ", assumedText(r.Assumptions)))
+		s.Lines = append(s.Lines, assumedText(r.Assumptions))
 	}
+	return s
+}
+
+func modelledText(r *result.Result) string {
+	return "The simulation assumes that " + strings.Join(r.Modelled, "; that ") + "."
+}
+
+func assumedText(all []result.Assumption) string {
+	var parts []string
+	for _, a := range all {
+		parts = append(parts, a.Key+" "+a.Value)
+	}
+	return "These are assumed of your platform, and autoscaler.assume changes them: " + strings.Join(parts, ", ") + "."
+}
+
+// missText defines the term that the tables use.
+func missText(slo model.SLO) string {
+	return fmt.Sprintf("The SLO counts as missed while over %s of %ss are late or fail, for 5 s or more.",
+		text.Percent(2*slo.AllowedBad()), slo.Unit())
 }

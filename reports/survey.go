@@ -15,8 +15,8 @@ const SurveyJSON = "survey.json"
 
 // SurveySummary is one table, with the services most at risk first.
 func SurveySummary(s *result.Survey) string {
-	var b strings.Builder
 	var atRisk int
+	var saved, fleet float64
 	var diffs, problems []string
 	t := table{{"Service", "Risk", "Replicas", "CPU used", "Backtest", "Change", "Saving"}}
 	for _, v := range s.Services {
@@ -31,36 +31,36 @@ func SurveySummary(s *result.Survey) string {
 		}
 		if v.History != nil {
 			t = append(t, surveyRow(v))
+			fleet += v.History.MeanReplicas
+		}
+		if v.History != nil && v.Saving != nil {
+			saved += v.History.MeanReplicas * float64(v.Saving.Share)
 		}
 	}
-	b.WriteString(hanging("", fmt.Sprintf("Of %s read, %d showed a risk in production, and %d have a diff to apply.",
-		units.Count(len(t)-1, "service"), atRisk, len(diffs))))
-	b.WriteString("\n")
-	writeTable(&b, t)
-	b.WriteString("\n")
-	writeList(&b, "- ", surveyNotes(s))
+	d := document{opening: opening{
+		Headline: fmt.Sprintf("Of %s read, %d showed a risk in production, and %d have a diff to apply",
+			units.Count(len(t)-1, "service"), atRisk, len(diffs)),
+	}}
+	d.answer(whatToChange, "Start at the top of the table, where the risk is greatest. Each service's folder has its report.")
 	if len(diffs) > 0 {
-		b.WriteString("\nDiffs\n  " + strings.Join(diffs, "\n  ") + "\n")
+		d.answer(whatItSaves, fmt.Sprintf("With every diff applied, the %s that run on average would cost %s.",
+			replicasText(fleet), text.MoreOrLess(units.Share(-saved/fleet))))
 	}
-	if len(problems) > 0 {
-		b.WriteString("\nNot finished\n")
-		writeList(&b, "  - ", problems)
-	}
-	return Plain(b.String())
+	d.answer(whatItGuards, "The advice never plans for a busier replica than production has held. A load test can find",
+		"more to save, most of all in a large fleet that uses little of its CPU.")
+	d.answer(howSure, "Nothing was tried live. Backtest is how much more replica time a simulation used than the real",
+		"autoscaler, on history that it had not learnt from. No smaller saving is claimed.", assumedSLOText(s))
+	d.add(section{Title: "Each service", Table: t}, section{Title: "Diffs", Lines: diffs})
+	d.add(section{Title: "Not finished", Lines: problems})
+	return d.terminal("")
 }
 
-func surveyNotes(s *result.Survey) []string {
-	notes := []string{
-		"Backtest is how much more replica time the simulation used than the real autoscaler, on history that it had " +
-			"not learnt from. No smaller saving is claimed.",
-		"Advice from history never plans for a busier replica than production has held. A load test can find more to " +
-			"save, most of all in a large fleet that uses little of its CPU.",
+func assumedSLOText(s *result.Survey) string {
+	if !s.LatencyAssumed {
+		return ""
 	}
-	if s.LatencyAssumed {
-		notes = append(notes, "Each SLO is assumed: p95 within three times its usual value, and at most 1% errors. "+
-			"Give --latency, or edit a service's scenario.yaml and tune it again.")
-	}
-	return notes
+	return "Each SLO is assumed: p95 within three times its usual value, and at most 1% errors. " +
+		"Give --latency, or edit a service's scenario.yaml and tune it again."
 }
 
 func surveyRow(v result.Surveyed) []string {
@@ -69,15 +69,15 @@ func surveyRow(v result.Surveyed) []string {
 		cpu = v.History.CPU.String()
 	}
 	if v.BacktestError != nil {
-		backtest = fmt.Sprintf("%+.1f%%", 100**v.BacktestError)
+		backtest = changeText(float64(*v.BacktestError))
 	}
 	if v.Recommended != nil {
 		change = adviceInBrief(*v.Current, *v.Recommended, v.Diff != "")
 	}
-	if s := v.Saving; s != nil && s.Share > 0 {
-		saving = fmt.Sprintf("%.0f%%", 100*s.Share)
-	} else if s != nil && s.Share < 0 {
-		saving = fmt.Sprintf("costs %.0f%%", -100*s.Share)
+	if s := v.Saving; s != nil && s.Share >= text.Negligible {
+		saving = text.Percent(s.Share)
+	} else if s != nil && s.Share <= -text.Negligible {
+		saving = "costs " + text.MoreOrLess(-s.Share)
 	}
 	return []string{v.Name, riskText(v), units.Number(v.History.MeanReplicas), cpu, backtest, change, saving}
 }

@@ -5,8 +5,11 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/setpoint/setpoint/calibrate/result"
 )
 
 const terminalWidth = 100
@@ -20,6 +23,48 @@ func Plain(s string) string {
 		}
 		return r
 	}, s)
+}
+
+// terminal has a picture, if there is one, after the opening.
+func (d document) terminal(picture string) string {
+	var b strings.Builder
+	b.WriteString(hanging("", d.Headline))
+	for _, p := range d.Points {
+		b.WriteString("\n" + hanging(fmt.Sprintf("  %-*s  ", len(whatItGuards), p.Label), p.Text))
+	}
+	if picture != "" {
+		b.WriteString("\n" + picture)
+	}
+	for _, s := range d.Sections {
+		b.WriteString("\n" + s.heading() + "\n")
+		s.writeTo(&b)
+	}
+	// By then the headline has scrolled away.
+	const screenful = 50
+	if strings.Count(b.String(), "\n") > screenful {
+		b.WriteString("\n" + hanging("", "In short · "+d.Headline))
+	}
+	return Plain(b.String())
+}
+
+func (s section) writeTo(b *strings.Builder) {
+	if s.Text != "" {
+		b.WriteString(hanging("  ", s.Text))
+	}
+	if s.Text != "" && len(s.Facts)+len(s.Table)+len(s.Diff) > 0 {
+		b.WriteString("\n")
+	}
+	writeFacts(b, s.Facts)
+	writeTable(b, s.Table)
+	b.WriteString(s.Diff)
+	writeFindings(b, "  ", s.Findings)
+	writeList(b, "  - ", s.Lines)
+}
+
+func writeFindings(b *strings.Builder, indent string, findings []result.Finding) {
+	for _, f := range findings {
+		b.WriteString(hanging(indent+"! ", string(f.Code)+": "+f.Message))
+	}
 }
 
 // hanging wraps text under the end of its lead.
@@ -37,8 +82,14 @@ func writeList(b *strings.Builder, lead string, items []string) {
 }
 
 func writeFacts(b *strings.Builder, facts []fact) {
+	const longestAligned = 22
+	names, values := 13, 13
 	for _, f := range facts {
-		b.WriteString(hanging(fmt.Sprintf("  %-14s %-14s ", f.Name, f.Value), f.Detail))
+		names = max(names, min(longestAligned, utf8.RuneCountInString(f.Name)))
+		values = max(values, min(longestAligned, utf8.RuneCountInString(f.Value)))
+	}
+	for _, f := range facts {
+		b.WriteString(hanging(fmt.Sprintf("  %-*s  %-*s  ", names, f.Name, values, f.Value), f.Detail))
 	}
 }
 

@@ -6,20 +6,9 @@ import (
 	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
-	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
+	"github.com/setpoint/setpoint/reports/text"
 )
-
-// The terminal, the pages and Markdown draw the same facts and tables, so that each is worded once.
-
-// fact is a named figure, and what a reader needs beside it.
-type fact struct {
-	Name, Value, Detail string
-	Source              model.Source
-}
-
-// table is rows of cells, the first of them headings.
-type table [][]string
 
 // absent stands where there is no value.
 const absent = "–"
@@ -32,35 +21,39 @@ func optional(s *units.Seconds) string {
 	return s.String()
 }
 
-// percent shows a share to so many significant digits.
-func percent(s units.Share, digits int) string {
-	return units.Number(units.Round(100*float64(s), digits)) + "%"
+// distinct keeps the first of each.
+func distinct(names []string) (kept []string) {
+	for _, name := range names {
+		if !slices.Contains(kept, name) {
+			kept = append(kept, name)
+		}
+	}
+	return kept
 }
 
-// notes are the result's own, then the recommendation's and the twin's.
-func notes(r *result.Result) []string {
-	all := slices.Clone(r.Notes)
-	if r.Recommendation != nil {
-		all = append(all, r.Recommendation.Caveats...)
-	}
-	if len(r.Modelled) > 0 {
-		all = append(all, modelledText(r))
-	}
-	return all
+func firstSentence(message string) string {
+	first, _, _ := strings.Cut(message, ". ")
+	return strings.TrimSuffix(first, ".") + "."
 }
 
-func modelledText(r *result.Result) string {
-	return "The twin assumes that " + strings.Join(r.Modelled, "; ") + "."
+// replicasText is for a mean.
+func replicasText(mean float64) string {
+	if number := units.Number(mean); number != "1" {
+		return number + " replicas"
+	}
+	return "1 replica"
 }
 
-func assumedText(all []result.Assumption) string {
-	var parts []string
-	for _, a := range all {
-		parts = append(parts, a.Key+" "+a.Value)
-	}
-	return "Assumed of the platform, and set by autoscaler.assume: " + strings.Join(parts, ", ") + "."
-}
+const givePrice = "For that in money, give a replica's hourly price, as in `--price '0.04 USD'`."
 
 func expectationText(e result.Expectation) string {
-	return fmt.Sprintf("Expected %s: %s, as %s.", e.Name(), e.Verdict, e.Why)
+	outcome := map[result.Verdict]string{
+		result.Passed:       "that is met",
+		result.Failed:       "that is not met",
+		result.Inconclusive: "it is unclear whether that is met",
+	}
+	return fmt.Sprintf("Your scenario expects %s, and %s: %s.", e.Name(), outcome[e.Verdict], e.Why)
 }
+
+// sloText explains the objective where it first appears.
+func sloText(r *result.Result) string { return "your SLO (" + text.SLO(r.SLO) + ")" }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing/fstest"
 	"time"
@@ -20,6 +21,7 @@ import (
 // Conditions is the scenario as a result keeps it, with its loads and its own config as they were resolved.
 func (s *Scenario) Conditions(loads []spec.Load, current controller.Config) *result.Conditions {
 	c := &result.Conditions{
+		MadeUp:      !s.HasLoads(),
 		Timeout:     units.InSeconds(s.Traffic.Timeout),
 		Surge:       s.Surge,
 		Even:        s.Traffic.Arrivals == loadgen.Even,
@@ -207,4 +209,26 @@ func restoreConfig(r *result.Result, a result.Autoscaler) (controller.Config, er
 	settings := source.Config.Settings()
 	settings.Grace = a.Grace // it is the workload's, and so in no export
 	return source.Config.With(settings), err
+}
+
+// FromFolder is FromResult with the user's own autoscaler, as tune wrote it into a folder of configs. Without
+// such a file, it has the one that the result keeps, which has their names and only what is modelled.
+func FromFolder(r *result.Result, configs string) (*Scenario, error) {
+	s, err := FromResult(r)
+	rec := r.Recommendation
+	if err != nil || rec == nil || rec.Platform == model.Builtin || len(rec.Files) == 0 {
+		return s, err
+	}
+	kept := rec.Files[0]
+	folder := controller.Folder{Dir: configs}
+	name := filepath.Base(kept.Name)
+	query := controller.Query{CPURequest: r.Profile.CPURequest}
+	for _, source := range []controller.Folder{folder, folder.With(model.File{Name: name, Content: kept.Content})} {
+		file, err := platforms.OpenIn(source, name, query)
+		if err == nil && file.Config.Settings().Platform == rec.Platform {
+			s.Autoscaler.File = file
+			break
+		}
+	}
+	return s, nil
 }

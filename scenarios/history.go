@@ -3,14 +3,10 @@ package scenarios
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/setpoint/setpoint/history"
 	"github.com/setpoint/setpoint/history/prometheus"
@@ -116,7 +112,12 @@ func (d *decoder) historyServer(f historyFile, s *Scenario) *History {
 		return nil
 	}
 	source := prometheus.Source{Request: s.CPURequest}.Watching(s.Autoscaler.File)
-	source.Server = prometheus.Server{URL: address, Headers: d.serverHeaders(f.Headers)}
+	source.URL = address
+	for _, name := range slices.Sorted(maps.Keys(f.Headers)) {
+		if err := source.SetHeader(name, f.Headers[name]); err != nil {
+			d.report(d.line(child("history.headers", name)), "history.headers has a bad one: %v", err)
+		}
+	}
 	if f.TLS != nil {
 		source.TLS = d.tls("history.tls", *f.TLS)
 	}
@@ -142,16 +143,4 @@ func (d *decoder) historyServer(f historyFile, s *Scenario) *History {
 		d.bad("history.labels", "%v", err)
 	}
 	return &History{Name: d.secrets.Hide(source.Address()), Server: &source}
-}
-
-func (d *decoder) serverHeaders(given map[string]string) http.Header {
-	headers := http.Header{}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		value := strings.TrimSpace(given[name])
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			d.report(d.line(child("history.headers", name)), "history.headers has one that is not a name and a line of text")
-		}
-		headers.Set(name, value)
-	}
-	return headers
 }

@@ -93,14 +93,20 @@ func (d *decoder) pem(path, name string) []byte {
 	if name == "" {
 		return nil
 	}
-	data, err := readFile(d.resolve(name), maxFile)
-	if err == nil {
-		data, err = decodeText(data)
-	}
+	data, err := ReadPEM(d.resolve(name))
 	if err != nil && d.has(path) {
 		d.bad(path, "want a file in PEM: %v", cause(err))
 	}
 	return data
+}
+
+// ReadPEM reads a certificate or a key, however an editor saved it.
+func ReadPEM(path string) ([]byte, error) {
+	data, err := readFile(path, maxFile)
+	if err != nil {
+		return nil, err
+	}
+	return decodeText(data)
 }
 
 func (d *decoder) readDescriptors(service serviceFile) {

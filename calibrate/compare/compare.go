@@ -17,7 +17,7 @@ import (
 
 // A figure is worse when its change is beyond the tolerance and beyond chance. It is
 // the same when even the bad end of its interval is within the tolerance.
-// Both of these are stated limits, which docs/ci.md promises.
+// Both of these are stated limits, which docs/method/comparing.md promises.
 const (
 	// falseAlarms is the chance, over all the figures and all the looks at them, that
 	// chance alone passes for a change.

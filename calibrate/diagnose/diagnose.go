@@ -22,6 +22,15 @@ func (f *findings) addIfNew(code result.Code, message string) {
 	}
 }
 
+// about marks what is added as being of one config.
+func (f *findings) about(config result.Config, add func()) {
+	before := len(*f)
+	add()
+	for i := before; i < len(*f); i++ {
+		(*f)[i].Config = config
+	}
+}
+
 func (f findings) has(code result.Code) bool {
 	return slices.ContainsFunc(f, func(x result.Finding) bool { return x.Code == code })
 }
@@ -36,7 +45,7 @@ func Findings(r *result.Result) []result.Finding {
 	if kept := r.Connections; kept != nil && !kept.Holds {
 		f = slices.Insert(f, 0, result.Finding{Code: result.ConnectionsKept, Message: text.KeptConnectionsFinding(*kept)})
 	}
-	f.inHistory(r.History)
+	f.about(result.Current, func() { f.inHistory(r.History) })
 	var current *model.Settings
 	var most int
 	for _, run := range r.Runs {
@@ -45,15 +54,19 @@ func Findings(r *result.Result) []result.Finding {
 			current = &run.Settings
 		}
 	}
-	f = append(f, Config(r.ConfigProblems, most)...)
-	f.grace(r.Profile, r.SLO.Work(), current)
+	f.about(result.Current, func() {
+		f = append(f, Config(r.ConfigProblems, most)...)
+		f.grace(r.Profile, r.SLO.Work(), current)
+	})
 	for _, run := range r.Runs {
-		f.memory(run, r.Profile)
-		if run.InvalidReason != "" {
-			f.add(result.HarnessSaturated, text.InvalidRunFinding(run))
-		} else if r.SpeaksForLoad(run) {
-			f.inRun(run, r.Profile, r.SLO)
-		}
+		f.about(run.Config, func() {
+			f.memory(run, r.Profile)
+			if run.InvalidReason != "" {
+				f.add(result.HarnessSaturated, text.InvalidRunFinding(run))
+			} else if r.SpeaksForLoad(run) {
+				f.inRun(run, r.Profile, r.SLO)
+			}
+		})
 		if run.Mode == result.Live || r.SpeaksForLoad(run) {
 			f.losses(run)
 		}

@@ -1,4 +1,4 @@
-// Package measure finds a service's profile by trials on a bench. docs/measuring.md describes the trials.
+// Package measure finds a service's profile by trials on a bench. docs/method/measuring.md has the trials.
 //
 // A [Measurer] has a method for each [Part] of the profile. What differs between requests and jobs is in method.go.
 package measure

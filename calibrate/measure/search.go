@@ -167,8 +167,9 @@ func (m requestMethod) refineSaturation(ctx context.Context, e *evidence) error 
 	return err
 }
 
-// targetLoads are the shares of saturation between which a target is assumed usually to lie.
-var targetLoads = []units.Rate{0.45, 0.65}
+// targetLoads are shares of saturation. A target is assumed usually to lie between the first two,
+// and a surge on it to reach the last.
+var targetLoads = []units.Rate{0.45, 0.65, 0.8}
 
 // midLoads reads the signals at those. It is done before the search and after it, so that
 // the machine's drift averages out.

@@ -25,7 +25,7 @@ const (
 
 // Which traces are used, and how much of them. All are assumed.
 const (
-	// recentTrace is the age up to which a trace is taken as this month's traffic.
+	// recentTrace is the age up to which a trace is surely this month's traffic.
 	recentTrace = 45 * day
 	// longestWhole is the longest that is played whole.
 	longestWhole = 9 * day
@@ -59,12 +59,10 @@ type planner struct {
 	sim             *twin.Twin
 }
 
-// Make returns a model.InputError for an event that is outside the plan, or an old trace with no start.
+// Make returns a model.InputError for an event that is outside the plan.
 func Make(ctx context.Context, t Task) (*result.Plan, error) {
 	p := newPlanner(t)
-	if err := p.checkTraces(); err != nil {
-		return nil, err
-	}
+	p.Stale = p.staleness()
 	p.chooseLoads(p.findGrowth())
 	if err := p.checkEvents(); err != nil {
 		return nil, err
@@ -99,20 +97,14 @@ func newPlanner(t Task) *planner {
 	return p
 }
 
-// checkTraces refuses an old one, unless the plan says when it starts.
-func (p *planner) checkTraces() error {
-	if !p.Spec.Plan.Start.IsZero() {
-		return nil
-	}
-	const flag = "2006-01"
+// staleness speaks of an old trace, unless the plan says when it starts.
+func (p *planner) staleness() string {
 	for _, l := range p.Loads {
-		if !l.Until.IsZero() && p.Now.Sub(l.Until) > recentTrace {
-			return model.NewInputError("%s ends in %s, so it is unknown what the traffic is now: "+
-				"give --start %s to grow it from then, or --start %s to take it as this month's",
-				l.Name, l.Until.Format(monthInWords), l.Until.Format(flag), p.start.Format(flag))
+		if p.Spec.Plan.Start.IsZero() && !l.Until.IsZero() && p.Now.Sub(l.Until) > recentTrace {
+			return text.PlanTraceIsOld(l.Name, l.Until)
 		}
 	}
-	return nil
+	return ""
 }
 
 func (p *planner) dateOf(month int) time.Time { return p.start.AddDate(0, month, 0) }

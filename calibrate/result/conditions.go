@@ -10,7 +10,10 @@ import (
 // Conditions are what the twin needs beside the profile, so that a result can be
 // simulated again without its scenario.
 type Conditions struct {
-	Loads   []Load        `json:"loads"`
+	Loads []Load `json:"loads"`
+	// MadeUp is set if those are the default ones.
+	MadeUp bool `json:"defaultLoads,omitzero"`
+
 	Timeout units.Seconds `json:"timeoutSeconds"`
 	Surge   units.Share   `json:"surge"`
 	Even    bool          `json:"evenArrivals,omitzero"`

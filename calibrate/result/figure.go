@@ -29,18 +29,18 @@ const (
 
 var figureNames = map[Figure]string{
 	Capacity:       "capacity",
-	Saturation:     "saturation",
-	Ceiling:        "ceiling",
+	Saturation:     "top throughput",
+	Ceiling:        "throughput limit",
 	CPUPerRequest:  "CPU per request",
 	Latency:        "latency",
-	Startup:        "start-up",
+	Startup:        "start-up time",
 	ReplicaSeconds: "replica-seconds",
 	ReplicaHours:   "replica-hours",
-	BadShare:       "bad share",
+	BadShare:       "share late or failed",
 	Reaction:       "reaction time",
-	LongestBreach:  "longest breach",
+	LongestBreach:  "longest miss of the SLO",
 	Reversals:      "reversals",
-	Passes:         "held",
+	Passes:         "runs that pass",
 }
 
 // Name is the figure's in a sentence.

@@ -27,6 +27,8 @@ type History struct {
 	Missed *units.Seconds `json:"missedSloSeconds,omitempty"`
 	// HasLatency is set if that shows late requests, and not only failed ones.
 	HasLatency bool `json:"hasLatency,omitzero"`
+	// Held is set if it is the only load, and today's settings met the SLO throughout it.
+	Held bool `json:"heldByCurrent,omitzero"`
 	// Flaps counts the times that the fleet grew again soon after it had shrunk.
 	Flaps int `json:"flaps,omitzero"`
 	// Running has the settings at its end, if they differ from the user's file.

@@ -31,15 +31,17 @@ type Plan struct {
 	Events   []Event     `json:"events,omitempty"`
 	Sizes    []Size      `json:"sizes,omitempty"`
 	Notes    []string    `json:"notes,omitempty"`
+	// Stale says that month 0 rests on an old trace.
+	Stale string `json:"staleTraffic,omitzero"`
 }
 
-// Verdict is failed if any month or event cannot be served, and inconclusive if a month has no room
-// for a surge. The exit code is [Result.Overall], which looks only at month 0.
-func (p *Plan) Verdict() Verdict {
-	switch {
+// PlanVerdict is failed if any month or event cannot be served. It is inconclusive if a month has no room for a
+// surge, or something that could overturn it is unknown. The exit code is [Result.Overall], which looks only at month 0.
+func (r *Result) PlanVerdict() Verdict {
+	switch p := r.Plan; {
 	case p.First(Unserved) != nil || p.FirstUnservedEvent() != nil:
 		return Failed
-	case p.First(NoHeadroom) != nil:
+	case p.First(NoHeadroom) != nil, r.Profile.Ceiling == nil, p.Stale != "":
 		return Inconclusive
 	}
 	return Passed
@@ -113,9 +115,6 @@ type Spend struct {
 
 // SavedHours is the replica-hours that autoscaling saves.
 func (s Spend) SavedHours() float64 { return s.FixedHours - s.ReplicaHours }
-
-// SavedShare is the share of the fixed fleet's hours that autoscaling saves.
-func (s Spend) SavedShare() units.Share { return units.Share(1 - s.ReplicaHours/s.FixedHours) }
 
 // Month is one row of a plan.
 type Month struct {

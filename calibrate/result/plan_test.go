@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 )
 
 func TestAPlansVerdictIsItsWorstOutlook(t *testing.T) {
@@ -21,8 +22,21 @@ func TestAPlansVerdictIsItsWorstOutlook(t *testing.T) {
 			Months: []result.Month{{Outlook: result.Served}, {Month: 1, Outlook: c.month}},
 			Events: []result.Event{{Outlook: c.event}},
 		}
-		if got := p.Verdict(); got != c.want {
+		r := result.Result{Plan: &p, Profile: model.Profile{Ceiling: &model.Ceiling{RPS: 1000}}}
+		if got := r.PlanVerdict(); got != c.want {
 			t.Errorf("a month that is %s and an event that is %s: got %s, want %s", c.month, c.event, got, c.want)
+		}
+	}
+}
+
+func TestAPlanThatRestsOnAnUnknownHasNotPassed(t *testing.T) {
+	served := []result.Month{{Outlook: result.Served}}
+	for unknown, r := range map[string]result.Result{
+		"the ceiling": {Plan: &result.Plan{Months: served}},
+		"the traffic": {Plan: &result.Plan{Months: served, Stale: "old"}, Profile: model.Profile{Ceiling: &model.Ceiling{}}},
+	} {
+		if got := r.PlanVerdict(); got != result.Inconclusive {
+			t.Errorf("without %s, it has %s", unknown, got)
 		}
 	}
 }

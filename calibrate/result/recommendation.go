@@ -24,6 +24,8 @@ type Recommendation struct {
 	// Arithmetic is the rule from which the search started.
 	Arithmetic []Step  `json:"arithmetic"`
 	Search     *Search `json:"search,omitempty"`
+	// Hours is the length of the everyday loads, over which replica-hours are counted. An older result lacks it.
+	Hours float64 `json:"everydayHours,omitzero"`
 	// These four are simulated.
 	Alternatives []Alternative `json:"alternatives,omitempty"`
 	Frontier     []Alternative `json:"frontier,omitempty"`
@@ -42,6 +44,16 @@ type Recommendation struct {
 	ByHand []Edit `json:"byHand,omitempty"`
 	// Caveats say what was assumed or extrapolated on the way.
 	Caveats []string `json:"caveats,omitempty"`
+}
+
+// Row is the alternative of a kind, or nil.
+func (r *Recommendation) Row(k Kind) *Alternative {
+	for i, a := range r.Alternatives {
+		if a.Kind == k {
+			return &r.Alternatives[i]
+		}
+	}
+	return nil
 }
 
 // Saving is on the everyday loads, and is negative for a higher cost.

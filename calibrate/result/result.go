@@ -3,6 +3,7 @@
 package result
 
 import (
+	"slices"
 	"time"
 
 	"github.com/setpoint/setpoint/internal/model"
@@ -25,6 +26,8 @@ type Result struct {
 	SLO     model.SLO `json:"slo"`
 	Service Service   `json:"service"`
 	Machine *Machine  `json:"machine,omitempty"`
+	// Price is that of a replica for an hour.
+	Price *Money `json:"price,omitempty"`
 
 	Profile model.Profile `json:"profile"`
 	// Production is set when Profile has been rescaled to it, or to the replica's own CPU limit.
@@ -136,6 +139,8 @@ type Machine struct {
 type Finding struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Config is set if it is about only one of the two.
+	Config Config `json:"config,omitzero"`
 }
 
 // Code is the stable name of a kind of finding.
@@ -169,6 +174,28 @@ const (
 	OtherSettingsRun        Code = "other-settings-run"
 	HarnessSaturated        Code = "harness-saturated"
 )
+
+// Today is the user's own settings, or nil if they are unknown.
+func (r *Result) Today() *Settings {
+	if c := r.Conditions; c != nil && c.Current != nil {
+		return &c.Current.Settings
+	}
+	for i, run := range r.Runs {
+		if run.Config == Current {
+			return &r.Runs[i].Settings
+		}
+	}
+	return nil
+}
+
+// IsEveryday reports whether a load is known to be normal traffic.
+func (r *Result) IsEveryday(load string) bool {
+	everyday := func(l Load) bool { return l.Name == load && l.Everyday }
+	return r.Conditions != nil && slices.ContainsFunc(r.Conditions.Loads, everyday)
+}
+
+// Monthly is the cost of a mean number of replicas, or nil without a price.
+func (r *Result) Monthly(replicas float64) *Money { return r.Price.For(replicas * HoursInAMonth) }
 
 // Find is the run of a load, or nil.
 func (r *Result) Find(load string, config Config, mode Mode) *Run {

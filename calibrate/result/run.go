@@ -131,7 +131,7 @@ const (
 // Whose is its name in a report.
 func (c Config) Whose() string {
 	if c == Current {
-		return "yours"
+		return "today"
 	}
 	return string(c)
 }
@@ -153,6 +153,9 @@ func (v Verdict) Worse(other Verdict) Verdict {
 	}
 	return other
 }
+
+// MeanReplicas counts a warm pool that is kept running.
+func (r Run) MeanReplicas() float64 { return float64((r.ReplicaSeconds + r.Standby) / r.Duration) }
 
 // Most is the largest fleet that a run could have, and zero if there was no limit.
 func (r Run) Most() int {

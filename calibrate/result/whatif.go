@@ -7,13 +7,19 @@ type Question struct {
 	Load     string
 	Platform Platform
 	Signal   model.Signal
-	Dials    map[string]float64
+	// From is the config that the dials change.
+	From  Config
+	Dials map[string]float64
 }
 
 // Answer is a what-if on the twin, and the further ones that can be asked.
 type Answer struct {
 	Name string    `json:"name"`
 	SLO  model.SLO `json:"slo"`
+	// Objective, Advice and Settings are in words.
+	Objective string `json:"objective"`
+	Advice string `json:"advice"`
+	Settings  string `json:"settings"`
 
 	Load      string         `json:"load"`
 	Platform  Platform       `json:"platform"`
@@ -25,12 +31,19 @@ type Answer struct {
 	// Thrash is the query of a question that makes the fleet oscillate.
 	Thrash string `json:"thrash"`
 
-	// Tried and Recommended face the same load, spike and start-up.
-	Tried       Run `json:"tried"`
-	Recommended Run `json:"recommended"`
-	// Each is set if that fleet earns the finding of oscillation.
-	TriedOscillates       bool `json:"triedOscillates"`
-	RecommendedOscillates bool `json:"recommendedOscillates"`
+	// HasToday is set if a question can start from today's settings.
+	HasToday bool `json:"hasToday"`
+
+	// Tried is the load that was asked for. Desired and Ready are its fleet at each change, as seconds and replicas.
+	Tried   Run          `json:"tried"`
+	Desired [][2]float64 `json:"desired"`
+	Ready   [][2]float64 `json:"ready"`
+	// Thrashes is set if that fleet earns the finding of oscillation.
+	Thrashes     bool    `json:"thrashes"`
+	MeanReplicas float64 `json:"meanReplicas"`
+	// Test is the verdict of the test that a report gives each of its rows, and Outcome has both in words.
+	Test    Verdict `json:"test"`
+	Outcome string  `json:"outcome"`
 
 	Config File     `json:"config"`
 	Notes  []string `json:"notes,omitempty"`
@@ -49,4 +62,12 @@ type Dial struct {
 	On float64 `json:"on,omitzero"`
 	// Under names the switch without which it does nothing.
 	Under string `json:"under,omitzero"`
+	// Cure is set if moving it would calm a fleet that thrashes.
+	Cure *Cure `json:"cure,omitempty"`
+}
+
+// Cure is a dial's value that was simulated, and what came of it in words.
+type Cure struct {
+	Value float64 `json:"value"`
+	Why   string  `json:"why"`
 }

@@ -34,6 +34,20 @@ func Desired(lives []loop.Life) Counts {
 	return census(lives, func(l loop.Life) time.Duration { return l.Ordered }, resolution)
 }
 
+// Ready counts those that have turned ready and have not left.
+func Ready(lives []loop.Life) Counts {
+	return census(lives, func(l loop.Life) time.Duration { return l.Ready }, resolution)
+}
+
+// All yields each count with the moment from which it holds.
+func (c Counts) All(yield func(time.Duration, int) bool) {
+	for _, change := range c {
+		if !yield(change.at, change.n) {
+			return
+		}
+	}
+}
+
 // census counts the replicas that have reached a moment of their life, and not left.
 func census(lives []loop.Life, moment func(loop.Life) time.Duration, roundTo time.Duration) (c Counts) {
 	events := make([]change, 1, 2*len(lives)+1) // the first is the start

@@ -18,7 +18,7 @@ func (s *Scorer) Explain(run *result.Run, r loop.Record) {
 	f := fleet{
 		desired:  Desired(r.Lives),
 		launched: census(r.Lives, func(l loop.Life) time.Duration { return l.Launched }, resolution),
-		ready:    census(r.Lives, func(l loop.Life) time.Duration { return l.Ready }, resolution),
+		ready:    Ready(r.Lives),
 		useful:   census(r.Lives, s.useful, resolution),
 	}
 	run.Timeline = s.timeline(r.Windows, f)
@@ -71,6 +71,10 @@ func (s *Scorer) tick(w loadgen.Window, f fleet) result.Tick {
 	if w.Offered > 0 {
 		tick.Latency = units.InSeconds(w.Latency(s.SLO.Quantile()))
 		tick.Bad = new(w.BadShare())
+		// Latency is only approximate, and must not contradict the count of bad requests.
+		if w.BadShare() <= s.SLO.AllowedBad() {
+			tick.Latency = min(tick.Latency, s.SLO.Latency)
+		}
 	}
 	for _, u := range w.Usage {
 		if tick.Usage == nil {

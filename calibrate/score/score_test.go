@@ -136,15 +136,15 @@ func TestVerdicts(t *testing.T) {
 	}{
 		"held": {windows(100), model.Hold, result.Passed, ""},
 		"recovered, but was to hold": {
-			windows(100, lateness{100, 220, 100}), model.Hold, result.Failed, "20% of requests were bad",
+			windows(100, lateness{100, 220, 100}), model.Hold, result.Failed, "20% of requests were late or failed",
 		},
 		"recovered":       {windows(100, lateness{100, 220, 100}), model.Recover, result.Passed, ""},
 		"did not recover": {windows(100, lateness{100, 300, 100}), model.Recover, result.Failed, "until 5 min"},
 		"a long breach": {
-			windows(100, lateness{100, 140, 20}), model.Hold, result.Failed, "40 s outlasted the 30 s",
+			windows(100, lateness{100, 140, 20}), model.Hold, result.Failed, "40 s at a time, and 30 s is allowed",
 		},
 		"too few, and too many bad": {
-			windows(1, lateness{0, 11, 1})[:100], model.Hold, result.Failed, "11% of requests were bad",
+			windows(1, lateness{0, 11, 1})[:100], model.Hold, result.Failed, "11% of requests were late or failed",
 		},
 		"too few to be sure of that": {windows(1, lateness{0, 10, 1})[:100], model.Hold, result.Inconclusive, "100 requests"},
 		"too few requests":           {windows(1)[:199], model.Hold, result.Inconclusive, "199 requests"},

@@ -131,12 +131,12 @@ type rigour bool
 // everyTrial is the whole test. Short of it, a row is put only to those that the search used.
 const everyTrial rigour = true
 
-func (s *searcher) record(r *row, trials rigour) {
+// decide gives a row its verdict, and returns the failure behind that.
+func (s *searcher) decide(r *row, trials rigour) *model.Reason {
 	failure := s.judgeCandidate(r.candidate, anyCost).failure()
 	if trials == everyTrial {
 		failure = s.test(r.candidate)
 	}
-	r.Settings = new(s.shown(r.Config))
 	r.Verdict = result.Passed
 	if failure != nil {
 		r.Verdict = result.Failed
@@ -145,6 +145,12 @@ func (s *searcher) record(r *row, trials rigour) {
 	if failure != nil && failure.Code != model.SearchOscillates && s.profile.FromHistory() {
 		s.reconsider(r)
 	}
+	return failure
+}
+
+func (s *searcher) record(r *row, trials rigour) {
+	failure := s.decide(r, trials)
+	r.Settings = new(s.shown(r.Config))
 	// A row that passed has been played on every seed already, and a short load costs little to play again.
 	r.Spike = s.largestSpike(r.candidate, trials == everyTrial && r.passed() || s.isShort())
 	if failure != nil && failure.Code == model.SearchSurgeBreach {

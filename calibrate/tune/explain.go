@@ -115,7 +115,7 @@ func (r rule) minSetBy() string {
 	case r.plan.min == r.fewest:
 		return text.MinSetByLowest(r.fewestSetBy)
 	case r.plan.min < r.fewest:
-		return text.BoundName(r.size.bound)
+		return text.SetByBound(r.size.bound)
 	case r.onBacklog():
 		return text.MinSetBySlowWorkers
 	}
@@ -129,9 +129,9 @@ func (pr problem) maxSetBy(pl plan, settings model.Settings) string {
 	case own != nil && *own == settings.Max && (wanted < *own || *own == 0):
 		return text.MaxSetByOwn(wanted)
 	case own != nil && wanted < settings.Max && settings.Max == pr.firmBound().Replicas:
-		return text.BoundName(pr.firmBound())
+		return text.SetByBound(pr.firmBound())
 	case settings.Max >= allowed && wanted >= allowed:
-		return text.BoundName(pr.size.bound)
+		return text.SetByBound(pr.size.bound)
 	case settings.Max > wanted:
 		return text.MaxSetByMin
 	case pr.onBacklog():

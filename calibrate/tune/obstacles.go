@@ -99,7 +99,7 @@ func (s *searcher) leastBad() point {
 func (s *searcher) badShare(p point) (sum units.Share) {
 	for _, t := range s.trials {
 		if t.screening && !t.isSurge() {
-			run, _ := s.run(s.twinTrial(s.configAt(p), t), t.scorer)
+			run, _ := s.run(t, s.twinTrial(s.configAt(p), t), t.scorer)
 			sum += run.Bad
 		}
 	}

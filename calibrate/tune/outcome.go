@@ -20,6 +20,8 @@ const (
 	allowance = 0.5
 	// recoveryMargin is the share of a peak that must be left when the fleet has recovered.
 	recoveryMargin = 0.15
+	// highReading is the factor on the signals of a trial that reads them high.
+	highReading = 1.1
 )
 
 // failures has how settings missed the SLO, and how they oscillated. Each is nil if they did not.
@@ -54,10 +56,14 @@ func (s *searcher) twinTrial(c controller.Config, t *trial) twin.Trial {
 // patienceFor ends a run as soon as a breach is known to be longer than allowed.
 func patienceFor(maxBreach units.Seconds) time.Duration { return maxBreach.Duration() + time.Second }
 
-// run scores one that cannot be played as the worst there could be.
-func (s *searcher) run(t twin.Trial, scorer *score.Scorer) (result.Run, loop.Record) {
+// run plays one of a trial's runs. It scores one that cannot be played as the worst there could be.
+func (s *searcher) run(of *trial, t twin.Trial, scorer *score.Scorer) (result.Run, loop.Record) {
 	s.count.runs.Add(1)
-	record, err := s.twin.Play(s.ctx, t)
+	sim := s.twin
+	if of.readsHigh {
+		sim = sim.Varied(twin.Variation{Speed: 1, Start: 1, Reading: highReading})
+	}
+	record, err := sim.Play(s.ctx, t)
 	if err != nil {
 		return result.Run{Bad: 1, Longest: units.Seconds(math.Inf(1))}, record
 	}
@@ -69,7 +75,7 @@ func (s *searcher) play(c controller.Config, t *trial) outcome {
 	if t.Expect == model.Hold {
 		played.Patience = patienceFor(s.SLO.MaxBreach)
 	}
-	run, record := s.run(played, t.scorer)
+	run, record := s.run(t, played, t.scorer)
 	o := outcome{
 		failures:       failures{miss: s.miss(run, t.segment), oscillation: oscillation(run, t.Name)},
 		replicaSeconds: float64(run.ReplicaSeconds + run.Standby),

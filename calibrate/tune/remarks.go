@@ -23,16 +23,14 @@ const (
 
 // remarks say when autoscaling is hardly worth having.
 func (s *searcher) remarks(r *result.Recommendation, found judged) []result.Finding {
-	isFixed := func(a result.Alternative) bool { return a.Kind == result.Fixed }
-	winner := r.Alternatives[0]
-	fixed := r.Alternatives[slices.IndexFunc(r.Alternatives, isFixed)]
+	winner, fixed := r.Row(result.Winner), r.Row(result.Fixed)
 	more := units.Share(max(0, fixed.ReplicaHours/winner.ReplicaHours-1))
 	lowest, peak := s.demandRange()
 	switch {
 	case r.Fixed && peak > flatLoad*lowest && slices.Contains(r.Signals(), model.Memory):
 		return []result.Finding{{Code: result.MemoryBlocksScaleIn, Message: text.MemoryFixesTheFleet(r.Min)}}
 	case r.Fixed || fixed.Barred != "":
-		message := text.FixedFleetIsCheapest(fixed.Settings.Min, fixed.ReplicaHours, r.Fixed)
+		message := text.FixedFleetIsCheapest(fixed.Settings.Min, r.Fixed)
 		return []result.Finding{{Code: result.FlatLoad, Message: message}}
 	case peak <= flatLoad*lowest, fixed.Settings.Min <= s.lowestMin:
 		message := text.FixedFleetWillDo(lowest, peak, fixed.Settings.Min, more)

@@ -143,7 +143,7 @@ func TestByHand(t *testing.T) {
 		},
 		"a ceiling that allows it": {
 			text: "profile: {capacity: 400/s, saturation: 500/s, ceiling: 10000/s}\nloads: [" + aDay + "]",
-			want: "rps 270, 2 to 20", maxBy: "ceiling",
+			want: "rps 270, 2 to 20", maxBy: "would not help",
 		},
 		"a ceiling that does not": {
 			text: "profile: {capacity: 400/s, saturation: 500/s, ceiling: 3000/s}\nlimits: {maxReplicas: 4}\n" +

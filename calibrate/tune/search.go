@@ -107,8 +107,13 @@ func (s *searcher) searchMin(best judged, maxCost float64) judged {
 func (s *searcher) tryMins(best judged, maxCost float64, mins ...int) judged {
 	var points []point
 	for _, n := range sortedDistinct(mins) {
-		if s.lowestMin <= n && n <= s.highestMin {
-			points = append(points, best.withMin(n))
+		if n < s.lowestMin || n > s.highestMin {
+			continue
+		}
+		points = append(points, best.withMin(n))
+		// A target so high that this min never scales out can then pass, where those in between do not.
+		if s.scaleOutHurts() {
+			points = append(points, best.withMin(n).withTarget(len(s.tops)-1))
 		}
 	}
 	for _, found := range s.searchTargets(points, min(maxCost, best.cost)) {

@@ -70,7 +70,7 @@ func (s *searcher) weakestIfHeld(c *candidate, t *trial) (_ []moment, held bool)
 	if t.grows() {
 		played.Patience = patienceFor(s.SLO.MaxBreach)
 	}
-	run, record := s.run(played, t.scorer)
+	run, record := s.run(t, played, t.scorer)
 	if t.grows() && !run.Held {
 		return nil, false
 	}

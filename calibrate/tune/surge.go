@@ -101,17 +101,14 @@ type surgeTest struct {
 // Surges are those that the search would put a config to on an everyday load. Each is at one of
 // the load's weakest moments, and on one of several seeds.
 func Surges(ctx context.Context, t Task, l spec.Load, c controller.Config) (all []Surge) {
-	// With no loads and no settings to try, the searcher is only a twin to play on.
-	pr := problem{Spec: &t.Spec, profile: t.Profile, signal: c.Settings().Signal, traits: c.Traits()}
-	pr.reaction = pr.worstReaction()
-	s := newSearcher(ctx, &space{rule: rule{problem: pr}}, t.Seed, new(counts))
-
+	t.Loads = nil
+	s := testerOf(ctx, t, c)
 	test := surgeTest{factor: float64(1 + s.Surge), maxBreach: s.SLO.MaxBreach}
 	for _, trial := range s.onEachSeed(s.newSegment(l, l.Begin()), true) {
-		if !trial.isSurge() {
+		if !trial.isSurge() || trial.readsHigh {
 			continue
 		}
-		_, record := s.run(s.twinTrial(c, trial), trial.scorer)
+		_, record := s.run(trial, s.twinTrial(c, trial), trial.scorer)
 		for i, m := range s.weakest(c, trial.segment, record) {
 			all = append(all, Surge{Trial: s.surgeAt(c, trial, m, i, test), At: m.at})
 		}
@@ -124,7 +121,7 @@ func (s *searcher) surgeMiss(c controller.Config, t *trial, moments []moment, te
 	for i, m := range moments {
 		surge := s.surgeAt(c, t, m, i, test)
 		surge.Patience = patienceFor(test.maxBreach)
-		run, _ := s.run(surge, s.twin.Scorer(spec.Load{Shape: surge.Shape, Expect: t.Expect}))
+		run, _ := s.run(t, surge, s.twin.Scorer(spec.Load{Shape: surge.Shape, Expect: t.Expect}))
 		if run.Longest > test.maxBreach {
 			return &model.Reason{
 				Code:  model.SearchSurgeBreach,

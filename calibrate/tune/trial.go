@@ -44,6 +44,8 @@ type trial struct {
 	// costs marks those on which replica-hours are counted. The search starts with
 	// the screening ones, and takes on another only when its winner fails it.
 	costs, screening bool
+	// readsHigh has the autoscaler see more of each signal than the profile does.
+	readsHigh bool
 }
 
 func (t *trial) isSurge() bool { return t.surgeOn != nil }
@@ -149,20 +151,36 @@ func (seg *segment) peak() units.Rate { return seg.demand.Rate(seg.peakAt) }
 
 // onEachSeed makes a segment's trials. If it is sampled, its first seed screens and counts towards the cost.
 func (s *searcher) onEachSeed(seg *segment, sampled bool) (all []*trial) {
-	for i := range uint64(seeds) {
+	for i := range s.seedCount() {
 		first := sampled && i == 0
 		t := &trial{
 			segment:   seg,
 			seed:      s.firstSeed() + i,
 			costs:     first && seg.Everyday,
 			screening: first || seg.Shape.Duration() <= shortLoad,
+			readsHigh: i >= seeds,
 		}
 		all = append(all, t)
 		if seg.Everyday && s.Surge > 0 {
-			all = append(all, &trial{segment: seg, seed: t.seed, surgeOn: t, screening: first})
+			all = append(all, &trial{segment: seg, seed: t.seed, surgeOn: t, screening: first, readsHigh: t.readsHigh})
 		}
 	}
 	return all
+}
+
+// scaleOutHurts reports whether a new replica is slow for long enough to be a breach by itself.
+func (pr problem) scaleOutHurts() bool {
+	slowest := units.InSeconds(pr.profile.Startup() - pr.profile.Boot())
+	return slowest > allowance*pr.SLO.MaxBreach
+}
+
+// seedCount has one more where settings could pass by only just not scaling out, which a signal
+// that reads a little high would undo.
+func (pr problem) seedCount() uint64 {
+	if pr.scaleOutHurts() {
+		return seeds + 1
+	}
+	return seeds
 }
 
 // firstSeed leaves the task's own unused, for judging the winner afresh.

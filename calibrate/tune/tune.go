@@ -51,7 +51,9 @@ func Recommend(ctx context.Context, t Task) (*result.Recommendation, controller.
 	if len(r.Obstacles) > 0 {
 		winner = notPassed(s.leastBad())
 	}
-	r.Search = &result.Search{Settings: int(s.count.settings.Load()), Runs: int(s.count.runs.Load()), Seeds: seeds}
+	r.Search = &result.Search{
+		Settings: int(s.count.settings.Load()), Runs: int(s.count.runs.Load()), Seeds: int(s.seedCount()),
+	}
 	t.Say("%s", text.SearchEnded(r.Search.Settings, r.Search.Runs))
 
 	// Each of these searches on a copy of its own, so they can run beside the rest.
@@ -98,6 +100,11 @@ func (s *searcher) describe(r *result.Recommendation, f field, chosen *row) {
 	s.explainSafety(&r.SetBy, r.Settings)
 	r.Caveats = slices.Concat(s.signalCaveats(pl), s.caveats(chosen.Config))
 	r.Alternatives, r.Frontier = s.table(f, chosen)
+	for _, l := range s.loads {
+		if l.Everyday {
+			r.Hours += hours(units.InSeconds(l.Shape.Duration()))
+		}
+	}
 	if f.own != nil {
 		r.Saving = new(s.claimed(saving(f.own, chosen)))
 	}

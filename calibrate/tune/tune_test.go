@@ -145,6 +145,41 @@ func TestTheWinnerIsNotLucky(t *testing.T) {
 	}
 }
 
+// likeAJVM has a tenth of the rates that were measured of Tomcat, whose new replicas are slow for up to a minute.
+func likeAJVM(p *model.Profile) {
+	p.Capacity = &model.Capacity{Source: model.Measured, RPS: 427, Low: 396, High: 460}
+	p.Curve = nil
+	for rate, cpu := range map[units.Rate]float64{85: 44, 200: 62, 280: 72, 330: 85, 390: 99, 480: 100} {
+		p.Curve = append(p.Curve, model.Point{Rate: rate, Signals: map[model.Signal]float64{model.CPU: cpu}})
+	}
+	p.Warmup = &model.Warmup{Ready: 7, Useful: 26, UsefulLow: 24, UsefulHigh: 64, Rate: 277}
+	p.Warmup.Speeds = []model.Speed{
+		{Until: 3, Served: 190, Share: 0.13}, {Until: 7, Served: 740, Share: 0.29}, {Until: 38, Served: 11000, Share: 0.72},
+	}
+}
+
+func TestAdviceForASlowWarmUpAvoidsScalingOutWithAMargin(t *testing.T) {
+	const scenario = "profile: {capacity: 400/s, saturation: 480/s}\nautoscaler: {platform: hpa, signal: cpu}\n" +
+		"loads: [{diurnal: {trough: 3x, peak: 12x, period: 4h}}]"
+	task := task(t, scenario, likeAJVM)
+	r, c, err := Recommend(t.Context(), task)
+	if err != nil || !r.Feasible {
+		t.Fatalf("it recommends %+v, %v", r, err)
+	}
+	// A target low enough for cold replicas to cope passes too, and costs about twice what a fixed fleet does.
+	if more := r.Row(result.Winner).ReplicaHours / r.Row(result.Fixed).ReplicaHours; more > 1.4 {
+		t.Errorf("a target of %v and min %d cost %.2f times what a fixed fleet does", r.Target, r.Min, more)
+	}
+	sim := twin.New(task.Spec, task.Profile, twin.Pessimistic).Varied(twin.Variation{Speed: 1, Start: 1, Reading: 1.09})
+	for _, surge := range Surges(t.Context(), task, task.Loads[0], c) {
+		record, _ := sim.Play(t.Context(), surge.Trial)
+		run := sim.Scorer(spec.Load{Shape: surge.Shape, Expect: model.Hold}).Run(record)
+		if run.Longest > allowance*task.Spec.SLO.MaxBreach {
+			t.Fatalf("with a target of %v and min %d, a surge at %s breaches for %s", r.Target, r.Min, surge.At, run.Longest)
+		}
+	}
+}
+
 func TestTheNumberOfCoresChangesNothing(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	alone := recommend(t, task(t, smallSpaces["a step to hold"], nil))
@@ -169,7 +204,7 @@ func TestHoldingIsPricedAgainstRecovering(t *testing.T) {
 	r := recommend(t, task(t, typed+"loads: ["+shortDay+", {name: launch, step: {from: 500/s, to: 2700/s}}]", nil))
 	p := r.Prices[0]
 	holdingCostsMore := p.Hold.Min == 7 && p.Recover.Min <= 3 && p.Hold.MeanReplicas > p.Recover.MeanReplicas
-	if r.Min != 7 || !holdingCostsMore || !strings.Contains(r.SetBy.Min, "at 6, ") {
+	if r.Min != 7 || !holdingCostsMore || !strings.Contains(r.SetBy.Min, "With 6 instead") {
 		t.Errorf("min is %d (%s), and the prices are %+v", r.Min, r.SetBy.Min, r.Prices)
 	}
 	lever := r.Levers[0]

@@ -103,7 +103,7 @@ func (s *searcher) explainRow(r *row, ofRule result.SetBy) result.SetBy {
 		by.Min = text.MinSetByLowest(s.fewestSetBy)
 	}
 	if own := s.Limits.OwnMax; r.Kind == result.Own && own != nil && *own != settings.Max {
-		by.Max = text.BoundName(s.firmBound())
+		by.Max = text.SetByBound(s.firmBound())
 		if *own < settings.Max && s.profile.FromHistory() {
 			by.Max = text.MaxSetByHistory
 		}

@@ -85,14 +85,25 @@ func (t *Twin) ScorerAt(l spec.Load, capacity units.Rate) *score.Scorer {
 	})
 }
 
+// OtherEnd is the end of the profile that could overturn a verdict at its likely figures.
+func OtherEnd(v result.Verdict) End {
+	if v == result.Failed {
+		return Optimistic
+	}
+	return Pessimistic
+}
+
 // Run plays a load at true scale, and keeps what a report shows of it.
 func (t *Twin) Run(ctx context.Context, l spec.Load, c controller.Config, seed uint64) (result.Run, error) {
 	const mostDecisions = 500 // a limit on the size of a result
-	return t.Report(ctx, l, t.Trial(l, l.Begin(), c, seed), mostDecisions)
+	run, _, err := t.Report(ctx, l, t.Trial(l, l.Begin(), c, seed), mostDecisions)
+	return run, err
 }
 
 // Report is Run for a trial of the load. It keeps the first changes of the fleet, up to a number.
-func (t *Twin) Report(ctx context.Context, l spec.Load, trial Trial, mostDecisions int) (result.Run, error) {
+func (t *Twin) Report(
+	ctx context.Context, l spec.Load, trial Trial, mostDecisions int,
+) (result.Run, loop.Record, error) {
 	var changes int
 	trial.Keep = func(from, to int) bool {
 		if from == to {
@@ -103,7 +114,7 @@ func (t *Twin) Report(ctx context.Context, l spec.Load, trial Trial, mostDecisio
 	}
 	record, err := t.Play(ctx, trial)
 	if err != nil {
-		return result.Run{}, err
+		return result.Run{}, record, err
 	}
 	scorer := t.Scorer(l)
 	run := scorer.Run(record)
@@ -112,5 +123,5 @@ func (t *Twin) Report(ctx context.Context, l spec.Load, trial Trial, mostDecisio
 	run.Mode = result.Simulated
 	run.Settings = trial.Config.Settings()
 	run.Retry = l.Retry
-	return run, nil
+	return run, record, nil
 }

@@ -45,7 +45,9 @@ const (
 )
 
 // wholeDials count replicas.
-var wholeDials = []string{model.DialMin, model.DialMax, model.DialScheduleMin, model.DialWarmPool}
+var wholeDials = []string{
+	model.DialMin, model.DialMax, model.DialScheduleMin, model.DialWarmPool, model.DialScaleInStep, model.DialScaleOutStep,
+}
 
 // dials are those of one platform, set as a question has them.
 type dials struct {
@@ -61,7 +63,9 @@ func (s Subject) newDials(c controller.Config, l spec.Load, signal model.Signal,
 	settings, has := c.Settings(), c.Traits().Has
 	d := &dials{asked: q.Dials, platform: settings.Platform, signal: signal, usualStartup: startupOf(s.Profile)}
 	needed := units.Ceil(float64(loadgen.Peak(score.Demand(l.Shape, s.Spec.SLO)) / s.Profile.Capacity.Low))
-	largest := float64(min(max(replicaRange, timesMax*settings.Max, timesNeeded*needed), spec.MostReplicas))
+	// A question may ask for more than the usual range, as tuning for a large spike does.
+	asked := int(min(q.Dials[model.DialMax], spec.MostReplicas))
+	largest := float64(min(max(replicaRange, timesMax*settings.Max, timesNeeded*needed, asked), spec.MostReplicas))
 	lowestMin := 1.0
 	if has(controller.Zero) {
 		lowestMin = 0
@@ -92,7 +96,77 @@ func (s Subject) newDials(c controller.Config, l spec.Load, signal model.Signal,
 		on := float64(max(1, settings.Max/maxPerPooled))
 		d.add(result.Dial{Key: model.DialWarmPool, Value: float64(settings.WarmPool), Most: largest, Step: 1, On: on})
 	}
+	for _, key := range slices.Sorted(maps.Keys(lesserDials)) {
+		value, there := lesserDials[key].get(c, settings)
+		if _, asked := d.asked[key]; asked && there {
+			d.add(result.Dial{Key: key, Value: value, Most: longestScaleIn, Step: 1})
+		}
+	}
 	return d
+}
+
+// lesserDials are the other settings that tuning may change. Each is shown only once a question has it.
+var lesserDials = map[string]struct {
+	get func(controller.Config, model.Settings) (value float64, there bool)
+	set func(*model.Settings, float64)
+}{
+	model.DialWarmup: {
+		get: func(c controller.Config, s model.Settings) (float64, bool) {
+			return float64(s.Warmup), c.Traits().Has(controller.Warmup)
+		},
+		set: func(s *model.Settings, v float64) { s.Warmup = units.Seconds(v) },
+	},
+	model.DialScaleInStep: {
+		get: func(c controller.Config, s model.Settings) (float64, bool) {
+			return float64(s.ScaleInStep), c.Traits().Has(controller.ScaleInStep)
+		},
+		set: func(s *model.Settings, v float64) { s.ScaleInStep = int(v) },
+	},
+	model.DialScaleOutStep: {
+		get: func(c controller.Config, s model.Settings) (float64, bool) {
+			return float64(s.ScaleOutStep), c.Traits().Has(controller.ScaleOutStep)
+		},
+		set: func(s *model.Settings, v float64) { s.ScaleOutStep = int(v) },
+	},
+	model.DialSustain: {
+		get: func(_ controller.Config, s model.Settings) (float64, bool) {
+			if s.Pacing == nil {
+				return 0, false
+			}
+			return float64(s.Sustain), true
+		},
+		set: func(s *model.Settings, v float64) { s.Sustain = units.Seconds(v) },
+	},
+}
+
+// of gives the dials that turn a base into some tuned settings.
+func (d *dials) of(tuned model.Settings, base controller.Config) map[string]float64 {
+	values := map[string]float64{model.DialMin: float64(tuned.Min), model.DialMax: float64(tuned.Max)}
+	for _, t := range tuned.Targets() {
+		if t.Signal == d.signal {
+			values[model.DialTarget] = t.Value
+		}
+	}
+	if _, there := d.find(model.DialScaleInWindow); there {
+		values[model.DialScaleInWindow] = float64(tuned.ScaleInWindow)
+	}
+	if tuned.Pacing != nil {
+		values[model.DialWindow] = float64(tuned.Window)
+	}
+	usual := base.Settings()
+	usual.Warmup = d.warmupFor(usual)
+	for key, dial := range lesserDials {
+		was, _ := dial.get(base, usual)
+		if now, there := dial.get(base, tuned); there && now != was {
+			values[key] = now
+		}
+	}
+	return values
+}
+
+// warmupFor follows the start-up, as a recommendation's does.
+func (d *dials) warmupFor(s model.Settings) units.Seconds {
+	return max(0, s.Warmup+units.Seconds(d.get(model.DialStartup))-d.usualStartup)
 }
 
 // add widens a dial's range to take in the config's value, and then sets it as asked.
@@ -141,7 +215,7 @@ func (d *dials) check() error {
 			return err
 		}
 	}
-	if least, most := d.get(model.DialMin), d.get(model.DialMax); least > most {
+	if least, most := d.get(model.DialMin), d.get(model.DialMax); most > 0 && least > most {
 		return fmt.Errorf("min is %v: want at most max, which is %v", least, most)
 	}
 	if s := d.schedule(); s.Min > 0 && s.From == s.To {
@@ -180,12 +254,11 @@ func timeOfDay(hours float64) model.TimeOfDay {
 // settings are a config's, as the dials change them.
 func (d *dials) settings(base controller.Config) model.Settings {
 	s := base.Settings()
-	s.SetTargets([]model.Target{{Signal: d.signal, Value: d.get(model.DialTarget)}})
+	s.Target = d.get(model.DialTarget)
 	s.Min = int(d.get(model.DialMin))
 	s.Max = int(d.get(model.DialMax))
 	s.WarmPool = int(d.get(model.DialWarmPool))
-	// Warm-up follows the start-up, as a recommendation's does.
-	s.Warmup = max(0, s.Warmup+units.Seconds(d.get(model.DialStartup))-d.usualStartup)
+	s.Warmup = d.warmupFor(s)
 	if dial, there := d.find(model.DialScaleInWindow); there {
 		s.ScaleInWindow = units.Seconds(dial.Value)
 	}
@@ -193,6 +266,11 @@ func (d *dials) settings(base controller.Config) model.Settings {
 		s.Pacing = new(*s.Pacing)
 		s.Window = units.Seconds(d.get(model.DialWindow))
 		s.Tolerance = units.Share(d.get(model.DialTolerance) / 100)
+	}
+	for key, lesser := range lesserDials {
+		if dial, there := d.find(key); there {
+			lesser.set(&s, dial.Value)
+		}
 	}
 	if schedule := d.schedule(); schedule.Min > 0 {
 		s.Schedules = append(slices.Clip(s.Schedules), schedule)

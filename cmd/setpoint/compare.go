@@ -55,7 +55,7 @@ gets comparison.md, comparison.json and junit.xml.`,
 			return f.compare(cmd, args, gate)
 		},
 	}
-	f.registerTwin(cmd)
+	f.registerSimulated(cmd)
 	f.registerYes(cmd)
 	cmd.Flags().StringVar(&f.effort, "effort", measure.Quick.Name,
 		"quick compares what settles fast; normal or thorough adds capacity, the ceiling and the loads")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,6 +40,11 @@ func texts(t *testing.T, patterns ...string) map[string]string {
 	return all
 }
 
+func manual(t *testing.T) map[string]string {
+	t.Helper()
+	return texts(t, "README.md", "docs/*.md", "docs/*/*.md")
+}
+
 var (
 	fenced = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
 	inline = regexp.MustCompile("`([^`]+)`")
@@ -53,7 +59,7 @@ func TestScenariosInTheDocs(t *testing.T) {
 	_, missing := exec.LookPath("helm")
 	testbed.Need(t, missing)
 	wholeOnes := 0
-	for name, page := range texts(t, "README.md", "docs/*.md") {
+	for name, page := range manual(t) {
 		for _, block := range scenarioBlocks(t, name, page) {
 			text, whole, err := completed(block)
 			if err != nil {
@@ -76,7 +82,7 @@ func TestScenariosInTheDocs(t *testing.T) {
 	}
 }
 
-func everyVariableSet(string) (string, bool) { return "set", true }
+func everyVariableSet(string) (string, bool) { return "http://set.example", true }
 
 func scenarioBlocks(t *testing.T, name, page string) (blocks []string) {
 	t.Helper()
@@ -172,7 +178,7 @@ func TestMistakesAreFound(t *testing.T) {
 
 func TestCommandLinesInTheDocs(t *testing.T) {
 	scripts := texts(t, "action.yml", "examples/ci/*.yml")
-	for name, page := range texts(t, "README.md", "docs/*.md") {
+	for name, page := range manual(t) {
 		for _, m := range fenced.FindAllStringSubmatch(page, -1) {
 			scripts[name] += m[2]
 		}
@@ -193,15 +199,17 @@ func TestCommandLinesInTheDocs(t *testing.T) {
 	}
 }
 
+// TestTheReadmeShowsWhatItsExamplePrints also holds its picture to the one that is drawn.
 func TestTheReadmeShowsWhatItsExamplePrints(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("another CPU rounds otherwise, and may find another winner")
 	}
-	example := regexp.MustCompile("(?s)```console\n\\$ bin/setpoint (\\w+) (\\S+)\n(.*?)```")
+	example := regexp.MustCompile("(?s)```console\n\\$ bin/setpoint (\\w+) (\\S+) --price '(.*?)'\n(.*?)```")
 	m := example.FindStringSubmatch(texts(t, "README.md")["README.md"])
-	command, scenario, shown := m[1], m[2], m[3]
-	args := []string{command, "../../" + scenario, "-o", t.TempDir()}
+	command, scenario, price, shown := m[1], m[2], m[3], m[4]
+	dir := t.TempDir()
 	var printed strings.Builder
+	args := []string{command, "../../" + scenario, "--price", price, "-o", dir}
 	if code := run(t.Context(), args, &printed, io.Discard); code != fine {
 		t.Fatalf("it exits with %d", code)
 	}
@@ -209,6 +217,10 @@ func TestTheReadmeShowsWhatItsExamplePrints(t *testing.T) {
 		if line != "...\n" && !strings.Contains(printed.String(), line) {
 			t.Errorf("it does not print %q, but\n%s", line, &printed)
 		}
+	}
+	const picture = "docs/change.svg"
+	if drawn, _ := os.ReadFile(dir + "/plots/change.svg"); string(drawn) != texts(t, picture)[picture] {
+		t.Errorf("%s is out of date: run `make recorded`", picture)
 	}
 }
 
@@ -223,4 +235,31 @@ func TestEveryCommandHasAnExampleOfItself(t *testing.T) {
 		}
 	}
 	check(rootCommand(io.Discard, io.Discard))
+}
+
+var (
+	link    = regexp.MustCompile(`\]\(([^)#]*)(?:#([^)]*))?\)`)
+	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	// notInAnchor is what a forge drops from a heading.
+	notInAnchor = regexp.MustCompile(`[^a-z0-9 -]`)
+)
+
+func TestLinksInTheDocs(t *testing.T) {
+	pages := manual(t)
+	maps.Copy(pages, texts(t, "CHANGELOG.md"))
+	for name, page := range pages {
+		for _, m := range link.FindAllStringSubmatch(fenced.ReplaceAllString(page, ""), -1) {
+			file, anchor := name, m[2]
+			if m[1] != "" {
+				file = filepath.Join(filepath.Dir(name), m[1])
+			}
+			found := anchor == ""
+			for _, h := range heading.FindAllStringSubmatch(pages[file], -1) {
+				found = found || anchor == strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-")
+			}
+			if _, err := os.Stat("../../" + file); err != nil || !found {
+				t.Errorf("%s links to %s#%s, which does not exist", name, file, anchor)
+			}
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/reports"
 	"github.com/setpoint/setpoint/reports/explore"
 	"github.com/setpoint/setpoint/scenarios"
 )
@@ -19,8 +20,8 @@ func exploreCommand() *cobra.Command {
 	var port uint16
 	cmd := &cobra.Command{
 		Use:   "explore [RESULT|SCENARIO]",
-		Short: "Try settings in a browser, on the twin",
-		Long: `Serve a page, on loopback only, on which settings can be tried on the twin.
+		Short: "Try settings in a browser, in the simulation",
+		Long: `Serve a page, on loopback only, on which settings can be tried in the simulation.
 
 A scenario is tuned first, from its profile or its history. With neither, it opens
 on a recorded profile of the sample, with settings that thrash.`,
@@ -33,18 +34,15 @@ on a recorded profile of the sample, with settings that thrash.`,
 }
 
 func serveExplorer(cmd *cobra.Command, args []string, port uint16) error {
-	r, err := scenarios.RecordedShop()
-	if len(args) > 0 {
-		r, err = toExplore(cmd, args[0])
-	}
+	s, r, err := toExplore(cmd, args)
 	if err != nil {
 		return err
 	}
-	subject, err := calibrate.Explore(r)
+	subject, err := calibrate.Explore(s, r)
 	if err != nil {
 		return fmt.Errorf("the result cannot be explored: %w", err)
 	}
-	page, err := explore.Listen(port, subject.Answer)
+	page, err := explore.Listen(port, subject)
 	if err != nil {
 		return fmt.Errorf("--port: %w", err)
 	}
@@ -56,13 +54,36 @@ func serveExplorer(cmd *cobra.Command, args []string, port uint16) error {
 	return page.Serve(cmd.Context())
 }
 
-func toExplore(cmd *cobra.Command, path string) (*result.Result, error) {
+func toExplore(cmd *cobra.Command, args []string) (*scenarios.Scenario, *result.Result, error) {
+	if len(args) == 0 {
+		r, err := scenarios.RecordedShop()
+		return storedWith(r, "", err)
+	}
+	path := args[0]
 	if ext := strings.ToLower(filepath.Ext(path)); ext != ".yaml" && ext != ".yml" {
-		return result.Read(path)
+		r, err := result.Read(path)
+		if !isFolder(path) {
+			path = folderFor(path)
+		}
+		return storedWith(r, filepath.Join(path, reports.ConfigDir), err)
 	}
 	s, err := scenarios.Read(path, os.LookupEnv)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return calibrate.Tune(cmd.Context(), s, calibrate.Options{Seed: 1, Progress: newProgress(cmd.ErrOrStderr(), time.Now)})
+	o := calibrate.Options{Seed: 1, Progress: newProgress(cmd.ErrOrStderr(), time.Now)}
+	r, err := calibrate.Tune(cmd.Context(), s, o)
+	return s, r, err
+}
+
+// storedWith gives a result that could be read its scenario.
+func storedWith(r *result.Result, configs string, readErr error) (*scenarios.Scenario, *result.Result, error) {
+	if readErr != nil {
+		return nil, nil, readErr
+	}
+	s, err := scenarios.FromFolder(r, configs)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the result cannot be explored: %w", err)
+	}
+	return s, r, nil
 }

@@ -49,7 +49,7 @@ var (
 
 var (
 	reportFiles = []string{
-		reports.ReportPage,
+		reports.ReportPage, reports.ReportMarkdown, "plots/change.svg",
 		"plots/capacity.svg", "plots/scaling.svg", "plots/warmup.svg", "plots/headroom.svg", "plots/plan.svg",
 		"plots/backtest.svg", "plots/load-*.svg",
 	}
@@ -172,7 +172,8 @@ func (o *output) summary(r *result.Result) string {
 		page := filepath.Join(o.dir, reports.PlanPage)
 		return reports.PlanSummary(r) + "\nPlan: " + page + ", with plan.md and plan.csv beside it"
 	}
-	summary := reports.Summary(r) + "\nReport: " + filepath.Join(o.dir, reports.ReportPage)
+	summary := reports.Summary(r) + "\nReport: " + filepath.Join(o.dir, reports.ReportPage) +
+		", with " + reports.ReportMarkdown + " beside it"
 	if r.Recommendation != nil {
 		summary += "\nConfig: " + filepath.Join(o.dir, reports.ConfigDir)
 	}

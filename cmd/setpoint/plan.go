@@ -43,7 +43,6 @@ its name under plan in the scenario, which also takes events.`,
 	}
 	flag("growth", "the `rate` at which the loads grow, such as 8%/month "+
 		"(default: the trend of a trace of 8 weeks or more)", setGrowth)
-	flag("price", "the `price` of one replica for an hour, such as '0.04 USD'", setPrice)
 	flag("start", "the `month` that the loads are of, such as 2027-03 (default: this one)", setStart)
 	flag("months", "the `number` of months to plan (default 12)", setMonths)
 	flag("zones", "the `number` of zones, of which one may be lost (default 3)", setZones)
@@ -53,12 +52,6 @@ its name under plan in the scenario, which also takes events.`,
 func setGrowth(p *spec.Plan, text string) error {
 	growth, err := scenarios.ParseGrowth(text)
 	p.Growth = &growth
-	return err
-}
-
-func setPrice(p *spec.Plan, text string) error {
-	price, err := scenarios.ParsePrice(text)
-	p.Price = &price
 	return err
 }
 

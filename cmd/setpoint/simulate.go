@@ -10,8 +10,8 @@ func simulateCommand() *cobra.Command {
 	var f stageFlags
 	cmd := &cobra.Command{
 		Use:   "simulate SCENARIO",
-		Short: "Try the scenario's own autoscaler on its loads, on the twin",
-		Long: `Try the scenario's own autoscaler on its loads, on the twin.
+		Short: "Try the scenario's own autoscaler on its loads, in a simulation",
+		Long: `Try the scenario's own autoscaler on its loads, in a simulation.
 
 It starts nothing. The profile comes from the scenario, or else from the output
 folder if the result there is of the same service.`,

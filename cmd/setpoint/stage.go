@@ -19,6 +19,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/live"
 	"github.com/setpoint/setpoint/calibrate/measure"
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 	"github.com/setpoint/setpoint/loadgen"
 	"github.com/setpoint/setpoint/scenarios"
@@ -38,6 +39,8 @@ type stageFlags struct {
 	seed    uint64
 	metrics string
 	yes     bool
+	// price is nil unless the flag is given.
+	price *model.Money
 	// repeatable is set where nothing is measured, so that the same input gives the same result.
 	repeatable bool
 	// plans is set if it writes a plan.
@@ -45,10 +48,23 @@ type stageFlags struct {
 }
 
 func (f *stageFlags) registerTwin(cmd *cobra.Command) {
+	f.registerSimulated(cmd)
+	f.registerPrice(cmd)
+}
+
+func (f *stageFlags) registerSimulated(cmd *cobra.Command) {
 	f.output.register(cmd, "setpoint-out", "the output folder")
 	f.effort = measure.Normal.Name
 	f.repeatable = true
-	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the twin's noise")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the simulation's randomness")
+}
+
+func (f *stageFlags) registerPrice(cmd *cobra.Command) {
+	cmd.Flags().Func("price", "the `price` of one replica for an hour, such as '0.04 USD'", func(text string) error {
+		price, err := scenarios.ParsePrice(text)
+		f.price = &price
+		return err
+	})
 }
 
 func (f *stageFlags) register(cmd *cobra.Command, effort measure.Effort) {
@@ -59,6 +75,7 @@ func (f *stageFlags) register(cmd *cobra.Command, effort measure.Effort) {
 	cmd.Flags().StringVar(&f.metrics, "metrics", "",
 		"serve the harness's own /metrics on this `port` of loopback, or on host:port")
 	f.registerYes(cmd)
+	f.registerPrice(cmd)
 }
 
 func (f *stageFlags) registerYes(cmd *cobra.Command) {
@@ -126,6 +143,7 @@ func (f *stageFlags) perform(cmd *cobra.Command, s *scenarios.Scenario, do stage
 		}
 		defer stop()
 	}
+	s.Plan.Price = cmp.Or(f.price, s.Plan.Price)
 	o.Earlier = f.earlier(s, o.Progress)
 
 	r, stageErr := f.withKeepAlive(cmd.Context(), s, o, do)

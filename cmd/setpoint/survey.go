@@ -3,15 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/history"
@@ -107,17 +104,15 @@ func (f *surveyFlags) settle(args []string) (err error) {
 	if source.URL, err = prometheus.ParseURL(f.address); err != nil {
 		return fmt.Errorf("--prometheus: %w", err)
 	}
-	source.Headers = http.Header{}
 	for _, header := range f.headers {
 		name, value, _ := strings.Cut(header, ":")
-		if value == "" || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return errors.New("--header: want a name, a colon and a value")
+		if err := source.SetHeader(name, value); err != nil {
+			return fmt.Errorf("--header: %w", err)
 		}
-		source.Headers.Set(name, strings.TrimSpace(value))
 	}
 	if f.ca != "" {
 		source.TLS = new(model.TLS)
-		if source.TLS.CA, err = os.ReadFile(f.ca); err != nil {
+		if source.TLS.CA, err = scenarios.ReadPEM(f.ca); err != nil {
 			return fmt.Errorf("--ca: %w", err)
 		}
 	}

@@ -10,8 +10,8 @@ func tuneCommand() *cobra.Command {
 	var f stageFlags
 	cmd := &cobra.Command{
 		Use:   "tune SCENARIO",
-		Short: "Find the cheapest safe settings on the twin, from a profile",
-		Long: `Find the cheapest safe settings on the twin, from a profile.
+		Short: "Find the cheapest safe settings in a simulation of the service",
+		Long: `Find the cheapest safe settings in a simulation of the service.
 
 It starts nothing. The profile comes from the scenario, or else from the output
 folder if the result there is of the same service.`,

@@ -34,6 +34,11 @@ func Open(path string, q controller.Query) (*controller.File, error) {
 	return c.open()
 }
 
+// OpenIn reads one file of a folder.
+func OpenIn(folder controller.Folder, name string, q controller.Query) (*controller.File, error) {
+	return config{folder: folder, name: name, query: q}.open()
+}
+
 // Resolve makes a path absolute. A folder's has no link in it, so that .. means what it does to a program there.
 func Resolve(path string) (string, error) {
 	info, err := os.Stat(path)

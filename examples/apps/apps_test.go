@@ -164,12 +164,14 @@ func calibrated(t *testing.T, app string, allowed time.Duration) *result.Result 
 }
 
 // cheaperFails saves a quarter of the replicas: the target is a third higher, and a min that was raised is a
-// quarter lower.
+// quarter lower. A target that CPU could never reach would turn the autoscaler off, so one so high stays as it is.
 func cheaperFails(t *testing.T, app string, r *result.Result) {
 	t.Helper()
 	s := read(t, app)
 	cheaper := r.Recommendation.Settings
-	cheaper.Target = math.Round(cheaper.Target / 0.75)
+	if higher := math.Round(cheaper.Target / 0.75); higher < 100 {
+		cheaper.Target = higher
+	}
 	cheaper.Min = max(s.Limits.MinReplicas, cheaper.Min*3/4)
 	s.Autoscaler.Current = s.Autoscaler.Base.With(cheaper)
 	o, _ := options(t)

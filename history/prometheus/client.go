@@ -15,6 +15,7 @@ import (
 
 	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/redact"
@@ -35,6 +36,19 @@ func ParseURL(text string) (*url.URL, error) {
 		return nil, errors.New("want http:// or https:// and a host, such as http://localhost:9090")
 	}
 	return u, nil
+}
+
+// SetHeader keeps the value out of its error, since that may be a credential.
+func (s *Server) SetHeader(name, value string) error {
+	value = strings.TrimSpace(value)
+	if value == "" || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		return errors.New("want a name, a colon and a line of text")
+	}
+	if s.Headers == nil {
+		s.Headers = http.Header{}
+	}
+	s.Headers.Set(name, value)
+	return nil
 }
 
 // Address is the URL with nothing in it that could be secret.

@@ -14,4 +14,8 @@ const (
 	DialScheduleFrom  = "scheduleFrom"
 	DialScheduleTo    = "scheduleTo"
 	DialWarmPool      = "warmPool"
+	DialWarmup        = "warmup"
+	DialScaleInStep   = "scaleInStep"
+	DialScaleOutStep  = "scaleOutStep"
+	DialSustain       = "sustain"
 )

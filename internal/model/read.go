@@ -173,13 +173,16 @@ func (c Ceiling) Explain() string {
 	case d == nil:
 		return "cause unknown: no dependency was at a CPU or connection limit"
 	case c.Cause == DatabaseConnections && d.Connections != nil:
-		return fmt.Sprintf("database %s is out of connections (%d of %d)", d.Name, *d.Connections, d.ConnectionLimit)
+		return fmt.Sprintf("database %s is out of connections at %d of %d", d.Name, *d.Connections, d.ConnectionLimit)
 	case c.Cause == DatabaseCPU:
-		return fmt.Sprintf("database %s is out of CPU (%s of %s)", d.Name, d.CPU, d.CPULimit)
+		return fmt.Sprintf("database %s is out of CPU at %s of %s", d.Name, d.CPU, d.CPULimit)
 	default:
-		return fmt.Sprintf("%s is out of CPU (%s of %s)", d.Name, d.CPU, d.CPULimit)
+		return fmt.Sprintf("%s is out of CPU at %s of %s", d.Name, d.CPU, d.CPULimit)
 	}
 }
+
+// Held is the work in hand. Jobs that a worker had fetched ahead show only among those that it lost.
+func (d Drain) Held() int { return max(d.InFlight, d.Lost) }
 
 // Wait is the time to allow for draining, in whole seconds.
 func (d Drain) Wait() units.Seconds {

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 )
@@ -37,7 +36,7 @@ func (r reader) setAside(all []*series) (traffic []*series, err error) {
 		}
 		s.foreign = nil
 		column := Column{Name: s.name, Suffix: s.suffix}
-		column.Err = cmp.Or(s.broken, unnoted.tidy(s))
+		column.Err = unnoted.tidy(s)
 		for _, p := range s.points {
 			column.Values = append(column.Values, Value{At: p.time(), Number: p.value})
 		}

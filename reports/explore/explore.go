@@ -1,5 +1,5 @@
 // Package explore serves the page on which settings are tried. It is handed the
-// function that simulates, and the page only draws what that gives.
+// simulator, and the page only draws what that gives.
 package explore
 
 import (
@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -22,31 +23,36 @@ import (
 //go:embed page
 var files embed.FS
 
-// Simulate answers a question, or says what is wrong with it.
-type Simulate func(context.Context, result.Question) (*result.Answer, error)
+// Simulator answers a question, or says what is wrong with it.
+type Simulator interface {
+	Answer(context.Context, result.Question) (*result.Answer, error)
+	// Tune gives the dials of the best settings.
+	Tune(context.Context, result.Question) (map[string]float64, error)
+}
 
 // Page is a server on loopback.
 type Page struct {
 	// Opening is the query that the address starts with.
 	Opening string
 
-	listener net.Listener
-	simulate Simulate
+	listener  net.Listener
+	simulator Simulator
 	// turn lets one question be worked on at a time.
 	turn chan struct{}
 }
 
 // Stated limits.
 const (
-	// timeout is the longest that a question may wait and be worked on.
-	timeout        = 10 * time.Second
+	// These are the longest that a question may wait and be worked on.
+	answerTimeout  = 20 * time.Second
+	tuneTimeout    = time.Minute
 	maxHeaderBytes = 32 << 10
 )
 
 // Listen takes a port, or with zero a free one.
-func Listen(port uint16, simulate Simulate) (*Page, error) {
+func Listen(port uint16, simulator Simulator) (*Page, error) {
 	l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
-	return &Page{listener: l, simulate: simulate, turn: make(chan struct{}, 1)}, err
+	return &Page{listener: l, simulator: simulator, turn: make(chan struct{}, 1)}, err
 }
 
 // URL is the address to open.
@@ -60,11 +66,12 @@ func (p *Page) Serve(ctx context.Context) error {
 	page, _ := fs.Sub(files, "page") // it is embedded
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
-	mux.HandleFunc("GET /answer", p.answer)
+	mux.Handle("GET /answer", handler(p, answerTimeout, p.simulator.Answer))
+	mux.Handle("GET /tune", handler(p, tuneTimeout, p.simulator.Tune))
 	server := &http.Server{
 		Handler:           private(mux),
-		ReadHeaderTimeout: timeout,
-		WriteTimeout:      2 * timeout,
+		ReadHeaderTimeout: answerTimeout,
+		WriteTimeout:      2 * tuneTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 	}
 	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
@@ -80,10 +87,11 @@ func question(query url.Values) (result.Question, error) {
 		Load:     query.Get("load"),
 		Platform: model.Platform(query.Get("platform")),
 		Signal:   model.Signal(query.Get("signal")),
+		From:     result.Config(query.Get("from")),
 		Dials:    map[string]float64{},
 	}
 	for key := range query {
-		if key == "load" || key == "platform" || key == "signal" {
+		if slices.Contains([]string{"load", "platform", "signal", "from"}, key) {
 			continue
 		}
 		v, err := strconv.ParseFloat(query.Get(key), 64)
@@ -95,32 +103,31 @@ func question(query url.Values) (result.Question, error) {
 	return q, nil
 }
 
-func (p *Page) answer(w http.ResponseWriter, r *http.Request) {
-	if err := p.writeAnswer(w, r); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-	}
-}
-
-// writeAnswer has written nothing if it returns an error.
-func (p *Page) writeAnswer(w http.ResponseWriter, r *http.Request) error {
+// handler serves what some work makes of the question in the address.
+func handler[T any](p *Page, timeout time.Duration, work func(context.Context, result.Question) (T, error)) http.Handler {
 	tooSlow := fmt.Errorf("it took over %s: try a shorter load or a smaller fleet", timeout)
-	ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, tooSlow)
-	defer cancel()
-	q, err := question(r.URL.Query())
-	if err != nil {
-		return err
+	inTurn := func(r *http.Request) (made T, err error) {
+		ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, tooSlow)
+		defer cancel()
+		q, err := question(r.URL.Query())
+		if err != nil {
+			return made, err
+		}
+		select {
+		case p.turn <- struct{}{}:
+			defer func() { <-p.turn }()
+			return work(ctx, q)
+		case <-ctx.Done():
+			return made, context.Cause(ctx)
+		}
 	}
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	a, err := p.simulate(ctx, q)
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(a) // fails only if the browser has gone
-	return nil
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		made, err := inTurn(r)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(made) // fails only if the browser has gone
+	})
 }

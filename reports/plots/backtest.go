@@ -18,7 +18,7 @@ func Backtest(r *result.Result) (Figure, bool) {
 	end := float64(r.History.Length)
 	rates, fleets := newPanel("Requests a second"), newPanel("Replicas")
 	if len(b.Fitted) > 0 {
-		fleets.band("fitted on, and not judged", 0, float64(b.Timeline[0].T), pale)
+		fleets.band("learnt from, and not judged", 0, float64(b.Timeline[0].T), pale)
 	}
 	for _, p := range b.Partings {
 		fleets.band("far apart", float64(p.Start), float64(p.End), paleRed)

@@ -43,26 +43,39 @@ type Figure struct {
 	xMax   float64
 	xTicks axisTicks
 	panels []*panel
+	// low is set if it must fit on a first screen.
+	low bool
 }
 
-// SVG draws the figure at a width, under its title if it is to stand alone.
-func (f Figure) SVG(width vg.Length, titled bool) []byte {
+// SVG is a file of the figure, on white and under its title.
+func (f Figure) SVG() []byte { return f.draw(Wide, true) }
+
+// Inline is an element of a page, whose background and theme it takes.
+func (f Figure) Inline(width vg.Length) string {
+	_, svg, _ := strings.Cut(string(f.draw(width, false)), "<svg")
+	return "<svg" + themed.Replace(svg)
+}
+
+func (f Figure) draw(width vg.Length, alone bool) []byte {
 	// Every panel gets room for the tallest heading, so that they are evenly spaced.
 	var heading, title vg.Length
 	for _, p := range f.panels {
 		heading = max(heading, p.heading(nil, width))
 	}
-	if titled {
+	if alone {
 		title = 2 * rowHeight
 	}
 	body := min(150, width/2.3)
 	if len(f.panels) == 1 {
 		body *= 1.4
 	}
+	if f.low {
+		body = min(body, 115)
+	}
 	canvas := vgsvg.New(width, title+vg.Length(len(f.panels))*(body+heading+panelGap))
 	whole := draw.New(canvas)
-	whole.FillPolygon(color.White, []vg.Point{whole.Min, {X: whole.Max.X}, whole.Max, {Y: whole.Max.Y}})
-	if titled {
+	if alone {
+		whole.FillPolygon(color.White, []vg.Point{whole.Min, {X: whole.Max.X}, whole.Max, {Y: whole.Max.Y}})
 		at := vg.Point{X: margin, Y: whole.Max.Y - rowHeight - margin}
 		whole.FillText(style(ink, fontSize+3), at, printable(f.Title))
 	}

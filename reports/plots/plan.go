@@ -20,6 +20,7 @@ func Plan(r *result.Result) (Figure, bool) {
 		xMax:   plan.end(),
 		xTicks: countTicks,
 		panels: []*panel{plan.demand(r.SLO.Unit()), plan.fleet()},
+		low: true,
 	}, true
 }
 
@@ -67,7 +68,7 @@ func (plan calendar) demand(unit string) *panel {
 	peak := plan.curve(func(m result.Month) float64 { return float64(m.Peak) })
 	surge := plan.curve(func(m result.Month) float64 { return float64(m.Peak) * float64(1+plan.Surge) })
 	p.line("peak", peak, stroke(blue, 2))
-	p.line("with a surge", surge, dashed(blue))
+	p.line("with a sudden rise", surge, dashed(blue))
 	colors := []color.Color{red, orange, ink}
 	for i, l := range plan.Limits {
 		if float64(l.Allows) < top {

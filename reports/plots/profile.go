@@ -89,7 +89,7 @@ func markRates(p *panel, r *result.Result) {
 		p.upright("target", rec.Target, solid(green))
 	}
 	if s := r.Profile.Saturation; s > 0 {
-		p.upright("saturation", float64(s), dashed(muted))
+		p.upright("flat out", float64(s), dashed(muted))
 	}
 }
 
@@ -107,7 +107,7 @@ func highestRate(p model.Profile) float64 {
 // Scaling is throughput against replicas, over what the dependencies used.
 func Scaling(r *result.Result) (Figure, bool) {
 	s := r.Profile.Scaling
-	if s == nil {
+	if s == nil || len(s.Fleets) < 2 {
 		return Figure{}, false
 	}
 	panels := []*panel{fleetThroughput(s, r.Profile.Reached())}
@@ -135,7 +135,7 @@ func fleetThroughput(s *model.Scaling, ceiling *model.Ceiling) *panel {
 	p := newPanel("Most completed a second")
 	p.line("if replicas added up", linear, dashed(grey))
 	if ceiling != nil {
-		p.level("ceiling "+ceiling.RPS.String(), float64(ceiling.RPS), dashed(red))
+		p.level("limit "+ceiling.RPS.String(), float64(ceiling.RPS), dashed(red))
 	}
 	if law := s.Law; law != nil {
 		const segments = 64
@@ -198,7 +198,7 @@ func Warmup(r *result.Result) (Figure, bool) {
 	if w.Useful > w.Ready {
 		p.band("ready but cold", float64(w.Ready), float64(w.Useful), paleAmber)
 	}
-	p.upright("useful", float64(w.Useful), solid(green))
+	p.upright("serves well", float64(w.Useful), solid(green))
 	sloLevel(p, r.SLO)
 	end := float64(w.UsefulHigh)
 	for _, start := range w.Starts {

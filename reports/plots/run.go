@@ -33,10 +33,10 @@ func Run(r *result.Result, played result.Run) (Figure, bool) {
 	}
 	unit, marks := timeAxis(float64(run.Duration))
 	if run.Rehearsal != nil {
-		unit += " of the rehearsal"
+		unit += " of the scaled-down run"
 	}
 	return Figure{
-		Title:  fmt.Sprintf("%s: %s, %s settings, %s", r.Name, run.Name(), run.Config, run.Mode),
+		Title:  fmt.Sprintf("%s: %s, %s, %s", r.Name, run.Name(), configName(r, run.Config), run.Mode),
 		xLabel: unit,
 		xMax:   float64(run.Duration),
 		xTicks: marks,
@@ -87,14 +87,14 @@ func (run timeline) counts(count func(i int) int) (points plotter.XYs) {
 // markEvents draws the breaches and the faults, behind whatever is added next.
 func (run timeline) markEvents(p *panel) {
 	for _, b := range run.Breaches {
-		p.band("breach", float64(b.Start), float64(b.End), paleRed)
+		p.band("SLO missed", float64(b.Start), float64(b.End), paleRed)
 	}
 	for _, f := range run.Faults {
 		p.upright("fault", float64(f.At), dashed(orange))
 		p.upright("", float64(f.End()), dashed(orange))
 	}
 	if run.Prediction != nil && run.Prediction.Parted != nil {
-		p.upright("parted", float64(*run.Prediction.Parted), solid(ink))
+		p.upright("prediction goes wrong", float64(*run.Prediction.Parted), solid(ink))
 	}
 }
 
@@ -106,11 +106,11 @@ func (run timeline) rates(unit string) *panel {
 		withRetries := run.rateCurve(func(i int) units.Rate { return played[i].Offered + played[i].Retried })
 		p.line("with retries", withRetries, solid(red))
 	}
-	p.line("offered", run.rateCurve(func(i int) units.Rate { return played[i].Offered }), stroke(grey, 2.6))
+	p.line("sent", run.rateCurve(func(i int) units.Rate { return played[i].Offered }), stroke(grey, 2.6))
 	p.line("served", run.rateCurve(func(i int) units.Rate { return played[i].Served }), stroke(blue, 1.1))
 	if twin := run.Prediction; twin != nil {
 		served := run.rateCurve(func(i int) units.Rate { return twin.Timeline[i].Served })
-		p.line("twin", served, dashed(green))
+		p.line("predicted", served, dashed(green))
 	}
 	return p.fromZero(numberTicks)
 }
@@ -123,13 +123,13 @@ func (run timeline) replicas() *panel {
 	if twin != nil {
 		fewest := run.counts(func(i int) int { return twin.Timeline[i].Fewest })
 		most := run.counts(func(i int) int { return twin.Timeline[i].Most })
-		p.between("twin's range", fewest, most, float64(run.Duration), paleGreen)
+		p.between("predicted range", fewest, most, float64(run.Duration), paleGreen)
 	}
 	p.unlabelled(run.markEvents)
-	p.steps("desired", run.counts(func(i int) int { return played[i].Desired }), stroke(amber, 4), nil)
+	p.steps("asked for", run.counts(func(i int) int { return played[i].Desired }), stroke(amber, 4), nil)
 	p.steps("ready", run.counts(func(i int) int { return played[i].Ready }), solid(blue), nil)
 	if twin != nil {
-		p.steps("twin", run.counts(func(i int) int { return twin.Timeline[i].Ready }), dashed(green), nil)
+		p.steps("predicted", run.counts(func(i int) int { return twin.Timeline[i].Ready }), dashed(green), nil)
 	}
 	return p.fromZero(countTicks)
 }
@@ -145,7 +145,7 @@ func (run timeline) delays(slo model.SLO) *panel {
 	p.line("", played, solid(blue))
 	if twin := run.Prediction; twin != nil {
 		predicted := run.delayCurve(slo.Work(), func(i int) units.Seconds { return twin.Timeline[i].Latency })
-		p.line("twin", predicted, dashed(green))
+		p.line("predicted", predicted, dashed(green))
 	}
 	return p.logLatency()
 }

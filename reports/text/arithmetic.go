@@ -41,7 +41,7 @@ type WorstReactionParts struct {
 // ReactionStep is the time from a rise until added replicas are useful.
 func ReactionStep(r WorstReactionParts) result.Step {
 	return arithmeticStep("Reaction time, at worst", units.InSeconds(r.Total).String(),
-		"%s to detect (%s) + %s provisioning + %s from launch to useful",
+		"%s to detect (%s) + %s provisioning + %s for a new replica to serve well",
 		units.InSeconds(r.Detection), r.How, units.InSeconds(r.Provisioning), units.InSeconds(r.Startup))
 }
 
@@ -62,12 +62,12 @@ type RiseInReaction struct {
 }
 
 func (r RiseInReaction) cause() string {
-	surge := fmt.Sprintf("a %s surge", r.Surge)
+	surge := fmt.Sprintf("a sudden rise of %s", r.Surge)
 	if r.Reaction < r.SurgeTime {
 		surge = fmt.Sprintf("the first %s of %s that takes %s",
 			units.InSeconds(r.Reaction), surge, units.InSeconds(r.SurgeTime))
 	}
-	growth := fmt.Sprintf("%s growing from %s to %s", r.Load, r.From, r.To)
+	growth := fmt.Sprintf("%s growing from %s to %s", Load(r.Load), r.From, r.To)
 	switch {
 	case r.WithSurge && r.WithGrowth:
 		return surge + ", on top of " + growth
@@ -89,7 +89,7 @@ func HeadroomStep(top, capacity units.Rate, factor float64) result.Step {
 
 // ReadingStep is what a signal reads at that rate.
 func ReadingStep(s model.Signal, reading float64) result.Step {
-	return arithmeticStep(fmt.Sprintf("%s at that rate", s), s.Format(reading), "read from the profile's curve")
+	return arithmeticStep(fmt.Sprintf("%s at that rate", Signal(s)), s.Format(reading), "what one replica reads")
 }
 
 // ClearedInTimeStep is the backlog that one worker gets through within the wait allowed.
@@ -100,8 +100,8 @@ func ClearedInTimeStep(jobs float64, capacity units.Rate, wait units.Seconds) re
 
 // BacklogHeadroomStep is the most that may wait for a worker, with room left for a surge.
 func BacklogHeadroomStep(jobs float64, surge units.Share, reaction time.Duration, factor float64) result.Step {
-	return arithmeticStep("Most before a surge", model.Backlog.Format(jobs),
-		"less what a %s surge adds in %s, ÷ %s, and at least a tenth",
+	return arithmeticStep("Most before a sudden rise", model.Backlog.Format(jobs),
+		"less what a rise of %s adds in %s, ÷ %s, and at least a tenth",
 		surge, units.InSeconds(reaction), units.Number(factor))
 }
 
@@ -112,7 +112,8 @@ func TargetStep(s model.Signal, target, top float64, tolerance units.Share) resu
 		reading = units.Number(top)
 	}
 	return arithmeticStep("Target", s.Format(target),
-		"%s ÷ %s for the dead band, rounded down", reading, units.Number(float64(1+tolerance)))
+		"%s ÷ %s, rounded down, since the autoscaler does nothing within %s of its target",
+		reading, units.Number(float64(1+tolerance)), tolerance)
 }
 
 // MinStep is a min and what set it.
@@ -122,14 +123,14 @@ func MinStep(replicas int, setBy string) result.Step {
 
 // MinAndCostStep is MinStep with the mean fleet that results.
 func MinAndCostStep(replicas int, setBy string, meanFleet float64) result.Step {
-	cost := fmt.Sprintf("; the everyday loads then average %s replicas", units.Number(meanFleet))
+	cost := fmt.Sprintf(" The fleet then averages %s replicas.", units.Number(meanFleet))
 	return MinStep(replicas, setBy+cost)
 }
 
 // PeakReplicasStep is the fleet that keeps the peak at a rate for each replica.
 func PeakReplicasStep(replicas int, peak PeakDemand, each units.Rate) result.Step {
 	return arithmeticStep("Replicas for the peak", strconv.Itoa(replicas),
-		"%s peaks at %s ÷ %s a replica, rounded up", peak.Load, peak.rateAndParts(), each)
+		"%s peaks at %s ÷ %s a replica, rounded up", Load(peak.Load), peak.rateAndParts(), each)
 }
 
 // BoundStep is the fleet that a bound allows.

@@ -11,7 +11,7 @@ import (
 func BoundName(b model.ReplicaBound) string {
 	switch b.Kind {
 	case model.BoundByCeiling:
-		return "the ceiling"
+		return "the shared throughput limit"
 	case model.BoundByConnections:
 		return "the connection limit"
 	case model.BoundByMaxReplicas:
@@ -27,7 +27,7 @@ func boundWorking(b model.ReplicaBound) string {
 	switch b.Kind {
 	case model.BoundByCeiling:
 		c := b.Ceiling
-		return fmt.Sprintf("throughput stops at %s with %s: %s", c.RPS, units.Count(c.Replicas, "replica"), c.Explain())
+		return fmt.Sprintf("throughput stops at %s with %s (%s)", c.RPS, units.Count(c.Replicas, "replica"), c.Explain())
 	case model.BoundByConnections:
 		c := b.Connections
 		return fmt.Sprintf("%d connections on %s hold %d pools of the %d seen, "+
@@ -65,21 +65,21 @@ type PeakDemand struct {
 
 func (p PeakDemand) rateAndParts() string {
 	if p.Surge > 0 {
-		return fmt.Sprintf("%s (%s and a %s surge)", p.Rate, p.Rate/units.Rate(1+p.Surge), p.Surge)
+		return fmt.Sprintf("%s (%s and a sudden rise of %s)", p.Rate, p.Rate/units.Rate(1+p.Surge), p.Surge)
 	}
 	return p.Rate.String()
 }
 
 // PeakOverBound says that the fleet that a bound allows serves less than the peak.
 func PeakOverBound(peak PeakDemand, b model.ReplicaBound, served units.Rate) string {
-	return fmt.Sprintf("%s needs %s, but %s allows %s, which serve %s at the SLO (%s). %s.",
-		peak.Load, peak.rateAndParts(), BoundName(b), units.Count(b.Replicas, "replica"), served,
+	return fmt.Sprintf("The load %s needs %s, but %s allows %s, which serve %s within the SLO: %s. %s.",
+		Load(peak.Load), peak.rateAndParts(), BoundName(b), units.Count(b.Replicas, "replica"), served,
 		boundWorking(b), boundAdvice(b))
 }
 
 // MinOverBound says that the scenario asks for more replicas than a bound allows.
 func MinOverBound(minReplicas int, b model.ReplicaBound) string {
-	return fmt.Sprintf("limits.minReplicas is %d, but %s allows %d (%s). %s.",
+	return fmt.Sprintf("limits.minReplicas is %d, but %s allows %d: %s. %s.",
 		minReplicas, BoundName(b), b.Replicas, boundWorking(b), boundAdvice(b))
 }
 

@@ -100,8 +100,8 @@ func MemoryFinding(run result.Run, p model.Profile) string {
 	}
 	after, _ := p.MemoryAt(0)
 	evidence := rule + fmt.Sprintf("After a load, a replica holds %s of its request (%s), against a target of %s. "+
-		"%s costs %s replica-hours with that target, and %s without.", model.Memory.Format(after), m.Source, target,
-		"So "+RunAndConfig(run), hours(run.ReplicaSeconds), hours(m.Without))
+		"So %s costs %s replica-hours with that target, and %s without.", model.Memory.Format(after), m.Source, target,
+		RunAndConfig(run), hours(run.ReplicaSeconds), hours(m.Without))
 	if m.Source == model.Assumed {
 		evidence += fmt.Sprintf(" If it holds more, the cost is up to %s.", hours(m.AtMax))
 	}
@@ -132,14 +132,14 @@ func GraceFinding(job, grace, needed units.Seconds) string {
 
 // StartupCPUFinding is for replicas that were added for the CPU of others that were starting.
 func StartupCPUFinding(run result.Run, at units.Seconds, reached, needed int) string {
-	return fmt.Sprintf("On %s the fleet grew to %d at %s, where %d were enough, since new replicas were ready while "+
+	return fmt.Sprintf("On %s, the fleet grew to %d at %s, where %d were enough, since new replicas were ready while "+
 		"still cold and their start-up CPU counted as load. Have the readiness check pass only once a replica is warm.",
 		RunAndConfig(run), reached, at, needed)
 }
 
 // PartitionsFinding is for a run that failed with a consumer on every partition.
 func PartitionsFinding(run result.Run, p model.Profile) string {
-	return fmt.Sprintf("On %s all %d partitions had a consumer, and those take only %s. "+
+	return fmt.Sprintf("On %s, all %d partitions had a consumer, and those take only %s. "+
 		"Add partitions, or make each consumer take more.", RunAndConfig(run), p.Partitions, p.FleetCapacity(p.Partitions))
 }
 

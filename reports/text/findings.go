@@ -80,10 +80,10 @@ func WorkerDrainFinding(d model.Drain) string {
 
 // ReplicaDrainFinding is for requests that a stopped replica lost.
 func ReplicaDrainFinding(d model.Drain) string {
-	return fmt.Sprintf("A replica that was stopped with %s in flight lost %d. %s, and needs %s to drain: "+
+	return fmt.Sprintf("A replica that was stopped with %s in flight lost %s. %s, and needs %s to drain: "+
 		"finish requests on SIGTERM within the grace period, "+
 		"or wait that long before it (preStop, or the deregistration delay).",
-		units.Count(d.InFlight, "request"), d.Lost, endAfterSIGTERM(d), d.Wait())
+		units.Count(d.Held(), "request"), units.Number(float64(d.Lost)), endAfterSIGTERM(d), d.Wait())
 }
 
 func endAfterSIGTERM(d model.Drain) string {
@@ -95,21 +95,16 @@ func endAfterSIGTERM(d model.Drain) string {
 
 // SlowRequestFinding is for one kind of request that misses the SLO.
 func SlowRequestFinding(r model.Request) string {
-	return fmt.Sprintf("The mix meets the SLO at capacity, but %s alone does not: "+
-		"%s of its %s were bad, with a median of %s. Speed it up, or give it a latency of its own.",
+	return fmt.Sprintf("The requests together meet the SLO at capacity, but %s alone does not: "+
+		"%s of its %s were late or failed, with a median of %s. Speed it up, or give it a latency of its own.",
 		r.Name, r.Bad, units.Count(r.Count, "request"), r.Median)
 }
 
 // The findings in a run.
 
-// RunAndConfig names a run, and says whose settings it had.
-func RunAndConfig(run result.Run) string {
-	return fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose())
-}
-
 // InvalidRunFinding is for a run that the harness or its machine spoiled.
 func InvalidRunFinding(run result.Run) string {
-	return fmt.Sprintf("%s says nothing of the service, because %s. "+
+	return fmt.Sprintf("The live check of %s says nothing of the service, because %s. "+
 		"Stop other work on this machine, or use smaller replicas or a larger machine.",
 		RunAndConfig(run), run.InvalidReason)
 }
@@ -137,18 +132,18 @@ func StoppedWorkersFinding(run result.Run, stopped int, jobs model.Account) stri
 
 // OscillationFinding is for a fleet that went up and down more than its load.
 func OscillationFinding(run result.Run) string {
-	otherCure := "widen the dead band"
+	otherCure := "widen the tolerance around the target"
 	if run.Settings.Signal == model.Backlog {
 		otherCure = "raise the target, so that a small backlog does not call for many workers"
 	}
-	return fmt.Sprintf("On %s the desired count reversed %d times more than demand did. "+
-		"Lengthen the scale-in window (%s), or %s.",
+	return fmt.Sprintf("On %s, the fleet turned between growing and shrinking %d times more than the load did. "+
+		"Lengthen the scale-in delay (%s), or %s.",
 		RunAndConfig(run), run.Reversals, run.Settings.ScaleInWindow, otherCure)
 }
 
 // NoWorkerFinding is for jobs that waited while no worker was asked for.
 func NoWorkerFinding(run result.Run, waited units.Seconds, backlog int) string {
-	return fmt.Sprintf("On %s no worker was asked for in %s, while the backlog grew to %s. "+
+	return fmt.Sprintf("On %s, no worker was asked for in %s, while the backlog grew to %s. "+
 		"Lower the trigger's activation threshold, poll it more often, or keep one worker running.",
 		RunAndConfig(run), waited, units.Count(backlog, "job"))
 }
@@ -156,7 +151,7 @@ func NoWorkerFinding(run result.Run, waited units.Seconds, backlog int) string {
 // LaunchStormFinding sets a dependency while replicas started beside a calm tick, when they were running.
 func LaunchStormFinding(run result.Run, storm result.Bottleneck, calm result.Tick) string {
 	signal := storm.Signal
-	return fmt.Sprintf("On %s, %s was %s for %s while %d replicas started together, and goodput was %s. "+
+	return fmt.Sprintf("On %s, %s was %s for %s while %d replicas started together, and %s were served. "+
 		"With %d running it was %s at %s. "+
 		"Start fewer at once (guardrails.starting, or a scale-up policy), or make a start ask less of it.",
 		RunAndConfig(run), signal, signal.Format(storm.Value), storm.For, storm.Starting, storm.Served,
@@ -196,8 +191,8 @@ func BusyDependencyFinding(run result.Run, e BottleneckEvidence) string {
 
 // RetryStormFinding is for retries that multiplied the load in breach by a factor.
 func RetryStormFinding(run result.Run, factor float64) string {
-	return fmt.Sprintf("On %s clients added %s retries to %s, "+
-		"and in breach the fleet was sent %s times what was offered. "+
+	return fmt.Sprintf("On %s, clients added %s retries to %s, "+
+		"and while the SLO was missed the fleet was sent %s times what was offered. "+
 		"Give retries a budget, and shed load so that the replicas do not work on what has timed out.",
 		RunAndConfig(run), units.Number(float64(run.Retried)), units.Count(run.Requests, "request"),
 		units.Number(factor))
@@ -212,31 +207,31 @@ var faultFindingAdvice = map[model.FaultKind]string{
 
 // FaultFinding is for a breach during a fault.
 func FaultFinding(run result.Run, fault model.Fault, breach result.Breach) string {
-	return fmt.Sprintf("On %s, with %s at %s, the SLO was breached from %s to %s. %s",
+	return fmt.Sprintf("On %s, with %s at %s, the SLO was missed from %s to %s. %s",
 		RunAndConfig(run), fault, fault.At, breach.Start, breach.End, faultFindingAdvice[fault.Kind])
 }
 
 // PastCeilingFinding is for a load that needed more replicas than help.
 func PastCeilingFinding(run result.Run, c model.Ceiling) string {
-	return fmt.Sprintf("On %s the load needed %d replicas, but throughput stops at %s with %d (%s). "+
+	return fmt.Sprintf("On %s, the load needed %d replicas, but throughput stops at %s with %d (%s). "+
 		"Give the dependency more, or ask less of it.",
 		RunAndConfig(run), run.MostNeeded, c.RPS, c.Replicas, c.Explain())
 }
 
 // MaxReachedFinding is for a load that needed more replicas than max allows.
 func MaxReachedFinding(run result.Run) string {
-	harm := fmt.Sprintf("%s of requests were bad", run.Bad)
+	harm := fmt.Sprintf("%s of requests were late or failed", run.Bad)
 	if jobs := run.Jobs; jobs != nil {
 		harm = fmt.Sprintf("the backlog grew to %s and the wait to %s",
 			units.Count(jobs.MostBacklog, "job"), jobs.LongestWait)
 	}
-	return fmt.Sprintf("On %s the fleet stopped at its max of %d while the load needed %d, and %s. "+
+	return fmt.Sprintf("On %s, the fleet stopped at its max of %d while the load needed %d, and %s. "+
 		"Raise max if the dependencies allow it.", RunAndConfig(run), run.Most(), run.MostNeeded, harm)
 }
 
 // BacklogTargetFinding is for a target of more jobs than a worker clears in the wait allowed.
 func BacklogTargetFinding(run result.Run, clears float64, allowed units.Seconds) string {
-	return fmt.Sprintf("On %s jobs waited up to %s. "+
+	return fmt.Sprintf("On %s, jobs waited up to %s. "+
 		"At the target each worker has %s ahead of it, and clears %s in the %s allowed. Lower the target.",
 		RunAndConfig(run), run.Jobs.LongestWait, model.Backlog.Format(run.Settings.Target),
 		units.Number(clears), allowed)
@@ -244,22 +239,22 @@ func BacklogTargetFinding(run result.Run, clears float64, allowed units.Seconds)
 
 // LowCPUFinding is for a fleet on CPU that stayed short, since CPU read low in breach.
 func LowCPUFinding(run result.Run, cpu float64, work model.Work) string {
-	return fmt.Sprintf("On %s the fleet stayed at %d while the load needed %d: "+
-		"in breach, CPU read only %s against a target of %s, so a replica is limited by something else. %s",
+	return fmt.Sprintf("On %s, the fleet stayed at %d while the load needed %d: "+
+		"while the SLO was missed, CPU read only %s against a target of %s, so a replica is limited by something else. %s",
 		RunAndConfig(run), run.MostDesired, run.MostNeeded,
 		model.CPU.Format(cpu), model.CPU.Format(run.Settings.Target), insteadOfCPU(work))
 }
 
 // LateReplicasFinding is for enough replicas that came too late.
 func LateReplicasFinding(run result.Run, reaction units.Seconds) string {
-	return fmt.Sprintf("On %s the first added replica was useful after %s, and the SLO was breached for %s. "+
+	return fmt.Sprintf("On %s, the first added replica helped only after %s, and the SLO was missed for %s. "+
 		"Raise min, on a schedule if you know when; lower the target; or start faster, as from a warm pool.",
 		RunAndConfig(run), reaction, run.Breach)
 }
 
 // TooFewAskedFinding is for an autoscaler that never asked for what the load needed.
 func TooFewAskedFinding(run result.Run) string {
-	return fmt.Sprintf("On %s the autoscaler never asked for more than %d while the load needed %d. "+
+	return fmt.Sprintf("On %s, the autoscaler never asked for more than %d while the load needed %d. "+
 		"Lower its target, and check that no policy or guardrail holds it back.",
 		RunAndConfig(run), run.MostDesired, run.MostNeeded)
 }

@@ -13,7 +13,7 @@ import (
 
 // The stages of learning from history.
 const (
-	StageFitting     = "Fitting a profile to the history"
+	StageFitting     = "Learning from the history what a replica does"
 	StageBacktesting = "Replaying the history in the simulation"
 )
 
@@ -40,10 +40,10 @@ const (
 		"so the profile is not corrected for production's hardware."
 	HotterThanSeen            = "a replica would be busier than production has been seen to hold"
 	TwinAssumesLateBeyondSeen = "every request is late while a replica is busier than production has been seen to hold"
-	TargetSetByHistory        = "a replica has not been seen to hold more"
-	MaxSetByHistory           = "your max kept the recorded peak above the target; this leaves room for a surge too"
+	TargetSetByHistory        = "Production has not been seen to hold more on one replica."
+	MaxSetByHistory           = "Your max was too low for the recorded peak. This one leaves room for a sudden rise too."
 	KeepUnproven              = "The history shows nothing that is both safe and cheaper. " +
-		"It cannot show whether your target would hold a surge either, which takes a load test."
+		"It cannot show whether your target would hold a sudden rise either, which takes a load test."
 )
 
 // CaveatHistoryAlone says what a load test would add.
@@ -85,7 +85,7 @@ func AtMaxFinding(h result.History) string {
 // FlapsFinding is for a history that oscillates.
 func FlapsFinding(h result.History) string {
 	return fmt.Sprintf("In production the fleet grew again within five minutes of shrinking, %s in %s. "+
-		"Lengthen the scale-in window.", units.Count(h.Flaps, "time"), Span(h.Length))
+		"Lengthen the scale-in delay.", units.Count(h.Flaps, "time"), Span(h.Length))
 }
 
 // OtherSettingsFinding is for a file that is not what runs.
@@ -128,11 +128,11 @@ func DisagreementFinding(d result.Disagreement) string {
 
 // BacktestHeadline is the twin's error.
 func BacktestHeadline(b result.Backtest) string {
-	return fmt.Sprintf("The simulation used %s the real autoscaler", moreOrLess(b.ReplicaSecondsError))
+	return fmt.Sprintf("The simulation used %s the real autoscaler", replicaTimeAgainst(b.ReplicaSecondsError))
 }
 
-func moreOrLess(excess units.Share) string {
-	size := units.Number(units.Round(100*math.Abs(float64(excess)), 2)) + "%"
+func replicaTimeAgainst(excess units.Share) string {
+	size := Percent(excess)
 	switch {
 	case math.Abs(float64(excess)) < 0.0005:
 		return "as much replica time as"
@@ -164,13 +164,13 @@ func BacktestDetail(b result.Backtest) string {
 // BacktestInBrief goes beside a result that rests on the twin.
 func BacktestInBrief(b result.Backtest) string {
 	return fmt.Sprintf("Replaying %s of your history, the simulation used %s the real autoscaler.",
-		Span(b.Judged), moreOrLess(b.ReplicaSecondsError))
+		Span(b.Judged), replicaTimeAgainst(b.ReplicaSecondsError))
 }
 
 // Formula is the baseline's error.
 func Formula(b result.Backtest) string {
-	return fmt.Sprintf("A plain formula, the load divided by the target and held for the scale-in window, "+
-		"used %s the real autoscaler, and was %.2f replicas away.", moreOrLess(b.FormulaError), b.FormulaReplicaError)
+	return fmt.Sprintf("A plain formula, the load divided by the target and held for the scale-in delay, "+
+		"used %s the real autoscaler, and was %.2f replicas away.", replicaTimeAgainst(b.FormulaError), b.FormulaReplicaError)
 }
 
 // when is a moment of a history.
@@ -183,15 +183,15 @@ func when(h result.History, t units.Seconds) string {
 
 // Parting says where the fleets were far apart, and why if that is known.
 func Parting(h result.History, p result.Parting) string {
-	said := fmt.Sprintf("For %s from %s the fleets parted, as far as %d real replicas against %d simulated.",
+	said := fmt.Sprintf("For %s from %s the two were far apart, at worst %d real replicas against %d simulated.",
 		Span(p.End-p.Start), when(h, p.Start), p.Real, p.Twin)
 	switch {
 	case p.OutOfBounds:
 		return said + " The real fleet was outside min and max, so something else had set its size."
 	case p.CPU > 0:
-		return said + fmt.Sprintf(" Replicas used %s more CPU than the profile has for their load.", p.CPU)
+		return said + fmt.Sprintf(" Replicas used %s more CPU than usual for their load.", p.CPU)
 	case p.CPU < 0:
-		return said + fmt.Sprintf(" Replicas used %s less CPU than the profile has for their load.", -p.CPU)
+		return said + fmt.Sprintf(" Replicas used %s less CPU than usual for their load.", -p.CPU)
 	}
 	return said
 }

@@ -15,7 +15,7 @@ type LeverIdea struct{ name, change string }
 
 // Saves is the lever if it allows cheaper settings.
 func (l LeverIdea) Saves(saving units.Share, allows model.Settings) *result.Lever {
-	detail := fmt.Sprintf("%s: it allows %s.", l.change, targetAndMin(allows))
+	detail := fmt.Sprintf("%s. That allows %s.", l.change, targetAndMin(allows))
 	return &result.Lever{Name: l.name, Saving: &saving, Detail: detail}
 }
 
@@ -26,7 +26,7 @@ func (l LeverIdea) SavesNothing() *result.Lever {
 
 // FasterStartLever shortens the time from ordering a replica until it is useful.
 func FasterStartLever(faster, present units.Seconds) LeverIdea {
-	return LeverIdea{"A faster start", fmt.Sprintf("From order to useful in %s, in place of %s", faster, present)}
+	return LeverIdea{"A faster start", fmt.Sprintf("A new replica would serve well after %s, in place of %s", faster, present)}
 }
 
 // WarmPoolLever keeps some replicas prepared.
@@ -35,12 +35,12 @@ func WarmPoolLever(size int, running bool) LeverIdea {
 	if running {
 		kept = "running, and so counted"
 	}
-	return LeverIdea{"A warm pool", fmt.Sprintf("A pool of %d, kept %s", size, kept)}
+	return LeverIdea{"A warm pool", fmt.Sprintf("A pool of %d would be kept %s", size, kept)}
 }
 
 // EventScheduleLever raises min ahead of some loads.
 func EventScheduleLever(replicas int, loads []string) LeverIdea {
-	change := fmt.Sprintf("Min raised to %d ahead of %s, if you know when; those hours are not counted",
+	change := fmt.Sprintf("Min would be raised to %d ahead of %s, if you know when. Those hours are not counted",
 		replicas, strings.Join(loads, ", "))
 	return LeverIdea{"A schedule for events", change}
 }
@@ -54,12 +54,12 @@ type LearntAndJudged struct {
 
 func (l LearntAndJudged) days() string {
 	return fmt.Sprintf("from the first %s of %s, and judged on the next %s",
-		units.Count(l.DaysLearnt, "day"), l.Load, units.InSeconds(l.Judged))
+		units.Count(l.DaysLearnt, "day"), Load(l.Load), units.InSeconds(l.Judged))
 }
 
 // DailyScheduleLever raises min for the same hours of each day.
 func DailyScheduleLever(s model.Schedule, split LearntAndJudged) LeverIdea {
-	change := fmt.Sprintf("Min %d from %s to %s UTC, taken %s", s.Min, s.From, s.To, split.days())
+	change := fmt.Sprintf("Min would be %d from %s to %s UTC, as taken %s", s.Min, s.From, s.To, split.days())
 	return LeverIdea{"A daily schedule", change}
 }
 
@@ -67,7 +67,7 @@ const predictionLeverName = "Prediction"
 
 // PredictionLever switches the platform's forecast on.
 func PredictionLever(split LearntAndJudged) LeverIdea {
-	return LeverIdea{predictionLeverName, "Learnt " + split.days()}
+	return LeverIdea{predictionLeverName, "The forecast is learnt " + split.days()}
 }
 
 // PredictionNotJudged stands for that lever where no trace is long enough.

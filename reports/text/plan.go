@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/model"
@@ -12,7 +13,7 @@ import (
 
 // PlanMonthDone is the line of progress for one month of a plan.
 func PlanMonthDone(m result.Month) string {
-	return fmt.Sprintf("month %d: a peak of %s, %s", m.Month, m.Peak, m.Outlook)
+	return fmt.Sprintf("month %d: a peak of %s, %s", m.Month, m.Peak, m.Outlook.Name())
 }
 
 // PlanTrendSource says what a trend was fitted to.
@@ -26,9 +27,9 @@ const (
 	PlanTrendIsShort      = "A trend from under two years cannot tell growth from the season, " +
 		"and its interval is only that of the weeks seen."
 	PlanCapacityAssumed = "Capacity is assumed, not measured here, and every figure rests on it."
-	PlanCeilingUnknown  = "No ceiling is known, so replicas are taken to add up without limit. " +
-		"Measure scaling, or give profile.ceiling, to see when the database runs out."
-	PlanCeilingMeasured = "The ceiling is that of the dependencies in the scenario, with their test data. " +
+	PlanCeilingUnknown  = "The database's limit was not measured, so replicas are taken to add up without limit. " +
+		"Run `setpoint measure`, or give profile.ceiling, to see when it runs out."
+	PlanCeilingMeasured = "The throughput limit is that of the dependencies in the scenario, with their test data. " +
 		"It holds for production only if they are sized as they are there."
 )
 
@@ -46,7 +47,7 @@ func PlanSamplesTrace(load string, days int) string {
 
 // PlanCeilingNotFound is the note on scaling that was measured without reaching one.
 func PlanCeilingNotFound(largest model.Fleet) string {
-	return fmt.Sprintf("No ceiling was found up to %s, which complete %s. "+
+	return fmt.Sprintf("No limit on throughput was found up to %s, which complete %s. "+
 		"Larger fleets are extrapolated, and the database may run out at any size beyond that.",
 		units.Count(largest.Replicas, "replica"), largest.Saturation)
 }
@@ -97,7 +98,7 @@ func PlanLimitSize(b model.ReplicaBound) string {
 
 // PlanNeedsCeiling is a ceiling that is higher by a factor.
 func PlanNeedsCeiling(c model.Ceiling, factor float64) string {
-	ceiling := fmt.Sprintf("a ceiling of %s", c.RPS*units.Rate(factor))
+	ceiling := fmt.Sprintf("a throughput of %s", c.RPS*units.Rate(factor))
 	if d := c.Evidence; d != nil && d.CPULimit > 0 {
 		return fmt.Sprintf("%s, which is %s for %s if its throughput follows its CPU",
 			ceiling, d.CPULimit*units.Cores(factor), d.Name)
@@ -115,12 +116,12 @@ func PlanNeedsQuota(replicas int) string { return units.Count(replicas, "replica
 
 // PlanPeakUnserved says which limit a peak is over.
 func PlanPeakUnserved(b model.ReplicaBound, allows units.Rate) string {
-	return fmt.Sprintf("%s allows %s at the SLO", planLimitName(b), allows)
+	return fmt.Sprintf("%s allows %s within the SLO", planLimitName(b), allows)
 }
 
 // PlanSurgeUnserved says which limit a surge on a peak is over.
 func PlanSurgeUnserved(b model.ReplicaBound, allows units.Rate, surge units.Share) string {
-	return fmt.Sprintf("%s, which leaves no room for a %s surge", PlanPeakUnserved(b, allows), surge)
+	return fmt.Sprintf("%s, which leaves no room for a sudden rise of %s", PlanPeakUnserved(b, allows), surge)
 }
 
 // PlanEventUnserved is PlanPeakUnserved, with what the event needs of each limit in its way.
@@ -128,10 +129,17 @@ func PlanEventUnserved(b model.ReplicaBound, allows units.Rate, needs []string) 
 	if len(needs) == 0 {
 		return PlanPeakUnserved(b, allows)
 	}
-	return PlanPeakUnserved(b, allows) + ". With a surge to spare it takes " + strings.Join(needs, "; and ")
+	return PlanPeakUnserved(b, allows) + ". With room for a sudden rise it takes " + strings.Join(needs, "; and ")
 }
 
 // PlanEventBelowPeak is for an event that is smaller than the peak of its month.
 func PlanEventBelowPeak(monthPeak units.Rate) string {
 	return fmt.Sprintf("its peak is below that month's own, %s, and is taken to be all the traffic then", monthPeak)
+}
+
+// PlanTraceIsOld is for one that is taken as this month's traffic all the same.
+func PlanTraceIsOld(load string, until time.Time) string {
+	return fmt.Sprintf("The load %s ends in %s, and is taken to be this month's traffic. If it has grown since, "+
+		"every date here is too late: give --start %s to grow it from then.",
+		Load(load), until.Format("January 2006"), until.Format("2006-01"))
 }

@@ -2,7 +2,6 @@ package text
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/setpoint/setpoint/calibrate/result"
@@ -12,31 +11,31 @@ import (
 
 // FixedFleetWillDo is the remark on loads that hardly vary.
 func FixedFleetWillDo(lowest, peak units.Rate, fixed int, costsMore units.Share) string {
-	return fmt.Sprintf("The load stays between %s and %s, so a fixed fleet of %d will do, for %s more replica-hours. "+
-		"Autoscale only as a guard against what these loads leave out.", lowest, peak, fixed, costsMore)
+	return fmt.Sprintf("The load stays between %s and %s, so a fixed fleet of %d will do, and costs %s. "+
+		"Autoscale only as a guard against what these loads leave out.", lowest, peak, fixed, MoreOrLess(costsMore))
 }
 
 // MinNearPeak begins the remark on a min that leaves little to scale.
 func MinNearPeak(least, needed int, fixedCostsMore units.Share) string {
-	return fmt.Sprintf("Min (%d) is near the %d that the peak needs, so a fixed fleet costs only %s more. ",
-		least, needed, fixedCostsMore)
+	return fmt.Sprintf("A min of %d leaves little to scale, since the peak needs %d: a fixed fleet costs %s. ",
+		least, needed, MoreOrLess(fixedCostsMore))
 }
 
 // MinStopsReversals ends it for a min that keeps the fleet steady.
-const MinStopsReversals = "It is set by reversals: a smaller fleet keeps adding and removing replicas, " +
+const MinStopsReversals = "Min is that high because a smaller fleet keeps adding and removing replicas, " +
 	"and no setting that was tried stops that."
 
 // MinHoldsRises ends it for one that holds the load.
 func MinHoldsRises(reaction time.Duration) string {
-	return fmt.Sprintf("Added replicas take up to %s to be useful, and only running ones hold a sharp rise: "+
-		"schedule it, start faster, or expect it to recover.", units.InSeconds(reaction))
+	return fmt.Sprintf("Min is that high because added replicas take up to %s to help, and only running ones hold "+
+		"a sharp rise. Scale up on a schedule, start faster, or accept a short miss of the SLO.", units.InSeconds(reaction))
 }
 
 // TargetFlaw says why a signal of a profile cannot be given a target.
 func TargetFlaw(flaw *model.Reason, p model.Profile) string {
 	switch flaw.Code {
 	case model.TargetHasNoReadings:
-		return "the profile has no readings of it above zero"
+		return "no reading of it above zero is known"
 	case model.TargetOnPlateau:
 		return fmt.Sprintf("it hardly moves around %s, where its target would be", flaw.Seen.Rate)
 	}
@@ -47,8 +46,8 @@ func TargetFlaw(flaw *model.Reason, p model.Profile) string {
 const (
 	CaveatStartupUnknown = "Start-up time is unknown and was assumed to be zero, so the target may be too high: " +
 		"give profile.useful, or measure it."
-	CaveatDefaultLoads = "The loads are defaults, sized to ten replicas at capacity or to the ceiling: " +
-		"give your own for a min and max that fit them."
+	CaveatDefaultLoads = "The loads are defaults: made-up traffic, sized to ten replicas or to what the database allows. " +
+		"Give your own loads to get a min and max that fit them."
 )
 
 // CaveatFlawedSignal is for a signal that the scenario names and that has a flaw.
@@ -75,8 +74,8 @@ func CaveatUnreadSignal(s model.Signal) string {
 
 // CaveatMaxExtrapolated is for a max above the largest fleet known.
 func CaveatMaxExtrapolated(known, most int) string {
-	return fmt.Sprintf("Max is extrapolated: the largest fleet known is %d, and a ceiling may lie between that and %d.",
-		known, most)
+	return fmt.Sprintf("Max is extrapolated: the largest fleet known has %s. Somewhere between that and %d, "+
+		"a shared limit such as the database may stop more replicas from helping.", units.Count(known, "replica"), most)
 }
 
 // CaveatUnlimitedDependency is for a dependency whose CPU at the peak has no limit to be checked against.
@@ -86,12 +85,12 @@ func CaveatUnlimitedDependency(name string, atPeak units.Cores) string {
 }
 
 // FixedFleetIsCheapest is the remark on a fixed fleet that costs less than any autoscaling that passes.
-func FixedFleetIsCheapest(replicas int, hours float64, recommended bool) string {
-	remark := fmt.Sprintf("A fixed fleet of %d is cheapest, at %s replica-hours.", replicas, units.Number(hours))
+func FixedFleetIsCheapest(replicas int, recommended bool) string {
+	remark := fmt.Sprintf("A fixed fleet of %d is cheapest, but it has no answer to more traffic than was tested", replicas)
 	if recommended {
-		return remark + " It has no answer to more than these loads, so raise max if they may be outgrown."
+		return remark + ". Raise max if the traffic may grow."
 	}
-	return remark + fmt.Sprintf(" It has no answer to more than these loads. To have it, set min and max to %d.", replicas)
+	return remark + fmt.Sprintf(". To have it, set min and max to %d.", replicas)
 }
 
 // CaveatHPAAtZero is for a recommendation that keeps a min of zero.
@@ -111,33 +110,15 @@ func CaveatGraceUnknown(job units.Seconds) string {
 // CaveatMaxOverExtrapolated is for a max that is kept above a ceiling that was only worked out.
 func CaveatMaxOverExtrapolated(ceiling int) string {
 	return fmt.Sprintf("Your max is kept, though more than about %d replicas may not help: "+
-		"that ceiling is extrapolated, and was not reached.", ceiling)
+		"that limit of a dependency is extrapolated, and was not reached.", ceiling)
 }
-
-// Saving says what a recommendation saves or costs against the user's own settings.
-func Saving(s result.Saving) string {
-	hours, percent := units.Number(math.Abs(s.ReplicaHours)), units.Round(100*math.Abs(float64(s.Share)), 2)
-	switch {
-	case s.ReplicaHours > 0:
-		return fmt.Sprintf("That saves %s replica-hours, or %v%%, against today's settings.", hours, percent)
-	case s.ReplicaHours < 0:
-		return fmt.Sprintf("That costs %s replica-hours, or %v%%, more than today's settings.", hours, percent)
-	}
-	if s.Error != nil {
-		return "That costs the same as today's settings, to within the simulation's error."
-	}
-	return "That costs the same as today's settings."
-}
-
-// KeepThem is for settings that cannot be bettered.
-const KeepThem = "They pass, and no others that pass save more than the simulation's own error."
 
 // LowerMinOffer is for a min under the user's own.
 func LowerMinOffer(l result.LowerMin) string {
-	offer := fmt.Sprintf("optional, if your min stands for no zones or promise: "+
-		"with a target of %s it passes too, and saves a further %s", l.Signal.Format(l.Target), l.Saving.Share)
+	offer := fmt.Sprintf("This is optional. If your min is not there for zones or a promise, this one passes too "+
+		"with a target of %s, and saves a further %s.", l.Signal.Format(l.Target), Percent(l.Saving.Share))
 	if l.Diff != "" {
-		offer += "; apply config/lower-min.diff after the other"
+		offer += " Apply config/lower-min.diff after the other diff."
 	}
 	return offer
 }

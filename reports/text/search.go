@@ -10,7 +10,7 @@ import (
 
 // SearchStarts is the line of progress at the start of a search on one signal.
 func SearchStarts(from model.Settings) string {
-	return fmt.Sprintf("searching on %s, from %s", from.Signal, targetAndMin(from))
+	return fmt.Sprintf("searching on %s, from %s", Signal(from.Signal), targetAndMin(from))
 }
 
 // SearchEnded is the one after the last.
@@ -19,10 +19,10 @@ func SearchEnded(settings, runs int) string {
 }
 
 // SearchIsPricing is the one for what follows a search that found a winner.
-const SearchIsPricing = "pricing headroom, and what else would help"
+const SearchIsPricing = "working out what more safety would cost, and what else would help"
 
 func targetAndMin(s model.Settings) string {
-	return fmt.Sprintf("target %s and min %d", s.Signal.Format(s.Target), s.Min)
+	return fmt.Sprintf("a target of %s and a min of %d", s.Signal.Format(s.Target), s.Min)
 }
 
 // SearchFailure says how settings failed a trial. It is empty for no reason.
@@ -30,20 +30,22 @@ func SearchFailure(r *model.Reason) string {
 	if r == nil {
 		return ""
 	}
+	load := Load(r.Name)
 	switch r.Code {
 	case model.SearchEndsInBreach:
-		return fmt.Sprintf("%s is still in breach at %s", r.Name, r.Seen.Time)
+		return fmt.Sprintf("the load %s recovers too late, and still misses the SLO %s in", load, r.Seen.Time)
 	case model.SearchBreachTooLong:
-		return fmt.Sprintf("%s has a breach of over %s", r.Name, r.Limit.Time)
+		return fmt.Sprintf("the load %s misses the SLO for over %s at a time", load, r.Limit.Time)
 	case model.SearchTooManyBad:
-		return fmt.Sprintf("%s of %s is bad", r.Seen.Share, r.Name)
+		return fmt.Sprintf("%s of the load %s is late or fails", r.Seen.Share, load)
 	case model.SearchTooManyFailed:
-		return fmt.Sprintf("%s of %s fails", r.Seen.Share, r.Name)
+		return fmt.Sprintf("%s of the load %s fails", r.Seen.Share, load)
 	case model.SearchSurgeBreach:
-		return fmt.Sprintf("a %s surge on %s, at %s with %s, has a breach of over %s",
-			r.Seen.Share, r.Name, r.Seen.Rate, units.Count(r.Seen.Count, "replica"), r.Limit.Time)
+		return fmt.Sprintf("the SLO is missed for over %s when the load %s suddenly rises by %s from %s",
+			r.Limit.Time, load, r.Seen.Share, r.Seen.Rate)
 	case model.SearchOscillates:
-		return fmt.Sprintf("the fleet reverses %d times on %s%s", r.Seen.Count, r.Name, SearchFailure(r.Cause))
+		return fmt.Sprintf("the fleet turns between growing and shrinking %s more than the load %s does%s",
+			units.Count(r.Seen.Count, "time"), load, SearchFailure(r.Cause))
 	case model.SearchSwings:
 		return fmt.Sprintf(", %d of them by over a third", r.Seen.Count)
 	}
@@ -58,7 +60,7 @@ type FailedSearch struct {
 }
 
 func (f FailedSearch) evidence() string {
-	return fmt.Sprintf("No setting passes with half of the SLO's allowance to spare. Even with %s, %s.",
+	return fmt.Sprintf("No settings meet the SLO with a safe margin. Even with %s, %s.",
 		targetAndMin(f.Safest), SearchFailure(f.Failure))
 }
 
@@ -79,12 +81,12 @@ func (f FailedSearch) ByOscillation() string {
 
 // ByBound is for a min that can go no higher.
 func (f FailedSearch) ByBound(b model.ReplicaBound) string {
-	return fmt.Sprintf("%s No more are allowed by %s (%s). %s.",
+	return fmt.Sprintf("%s No more are allowed by %s: %s. %s.",
 		f.evidence(), BoundName(b), boundWorking(b), boundAdvice(b))
 }
 
 // BySlowReaction is for replicas that come too late.
 func (f FailedSearch) BySlowReaction(reaction time.Duration) string {
-	return fmt.Sprintf("%s Added replicas take %s to be useful: start them faster, "+
+	return fmt.Sprintf("%s Added replicas take %s to help: start them faster, "+
 		"and check that nothing in the config lowers min.", f.evidence(), units.InSeconds(reaction))
 }

@@ -19,10 +19,10 @@ const (
 	StageWarmup    = "Measuring warm-up"
 	StageScaling   = "Measuring throughput against replicas"
 	StageDrain     = "Stopping a replica under load"
-	StageTuning    = "Tuning on the twin"
-	StagePlanning  = "Planning on the twin"
-	StageInTurns   = "Measuring both sides"
-	StageBothTwins = "Playing the loads on each side's twin"
+	StageTuning    = "Searching for the best settings in a simulation"
+	StagePlanning  = "Simulating each month"
+	StageInTurns   = "Measuring both versions"
+	StageBothTwins = "Simulating the loads on both versions"
 	StageCleaning  = "Cleaning up"
 )
 
@@ -31,7 +31,7 @@ func StageSize(cpu units.Cores) string { return fmt.Sprintf("Measuring capacity 
 
 // StageRunning is that of a live run.
 func StageRunning(run result.Run) string {
-	return fmt.Sprintf("Running %s with the %s settings", run.Name(), run.Config)
+	return "Live check of " + RunAndConfig(run)
 }
 
 // WaitingForCluster comes before a run that the cluster's own HPA scales.
@@ -39,7 +39,7 @@ const WaitingForCluster = "waiting for the cluster to measure them"
 
 // UsingProfile dates one that is not measured again.
 func UsingProfile(created time.Time) string {
-	return "using the profile of " + created.Format("2 Jan 2006 15:04 MST")
+	return "using the measurements of " + created.Format("2 Jan 2006 15:04 MST")
 }
 
 // StartingGenerators says where.
@@ -66,7 +66,7 @@ func LoadAhead(first, peak units.Rate, length units.Seconds, replicas, running i
 
 // AsARehearsal says what is scaled in a run of some length.
 func AsARehearsal(r result.Rehearsal, length units.Seconds) string {
-	return "as a rehearsal: " + Rehearsal(r, length)
+	return "scaled down to fit: " + Rehearsal(r, length)
 }
 
 // Rehearsal says what was scaled in one that lasted this long.
@@ -115,14 +115,16 @@ func PlayingAgain(run result.Run, unit string, why *model.Reason) string {
 }
 
 func liveFigures(run result.Run, unit string) string {
-	return fmt.Sprintf("%s of %s bad, %s in breach", run.Bad, units.Count(run.Requests, unit), run.Breach)
+	return fmt.Sprintf("%s of %s were late or failed, and the SLO was missed for %s", run.Bad, units.Count(run.Requests, unit), run.Breach)
 }
 
 // UnreadableResult is for an output folder's.
 func UnreadableResult(err error) string { return fmt.Sprintf("%v; it is not used", err) }
 
 // ProfileFoundIn is for one that is not in the output folder's own result.
-func ProfileFoundIn(path string) string { return "the latest profile of this service is in " + path }
+func ProfileFoundIn(path string) string {
+	return "the latest measurements of this service are in " + path
+}
 
 // StillAt is for a stage that has had nothing to say for a while.
 func StillAt(stage string) string { return "still " + strings.ToLower(cmp.Or(stage, "working")) }

@@ -19,7 +19,7 @@ func TrialWithLessCPU(evidence string, cpu units.Cores) string {
 
 // TrialAtRate gives the figures of a trial at a steady rate.
 func TrialAtRate(p model.Point, slo model.SLO, bad units.Share) string {
-	return fmt.Sprintf("%s for %s: %s %s, %s bad", p.Rate, p.Duration, slo.Rank(), p.Latency, bad)
+	return fmt.Sprintf("%s for %s: %s %s, %s late or failed", p.Rate, p.Duration, slo.Rank(), p.Latency, bad)
 }
 
 // TrialSaturated gives what one replica served with a full queue.
@@ -50,7 +50,9 @@ func TrialsDisagreed() string {
 }
 
 // TrialSoaking announces a soak.
-func TrialSoaking(rate units.Rate) string { return fmt.Sprintf("confirming %s with a soak", rate) }
+func TrialSoaking(rate units.Rate) string {
+	return fmt.Sprintf("confirming %s with a longer trial", rate)
+}
 
 // TrialOfOverload gives the figures of a replica that could not cope.
 func TrialOfOverload(s model.Stress) string {
@@ -69,7 +71,7 @@ func TrialOfOutage(rejected units.Share) string {
 
 // TrialOfNewReplica gives the times of a replica's cold start.
 func TrialOfNewReplica(s model.ColdStart) string {
-	return fmt.Sprintf("a new replica was ready after %s and useful after %s", s.Ready, s.Useful)
+	return fmt.Sprintf("a new replica was ready after %s and served well after %s", s.Ready, s.Useful)
 }
 
 // TrialOfNewWorker gives the time of a worker's cold start.
@@ -89,7 +91,7 @@ func TrialOfFleet(replicas int, served units.Rate) string {
 
 // TrialOfDrain says what came of stopping a busy replica.
 func TrialOfDrain(d model.Drain) string {
-	return fmt.Sprintf("a replica stopped with %d in flight lost %d, and ended after %s", d.InFlight, d.Lost, d.Exit)
+	return fmt.Sprintf("a replica stopped with %d in flight lost %d, and ended after %s", d.Held(), d.Lost, d.Exit)
 }
 
 // TrialOfDrainSawNoRequests is the note for a replica that was idle when it was stopped.

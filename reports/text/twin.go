@@ -9,9 +9,9 @@ import (
 
 // What the twin takes for granted where a profile or a scenario is silent.
 const (
-	TwinAssumesInstantStart   = "it is useful as soon as it is launched (profile.ready and useful)"
+	TwinAssumesInstantStart   = "a replica serves well as soon as it is launched (profile.ready and useful)"
 	TwinAssumesFIFO           = "jobs are taken first in, first out, and vary in length as exponential ones do"
-	TwinAssumesHealthy        = "its health checks pass however long its queue is"
+	TwinAssumesHealthy        = "a replica's health checks pass however long its queue is"
 	TwinAssumesNoCeiling      = "replicas add up without limit (profile.ceiling)"
 	TwinAssumesFreeNodes      = "the cluster has a node free for every replica (autoscaler.nodes)"
 	TwinAssumesNoProvisioning = "scheduling, image pull and VM boot take no time (autoscaler.provisioning)"
@@ -24,17 +24,17 @@ func TwinAssumesSaturation(saturation units.Rate) string {
 
 // TwinAssumesProportional is for a signal with one reading.
 func TwinAssumesProportional(s model.Signal, highest float64) string {
-	return fmt.Sprintf("its %s rises in proportion to the rate, and so never passes %s", s, s.Format(highest))
+	return fmt.Sprintf("%s rises in proportion to the rate, and so never passes %s", Signal(s), s.Format(highest))
 }
 
 // TwinAssumesColdSpeed is for a warm-up that was not measured.
 func TwinAssumesColdSpeed(speed units.Share) string {
-	return fmt.Sprintf("from ready to useful it speeds up from %s", speed)
+	return fmt.Sprintf("a new replica starts at %s of its speed", speed)
 }
 
 // TwinAssumesNoShedding is for a profile with no overload trial.
 func TwinAssumesNoShedding(room int) string {
-	return fmt.Sprintf("in overload it goes on serving up to %s that nobody waits for", units.Count(room, "request"))
+	return fmt.Sprintf("an overloaded replica goes on serving up to %s that nobody waits for", units.Count(room, "request"))
 }
 
 // TwinAssumesAllWait is for a load that pauses a dependency.

@@ -45,13 +45,13 @@ func ofFigures(r *model.Reason) string {
 	case model.TooFewRequests:
 		return fmt.Sprintf("it had %d %ss, and a verdict needs %d", r.Seen.Count, r.Name, r.Limit.Count)
 	case model.StillInBreach:
-		return fmt.Sprintf("it was in breach until %s, after the peak had ended", r.Seen.Time)
+		return fmt.Sprintf("the SLO was missed until %s in, after the peak had ended", r.Seen.Time)
 	case model.TooManyFailed:
 		return fmt.Sprintf("%s of %ss failed, and the SLO allows %s", r.Seen.Share, r.Name, r.Limit.Share)
 	case model.TooManyBad:
-		return fmt.Sprintf("%s of %ss were bad, and the SLO allows %s", r.Seen.Share, r.Name, r.Limit.Share)
+		return fmt.Sprintf("%s of %ss were late or failed, and the SLO allows %s", r.Seen.Share, r.Name, r.Limit.Share)
 	case model.BreachTooLong:
-		return fmt.Sprintf("a breach of %s outlasted the %s allowed", r.Seen.Time, r.Limit.Time)
+		return fmt.Sprintf("the SLO was missed for %s at a time, and %s is allowed", r.Seen.Time, r.Limit.Time)
 	}
 	return ""
 }
@@ -60,9 +60,9 @@ func ofOtherRuns(r *model.Reason) string {
 	cause := Why(r.Cause)
 	switch r.Code {
 	case model.FailsAtLowEnd:
-		return "it passes, but at the low end of the profile " + cause
+		return "it passes at the likely capacity, but at the low end of what was measured " + cause
 	case model.PassesAtHighEnd:
-		return cause + ", but it passes at the high end of the profile"
+		return cause + ", but it passes at the high end of the capacity that was measured"
 	case model.HotterThanSeen:
 		return HotterThanSeen
 	case model.FailedThenPassed:
@@ -70,15 +70,15 @@ func ofOtherRuns(r *model.Reason) string {
 	case model.PassedBefore:
 		return cause + ", but it passed another time"
 	case model.Unpredicted:
-		return cause + ", which the twin had not predicted"
+		return cause + ", which the simulation had not predicted"
 	case model.TwinMissed:
-		return fmt.Sprintf("the twin missed it from %s on: %s", r.Seen.Time, gaps(r.Gaps))
+		return fmt.Sprintf("the simulation was wrong about it from %s on: %s", r.Seen.Time, gaps(r.Gaps))
 	case model.SpedUp:
 		return "it was sped up, which cannot confirm: leave out --speed"
 	case model.NeedsTwin:
 		return needsTwin(r.Signal)
 	case model.AtTrueScale:
-		return "at true scale on the twin, " + cause
+		return "simulated at its true size, " + cause
 	case model.Disturbed:
 		return cause + ", but " + Why(r.Disturbance)
 	case model.StaleReadings:
@@ -93,7 +93,7 @@ func needsTwin(unread model.Signal) string {
 	if unread != "" {
 		obstacle = Unread(unread)
 	}
-	return "only the twin can carry it to the whole load, and " + obstacle + "; --speed 1 plays a load whole"
+	return "only the simulation can carry it to the whole load, and " + obstacle + "; --speed 1 plays a load whole"
 }
 
 // Unread says that the twin cannot play a config for want of a signal, and what to do.
@@ -106,21 +106,21 @@ func Unread(s model.Signal) string {
 	case scraped:
 		advice = "measure it again with this scenario"
 	}
-	return fmt.Sprintf("it reads %s, of which the profile has no readings: %s", s, advice)
+	return fmt.Sprintf("it reads %s, of which no reading is known: %s", s, advice)
 }
 
 func gaps(all []model.Gap) string {
 	var parts []string
 	for _, g := range all {
 		f := result.Figure(g.Figure)
-		parts = append(parts, fmt.Sprintf("%s was %s live and %s on the twin (its range was %s to %s)",
+		parts = append(parts, fmt.Sprintf("%s was %s live and %s in the simulation (whose range was %s to %s)",
 			f.Name(), f.Format(g.Live), f.Format(g.Twin), f.Format(g.Low), f.Format(g.High)))
 	}
 	return strings.Join(parts, ", and ")
 }
 
 func ofHarness(r *model.Reason) string {
-	generator := "the generator"
+	generator := "the load generator"
 	if r.Limit.Count > 0 {
 		generator = fmt.Sprintf("generator %d of %d", r.Seen.Count, r.Limit.Count)
 	}
@@ -162,9 +162,9 @@ func ofExpectation(r *model.Reason) string {
 	case model.NoReaction:
 		return "no step or spike added a replica"
 	case model.WorstReaction:
-		return fmt.Sprintf("the most is %s, on %s", r.Seen.Time, r.Name)
+		return fmt.Sprintf("the most is %s, on %s", r.Seen.Time, Load(r.Name))
 	case model.MostReversals:
-		return fmt.Sprintf("the most is %s, on %s", units.Number(float64(r.Seen.Count)), r.Name)
+		return fmt.Sprintf("the most is %s, on %s", units.Number(float64(r.Seen.Count)), Load(r.Name))
 	}
 	return ""
 }

@@ -122,7 +122,7 @@ func TestWhichServiceIsTaken(t *testing.T) {
 		{"b: {image: nginx}", "", "b"},
 		{"a: {build: ., command: celery -A a worker}, b: {image: shop, command: gunicorn --worker-class x}", "", "b"},
 		{"proxy: {build: ., ports: [80]}, b: {build: .}", "", "b"},
-		{"a: {image: shop, command: sidekiq}", "", "see docs/queues.md, or give --port if it does serve HTTP"},
+		{"a: {image: shop, command: sidekiq}", "", "see docs/how-to/queues.md, or give --port if it does serve HTTP"},
 		{"a: {image: shop, ports: [4000, 4001]}", "", "say which serves plain HTTP with --port"},
 		{"a: {image: one}, b: {image: two}", "b", "b"},
 		{"a: {image: one}, b: {image: two}", "", "has a, b: say which to calibrate with --service"},

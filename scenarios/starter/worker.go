@@ -36,7 +36,7 @@ func (p project) list(command string) text {
 func (d *draft) workerError() error {
 	return fmt.Errorf("%s has no port and looks like a queue worker, whose scenario needs queue and slo.wait. "+
 		"Those are written only for a compose service whose Redis has no password: "+
-		"see docs/queues.md, or give --port if it does serve HTTP", d.name)
+		"see docs/how-to/queues.md, or give --port if it does serve HTTP", d.name)
 }
 
 var (

@@ -101,9 +101,9 @@ func (d *driver) Evict(ctx context.Context, plan loadgen.Plan) (model.Drain, err
 	after := loadgen.Merge(a.Wait())
 
 	drain := live.Stopped(life, d.fleet.Spec())
-	drain.InFlight = before.Offered - before.Good - before.Late - before.Failed - before.Unsent
 	// The later steps of a flow would have gone to another replica.
 	drain.Lost = after.Failed - before.Failed - after.Failures[loadgen.NoReplica]
+	drain.InFlight = drain.Lost + after.Good + after.Late - before.Good - before.Late
 	// Those that were lost have no latency, so their time comes from the rate.
 	queue := units.Per(max(1, before.Served), length).Time(drain.InFlight)
 	drain.Needed = units.InSeconds(max(queue, after.Longest))

@@ -1,165 +1,152 @@
 // The address holds the question. Every change writes it there, asks the server, and draws the answer.
 import { Chart } from './chart.js';
-import { duration, element, number, percent } from './text.js';
+import { drawControls } from './controls.js';
+import { drawFigures } from './figures.js';
+import { byId, element } from './text.js';
 
-const byId = id => document.getElementById(id);
 const chart = new Chart(byId('chart'), byId('reason'));
 let query = new URLSearchParams(location.search);
-let answer, asking, again;
-
-// One question is in flight at a time, and only the latest waits behind it.
-async function ask() {
-  if (asking) {
-    again = true;
-    return;
-  }
-  asking = true;
-  history.replaceState(null, '', '?' + query);
-  let problem = '';
-  try {
-    const response = await fetch('answer?' + query);
-    if (response.ok) {
-      answer = await response.json();
-      draw();
-    } else {
-      problem = await response.text();
-    }
-  } catch {
-    problem = 'Setpoint does not answer. Start it again with setpoint explore.';
-  }
-  byId('problem').textContent = problem;
-  byId('problem').hidden = !problem;
-  document.body.classList.toggle('stale', Boolean(problem));
-  asking = false;
-  if (again) {
-    again = false;
-    ask();
-  }
-}
-
-function set(key, value) {
-  query.set(key, value);
-  ask();
-}
-
-// start puts a whole new question, whose answer sets every control.
-function start(text, kept) {
-  const before = query;
-  query = new URLSearchParams(text);
-  for (const key of kept.filter(key => before.has(key) && !query.has(key))) {
-    query.set(key, before.get(key));
-  }
-  byId('dials').dataset.layout = '';
-  ask();
-}
+// pinned is the question of a run that is kept for comparison, or null.
+let pinned = query.get('pin');
+query.delete('pin');
+// answer is to the question as it stands, once settled has resolved. It is null after a refusal.
+let answer = null;
+let settled;
+let asking = false;
 
 // These are the world, which stays as it is when the autoscaler changes.
 const world = ['load', 'spike', 'startup'];
+const only = keys => new URLSearchParams([...query].filter(([key]) => keys.includes(key)));
 
-function choice(key, label, options, change) {
-  const items = options.map(name => element('option', { value: name }, name));
-  const select = element('select', { id: key, onchange: () => change(select.value) }, ...items);
-  select.value = answer[key];
-  return element('label', {}, label, select);
+async function request(path, question) {
+  const response = await fetch(`${path}?${question}`).catch(() => {
+    throw new Error('Setpoint does not answer. Start it again with setpoint explore.');
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
 }
 
-function dial(d) {
-  const range = { min: d.least, max: d.most, step: d.step, value: d.value };
-  const box = element('input', { type: 'number', id: d.key, ...range });
-  const slider = element('input', { type: 'range', id: d.key + '-slider', ariaLabel: d.label, ...range });
-  const move = value => {
-    box.value = slider.value = value;
-    set(d.key, value);
-  };
-  slider.oninput = () => move(slider.value);
-  box.onchange = () => move(box.value);
-  const label = element('label', {}, d.label, element('small', {}, d.unit));
-  if (d.on) {
-    const on = element('input', { type: 'checkbox', id: d.key + '-switch' });
-    on.onchange = () => move(on.checked ? d.on : 0);
-    label.prepend(on);
-    box.ariaLabel = d.label + ' ' + d.unit;
-  } else {
-    label.htmlFor = d.key;
-  }
-  return element('div', { className: d.under ? 'dial under' : 'dial' }, label, box, slider);
+// The runs beside this one seldom change, so the latest few answers are kept.
+const kept = new Map();
+async function answerTo(question) {
+  const key = String(question);
+  const found = kept.get(key) ?? await request('answer', key);
+  kept.delete(key);
+  kept.set(key, found);
+  if (kept.size > 8) kept.delete(kept.keys().next().value);
+  return found;
 }
 
-// The controls are made anew only when they are other controls, so that a drag goes on.
-function drawControls() {
-  const layout = [answer.load, answer.platform, answer.signal].join('\n');
-  if (byId('dials').dataset.layout !== layout) {
-    const focused = document.activeElement.id;
-    byId('dials').dataset.layout = layout;
-    const allButTarget = () => [...query.keys()].filter(key => key !== 'target');
-    byId('choices').replaceChildren(
-      choice('load', 'Load', answer.loads, name => set('load', name)),
-      choice('platform', 'Platform', answer.platforms, platform => start({ platform }, world)),
-      choice('signal', 'Signal', answer.signals, signal => start({ signal }, allButTarget())));
-    byId('dials').replaceChildren(...answer.dials.map(dial));
-    byId(focused)?.focus();
-  }
-  for (const d of answer.dials) {
-    if (d.on) {
-      byId(d.key + '-switch').checked = d.value > 0;
-      byId(d.key + '-slider').hidden = d.value === 0;
+function address() {
+  const all = new URLSearchParams(query);
+  if (pinned !== null) all.set('pin', pinned);
+  return String(all);
+}
+
+async function rows() {
+  const [tried, recommended] = [new URLSearchParams(query), only(world)];
+  const pin = pinned === null ? null : new URLSearchParams(pinned);
+  if (query.has('load')) pin?.set('load', query.get('load'));
+  return { tried: await answerTo(tried), pinned: pin && await answerTo(pin), recommended: await answerTo(recommended) };
+}
+
+function showProblem(problem) {
+  byId('problem').textContent = problem;
+  byId('problem').hidden = !problem;
+}
+
+// One question is in flight at a time. An answer is drawn at once, but sets the controls only if it is the latest.
+async function askUntilCurrent() {
+  for (let asked; asked !== address();) {
+    asked = address();
+    history.replaceState(null, '', location.pathname + (asked && '?' + asked));
+    try {
+      const all = await rows();
+      answer = all.tried;
+      showProblem('');
+      draw(all);
+      if (asked === address()) drawControls(answer, actions);
+    } catch (error) {
+      answer = null;
+      showProblem(error.message);
     }
-    const switchedOff = Boolean(d.under) && answer.dials.find(other => other.key === d.under).value === 0;
-    byId(d.key).parentElement.hidden = switchedOff;
   }
+  asking = false;
+  document.body.classList.remove('busy');
+  document.body.classList.toggle('stale', !answer);
+  byId('copy').disabled = !answer;
 }
 
-const hours = run => (run.replicaSeconds + (run.standbySeconds ?? 0)) / 3600;
-
-// figuresRow is that of the answer's run under a key. The note follows its replica-hours.
-function figuresRow(key, name, note) {
-  const run = answer[key];
-  const thrashes = run.verdict === 'passed' && answer[key + 'Oscillates'];
-  const cells = [percent(run.badShare), duration(run.breachSeconds), number(run.reversals), number(hours(run)) + note];
-  return element('tr', { id: key },
-    element('th', { scope: 'row', className: key }, name),
-    element('td', { className: thrashes ? 'failed' : run.verdict }, thrashes ? 'thrashes' : run.verdict),
-    ...cells.map(text => element('td', {}, text)));
-}
-
-function why() {
-  if (answer.tried.why) return `The load is to ${answer.tried.expect}, but ${answer.tried.why}.`;
-  if (answer.triedOscillates) return 'The SLO is met, but the fleet turns far more often than demand does.';
-  return '';
-}
-
-function drawFigures() {
-  const change = Math.round(100 * (hours(answer.tried) / hours(answer.recommended) - 1));
-  const note = change && isFinite(change) ? ` (${change > 0 ? '+' : ''}${change}%)` : '';
-  const headings = ['Simulated', 'Verdict', 'Bad', 'Breach', 'Reversals', 'Replica-hours'];
-  byId('figures').replaceChildren(
-    element('thead', {}, element('tr', {}, ...headings.map(name => element('th', { scope: 'col' }, name)))),
-    element('tbody', {}, figuresRow('tried', 'These', note), figuresRow('recommended', 'Recommended', '')));
-  byId('why').textContent = why();
-}
-
-function draw() {
-  const { slo, recommended: { settings } } = answer;
-  document.title = answer.name + ' · Setpoint';
-  byId('name').textContent = answer.name;
-  byId('slo').textContent =
-    `SLO: p${slo.percentile} ${slo.queue ? 'wait ' : ''}within ${duration(slo.latencySeconds)}. ` +
-    `Recommended: ${settings.signal} target ${number(settings.target)}, ` +
-    `min ${settings.min}, max ${settings.max} (${settings.platform}).`;
-  byId('notes').replaceChildren(...(answer.notes ?? []).map(note => element('li', {}, note)));
-  byId('file').textContent = answer.config.name;
-  byId('config').textContent = answer.config.content;
+function ask() {
   byId('copy').textContent = 'Copy';
-  drawControls();
-  drawFigures();
-  chart.show(answer);
+  if (asking) return;
+  asking = true;
+  document.body.classList.add('busy');
+  settled = askUntilCurrent();
+}
+
+// start puts a whole new question, and keeps some keys of the last.
+function start(text, keys) {
+  query = new URLSearchParams([...only(keys), ...new URLSearchParams(text)]);
+  ask();
+}
+
+const actions = {
+  set(values) {
+    for (const [key, value] of Object.entries(values)) query.set(key, value);
+    ask();
+  },
+  platform: platform => start({ platform }, world),
+  signal: signal => start({ signal }, [...query.keys()].filter(key => key !== 'target' && key !== 'signal')),
+};
+
+function draw(all) {
+  const { tried, pinned, recommended } = all;
+  document.title = tried.name + ' · Setpoint';
+  byId('name').textContent = tried.name;
+  byId('about').textContent = `Move a control to simulate other autoscaler settings. Your SLO is ${tried.objective}. ` +
+    `Setpoint recommends ${tried.advice}.`;
+  byId('why').textContent = tried.outcome;
+  byId('why').className = tried.test;
+  byId('notes').replaceChildren(...(tried.notes ?? []).map(note => element('li', {}, note)));
+  byId('file').textContent = tried.config.name;
+  byId('config').textContent = tried.config.content;
+  byId('today').hidden = !tried.hasToday;
+  byId('pin').textContent = pinned ? 'Unpin' : 'Pin this run';
+  byId('other').textContent = pinned ? 'pinned: ready' : 'recommended: ready';
+  drawFigures(all);
+  chart.show(tried, pinned ?? recommended);
 }
 
 byId('controls').onsubmit = event => event.preventDefault();
-byId('reset').onclick = () => start('', answer && byId('problem').hidden ? ['load'] : []);
-byId('thrash').onclick = () => start(answer?.thrash, world);
+byId('reset').onclick = () => {
+  if (!answer) pinned = null; // it may be what was refused
+  start('', answer ? ['load'] : []);
+};
+byId('today').onclick = () => start({ from: 'current' }, world);
+byId('thrash').onclick = () => answer && start(answer.thrash, world);
+byId('pin').onclick = () => {
+  pinned = pinned === null ? String(query) : null;
+  ask();
+};
+byId('tune').onclick = async () => {
+  await settled;
+  if (!answer || byId('tune').ariaBusy === 'true') return;
+  const fixed = { platform: answer.platform, signal: answer.signal };
+  Object.assign(byId('tune'), { textContent: 'Tuning…', ariaBusy: 'true' });
+  try {
+    const dials = await request('tune', new URLSearchParams([...only(world), ...Object.entries(fixed)]));
+    start({ ...fixed, ...dials }, world);
+  } catch (error) {
+    showProblem(error.message);
+  }
+  Object.assign(byId('tune'), { textContent: 'Tune', ariaBusy: 'false' });
+};
+// Leaving a box for this button is itself a change, whose answer has yet to come.
 byId('copy').onclick = async () => {
-  await navigator.clipboard.writeText(byId('config').textContent);
+  await settled;
+  if (!answer) return;
+  await navigator.clipboard.writeText(answer.config.content);
   byId('copy').textContent = 'Copied';
 };
 ask();

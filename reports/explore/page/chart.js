@@ -23,14 +23,6 @@ function timeUnit(span) {
   return [1, 's'];
 }
 
-// fleet is the desired count at each change. A run keeps only so many, and after those its ticks stand in.
-function fleet(run) {
-  const changes = run.decisions ?? [];
-  const points = [[0, changes[0]?.from ?? run.timeline[0].desired], ...changes.map(d => [d.t, d.to])];
-  const last = points.at(-1)[0];
-  return [...points, ...run.timeline.filter(tick => tick.t > last).map(tick => [tick.t, tick.desired])];
-}
-
 // Chart draws an answer, and says why the fleet changed where it is pointed at.
 export class Chart {
   constructor(svg, reason) {
@@ -47,36 +39,37 @@ export class Chart {
         this.select(to);
       }
     };
-    addEventListener('resize', () => this.answer && this.show(this.answer));
+    addEventListener('resize', () => this.answer && this.show(this.answer, this.other));
   }
 
-  show(answer) {
+  // show draws an answer over another.
+  show(answer, other) {
     const width = this.svg.clientWidth;
     const end = answer.tried.durationSeconds;
     const x = t => left + (width - left - right) * t / end;
-    Object.assign(this, { answer, x, end, top: 0, at: -1, changes: answer.tried.decisions ?? [] });
+    Object.assign(this, { answer, other, x, end, top: 0, at: -1, changes: answer.tried.decisions ?? [] });
     this.svg.replaceChildren();
-    this.panels(answer);
+    this.panels(answer, other);
     this.timeAxis(width);
     this.cursor = node('path', { class: 'cursor' });
     this.svg.append(this.cursor);
-    this.svg.setAttribute('height', this.top + axis);
+    this.svg.setAttribute('viewBox', `0 0 ${width} ${this.top + axis}`);
     this.reason.textContent = this.changes.length
-      ? 'Point at a step in the replicas, or focus the chart and use the arrow keys, for the controller’s reason.'
+      ? 'Point at a step in the replicas, or focus the chart and use the arrow keys, for the autoscaler’s reason.'
       : 'The fleet never changes.';
   }
 
-  panels({ tried, recommended, slo }) {
+  panels({ tried, desired, ready, slo }, other) {
     const series = (run, read) => run.timeline.map(tick => [tick.t, read(tick)]);
     const [work, delayName] = slo.queue ? ['Jobs', 'wait'] : ['Requests', 'latency'];
     const limit = slo.latencySeconds;
     const delay = tick => Math.min(tick.latencySeconds ?? 0, 3 * limit);
-    this.panel(`${work} a second`, 80, number,
+    this.panel(`${work} a second`, 70, number,
       { needed: series(tried, tick => tick.offered), tried: series(tried, tick => tick.served) });
     this.panel('Replicas', 170, number,
-      { needed: series(tried, tick => tick.needed), tried: fleet(tried), recommended: fleet(recommended) }, 1);
-    this.panel(`Worst p${slo.percentile} ${delayName}, up to three times the SLO`, 90, duration,
-      { tried: series(tried, delay), recommended: series(recommended, delay), limit: [[0, limit]] });
+      { needed: series(tried, tick => tick.needed), desired, tried: ready, other: other.ready }, 1);
+    this.panel(`p${slo.percentile} ${delayName}, up to three times the SLO`, 80, duration,
+      { tried: series(tried, delay), other: series(other.tried, delay), limit: [[0, limit]] });
   }
 
   timeAxis(width) {

@@ -5,6 +5,8 @@ export function element(tag, properties, ...children) {
   return node;
 }
 
+export const byId = id => document.getElementById(id);
+
 export const number = v =>
   v.toLocaleString('en', v >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
 
