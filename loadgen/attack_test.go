@@ -253,9 +253,9 @@ func TestHeldRequestsWaitForAReplica(t *testing.T) {
 }
 
 func TestASlowMomentIsNotThePercentileOfASimulatedWindow(t *testing.T) {
-	calm := Window{Offered: 990, Good: 990, Tail: 20 * time.Millisecond}
+	calm := loadgen.Window{Offered: 990, Good: 990, Tail: 20 * time.Millisecond}
 	for late, want := range map[int]time.Duration{10: 29800 * time.Microsecond, 110: time.Second} {
-		merged := Merge([]Window{calm, {Offered: late, Late: late, Tail: time.Second}})
+		merged := loadgen.Merge([]loadgen.Window{calm, {Offered: late, Late: late, Tail: time.Second}})
 		if got := merged.Latency(0.95); got != want {
 			t.Errorf("with %d late, the p95 is %s, want %s", late, got, want)
 		}

@@ -72,7 +72,8 @@ func (a advice) change(v result.Verdict) []string {
 	switch {
 	case !a.rec.Feasible:
 		return []string{
-			"The autoscaler alone cannot keep " + sloText(a.Result) + ". The first finding below says what would.",
+			"The autoscaler alone cannot keep " + sloText(a.Result) + ".",
+			a.obstacle(),
 			"The least bad settings are " + settings + ".",
 		}
 	case v == result.Failed:
@@ -90,6 +91,14 @@ func (a advice) change(v result.Verdict) []string {
 		return []string{"Your settings stay at " + settings + ".", "The diff below fixes something else in your files."}
 	}
 	return []string{text.Capitalized(a.steps()) + ".", a.howToApply(), a.targetText()}
+}
+
+// obstacle is the first, with its cure.
+func (a advice) obstacle() string {
+	if len(a.rec.Obstacles) == 0 {
+		return ""
+	}
+	return a.rec.Obstacles[0].Message
 }
 
 const runAgain = "To settle it, run again on an idle machine, or with a higher --effort."
@@ -142,12 +151,20 @@ func (a advice) cost() (label string, sentences []string) {
 	money := a.monthly(", a difference of", math.Abs(saved.ReplicaHours)) + "."
 	switch percent := text.Percent(saved.Share); {
 	case saved.Share >= text.Negligible:
-		return whatItSaves, []string{a.it + " saves " + percent + " against today: " + fleets + money, a.priceHint()}
+		saves := a.it + " saves " + percent + " against today: " + fleets + money
+		return whatItSaves, []string{saves, a.higherMinText(), a.priceHint()}
 	case saved.Share <= -text.Negligible:
 		return whatItCosts, []string{a.it + " costs " + percent + " more than today: " + fleets + money, a.priceHint()}
 	}
 	const same = "It costs the same as today, to within the simulation's error: "
 	return whatItCosts, []string{same + a.fleet(winner.ReplicaHours) + "."}
+}
+
+func (a advice) higherMinText() string {
+	if today := a.Today(); today != nil && a.rec.Min > today.Min {
+		return "That is after paying for the higher min."
+	}
+	return ""
 }
 
 func (a advice) costAlone(winner *result.Alternative) []string {
@@ -191,8 +208,8 @@ func (a advice) priceHint() string {
 // furtherSavings are those that a rule keeps out of the recommendation.
 func (a advice) furtherSavings() (sentences []string) {
 	if l := a.rec.LowerMin; l != nil {
-		sentences = append(sentences, fmt.Sprintf("If you can do with a min of %d, that would save %s of the new cost.",
-			l.Min, text.Percent(l.Saving.Share)))
+		sentences = append(sentences, fmt.Sprintf("If you can do with a min of %d, then a target of %s saves a further %s.",
+			l.Min, targetValue(l.Settings), text.Percent(l.Saving.Share)))
 	}
 	winner, fixed := a.rec.Row(result.Winner), a.rec.Row(result.Fixed)
 	if fixed != nil && fixed.Barred != "" {
@@ -229,6 +246,9 @@ func (a advice) todaysProtection(winner *result.Alternative) string {
 		return "Today's settings fail the same test: " + own.Why + "."
 	case !comparable:
 		return ""
+	case own.Verdict == result.Failed:
+		return fmt.Sprintf("Today's settings keep it through only %s, and so fail the test, which has a rise of %s.",
+			riseText(own), a.Conditions.Surge)
 	case own.Spike < winner.Spike:
 		return "Today's settings keep it through only " + riseText(own) + "."
 	case own.Spike > winner.Spike:
@@ -238,8 +258,8 @@ func (a advice) todaysProtection(winner *result.Alternative) string {
 }
 
 func (a advice) risks(v result.Verdict) []string {
-	if obstacles := a.rec.Obstacles; len(obstacles) > 0 {
-		return []string{firstSentence(obstacles[0].Message)}
+	if !a.rec.Feasible {
+		return []string{"Until that is fixed, these loads miss the SLO whatever the settings."}
 	}
 	var larger []string
 	if winner := a.rec.Row(result.Winner); winner != nil && winner.Spike > 1 && v != result.Failed {

@@ -61,8 +61,16 @@ var rowSubjects = map[result.Kind]string{
 	result.Fixed:    "The fixed fleet",
 }
 
-// rowNotes say what a row failed on, or why it is not recommended though it passed for less.
+var rowMeanings = map[result.Kind]string{
+	result.Rule:  "the rough sum that the search starts from",
+	result.Ideal: "a fleet that always has just what the load needs, which no autoscaler achieves",
+}
+
+// rowNotes say what a row is, and what it failed on or why it is not recommended though it passed for less.
 func rowNotes(a result.Alternative) (lines []string) {
+	if meaning := rowMeanings[a.Kind]; meaning != "" {
+		lines = append(lines, plots.KindName(nil, a.Kind)+" is "+meaning+".")
+	}
 	subject := rowSubjects[a.Kind]
 	if a.Verdict == result.Inconclusive {
 		lines = append(lines, subject+" cannot be judged: "+a.Why+".")

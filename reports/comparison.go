@@ -27,11 +27,15 @@ func comparisonOf(c *result.Comparison) document {
 	d.answer(whatItGuards, fmt.Sprintf("This check fails a change that makes any figure below over %s worse.", c.Tolerance))
 	d.answer(whatMayFail, gateRisks(c)...)
 	d.answer(howSure, gateConfidence(c)...)
+	figures := comparisonTable(c)
+	var intervals string
+	if slices.Contains(figures[0], "Interval") {
+		intervals = "The interval holds the true change with 90% confidence."
+	}
 	d.add(section{
 		Title: "Each figure",
-		Text: fmt.Sprintf("Base is %s, and New is %s. The interval holds the true change with 90%% confidence.",
-			c.Base, c.New),
-		Table: comparisonTable(c),
+		Text:  paragraph(fmt.Sprintf("Base is %s, and New is %s.", c.Base, c.New), intervals),
+		Table: figures,
 		Lines: comparisonNotes(c),
 	})
 	return d
@@ -129,6 +133,9 @@ func gateRisks(c *result.Comparison) (sentences []string) {
 		if f.Outcome == result.Worse {
 			sentences = append(sentences, gateHarms[f.Figure])
 		}
+		if f.Figure == result.Passes && f.Base != nil && f.New != nil && *f.Base == 0 && *f.New == 0 {
+			sentences = append(sentences, "Both versions fail on the load "+text.Load(f.Load)+" every time.")
+		}
 	}
 	return distinct(sentences)
 }
@@ -155,7 +162,7 @@ func comparisonTable(c *result.Comparison) table {
 	for _, f := range c.Figures {
 		t = append(t, comparedRow(f))
 	}
-	return t
+	return t.without(t.isBlank)
 }
 
 func comparedRow(f result.Compared) []string {

@@ -88,3 +88,20 @@ type fact struct {
 
 // table is rows of cells, the first of them headings.
 type table [][]string
+
+// without drops some columns.
+func (t table) without(drop func(column int) bool) table {
+	for column := len(t[0]) - 1; column >= 0; column-- {
+		if drop(column) {
+			for i := range t {
+				t[i] = slices.Delete(t[i], column, column+1)
+			}
+		}
+	}
+	return t
+}
+
+// isBlank reports whether a column has only its heading.
+func (t table) isBlank(column int) bool {
+	return !slices.ContainsFunc(t[1:], func(row []string) bool { return row[column] != "" })
+}

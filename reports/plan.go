@@ -94,15 +94,20 @@ func runsOutText(l result.PlanLimit) string {
 // changes has what to set now, and then the first thing that must grow.
 func (p planned) changes() []string {
 	now := "Now, use " + text.Settings(p.Settings) + "."
+	var lowerMax string
 	if today := p.of.Today(); today != nil {
 		now = "Today's settings will do for now."
 		if changes := text.Changes(*today, p.Settings); len(changes) > 0 {
 			now = "Now, " + text.List(changes) + "."
 		}
+		if p.Settings.Max < today.Max {
+			lowerMax = "Max falls because the limits below leave no use for more."
+		}
 	}
-	sentences := []string{now, "The table below has the settings for each later month."}
+	sentences := []string{now, lowerMax, "The table below has the settings for each later month."}
 	if l := p.firstToLift(); l != nil {
-		sentences = append(sentences, fmt.Sprintf("%s must grow before %s. To last the plan it takes %s.",
+		sentences = append(sentences, fmt.Sprintf(
+			"%s must grow before %s, when it first leaves no room for a sudden rise. To last the plan it takes %s.",
 			l.Name(), p.when(*l.SurgeMonth), l.More))
 	}
 	return sentences
@@ -152,7 +157,8 @@ func (p planned) risks() (sentences []string) {
 		sentences = append(sentences, "The database, or anything else that the replicas share, could run out in any month.")
 	}
 	if own := p.Own; own != nil && own.Month != nil {
-		sentences = append(sentences, fmt.Sprintf("If nothing is changed, your max of %d serves %s, which the peak passes in %s.",
+		sentences = append(sentences, fmt.Sprintf(
+			"If nothing is changed, your fleet of at most %d serves %s, which the peak passes in %s.",
 			own.Max, own.Allows, p.when(*own.Month)))
 	}
 	for _, m := range p.Months {

@@ -33,17 +33,7 @@ func moneyText(m *model.Money) string {
 
 // priced drops the columns of money from a plan that has no price.
 func (p planned) priced(t table) table {
-	if p.Price != nil {
-		return t
-	}
-	for column := len(t[0]) - 1; column >= 0; column-- {
-		if strings.Contains(t[0][column], "Cost") {
-			for i := range t {
-				t[i] = slices.Delete(t[i], column, column+1)
-			}
-		}
-	}
-	return t
+	return t.without(func(column int) bool { return p.Price == nil && strings.Contains(t[0][column], "Cost") })
 }
 
 func (p planned) limits() section {
@@ -146,8 +136,8 @@ func (p planned) zones() section {
 		Folded: true,
 		Title:  fmt.Sprintf("Losing one zone of %d at the peak", p.Zones),
 		Text: "The replicas are spread evenly, and those left must serve the peak at once. " +
-			"Where the autoscaled fleet is short, raise min to that number around the peak, or lower the target.",
-		Table: table{{"Month", "Running at the peak", "Needed to lose a zone", "Outcome"}},
+			"Where the autoscaled fleet is short, raise min to that number around the peak, and max if it is lower.",
+		Table: table{{"Month", "Running at the peak", "Needed to survive it", "Outcome"}},
 	}
 	for _, m := range p.Months {
 		row := []string{monthName(m), strconv.Itoa(m.AtPeak), countText(m.ForZone), zoneHeadroomText(m)}
@@ -220,7 +210,7 @@ func (p planned) sizes() section {
 		Source: model.Measured,
 		Text: "Each size is given the same share of its capacity and follows the load with no delay and no limit, " +
 			"so these hours only compare sizes. A price is taken to follow CPU.",
-		Table: table{{"CPU", "Capacity", "For each core", "Core-hours a month", "Cost a month", "Memory to request"}},
+		Table: table{{"CPU", "Capacity", "For each core", "Core-hours a month", "Cost, to compare", "Memory to request"}},
 	}
 	for _, size := range p.Sizes {
 		s.Table = append(s.Table, sizeRow(size))

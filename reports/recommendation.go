@@ -44,6 +44,9 @@ func changeSection(r *result.Result) section {
 	if rec.Diff != "" {
 		s.Text = "These lines change. To apply them, run patch -p1 with config/tuned.diff in the folder of your config."
 	}
+	if len(r.Runs) > 0 && r.Verdict(result.Recommended) != result.Passed && !r.ChangesNothingUnproven() {
+		s.Title = "The change to your files, which is not to be applied yet"
+	}
 	if len(rec.ByHand) > 0 {
 		s.Lines = []string{text.ByHandLead}
 	}

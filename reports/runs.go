@@ -42,11 +42,11 @@ func runsSection(r *result.Result) section {
 	s := section{
 		Title: "Each load as it was played",
 		Text: paragraph(
-			"A load must either hold the SLO throughout, or recover before its peak ends.",
+			"A load's goal is either to hold the SLO throughout, or to recover before its peak ends.",
 			fmt.Sprintf("Bad %ss were late or failed.", r.SLO.Unit()),
 			"Reaction is the time from a rise until the first added replica serves well, and Replicas is an average.",
 			termsOfRuns(r)),
-		Table: table{{"Load", "Verdict", "Run", "Must", "Bad", "SLO missed", "Reaction", "Replicas"}},
+		Table: table{{"Load", "Verdict", "Run", "Goal", "Bad", "SLO missed", "Reaction", "Replicas"}},
 	}
 	for _, run := range byLoad(r.Runs) {
 		s.Table = append(s.Table, []string{

@@ -67,6 +67,6 @@ func assumedText(all []result.Assumption) string {
 
 // missText defines the term that the tables use.
 func missText(slo model.SLO) string {
-	return fmt.Sprintf("The SLO counts as missed while over %s of %ss are late or fail, for 5 s or more.",
-		text.Percent(2*slo.AllowedBad()), slo.Unit())
+	return fmt.Sprintf("Your SLO lets %s of %ss be late or fail. It counts as missed while twice that share are, "+
+		"for 5 s or more.", text.Percent(slo.AllowedBad()), slo.Unit())
 }

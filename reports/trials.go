@@ -130,7 +130,8 @@ func (t trials) liveCheckText() string {
 	check := "Setpoint ran " + played + " against the real service (the live check)"
 	switch {
 	case t.confirmed():
-		return "It is confirmed. " + check + ", and they passed as its simulation had predicted."
+		return "It is confirmed. " + check + ", and they passed as its simulation had predicted. " +
+			"The saving and the other figures above are from that simulation."
 	case t.Verdict(t.config) == result.Inconclusive:
 		return "It is not confirmed. " + check + ", but the evidence fell short."
 	}

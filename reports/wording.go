@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/internal/units"
@@ -29,11 +28,6 @@ func distinct(names []string) (kept []string) {
 		}
 	}
 	return kept
-}
-
-func firstSentence(message string) string {
-	first, _, _ := strings.Cut(message, ". ")
-	return strings.TrimSuffix(first, ".") + "."
 }
 
 // replicasText is for a mean.

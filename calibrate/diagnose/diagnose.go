@@ -72,6 +72,12 @@ func Findings(r *result.Result) []result.Finding {
 		}
 	}
 	f.inProfile(r.Profile, r.SLO.Work(), current)
+	if r.Recommendation != nil && !r.Recommendation.Feasible {
+		// The search has tried lower targets, and an obstacle says why they did not help.
+		f = slices.DeleteFunc(f, func(x result.Finding) bool {
+			return x.Code == result.TargetTooHigh && x.Config == result.Recommended
+		})
+	}
 	return f
 }
 

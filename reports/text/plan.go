@@ -100,8 +100,8 @@ func PlanLimitSize(b model.ReplicaBound) string {
 func PlanNeedsCeiling(c model.Ceiling, factor float64) string {
 	ceiling := fmt.Sprintf("a throughput of %s", c.RPS*units.Rate(factor))
 	if d := c.Evidence; d != nil && d.CPULimit > 0 {
-		return fmt.Sprintf("%s, which is %s for %s if its throughput follows its CPU",
-			ceiling, d.CPULimit*units.Cores(factor), d.Name)
+		return fmt.Sprintf("%s, which is %s cores for %s if its throughput follows its CPU",
+			ceiling, units.Number(float64(d.CPULimit)*factor), d.Name)
 	}
 	return ceiling
 }

@@ -115,7 +115,7 @@ func CaveatMaxOverExtrapolated(ceiling int) string {
 
 // LowerMinOffer is for a min under the user's own.
 func LowerMinOffer(l result.LowerMin) string {
-	offer := fmt.Sprintf("This is optional. If your min is not there for zones or a promise, this one passes too "+
+	offer := fmt.Sprintf("This is optional. If you do not need your min to survive a failure, this one passes too "+
 		"with a target of %s, and saves a further %s.", l.Signal.Format(l.Target), Percent(l.Saving.Share))
 	if l.Diff != "" {
 		offer += " Apply config/lower-min.diff after the other diff."

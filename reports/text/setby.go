@@ -13,7 +13,7 @@ import (
 // What set a recommended value, where there is no number to give.
 const (
 	TargetSetByCapacity  = "Any higher, and a replica could be over its capacity before the autoscaler acts."
-	TargetSetByPlateau   = "The signal levels off just above this, so the autoscaler would not see a higher load."
+	TargetSetByPlateau   = "Even in overload the signal rises little above this, so a higher target might never add replicas."
 	TargetSetByPlatform  = "It is the highest that this config can hold."
 	MinSetBySlowWorkers  = "New workers would come too late for a sudden rise."
 	MaxSetByMin          = "Min already covers the peak."
@@ -43,7 +43,7 @@ func MinSetByLowest(r model.Reason) string {
 	case model.MinFromLimits:
 		return "It is the lowest that limits.minReplicas allows."
 	case model.MinIsOwn:
-		return "Your own min is kept, since it may be there for zones or a promise. limits.minReplicas can allow less."
+		return "Your own min is kept, since it may be there to survive a failure. limits.minReplicas can allow less."
 	case model.MinCannotWake:
 		return "It is not zero, since this config would not start a replica from zero in time."
 	case model.MinColdStartUnknown:
@@ -153,7 +153,7 @@ func ShowTuned(setting model.TunedSetting, s model.Settings) (name, value string
 
 // MaxSetByOwn is for a max that is higher than the loads need.
 func MaxSetByOwn(needed int) string {
-	return fmt.Sprintf("Your own max is kept, since nothing measured calls for a lower one. The peak needs %d.", needed)
+	return fmt.Sprintf("Your own max is kept, since nothing measured calls for a lower one. A max of %d would do.", needed)
 }
 
 // SetByRow is for settings that did not come from the search.

@@ -114,7 +114,7 @@ function draw(all) {
   byId('today').hidden = !tried.hasToday;
   byId('pin').textContent = pinned ? 'Unpin' : 'Pin this run';
   byId('other').textContent = pinned ? 'pinned: ready' : 'recommended: ready';
-  drawFigures(all);
+  drawFigures(all, query.has('spike') || query.has('startup'));
   chart.show(tried, pinned ?? recommended);
 }
 

@@ -68,7 +68,7 @@ export class Chart {
       { needed: series(tried, tick => tick.offered), tried: series(tried, tick => tick.served) });
     this.panel('Replicas', 170, number,
       { needed: series(tried, tick => tick.needed), desired, tried: ready, other: other.ready }, 1);
-    this.panel(`p${slo.percentile} ${delayName}, up to three times the SLO`, 80, duration,
+    this.panel(`p${slo.percentile} ${delayName}, cut off at 3 × its limit`, 80, duration,
       { tried: series(tried, delay), other: series(other.tried, delay), limit: [[0, limit]] });
   }
 

@@ -29,11 +29,12 @@ function pinnedName(pinned, tried) {
   return ['Pinned: ' + pinned.settings, ...world].join('. ');
 }
 
-export function drawFigures({ tried, pinned, recommended }) {
+// changed is set once the user has moved the spike or the start-up, for which the advice was not made.
+export function drawFigures({ tried, pinned, recommended }, changed) {
   const against = pinned ?? recommended;
   const rows = [row('tried', 'These settings', tried, against)];
   if (pinned) rows.push(row('pinned', pinnedName(pinned, tried), pinned, against));
-  rows.push(row('recommended', 'Recommended', recommended, against));
+  rows.push(row('recommended', changed ? 'Recommended, under your changes' : 'Recommended', recommended, against));
   byId('figures').replaceChildren(
     element('thead', {}, element('tr', {}, ...headings.map(name => element('th', { scope: 'col' }, name)))),
     element('tbody', {}, ...rows));
