@@ -82,11 +82,11 @@ schema:
 goldens:
 	go test ./cmd/setpoint -run Goldens -update
 
-recorded:
-	go run ./cmd/setpoint tune scenarios/gallery/recorded/scenario.yaml -o bin/recorded --json | \
+recorded: build
+	bin/setpoint tune scenarios/gallery/recorded/scenario.yaml -o bin/recorded --json | \
 		jq -c '.runs = [] | .recommendation |= del(.alternatives, .frontier, .levers, .prices)' >bin/recorded.json
 	mv bin/recorded.json scenarios/gallery/recorded/result.json
-	go run ./cmd/setpoint tune examples/from-traffic/scenario.yaml -o bin/example
+	bin/setpoint tune examples/from-traffic/scenario.yaml -o bin/example
 	cp bin/example/plots/change.svg docs/change.svg
 
 dist:

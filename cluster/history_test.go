@@ -43,6 +43,10 @@ func (p place) serves(program string, args ...string) (addr string) {
 		p.Fatal(err)
 	}
 	p.Cleanup(func() { _ = cmd.Wait() })
+	testbed.Eventually(p.T, program+" listens", func() bool {
+		conn, err := net.Dial("tcp", addr)
+		return err == nil && conn.Close() == nil
+	})
 	return addr
 }
 
@@ -83,28 +87,36 @@ func (p place) objectSeries(w io.Writer, api string) {
 	}
 }
 
-// scrapes reaches the kubelets and the pods through the API server, and gives the sample's series their usual names.
+// targets lists the kubelets and the service's pods, through the API server.
+// Debian's Prometheus has no discovery of its own for Kubernetes.
+func (p place) targets(w io.Writer, api string) {
+	type group struct {
+		Targets []string          `json:"targets"`
+		Labels  map[string]string `json:"labels"`
+	}
+	groups := []group{}
+	for _, node := range listed[core.Node]("http://" + api + "/api/v1/nodes").Items {
+		path := "/api/v1/nodes/" + node.Name + "/proxy/metrics/resource"
+		groups = append(groups, group{[]string{api}, map[string]string{"__metrics_path__": path}})
+	}
+	pods := "/api/v1/namespaces/" + p.namespace + "/pods"
+	for _, pod := range listed[core.Pod]("http://" + api + pods).Items {
+		if owners := pod.OwnerReferences; len(owners) > 0 && owners[0].Kind == "ReplicaSet" {
+			path := pods + "/" + pod.Name + ":9000/proxy/metrics"
+			labels := map[string]string{"__metrics_path__": path, "namespace": p.namespace, "pod": pod.Name}
+			groups = append(groups, group{[]string{api}, labels})
+		}
+	}
+	_ = json.NewEncoder(w).Encode(groups)
+}
+
+// scrapes gives the sample's series their usual names.
 const scrapes = `
 global: {scrape_interval: 15s}
 scrape_configs:
   - {job_name: objects, static_configs: [{targets: ["%[1]s"]}]}
-  - job_name: kubelets
-    kubernetes_sd_configs: [{role: node, api_server: "http://%[2]s"}]
-    relabel_configs:
-      - {target_label: __address__, replacement: "%[2]s"}
-      - source_labels: [__meta_kubernetes_node_name]
-        target_label: __metrics_path__
-        replacement: /api/v1/nodes/$1/proxy/metrics/resource
-  - job_name: pods
-    kubernetes_sd_configs: [{role: pod, api_server: "http://%[2]s", namespaces: {names: [%[3]s]}}]
-    relabel_configs:
-      - {source_labels: [__meta_kubernetes_pod_controller_kind], regex: ReplicaSet, action: keep}
-      - {target_label: __address__, replacement: "%[2]s"}
-      - {target_label: namespace, replacement: %[3]s}
-      - {source_labels: [__meta_kubernetes_pod_name], target_label: pod}
-      - source_labels: [__meta_kubernetes_pod_name]
-        target_label: __metrics_path__
-        replacement: /api/v1/namespaces/%[3]s/pods/$1:9000/proxy/metrics
+  - job_name: cluster
+    http_sd_configs: [{url: "http://%[1]s/targets", refresh_interval: 5s}]
     metric_relabel_configs:
       - {source_labels: [__name__], regex: "sample_(.*)", target_label: __name__, replacement: http_$1}
 `
@@ -139,11 +151,15 @@ func TestARealHPAIsBacktestedFromARealPrometheus(t *testing.T) {
 	}
 	p := newPlace(t)
 	api := p.serves("kubectl", "--context", kubeContext, "proxy", "--port=PORT")
-	objects := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		p.objectSeries(w, api)
-	}))
+	mux := http.NewServeMux()
+	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) { p.objectSeries(w, api) })
+	mux.HandleFunc("/targets", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		p.targets(w, api)
+	})
+	objects := httptest.NewServer(mux)
 	defer objects.Close()
-	p.write("prometheus.yml", fmt.Sprintf(scrapes, objects.Listener.Addr(), api, p.namespace))
+	p.write("prometheus.yml", fmt.Sprintf(scrapes, objects.Listener.Addr()))
 	prometheus := p.serves("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data",
 		"--web.listen-address=127.0.0.1:PORT")
 

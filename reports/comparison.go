@@ -24,7 +24,7 @@ func comparisonOf(c *result.Comparison) document {
 	d.answer(whatToChange, gateAdvice(c)...)
 	label, cost := gateCost(c)
 	d.answer(label, cost)
-	d.answer(whatItGuards, fmt.Sprintf("This check fails a change that makes any figure below over %s worse.", c.Tolerance))
+	d.answer(whatItGuards, "This check fails a change that makes any figure below over", c.Tolerance.String(), "worse.")
 	d.answer(whatMayFail, gateRisks(c)...)
 	d.answer(howSure, gateConfidence(c)...)
 	figures := comparisonTable(c)
@@ -147,7 +147,7 @@ func gateConfidence(c *result.Comparison) []string {
 	sentences := []string{"Nothing was tried live: the figures are typed in or simulated."}
 	switch {
 	case c.Pairs > 0:
-		sentences[0] = fmt.Sprintf("Both versions were load-tested live on one machine, over %s.", units.Count(c.Pairs, "round"))
+		sentences[0] = "Both versions were load-tested live on one machine, over " + units.Count(c.Pairs, "round") + "."
 	case has(model.Measured):
 		sentences[0] = "Nothing was tried live now: the figures come from earlier measurements."
 	}

@@ -90,7 +90,7 @@ func TestTheFirstScreenAnswersANewcomer(t *testing.T) {
 				}
 			},
 			says: []string{
-				"It costs 20% more than today", "Today's settings keep it through only 5%.",
+				"It costs 20% more than today", "Today's settings keep it through only 5%, and so fail the test",
 				"The findings below show that removing a replica loses work.",
 			},
 		},

@@ -68,7 +68,11 @@ func (d pageData) Figure(name string) *inline {
 		return nil
 	}
 	// The canvas has escaped all its text.
-	return &inline{Title: f.Title, Wide: template.HTML(f.Inline(plots.Wide)), Narrow: template.HTML(f.Inline(plots.Narrow))}
+	return &inline{
+		Title:  f.Title,
+		Wide:   template.HTML(f.Inline(plots.Wide)),
+		Narrow: template.HTML(f.Inline(plots.Narrow)),
+	}
 }
 
 // Picture names the figure that follows the opening, and is empty if there is none.

@@ -59,7 +59,8 @@ func (p planned) monthsHeadline(subject string) string {
 	}
 	end := p.when(p.Last().Month)
 	if m := p.First(result.NoHeadroom); m != nil {
-		return fmt.Sprintf("The peak can be served through %s, but with no room for a sudden rise from %s", end, p.when(m.Month))
+		return fmt.Sprintf("The peak can be served through %s, but with no room for a sudden rise from %s",
+			end, p.when(m.Month))
 	}
 	if p.of.Profile.Ceiling == nil {
 		return "The replicas can keep up through " + end + ", but the database's limit was not measured"
@@ -132,7 +133,8 @@ func (p planned) spending() []string {
 		return "an average of " + replicasText(m.ReplicaHours/result.HoursInAMonth)
 	}
 	sentences := []string{
-		fmt.Sprintf("The fleet goes from %s now to %s in %s.", monthly(first), monthly(last), last.Date.Format("January 2006")),
+		fmt.Sprintf("The fleet goes from %s now to %s in %s.",
+			monthly(first), monthly(last), last.Date.Format("January 2006")),
 		fmt.Sprintf("Over %s that comes to %s. A fixed fleet sized for each month's peak would cost %s.",
 			units.Count(last.Month, "month"), spendText(p.Total.ReplicaHours, p.Total.Cost),
 			text.MoreOrLess(units.Share(p.Total.FixedHours/p.Total.ReplicaHours-1))),
@@ -178,7 +180,8 @@ func (p planned) confidence() []string {
 	switch c := p.of.Profile.Ceiling; {
 	case c == nil:
 	case c.From > 0:
-		sentences = append(sentences, "The database's limit is extrapolated from a smaller load, and may be a quarter too high.")
+		sentences = append(sentences,
+			"The database's limit is extrapolated from a smaller load, and may be a quarter too high.")
 	case c.Source == model.Assumed:
 		sentences = append(sentences, "The database's limit is assumed, and was not measured.")
 	}

@@ -150,7 +150,7 @@ func TestAPlanGoesMonthByMonth(t *testing.T) {
 	d := drawPlan(t, r)
 	d.bothRead(t,
 		"With an assumed growth of 8% a month, the peak goes from 300/s to 700/s.",
-		"your max of 4 serves 360/s, which the peak passes in February 2027 (month 1)",
+		"your fleet of at most 4 serves 360/s, which the peak passes in February 2027 (month 1)",
 		"Over 4 months that comes to 6,000 replica-hours", "each month's peak would cost 33% more.", "--price",
 		"Both stop growing at the limit",
 		"0 · Jan 2027 served 300/s 4 60% 2 7 3,000",

@@ -81,7 +81,8 @@ func startupFact(w model.Warmup) fact {
 		detail += fmt.Sprintf(" It was scheduled after %s and started after %s, and %s.", w.Scheduled, w.Started, image)
 	}
 	if len(w.Starts) > 0 {
-		detail += fmt.Sprintf(" That took from %s to %s over %s.", w.UsefulLow, w.UsefulHigh, units.Count(len(w.Starts), "start"))
+		detail += fmt.Sprintf(" That took from %s to %s over %s.",
+			w.UsefulLow, w.UsefulHigh, units.Count(len(w.Starts), "start"))
 	}
 	if w.BootCPU > 0 {
 		detail += fmt.Sprintf(" Booting uses %s of CPU.", w.BootCPU)
@@ -106,7 +107,8 @@ func unreachedCeilingFact(s model.Scaling) fact {
 	case model.EndLimit:
 		detail += ", and no larger fleet was tried"
 	}
-	return fact{Name: ceilingName, Value: "at least " + largest.Saturation.String(), Detail: detail + ".", Source: s.Source}
+	value := "at least " + largest.Saturation.String()
+	return fact{Name: ceilingName, Value: value, Detail: detail + ".", Source: s.Source}
 }
 
 func drainFact(d model.Drain) fact {

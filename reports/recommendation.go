@@ -124,7 +124,8 @@ func elsewhereFact(e result.Elsewhere) fact {
 	if e.Obstacle != "" {
 		return fact{Name: name, Value: "none passes", Detail: e.Obstacle, Source: model.Simulated}
 	}
-	detail := fmt.Sprintf("That is the target for %s, as in config/%s. It was not tried live.", text.Replicas(e.Settings), e.File)
+	detail := fmt.Sprintf("That is the target for %s, as in config/%s. It was not tried live.",
+		text.Replicas(e.Settings), e.File)
 	return fact{Name: name, Value: e.Signal.Format(e.Target), Detail: detail, Source: model.Simulated}
 }
 
@@ -165,7 +166,8 @@ func bridgeText(rec *result.Recommendation) string {
 	case len(text.Changes(*rule.Settings, rec.Settings)) == 0:
 		return searched + ", and found nothing better."
 	case rule.Verdict == result.Failed:
-		return fmt.Sprintf("%s. The sum's answer fails there, because %s. So the advice is %s.", searched, rule.Why, recommended)
+		return fmt.Sprintf("%s. The sum's answer fails there, because %s. So the advice is %s.",
+			searched, rule.Why, recommended)
 	}
 	return fmt.Sprintf("%s. The advice is %s, which passes too and costs %s.",
 		searched, recommended, text.MoreOrLess(units.Share(winner.ReplicaHours/rule.ReplicaHours-1)))
@@ -181,7 +183,8 @@ func pricesSection(rec *result.Recommendation) section {
 	}
 	for _, p := range rec.Prices {
 		add := func(choice model.Expect, o result.Option) {
-			row := []string{p.Load, string(choice), strconv.Itoa(o.Min), rec.Signal.Format(o.Target), units.Number(o.MeanReplicas)}
+			target := rec.Signal.Format(o.Target)
+			row := []string{p.Load, string(choice), strconv.Itoa(o.Min), target, units.Number(o.MeanReplicas)}
 			s.Table = append(s.Table, row)
 		}
 		add(model.Hold, p.Hold)

@@ -141,7 +141,8 @@ func TestAnInfeasibleResultGivesTheLeastBadAndTheFindings(t *testing.T) {
 	r.Findings = []result.Finding{{Code: result.MaxReached, Message: "The peak needs 9 replicas."}}
 	d := drawResult(t, r)
 	d.hasVerdict(t, result.Failed)
-	d.bothRead(t, "No settings can meet your SLO", "The least bad settings are a CPU target of 60%", "The peak needs 9 replicas.")
+	d.bothRead(t, "No settings can meet your SLO", "The least bad settings are a CPU target of 60%",
+		"The peak needs 9 replicas.")
 	reads(t, "the summary", d.summary, "! max-reached:")
 }
 
@@ -182,7 +183,7 @@ func TestStandInsAndReplaysAreOwnedUpTo(t *testing.T) {
 	drawResult(t, tuned(passed("day", result.Simulated), surge, week)).bothRead(t,
 		"the hardest minutes of your loads against the real service (the live check), and simulated the rest.",
 		`It played a scaled-down copy of "week".`,
-		"In it, 2 real replicas stood in for a fleet of up to 40.",
+		"In the live check, 2 real replicas stood in for a fleet of up to 40.",
 		`The dependency "db" got only their share of the load.`,
 		"60 s of the load was played, from 60 min in", "3 added replicas were simulated",
 		"it was played again, because the generator was late",
@@ -217,7 +218,8 @@ func TestWorkersAreToldOfInJobs(t *testing.T) {
 		"1 lost and 2 done twice of 6,000 jobs")
 	reads(t, "the summary", d.summary,
 		"day: the backlog reached 1,200 and the longest wait 12 s; 6,000 jobs", "unknown if any job was lost or done twice")
-	reads(t, "the page", d.page, "Lost or repeated 3", "Lost or repeated unknown", "Swings 1", "Bad jobs were late or failed.")
+	reads(t, "the page", d.page, "Lost or repeated 3", "Lost or repeated unknown", "Swings 1",
+		"Bad jobs were late or failed.")
 	contains(t, "the plot", d.plots["load-1-step.svg"], "Jobs a second", "Jobs waiting", "p95 wait")
 }
 

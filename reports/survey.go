@@ -15,7 +15,7 @@ const SurveyJSON = "survey.json"
 
 // SurveySummary is one table, with the services most at risk first.
 func SurveySummary(s *result.Survey) string {
-	var atRisk int
+	var atRisk, tuned int
 	var saved, fleet float64
 	var diffs, problems []string
 	t := table{{"Service", "Risk", "Replicas", "CPU used", "Backtest", "Change", "Saving"}}
@@ -25,6 +25,9 @@ func SurveySummary(s *result.Survey) string {
 		}
 		if v.Diff != "" {
 			diffs = append(diffs, v.Diff)
+		}
+		if v.Recommended != nil {
+			tuned++
 		}
 		if len(v.Risks) > 0 {
 			atRisk++
@@ -37,11 +40,18 @@ func SurveySummary(s *result.Survey) string {
 			saved += v.History.MeanReplicas * float64(v.Saving.Share)
 		}
 	}
-	d := document{opening: opening{
-		Headline: fmt.Sprintf("Of %s read, %d showed a risk in production, and %d have a diff to apply",
-			units.Count(len(t)-1, "service"), atRisk, len(diffs)),
-	}}
-	d.answer(whatToChange, "Start at the top of the table, where the risk is greatest. Each service's folder has its report.")
+	var d document
+	d.Headline = fmt.Sprintf("Of %s read, %d showed a risk in production", units.Count(len(t)-1, "service"), atRisk)
+	first := "Start at the top of the table, where the risk is greatest."
+	if atRisk == 0 {
+		first = "Nothing is urgent."
+	}
+	next := "To get a diff for each, run it without --risks-only."
+	if tuned > 0 || len(problems) > 0 {
+		d.Headline += fmt.Sprintf(", and %d can be improved by a diff", len(diffs))
+		next = ""
+	}
+	d.answer(whatToChange, first, "Each service's folder has its report.", next)
 	if len(diffs) > 0 {
 		d.answer(whatItSaves, fmt.Sprintf("With every diff applied, the %s that run on average would cost %s.",
 			replicasText(fleet), text.MoreOrLess(units.Share(-saved/fleet))))

@@ -156,7 +156,7 @@ func (t trials) shortcutsText() string {
 	}
 	var sentences []string
 	if standIns > 0 {
-		sentences = append(sentences, "In it, "+standInText(standIns, most)+".")
+		sentences = append(sentences, "In the live check, "+standInText(standIns, most)+".")
 	}
 	if len(scaledDown) > 0 {
 		sentences = append(sentences, "It played a scaled-down copy of "+text.List(distinct(scaledDown))+".")

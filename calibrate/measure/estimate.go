@@ -34,18 +34,23 @@ type paceAt struct {
 
 // reachedFullSpeed marks the point from which the rest can be estimated.
 func (m *Measurer) reachedFullSpeed() {
+	if m.Saturated != nil {
+		m.Saturated()
+	}
+}
+
+// warming is about how long the first replica took under load to near the speed that is known by now.
+func (m *Measurer) warming() time.Duration {
 	// A later dip is the machine's.
 	warm := slices.IndexFunc(m.pace, func(p paceAt) bool { return p.served >= drifted*m.Profile.Saturation })
 	if warm < 0 {
 		warm = len(m.pace)
 	}
-	if warm > 0 {
-		// A whole search may lie between the last slow trial and the first fast one.
-		m.warming = (m.pace[warm-1].loaded + m.pace[min(warm, len(m.pace)-1)].loaded) / 2
+	if warm == 0 {
+		return 0
 	}
-	if m.Saturated != nil {
-		m.Saturated()
-	}
+	// A whole search may lie between the last slow trial and the first fast one.
+	return (m.pace[warm-1].loaded + m.pace[min(warm, len(m.pace)-1)].loaded) / 2
 }
 
 // Estimate is roughly how long a part will take, from what is known so far.
@@ -76,12 +81,12 @@ func (m *Measurer) Estimate(p Part) time.Duration {
 func (m *Measurer) boot() time.Duration { return cmp.Or(m.Profile.Boot(), m.Boot) }
 
 // Startup is the time from launch to useful, or a guess at it before that is measured.
-func (m *Measurer) Startup() time.Duration { return cmp.Or(m.Profile.Startup(), m.Boot+m.warming) }
+func (m *Measurer) Startup() time.Duration { return cmp.Or(m.Profile.Startup(), m.Boot+m.warming()) }
 
 // StartTime is about how long it takes to start a replica and Warm it.
 func (m *Measurer) StartTime() time.Duration {
 	if m.Profile.Warmup == nil {
-		return m.Boot + 2*m.warming
+		return m.Boot + 2*m.warming()
 	}
 	return m.boot() + m.warmPlan(1).Duration
 }

@@ -26,7 +26,7 @@ func quick(q queueing.Queue) (*measure.Measurer, *queueing.Bench) {
 // onSoak calls a function as each soak begins.
 func onSoak(m *measure.Measurer, f func()) {
 	m.Progress = func(format string, args ...any) {
-		if strings.Contains(fmt.Sprintf(format, args...), "soak") {
+		if strings.Contains(fmt.Sprintf(format, args...), "with a longer trial") {
 			f()
 		}
 	}

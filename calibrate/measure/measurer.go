@@ -56,8 +56,6 @@ type Measurer struct {
 	// loaded is the time of all the trials so far, and pace what one replica completed in those that saturated it.
 	loaded time.Duration
 	pace   []paceAt
-	// warming is how long the first replica was slower than drift in the machine can explain.
-	warming time.Duration
 }
 
 func (m *Measurer) say(line string) { m.Progress("%s", line) }

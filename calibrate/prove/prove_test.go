@@ -39,7 +39,7 @@ loads: [{spike: {base: 120/s, peak: 400/s, at: 1m, hold: 2m, duration: 4m}, expe
 	}
 	for truth, want := range map[string]string{
 		believed: "",
-		"capacity: 70/s, saturation: 77/s, ready: 10s":   "bad share",
+		"capacity: 70/s, saturation: 77/s, ready: 10s":   "share late or failed",
 		"capacity: 100/s, saturation: 110/s, ready: 20s": "reaction time",
 	} {
 		_, fleet := sim(truth)

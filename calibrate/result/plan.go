@@ -36,7 +36,7 @@ type Plan struct {
 }
 
 // PlanVerdict is failed if any month or event cannot be served. It is inconclusive if a month has no room for a
-// surge, or something that could overturn it is unknown. The exit code is [Result.Overall], which looks only at month 0.
+// surge, or something that could overturn it is unknown. The exit code is [Result.Overall], which sees only month 0.
 func (r *Result) PlanVerdict() Verdict {
 	switch p := r.Plan; {
 	case p.First(Unserved) != nil || p.FirstUnservedEvent() != nil:

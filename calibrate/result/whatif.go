@@ -18,7 +18,7 @@ type Answer struct {
 	SLO  model.SLO `json:"slo"`
 	// Objective, Advice and Settings are in words.
 	Objective string `json:"objective"`
-	Advice string `json:"advice"`
+	Advice    string `json:"advice"`
 	Settings  string `json:"settings"`
 
 	Load      string         `json:"load"`

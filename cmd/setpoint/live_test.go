@@ -239,7 +239,7 @@ func checkStubRecommendation(t *testing.T, r *result.Result) {
 func checkRunOnTheSavedProfile(t *testing.T, dir string) {
 	t.Helper()
 	launch(t, dir, stubScenario+`
-autoscaler: {signal: "metric:stub_served_total", target: 50, max: 1, period: 1s}
+autoscaler: {signal: "metric:stub_served_total", target: 60, max: 1, period: 1s}
 loads: [{name: more, step: {from: 30/s, to: 2x, at: 1s, duration: 5s}}]`, "run").ends(1)
 	r := read(t, dir)
 	var runs []string
@@ -263,7 +263,7 @@ func TestCtrlCKeepsWhatWasMeasuredBesideAnEarlierResult(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := launch(t, dir, stubScenario, "calibrate")
-	s.until(`p95 .* bad`)
+	s.until(`p95 .* late or failed`)
 	s.endsAlone(os.Interrupt, 3)
 
 	kept, _ := os.ReadFile(earlier)

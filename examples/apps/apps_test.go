@@ -163,19 +163,27 @@ func calibrated(t *testing.T, app string, allowed time.Duration) *result.Result 
 	return r
 }
 
-// cheaperFails saves a quarter of the replicas: the target is a third higher, and a min that was raised is a
-// quarter lower. A target that CPU could never reach would turn the autoscaler off, so one so high stays as it is.
+// cheaperFails saves a quarter of the replicas on the day's load. A min that was raised is a quarter lower, and the
+// target is the lowest that then saves enough. It stays under 100%, which would turn the autoscaler off.
 func cheaperFails(t *testing.T, app string, r *result.Result) {
 	t.Helper()
 	s := read(t, app)
-	cheaper := r.Recommendation.Settings
-	if higher := math.Round(cheaper.Target / 0.75); higher < 100 {
-		cheaper.Target = higher
-	}
-	cheaper.Min = max(s.Limits.MinReplicas, cheaper.Min*3/4)
-	s.Autoscaler.Current = s.Autoscaler.Base.With(cheaper)
 	o, _ := options(t)
 	o.Earlier = r
+	cost := func(settings model.Settings) float64 {
+		s.Autoscaler.Current = s.Autoscaler.Base.With(settings)
+		simulated, err := calibrate.Simulate(t.Context(), s, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return simulated.Find("day", result.Current, result.Simulated).MeanReplicas()
+	}
+	cheaper := r.Recommendation.Settings
+	budget := 0.75 * cost(cheaper)
+	cheaper.Min = max(s.Limits.MinReplicas, cheaper.Min*3/4)
+	for cost(cheaper) > budget && cheaper.Target < 99 {
+		cheaper.Target++
+	}
 	tried, err := calibrate.Run(t.Context(), s, o)
 	if err != nil {
 		t.Fatal(err)

@@ -104,7 +104,9 @@ func question(query url.Values) (result.Question, error) {
 }
 
 // handler serves what some work makes of the question in the address.
-func handler[T any](p *Page, timeout time.Duration, work func(context.Context, result.Question) (T, error)) http.Handler {
+func handler[T any](
+	p *Page, timeout time.Duration, work func(context.Context, result.Question) (T, error),
+) http.Handler {
 	tooSlow := fmt.Errorf("it took over %s: try a shorter load or a smaller fleet", timeout)
 	inTurn := func(r *http.Request) (made T, err error) {
 		ctx, cancel := context.WithTimeoutCause(r.Context(), timeout, tooSlow)

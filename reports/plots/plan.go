@@ -20,7 +20,7 @@ func Plan(r *result.Result) (Figure, bool) {
 		xMax:   plan.end(),
 		xTicks: countTicks,
 		panels: []*panel{plan.demand(r.SLO.Unit()), plan.fleet()},
-		low: true,
+		low:    true,
 	}, true
 }
 

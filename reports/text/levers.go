@@ -26,7 +26,8 @@ func (l LeverIdea) SavesNothing() *result.Lever {
 
 // FasterStartLever shortens the time from ordering a replica until it is useful.
 func FasterStartLever(faster, present units.Seconds) LeverIdea {
-	return LeverIdea{"A faster start", fmt.Sprintf("A new replica would serve well after %s, in place of %s", faster, present)}
+	detail := fmt.Sprintf("A new replica would serve well after %s, in place of %s", faster, present)
+	return LeverIdea{"A faster start", detail}
 }
 
 // WarmPoolLever keeps some replicas prepared.

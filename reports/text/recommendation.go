@@ -46,7 +46,8 @@ func TargetFlaw(flaw *model.Reason, p model.Profile) string {
 const (
 	CaveatStartupUnknown = "Start-up time is unknown and was assumed to be zero, so the target may be too high: " +
 		"give profile.useful, or measure it."
-	CaveatDefaultLoads = "The loads are defaults: made-up traffic, sized to ten replicas or to what the database allows. " +
+	CaveatDefaultLoads = "The loads are defaults: made-up traffic, sized to ten replicas " +
+		"or to what the database allows. " +
 		"Give your own loads to get a min and max that fit them."
 )
 
@@ -86,7 +87,7 @@ func CaveatUnlimitedDependency(name string, atPeak units.Cores) string {
 
 // FixedFleetIsCheapest is the remark on a fixed fleet that costs less than any autoscaling that passes.
 func FixedFleetIsCheapest(replicas int, recommended bool) string {
-	remark := fmt.Sprintf("A fixed fleet of %d is cheapest, but it has no answer to more traffic than was tested", replicas)
+	remark := fmt.Sprintf("A fixed fleet of %d is cheapest, but it cannot meet more traffic than was tested", replicas)
 	if recommended {
 		return remark + ". Raise max if the traffic may grow."
 	}

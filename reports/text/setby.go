@@ -13,7 +13,7 @@ import (
 // What set a recommended value, where there is no number to give.
 const (
 	TargetSetByCapacity  = "Any higher, and a replica could be over its capacity before the autoscaler acts."
-	TargetSetByPlateau   = "Even in overload the signal rises little above this, so a higher target might never add replicas."
+	TargetSetByPlateau   = "The signal rises little above this in overload, so a higher target might never add replicas."
 	TargetSetByPlatform  = "It is the highest that this config can hold."
 	MinSetBySlowWorkers  = "New workers would come too late for a sudden rise."
 	MaxSetByMin          = "Min already covers the peak."
@@ -34,7 +34,8 @@ func TargetSetByLoad(load string, reaction time.Duration) string {
 }
 
 func targetLeavesRoom(rise string, reaction time.Duration) string {
-	return fmt.Sprintf("It leaves room for %s in the %s that added replicas take to help.", rise, units.InSeconds(reaction))
+	return fmt.Sprintf("It leaves room for %s in the %s that added replicas take to help.",
+		rise, units.InSeconds(reaction))
 }
 
 // MinSetByLowest is for a min that is the lowest allowed.

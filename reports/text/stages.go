@@ -37,9 +37,9 @@ func StageRunning(run result.Run) string {
 // WaitingForCluster comes before a run that the cluster's own HPA scales.
 const WaitingForCluster = "waiting for the cluster to measure them"
 
-// UsingProfile dates one that is not measured again.
+// UsingProfile dates the result that one is taken from, which may be later than the measuring.
 func UsingProfile(created time.Time) string {
-	return "using the measurements of " + created.Format("2 Jan 2006 15:04 MST")
+	return "using the measurements in the result of " + created.Format("2 Jan 2006 15:04 MST")
 }
 
 // StartingGenerators says where.
@@ -115,7 +115,8 @@ func PlayingAgain(run result.Run, unit string, why *model.Reason) string {
 }
 
 func liveFigures(run result.Run, unit string) string {
-	return fmt.Sprintf("%s of %s were late or failed, and the SLO was missed for %s", run.Bad, units.Count(run.Requests, unit), run.Breach)
+	return fmt.Sprintf("%s of %s were late or failed, and the SLO was missed for %s",
+		run.Bad, units.Count(run.Requests, unit), run.Breach)
 }
 
 // UnreadableResult is for an output folder's.

@@ -34,7 +34,7 @@ func TwinAssumesColdSpeed(speed units.Share) string {
 
 // TwinAssumesNoShedding is for a profile with no overload trial.
 func TwinAssumesNoShedding(room int) string {
-	return fmt.Sprintf("an overloaded replica goes on serving up to %s that nobody waits for", units.Count(room, "request"))
+	return "an overloaded replica goes on serving up to " + units.Count(room, "request") + " that nobody waits for"
 }
 
 // TwinAssumesAllWait is for a load that pauses a dependency.
