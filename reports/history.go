@@ -39,21 +39,21 @@ func historyFacts(h *result.History) (facts []fact) {
 	add := func(name, value, detail string) {
 		facts = append(facts, fact{Name: name, Value: value, Detail: detail, Source: model.Recorded})
 	}
-	length := "from " + h.Source
+	source := fmt.Sprintf("It was read from %s.", h.Source)
 	if h.Gaps > 0 {
-		length += fmt.Sprintf("; %s of gaps are neither fitted on nor judged", text.Span(h.Gaps))
+		source += fmt.Sprintf(" Its gaps, %s in all, are left out.", text.Span(h.Gaps))
 	}
-	add("History", text.Span(h.Length), length)
-	fleet := "replicas on average"
+	add("History", text.Span(h.Length), source)
+	fleet := "That is the average."
 	if h.AtMin > 0 {
-		fleet += fmt.Sprintf("; at its min for %s of the time", units.Share(min(1, h.AtMin/(h.Length-h.Gaps))))
+		fleet += fmt.Sprintf(" It was at its min for %s of the time.", units.Share(min(1, h.AtMin/(h.Length-h.Gaps))))
 	}
-	add("Fleet", units.Number(h.MeanReplicas), fleet)
+	add("Fleet", units.Number(h.MeanReplicas)+" replicas", fleet)
 	if h.CPU > 0 {
-		add("CPU used", h.CPU.String(), "of what the fleet requested, on average")
+		add("CPU used", h.CPU.String(), "That is the average share of what the fleet requested.")
 	}
 	if h.Missed != nil {
-		add("SLO missed", text.Span(*h.Missed), "counting only misses longer than it allows")
+		add("SLO missed", text.Span(*h.Missed), "Only misses that are longer than the SLO allows are counted.")
 	}
 	return facts
 }
@@ -67,9 +67,9 @@ func fittedFacts(p model.Profile) (facts []fact) {
 	switch c := p.Capacity; {
 	case p.Fit.Held == model.NeverHeld:
 	case p.Fit.LimitSeen:
-		add("Held", c.Low.String(), fmt.Sprintf("a replica; from %s it was mostly in trouble", c.High))
+		add("Known to serve", c.Low.String(), fmt.Sprintf("From %s on, a replica mostly missed the SLO.", c.High))
 	default:
-		add("Held", c.Low.String(), "a replica, which is the most that it was seen to; its capacity may be higher")
+		add("Known to serve", c.Low.String(), "No replica was seen to hold more. Its capacity may be higher.")
 	}
 	if p.Fit.Inferred {
 		source = model.Simulated
@@ -79,16 +79,18 @@ func fittedFacts(p model.Profile) (facts []fact) {
 	}
 	source = model.Simulated
 	if s := p.Unsteady.Resize; s.Percent >= 1 {
-		add("After a resize", fmt.Sprintf("+%.0f%% CPU", s.Percent), fmt.Sprintf("on every replica, for %s", s.For))
+		detail := fmt.Sprintf("Every replica uses this much more for %s after the fleet changes size.", s.For)
+		add("After a resize", fmt.Sprintf("+%.0f%% CPU", s.Percent), detail)
 	}
 	if s := p.Unsteady.Start; s.Percent >= 1 {
-		add("After a start", fmt.Sprintf("+%.0f%% CPU", s.Percent), fmt.Sprintf("on a new replica, for %s", s.For))
+		detail := fmt.Sprintf("A new replica uses this much more for its first %s.", s.For)
+		add("After a start", fmt.Sprintf("+%.0f%% CPU", s.Percent), detail)
 	}
 	source = p.Warmup.Source
 	if source == model.Assumed {
-		add("Start-up", p.Warmup.Ready.String(), "assumed, since the history does not show replicas turning ready")
+		add("Start-up", p.Warmup.Ready.String(), "This is assumed, since the history does not show when replicas are ready.")
 	} else {
-		add("Start-up", p.Warmup.Ready.String(), "until a new replica is ready")
+		add("Start-up", p.Warmup.Ready.String(), "A new replica is ready after this long.")
 	}
 	return facts
 }
@@ -98,16 +100,16 @@ func curveFact(p model.Profile) (name, value, detail string) {
 	idle, _ := p.SignalAt(signal, 0)
 	busy, _ := p.SignalAt(signal, rate)
 	name, value = string(signal), signal.Format(units.Round(busy, 2))
-	detail = fmt.Sprintf("at %s, and %s at idle", rate, signal.Format(units.Round(idle, 2)))
+	detail = fmt.Sprintf("That is at %s, and it is %s with no load.", rate, signal.Format(units.Round(idle, 2)))
 	if signal == model.CPU {
 		name = "CPU"
 	}
 	each := units.Seconds((busy - idle) / 100 * float64(p.CPURequest) / float64(rate))
 	if signal == model.CPU && each > 0 {
-		detail += fmt.Sprintf("; a request takes %s of it", each)
+		detail += fmt.Sprintf(" A request takes %s of CPU.", each)
 	}
 	if p.Fit.Inferred {
-		detail += "; inferred from the sizes that the autoscaler chose"
+		detail += " These are inferred from the sizes that the autoscaler chose."
 	}
 	return name, value, detail
 }

@@ -33,16 +33,23 @@ var codeSpan = regexp.MustCompile("\\\\`(setpoint [a-z]+|--price '[\\w. ]+')\\\\
 
 func proseInMarkdown(text string) string { return codeSpan.ReplaceAllString(inMarkdown(text), "`$1`") }
 
-// markdown has a title at some depth, and a picture from a file unless that is empty.
+// picture shows the file of a figure, and is empty if there is none of that name.
+func (d pageData) picture(name string) string {
+	f, drawn := d.figures[name]
+	if !drawn {
+		return ""
+	}
+	return fmt.Sprintf("\n![%s](%s)\n", inMarkdown(f.Title), plotFile(name))
+}
+
+// markdown has a title at some depth, and the picture after its opening.
 func (d document) markdown(depth int, title, picture string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s %s\n\n", strings.Repeat("#", depth), inMarkdown(title+" · "+d.Headline))
 	for _, p := range d.Points {
 		fmt.Fprintf(&b, "- **%s:** %s\n", p.Label, proseInMarkdown(p.Text))
 	}
-	if picture != "" {
-		fmt.Fprintf(&b, "\n![A plot of the above](%s)\n", picture)
-	}
+	b.WriteString(picture)
 	for _, s := range d.Sections {
 		if s.Folded {
 			fmt.Fprintf(&b, "\n<details><summary>%s</summary>\n%s\n</details>\n", s.heading(), s.markdown())

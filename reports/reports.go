@@ -65,13 +65,9 @@ func Files(r *result.Result) ([]model.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var picture string
-	if name := data.Picture(); name != "" {
-		picture = plotFile(name)
-	}
 	files := []model.File{
 		{Name: ReportPage, Content: string(html)},
-		{Name: ReportMarkdown, Content: documentOf(r).markdown(1, r.Name, picture)},
+		{Name: ReportMarkdown, Content: documentOf(r).markdown(1, r.Name, data.picture(data.Picture()))},
 	}
 	for name, f := range data.figures {
 		files = append(files, model.File{Name: plotFile(name), Content: string(f.SVG())})
