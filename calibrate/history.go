@@ -55,7 +55,6 @@ func (c *calibration) readHistory(ctx context.Context) error {
 	}
 	c.history = source.Recorded
 	var csv []byte
-	queries := map[string]string{}
 	if source.Server != nil {
 		c.stage(text.StageReadingHistory(source.Name))
 		reading, err := prometheus.Read(ctx, *source.Server, c.spec.SLO)
@@ -67,10 +66,11 @@ func (c *calibration) readHistory(ctx context.Context) error {
 		if c.history, err = history.Parse(bytes.NewReader(csv), o); err != nil {
 			return model.NewInputError("the history from %s cannot be used: %w", source.Name, err)
 		}
-		c.history.Notes = append(reading.Notes, c.history.Notes...)
-		for column, query := range reading.Queries {
-			queries[string(column)] = c.scenario.Secrets.Hide(query)
-		}
+		c.history.From(reading.Provenance)
+	}
+	queries := map[string]string{}
+	for column, query := range c.history.Queries {
+		queries[string(column)] = c.scenario.Secrets.Hide(query)
 	}
 	for _, note := range c.history.Notes {
 		c.note(text.OfHistory(note))
@@ -82,7 +82,7 @@ func (c *calibration) readHistory(ctx context.Context) error {
 	facts := c.backtestTask().Facts()
 	facts.Source, facts.Queries, facts.CSV = source.Name, queries, csv
 	unchanged := facts.Running == nil && c.history.Rows[0].RecordedSettings == c.history.Last().RecordedSettings
-	facts.Held = !c.scenario.HasLoads() && unchanged && facts.HasLatency && *facts.Missed == 0
+	facts.Held = !c.scenario.HasLoads() && unchanged && c.backtestTask().MetThroughout()
 	c.result.History = facts
 	return nil
 }
@@ -96,10 +96,11 @@ func historyError(err error) error {
 }
 
 // takeRecordedRequest has CPU read as the real autoscaler reads it, which counts injected sidecars too.
+// A target in cores owes nothing to the request.
 func (c *calibration) takeRecordedRequest() {
 	const rounding = 1e-4
 	own, recorded := c.spec.CPURequest, c.history.Last().Request
-	if recorded == 0 || math.Abs(float64(own-recorded)) < rounding {
+	if recorded == 0 || c.spec.Autoscaler.CPUInCores() || math.Abs(float64(own-recorded)) < rounding {
 		return
 	}
 	if own > 0 {

@@ -26,6 +26,8 @@ type recording struct {
 	columns int
 	// profile, if set, is named by the scenario.
 	profile *result.Result
+	// edit, if set, changes the manifest.
+	edit *strings.Replacer
 }
 
 const recorded = 6 * time.Hour
@@ -52,6 +54,9 @@ func (h recording) try(t *testing.T, stage fromHistory) (*result.Result, error) 
 	files := map[string]string{
 		"h.csv": table, "hpa.yaml": h.Manifest(h.Target(recorded)),
 		"s.yaml": "slo: {latency: 250ms}\nautoscaler: {file: hpa.yaml}\nhistory: {file: h.csv}\n",
+	}
+	if h.edit != nil {
+		files["hpa.yaml"] = h.edit.Replace(files["hpa.yaml"])
 	}
 	if h.profile != nil {
 		stored, _ := h.profile.JSON()
@@ -137,6 +142,39 @@ func TestHistoryIsJudgedOnTimeThatItWasNotFittedOn(t *testing.T) {
 	}
 }
 
+func TestHistoryIsNotJudgedOnWhatAnEarlierBacktestSaw(t *testing.T) {
+	whole := record(asItIs)
+	for rows, judged := range map[int]units.Seconds{4 * 240: 2 * 3600, 6 * 240: 3 * 3600} {
+		earlier := whole
+		earlier.samples = whole.samples[:rows]
+		later := whole
+		later.profile = earlier.run(t, calibrate.Backtest)
+		closeTo(t, "the time that is judged", later.run(t, calibrate.Backtest).Backtest.Judged, judged, 0)
+	}
+}
+
+// The file lacks a sidecar that production's request includes.
+func TestHistoryLeavesATargetInCoresAsItIs(t *testing.T) {
+	h := record(asItIs)
+	h.TargetInCores = true
+	h.edit = strings.NewReplacer("{cpu: 0.5}", "{cpu: 0.4}",
+		"type: Utilization, averageUtilization: 50", "type: AverageValue, averageValue: 250m")
+	r := h.run(t, calibrate.Backtest)
+	busy, _ := r.Profile.CPUAt(55)
+	closeTo(t, "the CPU at 55/s", busy, 0.02+55*0.004, 0.005)
+	closeTo(t, "the error", r.Backtest.ReplicaSecondsError, 0, 0.02)
+}
+
+func TestHistoryTakesNoFewLateRequestsForABreach(t *testing.T) {
+	for rate, want := range map[float64]units.Seconds{0.2: 0, 200: 90} {
+		h := record(asItIs)
+		for i := range 6 {
+			h.samples[720+i].Rate, h.samples[720+i].Latency = rate, production.Slow
+		}
+		closeTo(t, "the time missed", *h.run(t, calibrate.Backtest).History.Missed, want, 0)
+	}
+}
+
 func TestHistoryWithAGapIsPickedUpAfterIt(t *testing.T) {
 	h := record(asItIs)
 	const from, to = 4 * 240, 5 * 240
@@ -185,6 +223,16 @@ func TestHistoryAloneNeverAdvisesMoreThanWasHeld(t *testing.T) {
 		r := record(asItIs).run(t, calibrate.Tune)
 		if rec := r.Recommendation; !rec.Keep || r.Overall() != result.Passed || rec.Saving.Error == nil {
 			t.Errorf("it advises %+v", rec)
+		}
+	})
+	t.Run("a crawler sent many cheap requests", func(t *testing.T) {
+		h := record(asItIs)
+		for i := range 12 {
+			h.samples[1000+i].Rate *= 3
+		}
+		p := h.run(t, calibrate.Backtest).Profile
+		if cpu, _ := p.SignalAt(model.CPU, p.Capacity.Low); cpu > hottest(h) {
+			t.Errorf("it held %.0f%%, and is taken to hold %.0f%%", hottest(h), cpu)
 		}
 	})
 	// For a time, the target was far higher.

@@ -57,7 +57,7 @@ func (c *calibration) run(ctx context.Context, loads []spec.Load, configs ...reh
 		if err != nil {
 			return err
 		}
-		c.result.Runs = append(c.result.Runs, run)
+		c.result.Add(run)
 		failed[whose] = failed[whose] || run.Verdict == result.Failed
 	}
 	return nil

@@ -98,7 +98,7 @@ func (c *calibration) simulate(ctx context.Context, loads []spec.Load, configs .
 			if err != nil {
 				return err
 			}
-			c.result.Runs = append(c.result.Runs, run)
+			c.result.Add(run)
 		}
 	}
 	return c.judgeConnections(ctx, loads)

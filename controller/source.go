@@ -46,6 +46,8 @@ type Source struct {
 	model.Placement
 	// Partitioned is set if its queue has partitions, be their number known or not.
 	Partitioned bool
+	// CPUInCores is set if its CPU target is an amount, and not a share of the request.
+	CPUInCores bool
 	// Problems are what is wrong with it as it is written.
 	Problems []model.Reason
 	// Object is the autoscaler alone as the user wrote it, if it is a Kubernetes object.

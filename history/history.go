@@ -21,8 +21,21 @@ type History struct {
 	// Traffic has its gaps bridged. Rows leave them out, and are in order of time.
 	Traffic loadgen.Recorded
 	Rows    []Row
+	Provenance
+}
+
+// Provenance is how a history was read.
+type Provenance struct {
+	// Queries are what a server was asked.
+	Queries map[Column]string
 	// Notes are sentences on what to beware of.
 	Notes []string
+}
+
+// From adds how the table that it was parsed from had been made.
+func (h *History) From(p Provenance) {
+	h.Queries = p.Queries
+	h.Notes = slices.Concat(p.Notes, h.Notes)
 }
 
 // Row is the fleet at one time. Each figure that was not recorded is Unknown.

@@ -46,7 +46,8 @@ func Parse(in io.Reader, o Options) (*History, error) {
 		return nil, err
 	}
 	r := reader{Options: o, trace: t, History: &History{
-		Start: t.Start, Undated: t.Undated, Notes: t.Notes, Traffic: loadgen.Recorded{Step: t.Step, Rates: t.Rates},
+		Start: t.Start, Undated: t.Undated, Traffic: loadgen.Recorded{Step: t.Step, Rates: t.Rates},
+		Provenance: Provenance{Notes: t.Notes},
 	}}
 	if r.Traffic.Duration() > Longest+t.Step {
 		return nil, errors.New("it is longer than the limit of 92 days: export a shorter time")

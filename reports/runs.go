@@ -24,7 +24,7 @@ func byLoad(runs []result.Run) []result.Run {
 // loadName says whose settings a run had only where a result has both.
 func loadName(r *result.Result, run result.Run) string {
 	if slices.ContainsFunc(r.Runs, func(other result.Run) bool { return other.Config != run.Config }) {
-		return fmt.Sprintf("%s (%s)", run.Name(), run.Config.Whose())
+		return fmt.Sprintf("%s (%s)", run.Name(), run.Whose())
 	}
 	return run.Name()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,9 @@ func (d *decoder) err() error {
 // has reports whether the file gives a value at a path such as loads[0].step.at.
 func (d *decoder) has(path string) bool { return d.nodes[path] != nil }
 
+// urlWithSecrets has a user or a query, where a password or a token may be.
+var urlWithSecrets = regexp.MustCompile(`://([^/]*@|.*\?)`)
+
 // written is the value at a path as the file has it.
 func (d *decoder) written(path string) string {
 	switch n := d.nodes[path]; {
@@ -48,6 +52,8 @@ func (d *decoder) written(path string) string {
 		return "a mapping"
 	case n.Kind == yaml.SequenceNode:
 		return "a list"
+	case urlWithSecrets.MatchString(n.Value):
+		return "a URL"
 	default:
 		return fmt.Sprintf("%.80q", n.Value)
 	}

@@ -237,6 +237,7 @@ func TestBadInputNamesLineValueAndWhatIsAllowed(t *testing.T) {
 		{"service: {command: [./absent]}\nslo: {latency: 1s}", `"./absent": want a program on PATH`},
 		{"service: {image: a}\nslo: {latency: 1s, percentile: 0.95}", `want 50 to 99.99`},
 		{"service: {image: a}", `slo.latency is missing`},
+		{minimal + "history: {file: h.csv, prometheus: 'https://ann:s3cr3t@host'}", `history.prometheus is a URL: want none`},
 		{"", `service is missing`},
 		{"- a", `the scenario is a list: want a mapping`},
 	} {

@@ -32,6 +32,7 @@ type service struct {
 	result.Surveyed
 	config platforms.Listed
 	source prometheus.Source
+	read   history.Provenance
 }
 
 // The files that let a service's survey be repeated offline.
@@ -71,15 +72,18 @@ func (s *Survey) open(l platforms.Listed) (_ *service, wanted bool) {
 const longestLatency = 5 * time.Minute
 
 func (s *Survey) backtest(ctx context.Context, v *service) error {
-	slo := model.SLO{Percentile: 95, Latency: units.InSeconds(cmp.Or(s.Latency, longestLatency))}
+	slo := model.SLO{Percentile: 95}
 	reading, err := prometheus.Read(ctx, v.source, slo)
 	if err != nil {
 		return err
 	}
+	v.read = reading.Provenance
+	latency := cmp.Or(s.Latency, usualLatency(reading))
+	slo.Latency = units.InSeconds(latency)
 	if err := s.Write(v.Folder, HistoryFile, reading.CSV(slo)); err != nil {
 		return err
 	}
-	if err := s.Write(v.Folder, ScenarioFile, v.scenario(cmp.Or(s.Latency, usualLatency(reading)))); err != nil {
+	if err := s.Write(v.Folder, ScenarioFile, v.scenario(latency)); err != nil {
 		return err
 	}
 	r, err := s.run(ctx, v, calibrate.Backtest, calibrate.Options{})
@@ -134,6 +138,7 @@ func (s *Survey) run(ctx context.Context, v *service, do stage, o calibrate.Opti
 	if err != nil {
 		return nil, err
 	}
+	scenario.History.Recorded.From(v.read)
 	o.Seed = 1
 	r, err := do(ctx, scenario, o)
 	if err != nil {

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats/scalar"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/history"
@@ -52,9 +55,45 @@ func (t Task) split() int {
 	return min(max(len(rows)/2, shown+1), len(rows)-1)
 }
 
-// Forecast judges a profile that owes nothing to the history, on all of it.
+// Forecast judges a profile on all of the history that it owes nothing to. If that is little, the history's
+// first half is fitted in its place.
 func (t Task) Forecast(ctx context.Context, p model.Profile) (*result.Backtest, error) {
-	return t.judge(ctx, p, 0)
+	const enough = time.Hour // assumed
+	seen := t.seenBy(p)
+	if seen > 0 && t.History.Time(len(t.History.Rows)-seen) < enough {
+		return t.HeldOut(ctx, Fitted)
+	}
+	return t.judge(ctx, p, seen)
+}
+
+// seenBy counts the first rows, up to where a profile was fitted on this very history.
+func (t Task) seenBy(p model.Profile) int {
+	if !p.FromHistory() || p.Fit.LastHour.Replicas == 0 {
+		return 0
+	}
+	// Another step moves the means a little. With no dates, only the means tell a history from a repeat of it.
+	within := 0.01
+	if t.History.Undated {
+		within = 0
+	}
+	was, is := p.Fit.LastHour, t.hourUpTo(p.Fit.LastHour.End)
+	if !scalar.EqualWithinRel(was.Rate, is.Rate, within) || !scalar.EqualWithinRel(was.Replicas, is.Replicas, within) {
+		return 0
+	}
+	end := was.End.Sub(t.History.Start)
+	return len(where(t.History.Rows, func(row history.Row) bool { return row.T <= end }))
+}
+
+func (t Task) hourUpTo(end time.Time) model.HourOfHistory {
+	last := end.Sub(t.History.Start)
+	rows := where(t.History.Rows, func(row history.Row) bool { return last-time.Hour < row.T && row.T <= last })
+	if len(rows) == 0 {
+		return model.HourOfHistory{}
+	}
+	rate := stat.Mean(each(rows, func(row history.Row) float64 { return float64(row.Rate) }), nil)
+	return model.HourOfHistory{
+		End: end.UTC(), Rate: units.Round(rate, storedDigits), Replicas: units.Round(mean(realCounts(rows)), storedDigits),
+	}
 }
 
 var errScalingOff = model.NewInputError("the history has no replicas in the time that is judged")

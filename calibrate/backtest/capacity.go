@@ -17,11 +17,17 @@ const heldFor = 2 * time.Minute
 // addCapacity gives a profile the most that a replica was seen to hold. The high end is the load from which
 // it mostly did not, or else that at which it would run out of CPU.
 func (f *fitter) addCapacity(p *model.Profile, c curve, rows []history.Row) {
-	const belowSaturation = 0.98 // a limit, since there is no steady state at saturation
+	const (
+		belowSaturation = 0.98 // a limit, since there is no steady state at saturation
+		clearlyCheaper  = 0.85 // assumed
+	)
 	onCPU := f.signal == model.CPU
-	// A load of an earlier release counts for as much as has the same CPU today.
+	// A load of an earlier release, or of cheap requests such as a crawler's, counts for as much as has the same CPU.
 	load := func(row history.Row) units.Rate {
-		if cpu := f.cpu(row); onCPU && cpu < c.at(row.Load()) && row.T < f.rows[0].T {
+		cpu, usual := f.cpu(row), c.at(row.Load())
+		earlier := row.T < f.rows[0].T && cpu < usual
+		cheap := cpu < clearlyCheaper*usual && !row.Missed(f.Spec.SLO)
+		if onCPU && (earlier || cheap) {
 			return c.rateAt(cpu, p.Saturation)
 		}
 		return row.Load()

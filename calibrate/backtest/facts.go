@@ -31,9 +31,7 @@ func (t Task) Facts() *result.History {
 	}
 	hasErrors := slices.ContainsFunc(rows, func(row history.Row) bool { return history.Known(row.Errors) })
 	if facts.HasLatency || hasErrors {
-		facts.Missed = new(t.lasting(rows, t.Spec.SLO.MaxBreach.Duration(), func(row history.Row) bool {
-			return row.Missed(t.Spec.SLO)
-		}))
+		facts.Missed = new(t.missed())
 	}
 	if t.config() == nil {
 		return facts
@@ -51,12 +49,45 @@ func (t Task) Facts() *result.History {
 	return facts
 }
 
-// lasting is the time in all for which something was so for longer than a least time.
-func (t Task) lasting(rows []history.Row, least time.Duration, so func(history.Row) bool) (sum units.Seconds) {
-	for _, run := range runs(rows, func(a, b history.Row) bool { return so(a) == so(b) && b.T-a.T <= longGap }) {
-		if length := t.History.Time(len(run)); so(run[0]) && length > least {
-			sum += units.InSeconds(length)
+// missed is the time in breaches. One failure at night is a large share of few requests, and is not a breach.
+func (t Task) missed() units.Seconds {
+	const leastBad = 10 // assumed: requests
+	slo := t.Spec.SLO
+	tooFew := func(breach []history.Row) bool {
+		var bad float64
+		for _, row := range breach {
+			share := 1 - slo.Quantile()
+			if row.Errors > slo.Errors {
+				share = float64(row.Errors)
+			}
+			bad += share * float64(row.Rate) * t.History.Traffic.Step.Seconds()
 		}
+		return bad < leastBad
+	}
+	breaches := t.periods(t.History.Rows, slo.MaxBreach.Duration(), func(row history.Row) bool { return row.Missed(slo) })
+	return t.timeIn(slices.DeleteFunc(breaches, tooFew))
+}
+
+// MetThroughout reports whether the history shows that the SLO was, which takes latency wherever it had traffic.
+func (t Task) MetThroughout() bool {
+	unseen := func(row history.Row) bool { return row.Rate > 0 && !history.Known(row.Latency) }
+	return history.HasLatency(t.History.Rows) && t.missed() == 0 && t.lasting(t.History.Rows, heldFor, unseen) == 0
+}
+
+// periods are those in which something was so for longer than a least time.
+func (t Task) periods(rows []history.Row, least time.Duration, so func(history.Row) bool) [][]history.Row {
+	all := runs(rows, func(a, b history.Row) bool { return so(a) == so(b) && b.T-a.T <= longGap })
+	return slices.DeleteFunc(all, func(run []history.Row) bool { return !so(run[0]) || t.History.Time(len(run)) <= least })
+}
+
+// lasting is the time in all of those periods.
+func (t Task) lasting(rows []history.Row, least time.Duration, so func(history.Row) bool) units.Seconds {
+	return t.timeIn(t.periods(rows, least, so))
+}
+
+func (t Task) timeIn(periods [][]history.Row) (sum units.Seconds) {
+	for _, rows := range periods {
+		sum += units.InSeconds(t.History.Time(len(rows)))
 	}
 	return sum
 }

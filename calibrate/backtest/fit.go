@@ -58,6 +58,7 @@ func (t Task) Fit(ctx context.Context) (model.Profile, error) {
 	}
 	p := f.profile(r)
 	p.Fit.Spread = f.spread(r.curve)
+	p.Fit.LastHour = t.hourUpTo(t.History.Start.Add(end))
 	f.addLatency(&p)
 	f.addCapacity(&p, r.curve, rows)
 	return p, context.Cause(ctx)

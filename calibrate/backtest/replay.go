@@ -47,7 +47,8 @@ func (t Task) settingsUnder(recorded model.RecordedSettings) model.Settings {
 	s.Max = cmp.Or(recorded.Max, s.Max)
 	targets := s.Targets()
 	for i, target := range targets {
-		if target.Signal == model.CPU {
+		inCores := recorded.Target == 0 && t.Spec.Autoscaler.CPUInCores()
+		if target.Signal == model.CPU && !inCores {
 			targets[i].Value = cmp.Or(recorded.Target, target.Value) * t.requestFactor(recorded)
 		}
 	}

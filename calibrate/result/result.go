@@ -274,10 +274,20 @@ func (r *Result) ChangesNothingUnproven() bool {
 	return r.Judged == Recommended && r.Recommendation != nil && r.Recommendation.Unproven && r.Verdict(r.Judged) != Failed
 }
 
+// Add keeps a run.
+func (r *Result) Add(run Run) {
+	run.LeastBad = r.infeasible(run.Config)
+	r.Runs = append(r.Runs, run)
+}
+
+func (r *Result) infeasible(config Config) bool {
+	return config == Recommended && r.Recommendation != nil && !r.Recommendation.Feasible
+}
+
 // Verdict is the worst of the verdicts on the runs of one config. An
 // infeasible recommendation fails whatever its runs did.
 func (r *Result) Verdict(config Config) Verdict {
-	if config == Recommended && r.Recommendation != nil && !r.Recommendation.Feasible {
+	if r.infeasible(config) {
 		return Failed
 	}
 	worst := Passed

@@ -13,6 +13,8 @@ type Run struct {
 	Config    Config     `json:"config"`
 	Settings  Settings   `json:"settings"`
 	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+	// LeastBad is set if the settings are the search's best, and none were good enough to recommend.
+	LeastBad bool `json:"leastBad,omitzero"`
 	// Moment is set if only a part of the load was played. The run's times count from its start.
 	Moment *Moment `json:"moment,omitempty"`
 	// StandIns is the most real replicas that ran, if they stood for more. Simulated is the most
@@ -128,12 +130,15 @@ const (
 	Recommended Config = "recommended"
 )
 
-// Whose is its name in a report.
-func (c Config) Whose() string {
-	if c == Current {
+// Whose names the run's settings in a report.
+func (r Run) Whose() string {
+	switch {
+	case r.Config == Current:
 		return "today"
+	case r.LeastBad:
+		return "least bad"
 	}
-	return string(c)
+	return "recommended"
 }
 
 // Verdict says whether a load did what it expects.

@@ -108,6 +108,9 @@ func TestHistoryFromPrometheus(t *testing.T) {
 				t.Errorf("%s has the diff %q, and the error %q", v.Name, v.Diff, v.Error)
 			}
 		}
+		if queries := s.Services[0].History.Queries; !strings.Contains(queries["rate"], "nginx") {
+			t.Errorf("it does not say which requests it took: %q", queries)
+		}
 		if !slices.Equal(names, []string{"slow", "full", "lavish", "fine", "absent"}) {
 			t.Errorf("the order is %q", names)
 		}

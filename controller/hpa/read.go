@@ -219,6 +219,7 @@ func (c *Config) Add(s *controller.Source, q controller.Query, m Metric) bool {
 		m.Metric = controller.Metric{Signal: model.Memory, Scale: float64(s.MemoryRequest) / 100}
 	case m.Name == "cpu" && m.Source == Resource && request > 0:
 		m.Metric = controller.Metric{Signal: model.CPU, Scale: float64(request) / 100}
+		s.CPUInCores = true
 	case m.Name == "cpu" && m.Source == Resource:
 		s.Metrics = append(s.Metrics, controller.Listed{Name: m.Name, Target: target})
 		s.Unmodelled = append(s.Unmodelled,

@@ -31,6 +31,17 @@ func (g grid) later(by time.Duration) grid {
 	return g
 }
 
+// sample has a few times that are spread over it.
+func (g grid) sample() grid {
+	const looks = 24 // assumed
+	step := max(time.Second, (g.end().Sub(g.start) / looks).Truncate(time.Second))
+	return grid{start: g.start.Add(step), step: step, size: looks}
+}
+
+func known(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !history.Known(v) })
+}
+
 // Both are assumed. The first is well under any server's limit of points.
 const longestPiece, shortestPiece = 5040, 120
 
@@ -87,24 +98,20 @@ func (r *reader) exists(ctx context.Context, selector string) (bool, error) {
 	return len(names) > 0, err
 }
 
+// overview is the time that a look at a counter covers. It is assumed to hold several scrapes.
+const overview = 10 * time.Minute
+
 // window is the shortest over which a counter's rate can be taken at each step.
 func (r *reader) window(ctx context.Context, selector string) (time.Duration, error) {
 	const (
-		counted, looks = 10 * time.Minute, 8
 		// scrapesInWindow is derived: a rate needs two samples, and one may be late or lost.
 		scrapesInWindow = 3
 		// usualScrapes is assumed where none is seen. It is Prometheus' default of one a minute.
 		usualScrapes = 10
 	)
-	step := r.grid.end().Sub(r.grid.start) / looks
-	spread := grid{start: r.grid.start.Add(step), step: step, size: looks}
-	counts, err := r.series(ctx, fmt.Sprintf("max(count_over_time(%s[%s]))", selector, prom.Duration(counted)), spread)
-	var most float64
-	for _, n := range counts {
-		if n > most {
-			most = n
-		}
-	}
-	apart := min(counted/time.Duration(cmp.Or(most, usualScrapes)), r.grid.end().Sub(r.grid.start)/scrapesInWindow)
+	scrapes := fmt.Sprintf("max(count_over_time(%s[%s]))", selector, prom.Duration(overview))
+	counts, err := r.series(ctx, scrapes, r.grid.sample())
+	most := slices.Max(append(known(counts), 0))
+	apart := min(overview/time.Duration(cmp.Or(most, usualScrapes)), r.grid.end().Sub(r.grid.start)/scrapesInWindow)
 	return max(r.grid.step, (scrapesInWindow * apart).Round(5*time.Second)), err
 }

@@ -164,7 +164,7 @@ func refusal(resp *http.Response, body []byte) error {
 			"Mimir's is under /prometheus, and that of a VictoriaMetrics cluster under /select/ID/prometheus"}
 	case code == http.StatusUnprocessableEntity,
 		code >= http.StatusInternalServerError && code != http.StatusNotImplemented:
-		return fmt.Errorf("%w with %s: %.300s", errTooMuch, resp.Status, bytes.Join(bytes.Fields(body), []byte(" ")))
+		return fmt.Errorf("%w with %s: %s", errTooMuch, resp.Status, bytes.Join(bytes.Fields(body), []byte(" ")))
 	case isPartial.Match(body):
 		return errPartial
 	}
@@ -175,7 +175,7 @@ func refusal(resp *http.Response, body []byte) error {
 func checkWarnings(warnings v1.Warnings) error {
 	for _, w := range warnings {
 		if !strings.HasPrefix(w, "PromQL info") {
-			return fmt.Errorf("%w (it warned: %.200s)", errPartial, w)
+			return fmt.Errorf("%w (it warned: %s)", errPartial, w)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,8 +51,25 @@ func (s Source) Watching(file *controller.File) Source {
 // Reading is what was read, and how.
 type Reading struct {
 	history.Table
-	Queries map[history.Column]string
-	Notes   []string
+	history.Provenance
+	// lastBucket is the highest latency that the histogram can tell, and zero if there is none.
+	lastBucket units.Seconds
+}
+
+// CSV leaves out a latency beyond the last bucket, where that would pass for meeting an SLO.
+func (r *Reading) CSV(slo model.SLO) []byte {
+	t := r.Table
+	if r.lastBucket > 0 && r.lastBucket <= slo.Latency {
+		latencies := slices.Clone(t.Values[history.Latency])
+		for i, v := range latencies {
+			if units.Seconds(v) >= r.lastBucket {
+				latencies[i] = history.Unknown
+			}
+		}
+		t.Values = maps.Clone(t.Values)
+		t.Values[history.Latency] = latencies
+	}
+	return t.CSV(slo)
 }
 
 type reader struct {
@@ -71,10 +89,11 @@ func Read(ctx context.Context, s Source, slo model.SLO) (*Reading, error) {
 		return nil, err
 	}
 	defer disconnect()
-	r := reader{Source: s, api: api, slo: slo, Reading: &Reading{Queries: map[history.Column]string{}}}
+	r := reader{Source: s, api: api, slo: slo, Reading: new(Reading)}
+	r.Reading.Queries = map[history.Column]string{}
 	r.Values = map[history.Column][]float64{}
 	for _, read := range []func(context.Context) error{
-		r.findDeployment, r.readReplicas, r.findPods, r.readRequests, r.readSettings, r.readCPU,
+		r.findDeployment, r.readReplicas, r.checkOneCluster, r.findPods, r.readRequests, r.readSettings, r.readCPU,
 	} {
 		if err := read(ctx); err != nil {
 			return nil, s.explain(err)
@@ -86,7 +105,8 @@ func Read(ctx context.Context, s Source, slo model.SLO) (*Reading, error) {
 
 // explain names the server, and hides what it may have said back of its credentials.
 func (s Source) explain(err error) error {
-	text := s.hide(fmt.Sprintf("reading %s: %v", s.Address(), err))
+	// It is cut last, since a part of a secret would not be found.
+	text := fmt.Sprintf("%.1000s", s.hide(fmt.Sprintf("reading %s: %v", s.Address(), err)))
 	if _, ok := errors.AsType[UnreachableError](err); ok {
 		return UnreachableError{text}
 	}
@@ -120,7 +140,7 @@ func (r *reader) gridOver(from, to time.Time) grid {
 func (r *reader) findDeployment(ctx context.Context) error {
 	until := cmp.Or(r.Until, time.Now().Add(-Settling))
 	r.grid = r.gridOver(until.Add(-r.Since), until)
-	if r.Source.Queries[history.Replicas] != "" {
+	if r.Queries[history.Replicas] != "" {
 		return nil
 	}
 	anywhere := r.selector("kube_deployment_spec_replicas", is("deployment", r.Deployment))
@@ -141,6 +161,17 @@ func (r *reader) findDeployment(ctx context.Context) error {
 	if len(clusters) > 1 {
 		return fmt.Errorf("it has that Deployment in the clusters %.200q: choose one with a label, "+
 			"as in history.labels: {cluster: %q}", clusters, clusters[0])
+	}
+	return err
+}
+
+// checkOneCluster finds several whatever label tells them apart, since each made its Deployment at another time.
+func (r *reader) checkOneCluster(ctx context.Context) error {
+	const whileRecreated = 1 // assumed: an old and a new one may both be seen for a moment
+	counts, err := r.series(ctx, `count(count_values("at", `+r.ofDeployment("created")+`)) > 1`, r.grid.sample())
+	if len(known(counts)) > whileRecreated {
+		return errors.New("it has that Deployment in several clusters: choose one by the label that tells them apart, " +
+			"as in history.labels: {region: west}")
 	}
 	return err
 }
@@ -185,12 +216,11 @@ func (r *reader) readSettings(ctx context.Context) error {
 		r.Autoscaler = names[0]
 	}
 	r.Autoscaler = cmp.Or(r.Autoscaler, r.Deployment)
-	requests := r.ofContainers("kube_pod_container_resource_requests", is("resource", "cpu"))
 	for figure, usual := range map[history.Column]string{
 		history.Min:     r.ofHPA("min_replicas"),
 		history.Max:     r.ofHPA("max_replicas"),
 		history.Target:  r.ofHPA("target_metric", is("metric_name", "cpu"), is("metric_target_type", "utilization")),
-		history.Request: "max(sum by (pod) (max by (pod, container) (" + requests + ")))",
+		history.Request: r.cpuRequest(),
 	} {
 		if err == nil {
 			err = r.read(ctx, figure, usual, 0)
@@ -201,7 +231,7 @@ func (r *reader) readSettings(ctx context.Context) error {
 
 // readCPU shares the fleet's among its ready replicas, since a mean would count each pod that starts or ends.
 func (r *reader) readCPU(ctx context.Context) error {
-	if r.Source.Queries[history.CPU] != "" {
+	if r.Queries[history.CPU] != "" {
 		return r.read(ctx, history.CPU, "", 0)
 	}
 	usage := r.ofContainers("container_cpu_usage_seconds_total")
@@ -214,7 +244,7 @@ func (r *reader) readCPU(ctx context.Context) error {
 	if err := r.read(ctx, history.CPU, usual, window); err != nil {
 		return err
 	}
-	known := func(figure history.Column, i int) float64 {
+	orZero := func(figure history.Column, i int) float64 {
 		if v := r.Values[figure][i]; history.Known(v) {
 			return v
 		}
@@ -222,8 +252,8 @@ func (r *reader) readCPU(ctx context.Context) error {
 	}
 	request := float64(r.Request)
 	for i, cores := range r.Values[history.CPU] {
-		request = cmp.Or(known(history.Request, i), request)
-		replicas := cmp.Or(known(history.Ready, i), known(history.Replicas, i))
+		request = cmp.Or(orZero(history.Request, i), request)
+		replicas := cmp.Or(orZero(history.Ready, i), orZero(history.Replicas, i))
 		r.Values[history.CPU][i] = history.Unknown
 		if request*replicas > 0 {
 			r.Values[history.CPU][i] = 100 * cores / replicas / request
@@ -238,7 +268,7 @@ func (r *reader) readCPU(ctx context.Context) error {
 // read asks for a figure by the user's query, or else by the usual one, which looks back over a window.
 func (r *reader) read(ctx context.Context, figure history.Column, usual string, window time.Duration) error {
 	query := usual
-	if own := strings.TrimSpace(r.Source.Queries[figure]); own != "" {
+	if own := strings.TrimSpace(r.Queries[figure]); own != "" {
 		query, window = own, windowIn(own)
 	}
 	if query == "" {

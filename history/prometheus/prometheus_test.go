@@ -159,12 +159,12 @@ func TestItTakesOnlyWholeAnswersAndKeepsItsSecrets(t *testing.T) {
 	} {
 		server := httptest.NewServer(handler)
 		source := sourceAt(t, strings.Replace(server.URL, "//", "//ann:s3cr3t@", 1))
-		source.Headers = http.Header{"X-Key": {"Bearer s3cr3t-t0ken"}}
+		source.Headers = http.Header{"X-Key": {"Bearer s3cr3t-t0ken" + strings.Repeat("-long", 300)}}
 		_, err := prometheus.Read(t.Context(), source, slo)
 		server.Close()
 		const encoded = "YW5uOnMzY3IzdA"
 		if said := fmt.Sprint(err); !strings.Contains(said, want) || strings.Contains(said, "s3cr3t") ||
-			strings.Contains(said, encoded) || strayed.Load() {
+			strings.Contains(said, "t0ken") || strings.Contains(said, encoded) || strayed.Load() {
 			t.Errorf("got %v, want %q and no secret", err, want)
 		}
 	}

@@ -108,6 +108,18 @@ func (r *reader) ofContainers(metric string, matchers ...string) string {
 	return r.selector(metric, append(own, matchers...)...)
 }
 
+// cpuRequest is a query for a pod's, as the HPA adds it up: with its sidecars, and of no pod that has ended.
+func (r *reader) cpuRequest() string {
+	cpu := is("resource", "cpu")
+	containers := r.ofContainers("kube_pod_container_resource_requests", cpu)
+	sidecars := r.ofContainers("kube_pod_init_container_resource_requests", cpu) +
+		" and on (pod, container) " + r.ofContainers("kube_pod_init_container_info", is("restart_policy", "Always"))
+	ended := r.selector("kube_pod_status_phase",
+		is("namespace", r.Namespace), matches("pod", r.pods), matches("phase", "Failed|Succeeded"))
+	return fmt.Sprintf("max(sum by (pod) (max by (pod, container) (%s or (%s))) unless on (pod) (%s == 1))",
+		containers, sidecars, ended)
+}
+
 // podsOf is a pattern for the names of a Deployment's pods, given its ReplicaSets if they are known.
 func podsOf(deployment string, replicaSets []string) string {
 	const (

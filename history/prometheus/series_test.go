@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/setpoint/setpoint/history/prometheus"
 	"github.com/setpoint/setpoint/internal/testbed/production"
 )
 
@@ -98,5 +99,77 @@ func TestEachUsualRequestSeriesIsFound(t *testing.T) {
 		if !right || !strings.Contains(strings.Join(reading.Notes, " "), e.from) {
 			t.Errorf("%s: it has %+v, and the notes %q", name, row, reading.Notes)
 		}
+	}
+}
+
+// writeTraps has Deployments that each get 100 requests a second, in a way that is easy to misread.
+func writeTraps(w io.Writer) {
+	for t := time.Duration(0); t < length; t += time.Minute {
+		var name string
+		line := func(metric, labels string, v float64) {
+			_, _ = fmt.Fprintf(w, "%s{%s} %g %d\n", metric, strings.ReplaceAll(labels, "NAME", name), v, start.Add(t).Unix())
+		}
+		const deployment = `namespace="shop",deployment="NAME"`
+		begin := func(next string, replicas float64) {
+			name = next
+			line("kube_deployment_spec_replicas", deployment, replicas)
+		}
+		served := 100 * t.Seconds()
+
+		begin("probed", 3)
+		line("http_requests_total", ofPod, t.Seconds())
+		line("grpc_server_handled_total", ofPod, served)
+
+		begin("unmeshed", 3)
+		line("http_requests_total", ofPod, served)
+		if t < length*3/4 {
+			const meshed = `reporter="destination",destination_workload_namespace="shop",destination_workload="NAME"`
+			line("istio_requests_total", meshed, served)
+		}
+
+		begin("twice", 3)
+		line("http_requests_total", ofPod, served)
+		line("kube_deployment_created", deployment+`,region="east"`, 1)
+		line("kube_deployment_created", deployment+`,region="west"`, 2)
+
+		begin("slow", 3)
+		line("http_requests_total", ofPod, served)
+		line("http_request_duration_seconds_bucket", ofPod+`,le="1"`, 0)
+		line("http_request_duration_seconds_bucket", ofPod+`,le="+Inf"`, served)
+
+		if night := t > length/4 && t < length/2; night {
+			begin("nightly", 0)
+		} else {
+			begin("nightly", 3)
+			line("http_requests_total", ofPod, served)
+		}
+	}
+}
+
+func TestSeriesThatAreEasyToMisread(t *testing.T) {
+	source := sourceAt(t, production.Prometheus(t, writeTraps))
+	of := func(name string) prometheus.Source {
+		source.Deployment = name
+		return source
+	}
+	for _, name := range []string{"probed", "unmeshed"} {
+		h, reading := read(t, of(name))
+		if late := h.Rows[len(h.Rows)*7/8]; math.Abs(float64(late.Rate)-100) > 0.1 || late.T < length*5/6 {
+			t.Errorf("%s has %+v near its end, and the notes %q", name, late, reading.Notes)
+		}
+	}
+	if _, err := prometheus.Read(t.Context(), of("twice"), slo); !strings.Contains(fmt.Sprint(err), "several clusters") {
+		t.Errorf("two clusters gave %v", err)
+	}
+	if h, _ := read(t, of("nightly")); h.Traffic.Rates[len(h.Traffic.Rates)*3/8] != 0 {
+		t.Error("a fleet of none has traffic")
+	}
+
+	// Beyond the last bucket, latency shows that a lower SLO was missed, and nothing about a higher one.
+	h, reading := read(t, of("slow"))
+	lenient := slo
+	lenient.Latency = 2
+	if !h.Rows[len(h.Rows)/2].Missed(slo) || strings.Contains(string(reading.CSV(lenient)), "latency") {
+		t.Errorf("it has %+v, and under a higher SLO %.200s", h.Rows[len(h.Rows)/2], reading.CSV(lenient))
 	}
 }

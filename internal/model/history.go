@@ -1,6 +1,10 @@
 package model
 
-import "github.com/setpoint/setpoint/internal/units"
+import (
+	"time"
+
+	"github.com/setpoint/setpoint/internal/units"
+)
 
 // RecordedSettings are those of an HPA that production records. Each is zero if it was not.
 type RecordedSettings struct {
@@ -24,6 +28,15 @@ type Fit struct {
 	Held Held `json:"held"`
 	// LimitSeen is set if production was mostly past its SLO at the high end of capacity.
 	LimitSeen bool `json:"limitSeen,omitzero"`
+	// LastHour tells the history that it was fitted on from any other.
+	LastHour HourOfHistory `json:"lastHour,omitzero"`
+}
+
+// HourOfHistory has the means of one.
+type HourOfHistory struct {
+	End      time.Time `json:"end"`
+	Rate     float64   `json:"rps"`
+	Replicas float64   `json:"replicas"`
 }
 
 // Held is the evidence for a capacity that was not measured.

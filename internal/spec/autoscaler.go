@@ -23,3 +23,6 @@ type Autoscaler struct {
 	// Notes say what is left out of the model.
 	Notes []string
 }
+
+// CPUInCores reports whether the user's CPU target is an amount, and not a share of the request.
+func (a Autoscaler) CPUInCores() bool { return a.File != nil && a.File.CPUInCores }

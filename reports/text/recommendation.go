@@ -58,8 +58,8 @@ func CaveatFlawedSignal(flaw *model.Reason, p model.Profile) string {
 
 // CaveatShrinksInOutage is for a recommended signal that failed a check.
 func CaveatShrinksInOutage(s model.Signal, failed model.Check) string {
-	return fmt.Sprintf("On %s alone the fleet would shrink during an outage: %s. Add request rate as a second signal.",
-		s, failed.Evidence)
+	return fmt.Sprintf("Scaling on %s alone would shrink the fleet during a database outage, since %s. "+
+		"Add request rate as a second signal.", Signal(s), failed.Evidence)
 }
 
 // CaveatScheduledMax is for the values that scheduled actions give max.

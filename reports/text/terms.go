@@ -73,14 +73,11 @@ var momentNames = map[result.MomentKind]string{
 }
 
 // RunAndConfig names a run, and says whose settings it had.
-func RunAndConfig(run result.Run) string { return Run(run) + " with " + Whose(run.Config) }
-
-// Whose names a config.
-func Whose(c result.Config) string {
-	if c == result.Current {
-		return "today's settings"
+func RunAndConfig(run result.Run) string {
+	if run.Config == result.Current {
+		return Run(run) + " with today's settings"
 	}
-	return "the recommended settings"
+	return Run(run) + " with the " + run.Whose() + " settings"
 }
 
 // SLO spells the objective out.

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
+	"strings"
 
 	apps "k8s.io/api/apps/v1"
 	autoscaling "k8s.io/api/autoscaling/v2"
@@ -64,13 +66,19 @@ func manifestOf(version, kind string, m meta.ObjectMeta, spec any) string {
 	return string(text)
 }
 
-// withoutSecrets keeps a pod's sizes, ports, probes and hooks, and none of its environment or arguments.
+// withoutSecrets keeps a pod's sizes, ports, probes and hooks, and none of its environment, commands or headers.
 func withoutSecrets(pod core.PodSpec) core.PodSpec {
 	reduced := func(all []core.Container) (out []core.Container) {
 		for _, c := range all {
 			for _, p := range []*core.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
-				if p != nil && p.HTTPGet != nil {
-					p.HTTPGet.HTTPHeaders = nil
+				if p != nil {
+					blank(p.Exec, p.HTTPGet)
+				}
+			}
+			if c.Lifecycle != nil {
+				c.Lifecycle = &core.Lifecycle{PreStop: c.Lifecycle.PreStop}
+				if hook := c.Lifecycle.PreStop; hook != nil {
+					blank(hook.Exec, hook.HTTPGet)
 				}
 			}
 			out = append(out, core.Container{
@@ -83,5 +91,18 @@ func withoutSecrets(pod core.PodSpec) core.PodSpec {
 	return core.PodSpec{
 		Containers: reduced(pod.Containers), InitContainers: reduced(pod.InitContainers),
 		Resources: pod.Resources, TerminationGracePeriodSeconds: pod.TerminationGracePeriodSeconds,
+	}
+}
+
+var sleepCommand = regexp.MustCompile(`\bsleep +\d{1,5}\b`)
+
+// blank leaves of an action only its path, or the time that it sleeps.
+func blank(exec *core.ExecAction, get *core.HTTPGetAction) {
+	if exec != nil {
+		exec.Command = strings.Fields(cmp.Or(sleepCommand.FindString(strings.Join(exec.Command, " ")), "hidden"))
+	}
+	if get != nil {
+		get.HTTPHeaders = nil
+		get.Path, _, _ = strings.Cut(get.Path, "?")
 	}
 }

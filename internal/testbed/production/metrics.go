@@ -11,7 +11,7 @@ type Scrape struct {
 	Start time.Time
 	// Every is a whole number of periods.
 	Every time.Duration
-	// Traps adds each series that would double a careless sum, and has Istio count the requests in place of
+	// Traps adds each series that would mislead a careless query, and has Istio count the requests in place of
 	// ingress-nginx.
 	Traps bool
 	// Down, if set, says when nothing is scraped.
@@ -66,13 +66,23 @@ func (c Scrape) writePods(line lineWriter, s Service, cpu []float64, release str
 	for i, seconds := range cpu {
 		pod := fmt.Sprintf(`pod="%s-%s-%05d"`, s.Name, release, i)
 		line("container_cpu_usage_seconds_total", pod+`,container="app"`, seconds)
-		line("kube_pod_container_resource_requests", pod+`,container="app",resource="cpu"`, s.Request)
+		var sidecar float64
 		if c.Traps {
+			sidecar = s.Request / 5
+			for name, policy := range map[string]string{"proxy": "Always", "migrate": ""} {
+				container := fmt.Sprintf("%s,container=%q", pod, name)
+				line("kube_pod_init_container_info", fmt.Sprintf("%s,restart_policy=%q", container, policy), 1)
+				line("kube_pod_init_container_resource_requests", container+`,resource="cpu"`, sidecar)
+			}
 			line("container_cpu_usage_seconds_total", pod+`,container="app",job="again"`, seconds)
 			line("container_cpu_usage_seconds_total", pod, seconds)
 		}
+		line("kube_pod_container_resource_requests", pod+`,container="app",resource="cpu"`, s.Request-sidecar)
 	}
-	if c.Traps { // a DaemonSet with a name like the Deployment's
+	if c.Traps { // an evicted pod of another size, and a DaemonSet with a name like the Deployment's
+		evicted := fmt.Sprintf(`pod="%s-%s-gone1"`, s.Name, release)
+		line("kube_pod_container_resource_requests", evicted+`,container="app",resource="cpu"`, 2*s.Request)
+		line("kube_pod_status_phase", evicted+`,phase="Failed"`, 1)
 		line("container_cpu_usage_seconds_total", fmt.Sprintf(`pod="%s-cache-x7k2p",container="app"`, s.Name), cpu[0])
 	}
 }
@@ -85,6 +95,7 @@ func (c Scrape) writeRequests(line lineWriter, s Service, quick, slow float64) {
 		own := fmt.Sprintf(`destination_workload=%q,destination_workload_namespace=%q,response_code="200"`,
 			s.Name, s.Namespace)
 		ends = []string{own + `,reporter="source"`, own + `,reporter="destination"`}
+		ends = append(ends, ends[1]+`,job="again"`, ends[1]+`,prometheus_replica="1"`)
 	}
 	for _, labels := range ends {
 		line(counter, labels, quick+slow)

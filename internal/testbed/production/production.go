@@ -23,9 +23,11 @@ type Service struct {
 	Cost          func(time.Duration) float64
 	Idle, Request float64
 	// Target is in percent.
-	Target   func(time.Duration) float64
-	Min, Max int
-	Startup  time.Duration
+	Target func(time.Duration) float64
+	// TargetInCores has a table record the request in place of the target, as such an HPA's does.
+	TargetInCores bool
+	Min, Max      int
+	Startup       time.Duration
 	// Limit, if set, is the rate on a replica from which its requests are slow.
 	Limit float64
 }
@@ -109,10 +111,18 @@ func (s Service) Run(length time.Duration) (all []Sample) {
 // CSV has every sample, with all of its figures.
 func (s Service) CSV(start time.Time, samples []Sample) string {
 	var b strings.Builder
-	b.WriteString("time,requests_per_second,replicas,ready_replicas,cpu_percent_of_request,latency_ms,target\n")
+	last := "target"
+	if s.TargetInCores {
+		last = "cpu_request_cores"
+	}
+	b.WriteString("time,requests_per_second,replicas,ready_replicas,cpu_percent_of_request,latency_ms," + last + "\n")
 	for _, now := range samples {
+		setting := now.Target
+		if s.TargetInCores {
+			setting = s.Request
+		}
 		fmt.Fprintf(&b, "%s,%.2f,%d,%d,%.2f,%d,%g\n", start.Add(now.T).Format(time.RFC3339),
-			now.Rate, now.Replicas, now.Ready, 100*now.Cores/s.Request, now.Latency.Milliseconds(), now.Target)
+			now.Rate, now.Replicas, now.Ready, 100*now.Cores/s.Request, now.Latency.Milliseconds(), setting)
 	}
 	return b.String()
 }
