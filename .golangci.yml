@@ -31,6 +31,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
           deny:
             - pkg: github.com/setpoint/setpoint
               desc: imports run one way, as docs/development.md draws them
@@ -44,6 +45,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/loadgen
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -58,6 +60,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/targets
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -72,6 +75,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/controller
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -86,6 +90,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller$
           deny:
@@ -116,6 +121,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen
             - github.com/setpoint/setpoint/controller
@@ -139,6 +145,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/reports
             - github.com/setpoint/setpoint/calibrate/result
           deny:
@@ -154,6 +161,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/calibrate/result
           deny:
             - pkg: github.com/setpoint/setpoint
@@ -168,6 +176,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller$
@@ -190,6 +199,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/controller
@@ -215,6 +225,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/loadgen$
             - github.com/setpoint/setpoint/targets$
             - github.com/setpoint/setpoint/reports/text
@@ -231,6 +242,7 @@ linters:
             - github.com/setpoint/setpoint/internal/redact
             - github.com/setpoint/setpoint/internal/cputime
             - github.com/setpoint/setpoint/internal/parallel
+            - github.com/setpoint/setpoint/internal/lists
             - github.com/setpoint/setpoint/internal/spec
             - github.com/setpoint/setpoint/loadgen
             - github.com/setpoint/setpoint/targets

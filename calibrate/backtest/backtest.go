@@ -13,6 +13,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/history"
+	"github.com/setpoint/setpoint/internal/lists"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/parallel"
 	"github.com/setpoint/setpoint/internal/units"
@@ -204,7 +205,7 @@ func (t Task) partings(p model.Profile, rows []history.Row, timeline []result.Co
 	}
 	areas := map[units.Seconds]int{}
 	var from int
-	for _, run := range runs(timeline, func(a, b result.Counts) bool { return side(a) == side(b) }) {
+	for _, run := range lists.Runs(timeline, func(a, b result.Counts) bool { return side(a) == side(b) }) {
 		own := rows[from : from+len(run)]
 		from += len(run)
 		if side(run[0]) == 0 || t.History.Time(len(run)) < longEnough {

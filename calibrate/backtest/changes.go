@@ -8,6 +8,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/history"
+	"github.com/setpoint/setpoint/internal/lists"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -18,7 +19,7 @@ func (t Task) changes(
 ) (all []result.Change) {
 	// All are assumed. Settings that lasted less, as a schedule's do, show too little.
 	const leastShare, longEnough, most = 0.1, 24 * time.Hour, 3
-	periods := runs(rows, func(a, b history.Row) bool { return a.RecordedSettings == b.RecordedSettings })
+	periods := lists.Runs(rows, func(a, b history.Row) bool { return a.RecordedSettings == b.RecordedSettings })
 	lasted := func(period []history.Row) bool {
 		return float64(len(period)) >= leastShare*float64(len(rows)) || t.History.Time(len(period)) >= longEnough
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/setpoint/setpoint/history"
+	"github.com/setpoint/setpoint/internal/lists"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -140,7 +141,7 @@ const day = 24 * time.Hour
 // days cuts rows into those, counting back from the last.
 func days(rows []history.Row) [][]history.Row {
 	end := rows[len(rows)-1].T
-	return runs(rows, func(a, b history.Row) bool { return (end-a.T)/day == (end-b.T)/day })
+	return lists.Runs(rows, func(a, b history.Row) bool { return (end-a.T)/day == (end-b.T)/day })
 }
 
 // sinceRelease drops the steady rows from before a lasting change in what a request costs, as a release makes.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/result"
 	"github.com/setpoint/setpoint/history"
+	"github.com/setpoint/setpoint/internal/lists"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/units"
 )
@@ -76,7 +77,7 @@ func (t Task) MetThroughout() bool {
 
 // periods are those in which something was so for longer than a least time.
 func (t Task) periods(rows []history.Row, least time.Duration, so func(history.Row) bool) [][]history.Row {
-	all := runs(rows, func(a, b history.Row) bool { return so(a) == so(b) && b.T-a.T <= longGap })
+	all := lists.Runs(rows, func(a, b history.Row) bool { return so(a) == so(b) && b.T-a.T <= longGap })
 	return slices.DeleteFunc(all, func(run []history.Row) bool { return !so(run[0]) || t.History.Time(len(run)) <= least })
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/history"
+	"github.com/setpoint/setpoint/internal/lists"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/parallel"
 	"github.com/setpoint/setpoint/internal/units"
@@ -135,7 +136,7 @@ func (f *fitter) sampled() []history.Row {
 	if f.History.Time(len(f.rows)) <= longestTried {
 		return f.rows
 	}
-	hours := runs(f.rows, func(a, b history.Row) bool { return a.T/time.Hour == b.T/time.Hour })
+	hours := lists.Runs(f.rows, func(a, b history.Row) bool { return a.T/time.Hour == b.T/time.Hour })
 	smallest := slices.Min(realCounts(f.rows))
 	hours = slices.DeleteFunc(hours, func(hour []history.Row) bool { return slices.Max(realCounts(hour)) == smallest })
 	wanted := min(len(hours), int(longestTried/time.Hour))

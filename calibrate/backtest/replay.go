@@ -12,6 +12,7 @@ import (
 	"github.com/setpoint/setpoint/calibrate/twin"
 	"github.com/setpoint/setpoint/controller"
 	"github.com/setpoint/setpoint/history"
+	"github.com/setpoint/setpoint/internal/lists"
 	"github.com/setpoint/setpoint/internal/model"
 	"github.com/setpoint/setpoint/internal/spec"
 	"github.com/setpoint/setpoint/internal/units"
@@ -72,21 +73,9 @@ func (t Task) stretches(rows []history.Row) (all []stretch) {
 	}
 	canWake := t.config().Settings().Min == 0
 	off := func(row history.Row) bool { return row.Replicas == 0 && !canWake }
-	for _, run := range runs(rows, func(a, b history.Row) bool { return !apart(a, b) && off(a) == off(b) }) {
+	for _, run := range lists.Runs(rows, func(a, b history.Row) bool { return !apart(a, b) && off(a) == off(b) }) {
 		if !off(run[0]) {
 			all = append(all, stretch{rows: run, config: t.config().With(t.settingsUnder(run[0].RecordedSettings))})
-		}
-	}
-	return all
-}
-
-// runs cuts a list wherever two neighbours do not go together.
-func runs[T any](items []T, together func(a, b T) bool) (all [][]T) {
-	var from int
-	for i := range items {
-		if i+1 == len(items) || !together(items[i], items[i+1]) {
-			all = append(all, items[from:i+1])
-			from = i + 1
 		}
 	}
 	return all

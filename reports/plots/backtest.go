@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/setpoint/setpoint/calibrate/result"
+	"github.com/setpoint/setpoint/internal/lists"
 	"github.com/setpoint/setpoint/internal/units"
 )
 
@@ -53,15 +54,8 @@ func Backtest(r *result.Result) (Figure, bool) {
 }
 
 // unbroken cuts rows at each gap that is wide enough to see.
-func unbroken(rows []result.Counts, step units.Seconds) (parts [][]result.Counts) {
+func unbroken(rows []result.Counts, step units.Seconds) [][]result.Counts {
 	const leastSteps, ofWhole = 3, 300
 	wide := max(leastSteps*step, rows[len(rows)-1].T/ofWhole)
-	var from int
-	for i := range rows {
-		if i+1 == len(rows) || rows[i+1].T-rows[i].T > wide {
-			parts = append(parts, rows[from:i+1])
-			from = i + 1
-		}
-	}
-	return parts
+	return lists.Runs(rows, func(a, b result.Counts) bool { return b.T-a.T <= wide })
 }
