@@ -109,7 +109,7 @@ func (f *fitter) content(rows []history.Row, c curve, most units.Rate) (highest 
 		return c.usual
 	}
 	band := float64(1 + f.config().Traits().Tolerance)
-	for _, same := range lists.Runs(rows, func(a, b history.Row) bool { return a.RecordedSettings == b.RecordedSettings }) {
+	for _, same := range lists.Runs(rows, sameSettings) {
 		rate := most
 		if target := f.target(same[0], f.signal); target > 0 {
 			rate = c.rateAt(band*target, most)

@@ -19,7 +19,7 @@ func (t Task) changes(
 ) (all []result.Change) {
 	// All are assumed. Settings that lasted less, as a schedule's do, show too little.
 	const leastShare, longEnough, most = 0.1, 24 * time.Hour, 3
-	periods := lists.Runs(rows, func(a, b history.Row) bool { return a.RecordedSettings == b.RecordedSettings })
+	periods := lists.Runs(rows, sameSettings)
 	lasted := func(period []history.Row) bool {
 		return float64(len(period)) >= leastShare*float64(len(rows)) || t.History.Time(len(period)) >= longEnough
 	}
@@ -59,3 +59,5 @@ func (t Task) change(
 		Saved: units.Share(1 - size*actual/without), Predicted: units.Share(1 - size*twinAfter/twinWithout),
 	}
 }
+
+func sameSettings(a, b history.Row) bool { return a.RecordedSettings == b.RecordedSettings }
