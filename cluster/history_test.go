@@ -126,22 +126,34 @@ func variedLoad(length time.Duration) string {
 	table := "time,requests_per_second\n"
 	for t := time.Duration(0); t < length; t += 15 * time.Second {
 		minute := t.Minutes()
-		rate := 300 + 140*math.Sin(minute/4.1) + 70*math.Sin(minute/1.7)
+		rate := 150 + 70*math.Sin(minute/4.1) + 35*math.Sin(minute/1.7)
 		if 14 < minute && minute < 17 || 41 < minute && minute < 47 {
-			rate += 220
+			rate += 110
 		}
 		table += fmt.Sprintf("%s,%.0f\n", spec.DefaultStart.Add(t).Format(time.RFC3339), rate)
 	}
 	return table
 }
 
+// recorded is the shop, whose requests do work. The CPU of one that only waits is mostly the kernel's, and on a
+// shared host that can double within the hour. Its max leaves the HPA free.
 const recorded = `
-service: {kubernetes: {WHERE, manifest: quotes.yaml, maxReplicas: 12, controller: cluster}}
-requests: [{path: /quote}]
+service:
+  image: IMAGE
+  args: [sample, serve, --listen, ":9000"]
+  port: 9000
+  ready: /healthz
+  cpu: 100m
+  env: {DATABASE: "postgres://app:app@db/app?sslmode=disable"}
+  kubernetes: {WHERE, maxReplicas: 20, controller: cluster}
+dependencies:
+  db: {image: POSTGRES, postgres: {}, cpu: 400m}
+setup: [/setpoint, sample, migrate]
+requests: [{path: /items/42}]
 slo: {latency: 1s}
 surge: 0%
-profile: {capacity: 200/s, cpu: 150%, ready: 2s}
-autoscaler: {platform: hpa, signal: cpu, target: 50%, min: 2, max: 12}
+profile: {capacity: 50/s, cpu: 90%, ready: 2s}
+autoscaler: {platform: hpa, signal: cpu, target: 50%, min: 2, max: 20}
 loads: [{trace: load.csv}]`
 
 func TestARealHPAIsBacktestedFromARealPrometheus(t *testing.T) {
@@ -166,7 +178,6 @@ func TestARealHPAIsBacktestedFromARealPrometheus(t *testing.T) {
 	// A history ends two minutes before it is read, and this one leaves out the fleet's first minute.
 	const margin = 3 * time.Minute
 	p.write("load.csv", variedLoad(length+2*margin))
-	p.write("quotes.yaml", strings.NewReplacer("IMAGE", image, "cpu: 150m", "cpu: 20m").Replace(quotes))
 	load := p.start("run", p.scenario(recorded), "--speed", "1")
 	testbed.Eventually(t, "the load starts", func() bool { return strings.Contains(load.String(), "/s for ") })
 	time.Sleep(length + margin)
