@@ -126,33 +126,30 @@ func variedLoad(length time.Duration) string {
 	table := "time,requests_per_second\n"
 	for t := time.Duration(0); t < length; t += 15 * time.Second {
 		minute := t.Minutes()
-		rate := 150 + 70*math.Sin(minute/4.1) + 35*math.Sin(minute/1.7)
+		rate := 60 + 28*math.Sin(minute/4.1) + 14*math.Sin(minute/1.7)
 		if 14 < minute && minute < 17 || 41 < minute && minute < 47 {
-			rate += 110
+			rate += 44
 		}
 		table += fmt.Sprintf("%s,%.0f\n", spec.DefaultStart.Add(t).Format(time.RFC3339), rate)
 	}
 	return table
 }
 
-// recorded is the shop, whose requests do work. The CPU of one that only waits is mostly the kernel's, and on a
-// shared host that can double within the hour. Its max leaves the HPA free.
+// recorded costs the same CPU for each request all hour. On a shared host, fixed work does not: its cost moves by
+// more than the error that is looked for. Its max leaves the HPA free.
 const recorded = `
 service:
   image: IMAGE
-  args: [sample, serve, --listen, ":9000"]
+  args: [sample, serve, --listen, ":9000", --partner, 5ms, --spin, 4ms]
   port: 9000
   ready: /healthz
   cpu: 100m
-  env: {DATABASE: "postgres://app:app@db/app?sslmode=disable"}
+  env: {DATABASE: none}
   kubernetes: {WHERE, maxReplicas: 20, controller: cluster}
-dependencies:
-  db: {image: POSTGRES, postgres: {}, cpu: 400m}
-setup: [/setpoint, sample, migrate]
-requests: [{path: /items/42}]
+requests: [{path: /quote}]
 slo: {latency: 1s}
 surge: 0%
-profile: {capacity: 50/s, cpu: 90%, ready: 2s}
+profile: {capacity: 20/s, cpu: 90%, ready: 2s}
 autoscaler: {platform: hpa, signal: cpu, target: 50%, min: 2, max: 20}
 loads: [{trace: load.csv}]`
 

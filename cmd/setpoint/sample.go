@@ -50,6 +50,7 @@ func serveCommand() *cobra.Command {
 	port := cmp.Or(os.Getenv("PORT"), "8080")
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:"+port, "the address to listen on")
 	cmd.Flags().IntVar(&c.Slots, "slots", 4, "the most calls to the partner at once")
+	cmd.Flags().DurationVar(&c.Spin, "spin", 0, "use this much CPU time for each quote, on any machine")
 	cmd.Flags().IntVar(&c.Limit, "limit", 0, "refuse requests beyond this many in flight")
 	replicaFlags(cmd, &c)
 	return cmd

@@ -95,6 +95,9 @@ func (s *shop) order(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *shop) quote(w http.ResponseWriter, r *http.Request) {
+	if s.spin > 0 {
+		s.budget.spend(func() { spin(s.spin) })
+	}
 	if err := s.partner.call(detached(r), s.db, &s.breaker); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	}

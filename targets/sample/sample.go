@@ -28,6 +28,8 @@ type Config struct {
 	// Each waits this long for another service, which takes Slots calls at once.
 	Partner time.Duration
 	Slots   int
+	// Spin is the CPU time that a quote takes besides, however fast the core is.
+	Spin time.Duration
 
 	// Boot is added to its start.
 	// Preload is the pages that it reads from PostgreSQL then, and Refresh those every second after.
@@ -80,6 +82,7 @@ type shop struct {
 	budget  *budget
 	related cache
 	partner partner
+	spin    time.Duration
 	breaker breaker
 }
 
@@ -87,6 +90,7 @@ func open(ctx context.Context, c Config) (s *shop, err error) {
 	s = &shop{
 		budget:  newBudget(c.Budget),
 		partner: partner{takes: c.Partner, slots: make(chan struct{}, max(1, c.Slots))},
+		spin:    c.Spin,
 		breaker: breaker{slow: c.Breaker},
 	}
 	select {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -73,5 +74,18 @@ func TestBudgetBoundsCPU(t *testing.T) {
 	}
 	if share := float64(cputime.Used()-before) / float64(time.Since(began)); share > 0.25 {
 		t.Errorf("a budget of 0.2 cores let it use %.2f", share)
+	}
+}
+
+func TestAQuoteUsesTheCPUThatItIsGiven(t *testing.T) {
+	const each = 20 * time.Millisecond
+	s, err := open(t.Context(), Config{Database: NoDatabase, Spin: each})
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := cputime.Used()
+	s.quote(httptest.NewRecorder(), httptest.NewRequest("GET", "/quote", nil))
+	if used := cputime.Used() - before; used < each {
+		t.Errorf("it used %s, want %s", used, each)
 	}
 }

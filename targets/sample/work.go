@@ -2,7 +2,11 @@ package sample
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"sync"
+	"time"
+
+	"github.com/setpoint/setpoint/internal/cputime"
 )
 
 // burnCPU is the shop's CPU work. Each step needs the last, so its speed hardly
@@ -12,6 +16,13 @@ func burnCPU(x uint64, steps int) uint64 {
 		x = (x^x>>29)*0x9e3779b97f4a7c15 + 1
 	}
 	return x
+}
+
+// spin goes by the CPU clock, so its cost does not change with the host's speed.
+func spin(cpu time.Duration) {
+	for end := cputime.Used() + cpu; cputime.Used() < end; {
+		runtime.Gosched()
+	}
 }
 
 // The size of the shop's work. All are assumed.
